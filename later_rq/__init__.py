@@ -1,0 +1,1 @@
+"""later-plugins for RQ."""

@@ -1,0 +1,1 @@
+"""Waiting rooms, batches, schedules and workflows for background jobs."""

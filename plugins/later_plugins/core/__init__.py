@@ -1,0 +1,1 @@
+"""Errors, parsers, settings and the words that every layer shares."""

@@ -1,0 +1,135 @@
+"""Durations as people write them, read as whole milliseconds."""
+
+from __future__ import annotations
+
+import math
+import re
+from datetime import timedelta
+from decimal import Decimal
+
+from .errors import ConfigurationError
+from .text import suggest
+
+Duration = float | str | timedelta
+
+SECOND = 1_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+LONGEST = 100 * 365 * DAY
+_MAX_TEXT = 200
+
+_UNITS = {
+    spelling: size
+    for size, spellings in {
+        1: "ms msec msecs millisecond milliseconds",
+        SECOND: "s sec secs second seconds",
+        MINUTE: "m min mins minute minutes",
+        HOUR: "h hr hrs hour hours",
+        DAY: "d day days",
+        7 * DAY: "w wk wks week weeks",
+    }.items()
+    for spelling in spellings.split()
+}
+_VARYING = {
+    **dict.fromkeys(["mo", "mos", "mon", "month", "months"], "months"),
+    **dict.fromkeys(["y", "yr", "yrs", "year", "years"], "years"),
+}
+_NUMBER = r"[0-9]+(?:\.[0-9]*)?|\.[0-9]+"
+_PART = re.compile(rf"({_NUMBER})?\s*([^\W\d_]+)?[\s,]*(?:and\b\s*)?", re.IGNORECASE)
+_ISO = re.compile(r"P(?=[\dT])([\d.YMWD]*)(?:T([\d.HMS]+))?", re.IGNORECASE)
+
+
+def milliseconds(value: object, what: str = "duration", *, positive: bool = False) -> int:
+    """Read seconds, a ``timedelta`` or text such as ``"1h 30m"``. Errors name ``what`` and the cause."""
+    try:
+        amount = _amount(value)
+        if amount < 0:
+            raise ValueError("is negative")
+        if amount > LONGEST:
+            raise ValueError("is longer than 100 years")
+        if positive and amount == 0:
+            raise ValueError("must be more than zero")
+    except ValueError as cause:
+        shown = "..." if isinstance(value, int) and value.bit_length() > 64 else repr(value)[:60]
+        raise ConfigurationError(f"{what}={shown} {cause}") from None
+    return math.ceil(amount)
+
+
+def seconds(value: object, what: str = "timeout") -> float | None:
+    """Read an optional duration for a wait."""
+    return None if value is None else milliseconds(value, what) / SECOND
+
+
+def describe(ms: float) -> str:
+    """Write a duration the way ``milliseconds`` reads it: ``90_000`` is ``"1m 30s"``."""
+    rest, parts = round(ms), []
+    for unit in ("d", "h", "m", "s", "ms"):
+        count, rest = divmod(rest, _UNITS[unit])
+        if count:
+            parts.append(f"{count}{unit}")
+    return " ".join(parts) or "0s"
+
+
+def _amount(value: object) -> Decimal:
+    if isinstance(value, timedelta):
+        return Decimal(value // timedelta(microseconds=1)) / 1_000
+    if isinstance(value, str):
+        return _parse(value.strip())
+    if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
+        raise ValueError('is not a duration: give seconds, a timedelta or text such as "10m"')
+    # Nine places drop the binary noise that would round 0.1 + 0.2 seconds up to 301 ms.
+    number = Decimal(f"{value:.9f}") if isinstance(value, float) else Decimal(value)
+    if number.is_nan():
+        raise ValueError("is not a number")
+    return number * SECOND
+
+
+def _parse(text: str) -> Decimal:
+    if not text:
+        raise ValueError("is empty")
+    if len(text) > _MAX_TEXT:
+        raise ValueError(f"has more than {_MAX_TEXT} characters")
+    if text.startswith("-"):
+        raise ValueError("is negative")
+    if re.fullmatch(_NUMBER, text):
+        return Decimal(text) * SECOND
+    if text.lower() in ("nan", "inf", "infinity"):
+        raise ValueError("is not a number")
+    if re.search(r"\d:\d", text):
+        raise ValueError('could start with hours or minutes: write "1h 30m" or "1m 30s"')
+    if re.search(r"\d,\d", text):
+        raise ValueError('has a comma that could mark decimals or thousands: write "1.5s" or "1500s"')
+    if iso := _ISO.fullmatch(text):
+        text = iso[1].lower().replace("m", "mo") + (iso[2] or "").lower()
+    elif one := re.fullmatch(r"(?:an?\s+|one\s+)?([a-z]{3,})", text, re.IGNORECASE):
+        text = f"1 {one[1]}"
+    return _sum_parts(text)
+
+
+def _sum_parts(text: str) -> Decimal:
+    counts: dict[int, Decimal] = {}
+    position = 0
+    while position < len(text):
+        part = _PART.match(text, position)
+        if part is None or not (part[1] or part[2]):
+            raise ValueError(f"cannot be read from {text[position:]!r} on")
+        number, word = part.groups()
+        if word is None:
+            raise ValueError(f"has no unit on {number}")
+        if word.lower() in _VARYING:
+            raise ValueError(f"has no fixed length, since {_VARYING[word.lower()]} vary: give days, or use a rule")
+        size = _UNITS.get(word.lower())
+        if size is None:
+            raise ValueError(f"has the unknown word {word!r}{suggest(word, _UNITS)}")
+        if number is None:
+            raise ValueError(f"has no number before {word!r}")
+        if word == "M" and HOUR not in counts:
+            raise ValueError(f'is ambiguous, minutes or months: write "{number}m" for minutes')
+        if size in counts:
+            raise ValueError(f"gives the unit {word!r} twice")
+        counts[size] = Decimal(number)
+        position = part.end()
+    if not counts:
+        raise ValueError("has no number")
+    return sum((size * count for size, count in counts.items()), Decimal())

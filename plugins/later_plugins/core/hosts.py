@@ -1,0 +1,136 @@
+"""What the library asks of Celery, RQ or its own worker, and how it finds them."""
+
+from __future__ import annotations
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal
+
+from .messages import Message, Outcome, Outgoing
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+    from .calls import Call
+
+Finding = Outcome | Literal["lost"]
+
+
+@dataclass(frozen=True)
+class Storage:
+    """Where a host keeps its own data: anything that ``configure(store=)`` takes."""
+
+    target: Any
+    key_prefix: str = ""
+
+
+class Host(ABC):
+    """One Celery app or RQ connection. It holds no feature logic."""
+
+    @property
+    @abstractmethod
+    def broker(self) -> str:
+        """A name on which the senders and workers of one broker agree."""
+
+    @property
+    def eager(self) -> bool:
+        """Whether publishing runs the job in this process."""
+        return False
+
+    @property
+    def timezone(self) -> str | None:
+        return None
+
+    @abstractmethod
+    def storage(self) -> Storage:
+        """The store to use when none is configured."""
+
+    @abstractmethod
+    def serialize(self, call: Call, job_id: str) -> Message:
+        """Turn a call into a template, which may later be published under other ids too."""
+
+    @abstractmethod
+    def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]:
+        """Hand jobs to the broker in order, or raise. Returns, by id, those that the host itself has ended."""
+
+    @abstractmethod
+    def audit(self, queue: str, jobs: Sequence[Outgoing]) -> Mapping[str, Finding]:
+        """Say, by id, which of these long-published jobs will never start, or have ended unseen."""
+
+    def declarations(self, target: Any) -> tuple[Any, ...]:
+        """The waiting rooms put on a task."""
+        return tuple(getattr(target, ROOMS, ()))
+
+    def signature_of(self, target: Any) -> Callable[..., Any]:
+        """The function whose parameters are the job's arguments."""
+        function: Callable[..., Any] = target
+        return function
+
+
+ROOMS = "_later_rooms"
+"""The attribute in which a decorated function carries its rooms."""
+
+
+class Adapter:
+    """A host's package as a whole, before any app or connection is known."""
+
+    def default(self) -> Host:
+        raise NotImplementedError
+
+    def as_call(self, value: object) -> Call | None:
+        """The call that one of the host's own objects stands for."""
+        return None
+
+    def attach(self, target: object, room: object) -> bool:
+        """Put a room on one of the host's task objects; false if ``target`` is not one."""
+        return False
+
+    def refuse_ungated(self, function: Callable[..., Any]) -> None:
+        """Raise if a worker without our gate is about to run this limited function as its job."""
+
+
+_adapters: list[Adapter] = []
+_chosen: list[Adapter] = []
+_preferred: Host | None = None
+
+
+def register(adapter: Adapter) -> None:
+    _adapters.append(adapter)
+
+
+def choose(adapter: Adapter) -> None:
+    """Note that the program took a name from this host's package."""
+    if adapter not in _chosen:
+        _chosen.append(adapter)
+
+
+@cache
+def _entry_points() -> list[EntryPoint]:
+    from importlib.metadata import entry_points
+
+    return list(entry_points(group="later_plugins.hosts"))
+
+
+def adapters() -> list[Adapter]:
+    """The adapters of the hosts that this process has imported."""
+    for entry in _entry_points():
+        if entry.name in sys.modules and entry.module not in sys.modules:
+            entry.load()
+    return _adapters
+
+
+def prefer(host: Host | None) -> Host | None:
+    """Make ``host`` the one that names the store, and return the one that did."""
+    global _preferred
+    before, _preferred = _preferred, host
+    return before
+
+
+def default_host(hint: Host | None = None) -> Host | None:
+    """The running or configured host, else the one first used, else the default of the package imported first."""
+    if _preferred is None and hint is not None:
+        prefer(hint)
+    return _preferred or (_chosen[0].default() if _chosen else None)

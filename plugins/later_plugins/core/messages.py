@@ -1,0 +1,91 @@
+"""What passes between a host and the store."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from . import jsonvalue
+from .errors import Failure
+
+ENDED = frozenset({"succeeded", "failed", "cancelled", "expired"})
+
+
+class Route(NamedTuple):
+    """Where a job runs. ``broker`` starts with the host's name and holds no ``|``."""
+
+    broker: str
+    queue: str
+
+    @classmethod
+    def parse(cls, text: str) -> Route:
+        return cls(*text.split("|", 1))
+
+    def __str__(self) -> str:
+        return f"{self.broker}|{self.queue}"
+
+
+@dataclass
+class Message:
+    """A call as its host serialized it. Times are in milliseconds."""
+
+    task: str
+    route: Route
+    payload: str
+    """ASCII that only the host reads."""
+    priority: int = 0
+    """Higher leaves a waiting room sooner."""
+    due: int | None = None
+    deadline: int | None = None
+    delay: int | None = None
+    """Like ``due``, but counted from when the job is launched."""
+    lifetime: int | None = None
+    """Like ``deadline``, but counted from when the job is due."""
+    redelivers: bool = False
+    """Whether the job runs again, rather than being ``Lost``, if its worker dies."""
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """What a published message carries so that a worker can find its record."""
+
+    store: str
+    id: str
+    attempt: int
+    shape: str | None
+    """The rooms that the job was let through; ``None`` if it has not met the gate yet."""
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    """A job for a host to publish, or to look for in its broker."""
+
+    ticket: Ticket
+    task: str
+    queue: str
+    payload: str
+    state: str
+    """``queued``, or the way a job ended while held, which its host should be told of."""
+    permitted: bool = False
+    """It holds capacity in a waiting room until it starts."""
+    retrying: bool = False
+    """The host itself sent the next attempt."""
+    rerun: bool = False
+    """It had ended and starts afresh, with all its retries."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How an attempt ended. After ``retrying`` the host sends a next attempt; after ``returned``, this one again."""
+
+    state: Literal["succeeded", "failed", "cancelled", "expired", "retrying", "returned"]
+    value: Any = field(default=None, repr=False)
+    failure: Failure | None = None
+
+    @classmethod
+    def failed(cls, error: BaseException, trace: str | None = None) -> Outcome:
+        return cls("failed", failure=Failure.of(error, trace))
+
+    @property
+    def failure_json(self) -> str | None:
+        return None if self.failure is None else jsonvalue.encode(asdict(self.failure))

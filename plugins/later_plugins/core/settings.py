@@ -1,0 +1,107 @@
+"""Process-wide settings: ``configure()`` first, then ``LATER_*`` variables, then defaults."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .durations import DAY, SECOND, milliseconds
+from .errors import ConfigurationError
+from .text import check_name, refuse_unknown
+from .zones import zone
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The settings in force. Durations are in milliseconds."""
+
+    store: Any = field(default=None, repr=False)
+    namespace: str = "later"
+    timezone: str | None = None
+    lease: int = 30 * SECOND
+    retention: int = DAY
+    batch_keep: int = DAY
+    batch_keep_unread: int = 30 * DAY
+    allow_eviction: bool = False
+    broker_name: str | None = None
+
+
+def _duration(value: object, what: str) -> int:
+    return milliseconds(value, what, positive=True)
+
+
+def _lease(value: object, what: str) -> int:
+    lease = _duration(value, what)
+    if lease < SECOND:
+        raise ConfigurationError(f"{what}={value!r} is too short to be renewed in time: give at least 1s")
+    return lease
+
+
+def _flag(value: object, what: str) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise ConfigurationError(f"{what}={value!r} is neither true nor false")
+    return word in ("1", "true", "yes", "on")
+
+
+def _name(value: object, what: str) -> str:
+    return check_name(value, what).strip()
+
+
+_READERS: dict[str, Callable[[Any, str], Any]] = {
+    "store": lambda value, _: value,
+    "namespace": _name,
+    "timezone": lambda value, _: zone(value).key,
+    "lease": _lease,
+    "retention": _duration,
+    "batch_keep": _duration,
+    "batch_keep_unread": _duration,
+    "allow_eviction": _flag,
+    "broker_name": _name,
+}
+_given: dict[str, Any] = {}
+_current: Settings | None = None
+
+
+def configure(**options: Any) -> None:
+    """Set any of the options in ``Settings``; ``None`` puts one back to its default. Opens no connection."""
+    global _current
+    refuse_unknown(options, _READERS, "configure()")
+    _given.update({name: None if value is None else _READERS[name](value, name) for name, value in options.items()})
+    _current = None
+
+
+def settings() -> Settings:
+    global _current
+    if _current is None:
+        given = {name: value for name, value in _given.items() if value is not None}
+        _current = Settings(**{**_from_environment(skip=given), **given})
+    return _current
+
+
+@contextmanager
+def overridden(**options: Any) -> Iterator[None]:
+    """Apply options for a block, and undo them with any others that were set inside it."""
+    before = dict(_given)
+    try:
+        configure(**options)
+        yield
+    finally:
+        _given.clear()
+        _given.update(before)
+        configure()
+
+
+def _from_environment(skip: dict[str, Any]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, read in _READERS.items():
+        variable = "LATER_URL" if name == "store" else f"LATER_{name.upper()}"
+        if name not in skip and (text := os.environ.get(variable, "").strip()):
+            found[name] = read(text, variable)
+    if path := os.environ.get("LATER_DB", "").strip():
+        found.setdefault("store", path if "://" in path else Path(path))
+    return found

@@ -1,0 +1,57 @@
+"""Users' text on its way into keys and error messages."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Collection, Iterable
+from urllib.parse import quote
+from uuid import UUID
+
+from .errors import ConfigurationError
+
+MAX_NAME = 1_000
+
+
+def check_name(value: object, what: str) -> str:
+    """Return a name or key as text, so that ``7`` and ``"7"`` are the same."""
+    if isinstance(value, bool) or not isinstance(value, str | int | UUID):
+        raise ConfigurationError(f"{what} must be text, an integer or a UUID, not {type(value).__name__}")
+    if isinstance(value, int) and value.bit_length() > MAX_NAME:
+        raise ConfigurationError(f"{what} is too large a number")
+    # Formatting an enum member gives its name on some Pythons; its value is what was meant.
+    text = str.__str__(value) if isinstance(value, str) else str(int(value) if isinstance(value, int) else value)
+    if len(text) > MAX_NAME:
+        raise ConfigurationError(f"{what} has {len(text):,} characters; the limit is {MAX_NAME:,}")
+    if not text.strip():
+        raise ConfigurationError(f"{what} is empty")
+    if re.search("[\0\ud800-\udfff]", text):
+        raise ConfigurationError(f"{what} {text!r} holds a NUL or half of a surrogate pair")
+    return text
+
+
+def escape(text: str) -> str:
+    """Make text safe between the separators of a key."""
+    return quote(text, safe="")
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A "did you mean" clause to end a message with, or nothing."""
+    close = difflib.get_close_matches(word.lower(), list(choices), n=1)
+    return f"; did you mean {close[0]!r}?" if close else ""
+
+
+def refuse_unknown(options: Iterable[str], known: Collection[str], where: str) -> None:
+    for option in options:
+        if option not in known:
+            hint = suggest(option, known) or f"; it takes {', '.join(known)}"
+            raise ConfigurationError(f"{where} has no option {option!r}{hint}")
+
+
+def redact(url: str) -> str:
+    """A URL without its credentials or query, either of which may hold a password."""
+    scheme, separator, rest = url.partition("://")
+    if not separator:
+        scheme, rest = "", url
+    rest = re.split(r"\?(?=\w+=)", rest)[0]
+    return scheme + separator + rest.rpartition("@")[2]

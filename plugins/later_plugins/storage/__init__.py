@@ -1,0 +1,1 @@
+"""Connections, scripts, migrations and the clock. Knows no feature."""

@@ -1,0 +1,113 @@
+"""What the Redis and SQLite stores have in common."""
+
+from __future__ import annotations
+
+import logging
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
+from typing import Any, ClassVar, Protocol, TypeVar, cast
+
+from ..core.errors import StoreUnavailable, WaitTimeout
+
+T = TypeVar("T")
+log = logging.getLogger("later")
+
+# Rings are hints and can be missed, so nobody sleeps longer than this without looking.
+LONGEST_SLEEP = 1.0
+
+patience: ContextVar[float] = ContextVar("patience", default=10.0)
+"""For how many seconds a step waits for a store that is down or locked."""
+
+
+@contextmanager
+def waiting_up_to(seconds: float) -> Iterator[None]:
+    token = patience.set(seconds)
+    try:
+        yield
+    finally:
+        patience.reset(token)
+
+
+def persist(step: Callable[[], T]) -> T:
+    """Repeat an idempotent step for as long as the store is away."""
+    while True:
+        try:
+            return step()
+        except StoreUnavailable as error:
+            log.warning("%s; trying again", error)
+            time.sleep(0.2)
+
+
+class Listener(Protocol):
+    """Hears every ring of a topic from the moment it was made."""
+
+    def wait(self, timeout: float) -> bool:
+        """Sleep until a ring (true) or for ``timeout`` seconds (false)."""
+
+    def close(self) -> None: ...
+
+
+class Store(ABC):
+    """One namespace of one Redis, or one SQLite file."""
+
+    kind: ClassVar[str]
+    location: str
+    """Where the store is, without credentials."""
+
+    def __init__(self) -> None:
+        self.clock: Callable[[], int] | None = None
+        """A virtual clock, which replaces the store's own in every step."""
+        self._id: str | None = None
+        self._parts: dict[object, Any] = {}
+
+    @property
+    def id(self) -> str:
+        """The random name by which a worker knows that a message belongs to this store."""
+        return self._id or self.identify()
+
+    @abstractmethod
+    def identify(self) -> str:
+        """Read the id afresh, giving one to an empty store and refusing a newer format."""
+
+    @abstractmethod
+    def now(self) -> int:
+        """The store's time in milliseconds."""
+
+    @abstractmethod
+    def ring(self, topic: str) -> None:
+        """Wake whoever listens to ``topic``."""
+
+    @abstractmethod
+    def listen(self, topic: str) -> Listener: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Let go of the connections that the store itself opened."""
+
+    def part(self, *, redis: Callable[[Any], T], sqlite: Callable[[Any], T]) -> T:
+        """A feature's implementation for this kind of store, made once."""
+        make = redis if self.kind == "redis" else sqlite
+        if make not in self._parts:
+            self._parts[make] = make(self)
+        return cast(T, self._parts[make])
+
+    def wait_for(
+        self, topic: str, look: Callable[[], T | None], timeout: float | None, what: str, every: float = LONGEST_SLEEP
+    ) -> T:
+        """Return the first thing that ``look`` finds, looking when ``topic`` rings and each ``every`` seconds."""
+        if (found := look()) is not None:
+            return found
+        end = time.monotonic() + (float("inf") if timeout is None else timeout)
+        with closing(self.listen(topic)) as listener:
+            while (found := look()) is None:
+                left = end - time.monotonic()
+                if left <= 0:
+                    raise WaitTimeout(f"gave up waiting for {what} after {timeout:g}s")
+                listener.wait(min(left, every))
+        return found
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.location}>"

@@ -1,0 +1,35 @@
+-- Stands at the top of every script.
+-- KEYS[1]: the namespace's meta key, which routes the script on a cluster.
+-- ARGV[1]: the request, a JSON object. ARGV[2]: the time in milliseconds, or empty for the server's.
+local call = redis.call
+local meta = KEYS[1]
+local prefix = string.sub(meta, 1, -5)
+local request = cjson.decode(ARGV[1])
+local now = tonumber(ARGV[2])
+if not now then
+  local time = call('TIME')
+  now = tonumber(time[1]) * 1000 + math.floor(tonumber(time[2]) / 1000)
+end
+
+-- Functions to run, last first, once the step's body has returned.
+local at_commit = {}
+
+-- Lua would write a large number with an exponent.
+local function int(number)
+  return string.format('%.0f', number)
+end
+
+local function ring(topic)
+  call('PUBLISH', prefix .. 'ring:' .. topic, '')
+end
+
+-- The first member of a sorted set, and its score.
+local function first(key)
+  local found = call('ZRANGE', key, 0, 0, 'WITHSCORES')
+  return found[1], tonumber(found[2])
+end
+
+-- Up to `count` members of a sorted set whose time has come.
+local function due_in(key, count)
+  return call('ZRANGEBYSCORE', key, '-inf', int(now), 'LIMIT', 0, count)
+end

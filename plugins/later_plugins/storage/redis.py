@@ -1,0 +1,162 @@
+"""The Redis store. Imported only once Redis is known to be the store."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+from uuid import uuid4
+
+import redis
+from redis import exceptions
+
+from ..core.errors import ConfigurationError, StoreUnavailable
+from ..core.text import escape, redact
+from .base import Store, patience
+from .scripts import IDENTIFY, Script
+
+T = TypeVar("T")
+
+FORMAT = 1
+_AWAY = (
+    exceptions.ConnectionError,
+    exceptions.TimeoutError,
+    exceptions.ReadOnlyError,
+    exceptions.OutOfMemoryError,
+    exceptions.ClusterError,
+    exceptions.TryAgainError,
+)
+_encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
+
+
+def connect(url: str) -> Any:
+    """A client whose calls cannot hang for ever. Opens no connection yet."""
+    try:
+        return redis.Redis.from_url(url, socket_timeout=5, socket_connect_timeout=5)
+    except ValueError:  # its message may quote a piece of the password
+        raise ConfigurationError(f"{redact(url)} is not a valid Redis URL; percent-encode its password") from None
+
+
+def locate(client: Any) -> str:
+    """Where a client points, without credentials."""
+    pool = getattr(client, "connection_pool", None)
+    if pool is None:
+        return "redis+cluster://"
+    options = pool.connection_kwargs
+    database = options.get("db") or 0
+    if "path" in options:
+        return f"unix://{options['path']}?db={database}"
+    if service := getattr(pool, "service_name", None):
+        return f"sentinel://{service}/{database}"
+    host = str(options.get("host") or "localhost").lower()
+    return f"redis://{'localhost' if host == '127.0.0.1' else host}:{options.get('port') or 6379}/{database}"
+
+
+class RedisStore(Store):
+    kind = "redis"
+
+    def __init__(self, target: Any, namespace: str, *, key_prefix: str = "", allow_eviction: bool = False) -> None:
+        super().__init__()
+        self._owns_client = isinstance(target, str)
+        if isinstance(target, redis.ConnectionPool):
+            target = redis.Redis(connection_pool=target)
+        self.client: Any = connect(target) if isinstance(target, str) else target
+        self.prefix = f"{key_prefix}{{{escape(namespace)}}}:"
+        self.location = f"{locate(self.client)} (namespace {namespace})"
+        self._meta = self.prefix + "meta"
+        self._allow_eviction = allow_eviction
+
+    def run(self, script: Script, /, **request: Any) -> Any:
+        """Run one step. It may run twice if a reply is lost. Fields that are ``None`` reach Lua as ``nil``."""
+        if self._id is None:
+            self.identify()
+        return self._run(script, request)
+
+    def attempt(self, command: Callable[[], T]) -> T:
+        """Run a command, waiting for a server that is away for as long as ``patience`` allows."""
+        give_up = time.monotonic() + patience.get()
+        while True:
+            try:
+                return command()
+            except _AWAY as error:
+                if time.monotonic() >= give_up or isinstance(error, exceptions.AuthenticationError):
+                    raise StoreUnavailable(f"the store {self.location} is unavailable: {error}") from error
+                time.sleep(0.1)
+
+    def identify(self) -> str:
+        if self._id is None and not self._allow_eviction:
+            self._refuse_eviction()
+        found = self._run(IDENTIFY, {"id": self._id or uuid4().hex[:12], "format": FORMAT})
+        if found["format"] > FORMAT:
+            raise ConfigurationError(
+                f"the store {self.location} is in format {found['format']}, and this version of later-plugins "
+                f"reads up to format {FORMAT}: upgrade later-plugins"
+            )
+        self._id = str(found["id"])
+        return self._id
+
+    def now(self) -> int:
+        if self.clock:
+            return self.clock()
+        whole, micro = self.attempt(self.client.time)
+        return int(whole) * 1000 + int(micro) // 1000
+
+    def ring(self, topic: str) -> None:
+        self.attempt(lambda: self.client.publish(f"{self.prefix}ring:{topic}", ""))
+
+    def listen(self, topic: str) -> _Subscription:
+        return self.attempt(lambda: _Subscription(self.client, f"{self.prefix}ring:{topic}"))
+
+    def close(self) -> None:
+        if self._owns_client:
+            self.client.close()
+
+    def _run(self, script: Script, request: dict[str, Any]) -> Any:
+        text = _encode({name: value for name, value in request.items() if value is not None})
+        arguments = (1, self._meta, text, self.clock() if self.clock else "")
+
+        def evaluate() -> Any:
+            try:
+                return self.client.evalsha(script.sha, *arguments)
+            except exceptions.NoScriptError:
+                return self.client.eval(script.source, *arguments)
+
+        return json.loads(self.attempt(evaluate))
+
+    def _refuse_eviction(self) -> None:
+        policy = ""
+        with suppress(exceptions.ResponseError):  # some hosted servers withhold INFO
+            policy = self.attempt(lambda: self.client.info("memory")).get("maxmemory_policy", "")
+        if policy.startswith("allkeys"):
+            raise ConfigurationError(
+                f"the store {self.location} has maxmemory-policy {policy}, so it may evict unfinished jobs: "
+                "set the policy to noeviction, or accept the risk with configure(allow_eviction=True)"
+            )
+
+
+class _Subscription:
+    def __init__(self, client: Any, channel: str) -> None:
+        self._pubsub = client.pubsub()
+        try:
+            self._pubsub.subscribe(channel)
+            self._pubsub.get_message(timeout=5)  # the confirmation: from here on no ring is missed
+        except BaseException:
+            self.close()
+            raise
+
+    def wait(self, timeout: float) -> bool:
+        try:
+            rung = self._pubsub.get_message(timeout=timeout) is not None
+            for _ in range(1_000 if rung else 0):
+                if self._pubsub.get_message(timeout=0) is None:
+                    break
+        except _AWAY:
+            # The client subscribes again by itself, and the caller's next step reports the outage.
+            time.sleep(min(timeout, 0.1))
+            return True
+        return rung
+
+    def close(self) -> None:
+        self._pubsub.close()

@@ -1,0 +1,63 @@
+"""SQL kept in files: named queries and numbered migrations."""
+
+from __future__ import annotations
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from ..core.errors import ConfigurationError
+
+
+class Queries:
+    """The statements of one file, each under a ``-- name: ...`` line, as attributes."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __getattr__(self, name: str) -> str:
+        pieces = re.split(r"^-- name: (\w+)\n", self._path.read_text("utf-8"), flags=re.MULTILINE)
+        statements: dict[str, str] = dict(zip(pieces[1::2], pieces[2::2], strict=True))
+        if name not in statements:
+            raise AttributeError(f"{self._path.name} has no query {name!r}")
+        self.__dict__.update(statements)
+        return statements[name]
+
+
+class Schema:
+    """One component's tables, as ``001_name.sql``, ``002_name.sql`` and so on. A released file never changes."""
+
+    def __init__(self, component: str, folder: Path) -> None:
+        self.component = component
+        self._folder = folder
+
+    @cached_property
+    def migrations(self) -> list[Path]:
+        return sorted(self._folder.glob("[0-9][0-9][0-9]_*.sql"))
+
+    def migrate(self, connection: sqlite3.Connection, location: str) -> None:
+        """Bring the tables up to date. The caller holds the write lock, so processes may start at once."""
+        connection.execute("CREATE TABLE IF NOT EXISTS later_formats (component TEXT PRIMARY KEY, version INTEGER)")
+        row = connection.execute("SELECT version FROM later_formats WHERE component = ?", (self.component,)).fetchone()
+        version = row[0] if row else 0
+        if version > len(self.migrations):
+            raise ConfigurationError(
+                f"the store {location} has its {self.component} in format {version}, and this version of "
+                f"later-plugins reads up to format {len(self.migrations)}: upgrade later-plugins"
+            )
+        for number, path in enumerate(self.migrations[version:], start=version + 1):
+            for statement in _statements(path):
+                connection.execute(statement)
+            connection.execute("REPLACE INTO later_formats VALUES (?, ?)", (self.component, number))
+
+
+def _statements(path: Path) -> Iterator[str]:
+    # executescript() would commit the transaction that makes a migration atomic.
+    statement = ""
+    for line in path.read_text("utf-8").splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""

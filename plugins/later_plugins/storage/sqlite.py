@@ -1,0 +1,164 @@
+"""The SQLite store: one file in WAL mode, and one write transaction a step."""
+
+from __future__ import annotations
+
+import sqlite3
+import threading
+import time
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from ..core.errors import ConfigurationError, StoreUnavailable
+from .base import Store, patience
+from .bells import Bell, Bells
+from .forks import forks
+from .sql import Schema
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+_META = Schema("meta", Path(__file__).parent / "migrations")
+# SQLite's own handler backs off to 100 ms, which starves a writer under load. So it gets a short turn, repeatedly.
+_BUSY_TURN = 0.003
+_LEAST_PATIENCE = 1.0
+_OUTAGES = ("locked", "busy", "disk", "unable to open", "readonly", "locking protocol")
+_stores: weakref.WeakSet[SqliteStore] = weakref.WeakSet()
+
+
+def _close_all() -> None:
+    # A child would inherit SQLite's belief that it holds the parent's file locks.
+    for store in list(_stores):
+        store.close()
+
+
+forks.before.append(_close_all)
+
+
+class Step:
+    """An open transaction, with the time at which it got the file."""
+
+    def __init__(self, connection: sqlite3.Connection, now: int) -> None:
+        self.execute = connection.execute
+        self.executemany = connection.executemany
+        self.now = now
+        self.topics: set[str] = set()
+
+    def value(self, query: str, parameters: Parameters = ()) -> Any:
+        """The first column of the first row, or ``None``."""
+        rows = self.execute(query, parameters).fetchall()
+        return rows[0][0] if rows else None
+
+    def column(self, query: str, parameters: Parameters = ()) -> list[Any]:
+        return [row[0] for row in self.execute(query, parameters)]
+
+    def get(self, name: str) -> Any:
+        return self.value("SELECT value FROM later_meta WHERE name = ?", (name,))
+
+    def set(self, name: str, value: object) -> None:
+        self.execute("REPLACE INTO later_meta VALUES (?, ?)", (name, value))
+
+    def ring(self, topic: str) -> None:
+        """Wake the topic's listeners once this step has committed."""
+        self.topics.add(topic)
+
+
+class SqliteStore(Store):
+    kind = "sqlite"
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.path = path.expanduser().resolve()
+        self.location = f"sqlite:///{self.path}"
+        self._bells = Bells(self.path)
+        self._lock = threading.RLock()
+        self._connection: sqlite3.Connection | None = None
+        self._migrated: set[Schema] = set()
+        _stores.add(self)
+
+    @contextmanager
+    def step(self, *schemas: Schema, write: bool = True) -> Iterator[Step]:
+        """One atomic step on the tables of ``schemas``. With ``write=False``, a snapshot that blocks no writer."""
+        with forks.kept_out(), self._lock:
+            try:
+                if missing := [schema for schema in (_META, *schemas) if schema not in self._migrated]:
+                    with self._transaction(write=True) as connection:
+                        for schema in missing:
+                            schema.migrate(connection, self.location)
+                    self._migrated.update(missing)
+                with self._transaction(write) as connection:
+                    step = Step(connection, self.now())
+                    yield step
+            except sqlite3.DatabaseError as error:
+                if "not a database" in str(error):
+                    raise ConfigurationError(f"{self.path} is not a SQLite database") from error
+                if any(word in str(error) for word in _OUTAGES):
+                    raise StoreUnavailable(f"the store {self.location} is unavailable: {error}") from error
+                raise
+        for topic in step.topics:
+            self._bells.ring(topic)
+
+    def identify(self) -> str:
+        with self.step() as step:
+            if (found := step.get("id")) is None:
+                step.set("id", found := uuid4().hex[:12])
+        self._id = str(found)
+        return self._id
+
+    def now(self) -> int:
+        return self.clock() if self.clock else time.time_ns() // 1_000_000
+
+    def ring(self, topic: str) -> None:
+        self._bells.ring(topic)
+
+    def listen(self, topic: str) -> Bell:
+        return self._bells.listen(topic)
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection is not None:
+                self._connection.close()
+                self._connection = None
+
+    @contextmanager
+    def _transaction(self, write: bool) -> Iterator[sqlite3.Connection]:
+        connection = self._begin(write)
+        try:
+            yield connection
+            connection.commit()
+        except BaseException:
+            connection.rollback()
+            raise
+
+    def _begin(self, write: bool) -> sqlite3.Connection:
+        give_up = time.monotonic() + max(patience.get(), _LEAST_PATIENCE)
+        while True:
+            try:
+                connection = self._connection = self._connection or self._connect()
+                connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                if not write:
+                    connection.execute("PRAGMA schema_version").fetchall()  # takes the snapshot now
+                return connection
+            except BaseException as error:
+                if self._connection is not None:
+                    self._connection.rollback()
+                locked = isinstance(error, sqlite3.OperationalError) and "lock" in str(error)
+                if not locked or time.monotonic() >= give_up:
+                    raise
+                time.sleep(0.0005)
+
+    def _connect(self) -> sqlite3.Connection:
+        if not self.path.parent.is_dir():
+            raise ConfigurationError(f"cannot keep a store at {self.path}: the folder does not exist")
+        connection = sqlite3.connect(
+            self.path, timeout=_BUSY_TURN, isolation_level=None, check_same_thread=False, cached_statements=512
+        )
+        try:
+            connection.execute("PRAGMA journal_mode = WAL").fetchall()
+            connection.execute("PRAGMA synchronous = FULL")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
