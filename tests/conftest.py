@@ -1,0 +1,106 @@
+import os
+
+import fakeredis
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from later_plugins.core import hosts, settings
+from later_plugins.storage.opening import open_store
+from tests.support.clock import Clock
+from tests.support.processes import Processes
+from tests.support.servers import RabbitServer, RedisServer
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+hypothesis_settings.load_profile("seeded")
+
+
+def _is_ambient(variable):
+    return variable.startswith(("LATER_", "CELERY_")) or variable in ("REDIS_URL", "RQ_REDIS_URL")
+
+
+def pytest_configure():
+    # Imports and fixtures of a wider scope come before `isolated`, and must not find the developer's servers either.
+    for variable in list(filter(_is_ambient, os.environ)):
+        del os.environ[variable]
+
+
+def _refuse_skip(report):
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI", "").lower() == "true":
+        report.outcome = "failed"
+        report.longrepr = f"nothing may be skipped when CI=true. {report.longrepr[2]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return _refuse_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    report = _refuse_skip((yield))
+    if report.failed:
+        for group in Processes.open:
+            report.sections += [(f"log of {process}", process.log[-8_000:]) for process in group.started]
+    return report
+
+
+@pytest.fixture(autouse=True)
+def isolated():
+    """No test sees the settings, the preferred host or the variables that another left."""
+    for variable in list(filter(_is_ambient, os.environ)):
+        del os.environ[variable]
+    preferred = hosts.prefer(None)
+    with settings.overridden():
+        yield
+    hosts.prefer(preferred)
+
+
+@pytest.fixture(scope="session")
+def redis_server(tmp_path_factory):
+    with RedisServer(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def rabbit_server(tmp_path_factory):
+    with RabbitServer(tmp_path_factory.mktemp("rabbit")) as server:
+        yield server
+
+
+@pytest.fixture
+def redis_url(redis_server):
+    return redis_server.fresh_url()
+
+
+@pytest.fixture
+def rabbit_url(rabbit_server):
+    return rabbit_server.fresh_url()
+
+
+@pytest.fixture(params=["redis", "fakeredis", "sqlite"])
+def store(request, tmp_path):
+    if request.param == "redis":
+        target = request.getfixturevalue("redis_url")
+    elif request.param == "fakeredis":
+        target = fakeredis.FakeRedis(server=fakeredis.FakeServer(), protocol=2)
+    else:
+        target = tmp_path / "later.sqlite3"
+    store = open_store(target)
+    yield store
+    store.close()
+
+
+@pytest.fixture
+def clock(store):
+    store.clock = Clock()
+    return store.clock
+
+
+@pytest.fixture
+def processes(tmp_path_factory):
+    with Processes(tmp_path_factory.mktemp("logs")) as group:
+        yield group

@@ -1,0 +1,1 @@
+"""Servers, processes and waits that the tests share."""
