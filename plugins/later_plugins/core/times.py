@@ -1,0 +1,212 @@
+"""Points in time as people write them, read as milliseconds since the epoch."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from decimal import ROUND_CEILING, Decimal
+from zoneinfo import ZoneInfo
+
+from . import zones
+from .durations import SECOND
+from .errors import ConfigurationError
+
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+WEEKDAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday")
+# Any start of a name, from three letters up, stands for it. Sunday is 0, as in cron.
+MONTH_NUMBERS = {name[:size].lower(): n for n, name in enumerate(MONTHS, 1) for size in range(3, 10)}
+WEEKDAY_NUMBERS = {name[:size].lower(): n for n, name in enumerate(WEEKDAYS) for size in range(3, 10)}
+NEEDS_ZONE = 'give timezone="Europe/Paris" or the like, or set a default with configure(timezone=...)'
+
+_EPOCH = datetime(1970, 1, 1)
+_MS = timedelta(milliseconds=1)
+END = (datetime(2201, 1, 1) - _EPOCH) // _MS  # the first instant out of range
+_OUT_OF_RANGE = "is outside the years 1970 to 2200"
+_MAX_TEXT = 200
+_EXAMPLE = '"2027-03-01 09:00"'
+
+_FLAGS = re.IGNORECASE | re.ASCII
+_WEEKDAY = rf"(?:(?P<weekday>{'|'.join(WEEKDAY_NUMBERS)})\b\.?,? ?)?"
+_MONTH = rf"(?P<month>{'|'.join(MONTH_NUMBERS)})(?![a-z])\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_DATES = [
+    re.compile(_WEEKDAY + pattern, _FLAGS)
+    for pattern in (
+        r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)",
+        r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)(?=T\d)",
+        rf"{_DAY}\.?(?: of)?[- ]?{_MONTH},?[- ]?(?P<year>\d{{4}})(?!\d)",
+        rf"{_MONTH} ?{_DAY}(?:, ?| )(?P<year>\d{{4}})(?!\d)",
+    )
+]
+_YEAR_LAST = re.compile(rf"{_WEEKDAY}\d\d?[-/.]\d\d?[-/.]\d", _FLAGS)
+_DATE_START = re.compile(rf"{_WEEKDAY}(?:\d+[-/]\d|\d+\.\d+\.\d|\d{{8}}T|(?:{_DAY}\.?(?: of)?[- ]?)?{_MONTH})", _FLAGS)
+_CLOCK = re.compile(
+    r"(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?::?(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?|h)?"
+    r"(?: ?(?P<half>[ap])\.?m\b\.?)?|(?P<word>noon|midday|midnight)",
+    _FLAGS,
+)
+_OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])(\d\d?)(?::?([0-5]\d))?(?: ?(?:\[[\w/+-]+\]|\([\w ]+\)))?", _FLAGS)
+
+
+def instant(value: object, what: str = "at", zone: ZoneInfo | None = None) -> int:
+    """Read a datetime, a date or text, rounding up. ``zone`` is for a time that has none of its own."""
+    try:
+        moment = _moment(value)
+        if not 1969 <= moment.year <= 2201:
+            raise ValueError(_OUT_OF_RANGE)
+        wall = -((_EPOCH - moment.replace(tzinfo=None)) // _MS)
+        own = moment.tzinfo
+        if isinstance(value, str) and isinstance(own, ZoneInfo):
+            ms = reached(wall, own)
+        elif (offset := moment.utcoffset()) is not None:
+            ms = wall - offset // _MS
+        elif zone is None:
+            raise ValueError(f"is a wall-clock time with no zone: {NEEDS_ZONE}")
+        else:
+            ms = max(passes(wall, zone) if moment.fold else (), default=reached(wall, zone))
+        if not 0 <= ms < END:
+            raise ValueError(_OUT_OF_RANGE)
+    except ValueError as cause:
+        shown = "..." if isinstance(value, int) and value.bit_length() > 64 else repr(value)[:80]
+        raise ConfigurationError(f"{what}={shown} {cause}") from None
+    return ms
+
+
+def looks_like_time(value: object) -> bool:
+    """Whether a value that may be a time or a duration is meant as a time."""
+    if isinstance(value, str):
+        return _DATE_START.match(_tidy(value.lstrip()[:_MAX_TEXT])) is not None
+    return isinstance(value, date)
+
+
+def to_datetime(ms: int) -> datetime:
+    """The instant as an aware datetime in UTC."""
+    return (_EPOCH + ms * _MS).replace(tzinfo=timezone.utc)
+
+
+def offset_at(ms: int, zone: tzinfo) -> int:
+    """How many milliseconds the zone's clocks are ahead of UTC at an instant."""
+    return _offset(to_datetime(ms).astimezone(zone))
+
+
+def passes(wall: int, zone: ZoneInfo) -> tuple[int, ...]:
+    """The instants at which the zone's clocks show ``wall``: none in a gap, two in a repeated hour.
+
+    A wall time is counted like an instant, in milliseconds from a clock's showing 1970-01-01 00:00.
+    """
+    first, second = _readings(wall, zone)
+    return (first,) if first == second else (first, second) if first < second else ()
+
+
+def reached(wall: int, zone: ZoneInfo) -> int:
+    """When the zone's clocks first show ``wall`` or later: a gap's end, a repeated hour's first pass."""
+    first, second = _readings(wall, zone)
+    if first <= second:
+        return first
+    around = range(second - second % SECOND, first + SECOND, SECOND)
+    return around[bisect_left(around, wall, key=lambda ms: ms + offset_at(ms, zone))]
+
+
+def read_clock(text: str) -> timedelta:
+    """Read a time of day such as ``"17:30"``, ``"5:30pm"`` or ``"noon"``. A ``ValueError`` gives the cause."""
+    clock = _CLOCK.fullmatch(text)
+    if clock is None:
+        raise ValueError(f'has {text!r} where a time such as "09:00" or "5:30pm" should be')
+    if clock["word"]:
+        return timedelta(hours=0 if clock["word"].lower() == "midnight" else 12)
+    hour, minute, second = (int(clock[part] or 0) for part in ("hour", "minute", "second"))
+    if clock["half"]:
+        if not 1 <= hour <= 12:
+            raise ValueError(f"has no such hour as {hour}: with am or pm, hours run from 1 to 12")
+        hour = hour % 12 + (12 if clock["half"].lower() == "p" else 0)
+    for name, number, most in (("hour", hour, 23), ("minute", minute, 59), ("second", second, 59)):
+        if number > most:
+            raise ValueError(f"has no such {name} as {number}: {name}s run from 0 to {most}")
+    micros = Decimal(f"0.{clock['fraction'] or 0}e6").to_integral_value(ROUND_CEILING)
+    return timedelta(hours=hour, minutes=minute, seconds=second, microseconds=int(micros))
+
+
+def _offset(moment: datetime) -> int:
+    return (moment.utcoffset() or timedelta()) // _MS
+
+
+def _readings(wall: int, zone: ZoneInfo) -> tuple[int, int]:
+    """``wall`` by the offset before a change of the clocks, and by the one after it."""
+    moment = (_EPOCH + wall * _MS).replace(tzinfo=zone)
+    return wall - _offset(moment), wall - _offset(moment.replace(fold=1))
+
+
+def _moment(value: object) -> datetime:
+    if isinstance(value, datetime):
+        return value
+    if isinstance(value, date):
+        return datetime.combine(value, time())
+    if isinstance(value, str):
+        return _parse(value.strip())
+    if isinstance(value, int | float | Decimal) and not isinstance(value, bool):
+        raise ValueError("is a number, which could be a timestamp or a delay: give a datetime, or use delay=")
+    if isinstance(value, timedelta):
+        raise ValueError("is a duration: give a datetime, or use delay=")
+    raise ValueError(f"is not a time: give a datetime, a date or text such as {_EXAMPLE}")
+
+
+def _tidy(text: str) -> str:
+    return re.sub("[\u2010-\u2015\u2212]", "-", " ".join(text.split()))
+
+
+def _parse(text: str) -> datetime:
+    if len(text) > _MAX_TEXT:
+        raise ValueError(f"has more than {_MAX_TEXT} characters")
+    day, rest = _split_date(_tidy(text))
+    rest = re.sub(r"^(?:[T_](?=\d)|,? ?(?:at |@ ?)?)", "", rest, flags=_FLAGS)
+    if clock := _CLOCK.match(rest):
+        day, rest = day + read_clock(clock[0]), rest[clock.end() :]
+    return day.replace(tzinfo=_own_zone(rest.strip()))
+
+
+def _split_date(text: str) -> tuple[datetime, str]:
+    found = next(filter(None, (pattern.match(text) for pattern in _DATES)), None)
+    if found is None:
+        if not text:
+            raise ValueError("is empty")
+        if _YEAR_LAST.match(text):
+            raise ValueError(f"could have the day or the month first: start with the year, as in {_EXAMPLE}")
+        if re.fullmatch(r"[\d.]+", text):
+            raise ValueError(f"is a number, which could be a timestamp or a delay: write {_EXAMPLE}, or use delay=")
+        raise ValueError(f"does not start with a full date: write {_EXAMPLE}, or use delay= for a time from now")
+    year, month = int(found["year"]), MONTH_NUMBERS.get(found["month"].lower()) or int(found["month"])
+    if not 1969 <= year <= 2201:
+        raise ValueError(_OUT_OF_RANGE)
+    if not 1 <= month <= 12:
+        raise ValueError(f"has no such month as {month}: the order is year, month, day")
+    try:
+        day = datetime(year, month, int(found["day"]))
+    except ValueError:
+        raise ValueError(f"has no such day as {found['day']} {MONTHS[month - 1]} {year}") from None
+    weekday = day.isoweekday() % 7
+    if found["weekday"] and WEEKDAY_NUMBERS[found["weekday"].lower()] != weekday:
+        raise ValueError(f"says {found['weekday']}, but that date is a {WEEKDAYS[weekday]}")
+    return day, text[found.end() :]
+
+
+def _own_zone(text: str) -> tzinfo | None:
+    if not text:
+        return None
+    if text.upper() in ("Z", "UT", "UTC", "GMT"):
+        return timezone.utc
+    if offset := _OFFSET.fullmatch(text):
+        if int(offset[2]) > 15:
+            raise ValueError(f"has no such offset from UTC as {text!r}")
+        size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        return timezone(-size if offset[1] == "-" else size)
+    # Abbreviations are refused: CST and IST each name several zones, and people write EST in July.
+    if name := re.fullmatch(r"(?:in )?[\[(]?([a-z]+/[\w/+ -]+)[\])]?", text, _FLAGS):
+        try:
+            return zones.zone(name[1])
+        except ConfigurationError as error:
+            raise ValueError(f"has a bad zone: {error}") from None
+    raise ValueError(f'ends in {text!r}, which is not a time, an offset like "-04:00" or a zone like "Europe/Paris"')
