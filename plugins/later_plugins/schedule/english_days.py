@@ -1,0 +1,149 @@
+"""The dates in an English rule: "mon-fri", "first monday of month", "1 and 15 march"."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from ..core.text import suggest
+from ..core.times import MONTH_NUMBERS, WEEKDAY_NUMBERS, WEEKDAYS
+from .days import FIRST_WEEKDAY, LAST_DAY, LAST_WEEKDAY, Days
+
+ORDINALS = ("first", "second", "third", "fourth", "fifth")
+
+
+class _Word(NamedTuple):
+    """A kind is one character, so that the shape of a phrase can be matched as text."""
+
+    kind: str
+    value: int = 0
+
+
+_WORDS = {
+    **{word: _Word("w", n) for word, n in WEEKDAY_NUMBERS.items()},
+    **{f"{name.lower()}s": _Word("w", n) for n, name in enumerate(WEEKDAYS)},
+    "weds": _Word("w", 3),
+    **{word: _Word("m", n) for word, n in MONTH_NUMBERS.items()},
+    **{word: _Word("o", n) for n, word in enumerate(ORDINALS, 1)},
+    **{
+        word: _Word(kind)
+        for kind, words in {
+            "b": "weekday weekdays workday workdays",
+            "e": "weekend weekends",
+            "l": "last final end",
+            "-": "- to through thru",
+            "D": "day days daily everyday",
+            "W": "week weeks weekly",
+            "M": "month monthly",
+            "S": "months",
+            "Q": "quarter quarterly",
+            "Y": "year yearly annually",
+        }.items()
+        for word in words.split()
+    },
+}
+_FILLERS = ["every", "each", "on", "the", "of", "in", "and", "from", "once", "a", "per", ",", "&", "/"]
+_OTHER_WORDS = ["at", "noon", "midnight", "between", "hourly", "hours", "minutes", "seconds"]
+_NO_ONE_RULE = 'has days that make no one rule: write "mon, fri", "15th of month" or "last friday of march"'
+_UNEVEN = 'has a stride that no calendar keeps: give an interval, as in Rule("2w", anchor="2027-03-01 09:00Z")'
+
+
+def parse_days(text: str) -> Days:
+    """Read lower-case text from which the times have been taken. A ``ValueError`` gives the cause."""
+    text = re.sub(r"\b(?:business|working|work|week) day", "weekday", text).replace("weekend day", "weekend")
+    words = _words(text)
+    if _shape(words) in ("Y", "Q"):
+        return Days.of(range(1, 13, 12 if _shape(words) == "Y" else 3), ["1"], [])
+    if _shape(words) == "W":
+        return Days.of([], [], ["0"])
+    named = "m" in _shape(words)
+    months, words = _take_months(words)
+    shape = _shape(words)
+    if not shape and months and not named:
+        return Days.of(months, ["1"], [])
+    if shape in ("", "D"):
+        return Days.of(months, [], [])
+    if re.fullmatch("[DW]?(?:w-w|[wbe])+W?", shape) and (named or not months):
+        week = _spread(words, "w", range(7))
+        week += [*(range(1, 6) if "b" in shape else ()), *((6, 0) if "e" in shape else ())]
+        return Days.of(months, [], [str(day) for day in week])
+    if not months and re.fullmatch("[ol]+[wbD].*", shape):
+        raise ValueError('could count within the month or across months: add "of month", or give an interval')
+    if re.fullmatch("D?(?:[on]-[on]D?|[onl]D?|[ol]+[bw]w*)+", shape) and (months or "n" not in shape):
+        return _counted(months, words)
+    raise ValueError(_NO_ONE_RULE)
+
+
+def _words(text: str) -> list[_Word]:
+    """The words that carry meaning, once it is sure that dropping the others changes nothing."""
+    text = re.sub(r"\b([0-9]+) ?months?\b", r"\1 months", text)
+    words = [_Word("_") if word in _FILLERS else _word(word) for word in re.findall(r"[^\s,&/.-]+|[,&/-]", text)]
+    if re.match("_*(?:n[DW]|o[MW])", _shape(words)):
+        raise ValueError(_UNEVEN)
+    # Such as "last 3 days", "second last day", "2 mondays a month" and "1st of month and friday".
+    if re.search("n[Dwb]|[ol][onl]|[onl][_Mm]+[wb]", _shape(words)):
+        raise ValueError(_NO_ONE_RULE)
+    return [word for word in words if word.kind != "_"]
+
+
+def _word(text: str) -> _Word:
+    if number := re.fullmatch("([0-9]+)(st|nd|rd|th)?", text):
+        return _Word("o" if number[2] else "n", int(number[1]))
+    if text in ("other", "fortnight", "fortnightly", "biweekly"):
+        raise ValueError(_UNEVEN)
+    if text not in _WORDS:
+        raise ValueError(f"has the unknown word {text!r}{suggest(text, [*_WORDS, *_FILLERS, *_OTHER_WORDS])}")
+    return _WORDS[text]
+
+
+def _shape(words: list[_Word]) -> str:
+    return "".join(word.kind for word in words)
+
+
+def _take_months(words: list[_Word]) -> tuple[list[int], list[_Word]]:
+    """The months, which are all twelve for "month" and none if unmentioned, and the remaining words."""
+    shape = _shape(words)
+    if found := re.search("M?(?:m-m|m)+", shape):
+        rest = words[: found.start()] + words[found.end() :]
+        return _spread(words[found.start() : found.end()], "m", range(1, 13)), [w for w in rest if w.kind != "Y"]
+    if found := re.search("nS|M", shape):
+        step = words[found.start()].value if found[0] == "nS" else 1
+        if step not in (1, 2, 3, 4, 6, 12):
+            raise ValueError(f"repeats every {step} months, which do not divide a year: name the months")
+        return list(range(1, 13, step)), words[: found.start()] + words[found.end() :]
+    return [], words
+
+
+def _spread(words: list[_Word], kind: str, cycle: range) -> list[int]:
+    """The values of one kind, with ranges filled in; "fri-mon" goes round."""
+    values: list[int] = []
+    for place, word in enumerate(words):
+        if word.kind == kind:
+            values.append(word.value)
+        elif word.kind == "-":
+            first, last = words[place - 1].value, words[place + 1].value
+            values += (cycle[(cycle.index(first) + n) % len(cycle)] for n in range((last - first) % len(cycle)))
+    return values
+
+
+def _counted(months: list[int], words: list[_Word]) -> Days:
+    """Days that are counted within a month."""
+    monthdays: list[str] = []
+    weekdays: list[str] = []
+    for phrase in re.finditer("([onl-]+)(w+|b|)", _shape(words)):
+        counts = [_Word("o", w.value) if w.kind == "n" else w for w in words[phrase.start(1) : phrase.end(1)]]
+        if bad := [word.value for word in counts if word.kind == "o" and not 1 <= word.value <= 31]:
+            raise ValueError(f"has no such day of the month as {bad[0]}")
+        numbers, last = _spread(counts, "o", range(1, 32)), "l" in phrase[1]
+        if not phrase[2]:
+            monthdays += [*map(str, numbers), *[LAST_DAY] * last]
+        elif phrase[2] == "b":
+            if set(numbers) - {1}:
+                raise ValueError("counts weekdays, of which only a month's first and last can be named")
+            monthdays += [FIRST_WEEKDAY] * bool(numbers) + [LAST_WEEKDAY] * last
+        elif max(numbers, default=0) > len(ORDINALS):
+            raise ValueError("never fires: a month has at most five of each day of the week")
+        else:
+            for day in words[phrase.start(2) : phrase.end(2)]:
+                weekdays += [*(f"{day.value}#{n}" for n in numbers), *[f"{day.value}L"] * last]
+    return Days.of(months, monthdays, weekdays)
