@@ -21,21 +21,28 @@ def _stem(topic: str) -> str:
 class Bells:
     def __init__(self, database: Path) -> None:
         self._folder = f"{database}-bells"
+        self._tidied = False
 
     def listen(self, topic: str) -> Bell:
         os.makedirs(self._folder, exist_ok=True)
-        return Bell(self._folder, f"{_stem(topic)}.{uuid4().hex}")
+        if not self._tidied:
+            # A dead listener's topic may never ring again, so each process tries every pipe once.
+            self._tidied = True
+            self._write_to_all("", b"")
+        return Bell(self._folder, topic)
 
     def ring(self, topic: str) -> None:
-        stem = _stem(topic)
+        self._write_to_all(_stem(topic), b".")
+
+    def _write_to_all(self, stem: str, data: bytes) -> None:
         with suppress(OSError):  # a missed ring only costs its listeners a second
             for name in os.listdir(self._folder):
-                if name.startswith(stem):
+                if name.startswith(stem) and not name.startswith("."):
                     with suppress(OSError):
-                        self._ring(os.path.join(self._folder, name))
+                        self._write(os.path.join(self._folder, name), data)
 
     @staticmethod
-    def _ring(path: str) -> None:
+    def _write(path: str, data: bytes) -> None:
         try:
             pipe = os.open(path, os.O_WRONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
         except OSError as error:
@@ -43,32 +50,66 @@ class Bells:
                 os.unlink(path)
             return
         try:
-            os.write(pipe, b".")
+            os.write(pipe, data)
         finally:
             os.close(pipe)
 
 
 class Bell:
-    def __init__(self, folder: str, name: str) -> None:
-        self._path = os.path.join(folder, name)
+    """One pipe, with a name in the folder for each topic that it hears."""
+
+    def __init__(self, folder: str, topic: str) -> None:
+        self._folder = folder
+        self._name = uuid4().hex
+        self._owner = os.getpid()
+        self._first = self._path(topic)
+        self._paths = {self._first}
         # Under its final name a pipe with no reader would be taken for a dead listener's.
-        unready = os.path.join(folder, f".{name}")
+        unready = os.path.join(folder, f".{self._name}")
         os.mkfifo(unready)
         self._pipe = os.open(unready, os.O_RDWR | os.O_NONBLOCK)
-        os.rename(unready, self._path)
+        os.rename(unready, self._first)
+
+    def _path(self, topic: str) -> str:
+        return os.path.join(self._folder, f"{_stem(topic)}.{self._name}")
+
+    def add(self, topic: str) -> None:
+        """Hear one more topic."""
+        if (path := self._path(topic)) not in self._paths:
+            os.link(self._first, path)
+            self._paths.add(path)
+
+    def discard(self, topic: str) -> None:
+        """Stop hearing a topic that was added."""
+        self._unlink(self._path(topic))
 
     def fileno(self) -> int:
         return self._pipe
 
+    def nudge(self) -> None:
+        """Wake this listener alone."""
+        with suppress(OSError):  # full, and so already rung, or closed
+            os.write(self._pipe, b".")
+
     def wait(self, timeout: float) -> bool:
-        with selectors.DefaultSelector() as selector:
-            selector.register(self._pipe, selectors.EVENT_READ)
-            rung = bool(selector.select(timeout))
-        with suppress(BlockingIOError):
-            os.read(self._pipe, 65_536)
-        return rung
+        if timeout > 0:
+            with selectors.DefaultSelector() as selector:
+                selector.register(self._pipe, selectors.EVENT_READ)
+                selector.select(timeout)
+        try:
+            return bool(os.read(self._pipe, 65_536))
+        except BlockingIOError:
+            return False
 
     def close(self) -> None:
-        with suppress(FileNotFoundError):
-            os.unlink(self._path)
-        os.close(self._pipe)
+        for path in list(self._paths):
+            self._unlink(path)
+        pipe, self._pipe = self._pipe, -1
+        if pipe >= 0:
+            os.close(pipe)
+
+    def _unlink(self, path: str) -> None:
+        self._paths.discard(path)
+        if os.getpid() == self._owner:  # a forked child must not deafen its parent
+            with suppress(FileNotFoundError):
+                os.unlink(path)

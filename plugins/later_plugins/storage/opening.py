@@ -23,6 +23,8 @@ def sqlite_path(url: str) -> Path:
         raise ConfigurationError(
             f"{redact(url)!r} names no file: write sqlite:///jobs.sqlite3, with a fourth slash for an absolute path"
         )
+    if "?" in rest:
+        raise ConfigurationError(f"{redact(url)!r} takes no options after '?'; in a file's name, write it as %3F")
     return Path(unquote(rest[1:]))
 
 

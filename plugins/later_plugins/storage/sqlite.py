@@ -75,20 +75,27 @@ class SqliteStore(Store):
         self._bells = Bells(self.path)
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
+        self._durable: bool | None = None
         self._migrated: set[Schema] = set()
         _stores.add(self)
 
     @contextmanager
-    def step(self, *schemas: Schema, write: bool = True) -> Iterator[Step]:
-        """One atomic step on the tables of ``schemas``. With ``write=False``, a snapshot that blocks no writer."""
+    def step(self, *schemas: Schema, write: bool = True, durable: bool = True) -> Iterator[Step]:
+        """One atomic step on the tables of ``schemas``. With ``write=False``, a snapshot that blocks no writer.
+
+        With ``durable=False`` the commit does not wait for the disk. It survives the death of any process, and a
+        power cut undoes it, whole, unless a durable step has followed.
+        """
         with forks.kept_out(), self._lock:
+            if self._connection is not None and self._connection.in_transaction:
+                raise RuntimeError(f"a step on {self.location} was started inside another")
             try:
                 if missing := [schema for schema in (_META, *schemas) if schema not in self._migrated]:
                     with self._transaction(write=True) as connection:
                         for schema in missing:
                             schema.migrate(connection, self.location)
                     self._migrated.update(missing)
-                with self._transaction(write) as connection:
+                with self._transaction(write, durable) as connection:
                     step = Step(connection, self.now())
                     yield step
             except sqlite3.DatabaseError as error:
@@ -98,7 +105,7 @@ class SqliteStore(Store):
                     raise StoreUnavailable(f"the store {self.location} is unavailable: {error}") from error
                 raise
         for topic in step.topics:
-            self._bells.ring(topic)
+            self.ring(topic)
 
     def identify(self) -> str:
         with self.step() as step:
@@ -123,8 +130,8 @@ class SqliteStore(Store):
                 self._connection = None
 
     @contextmanager
-    def _transaction(self, write: bool) -> Iterator[sqlite3.Connection]:
-        connection = self._begin(write)
+    def _transaction(self, write: bool, durable: bool = True) -> Iterator[sqlite3.Connection]:
+        connection = self._begin(write, durable)
         try:
             yield connection
             connection.commit()
@@ -132,11 +139,15 @@ class SqliteStore(Store):
             connection.rollback()
             raise
 
-    def _begin(self, write: bool) -> sqlite3.Connection:
+    def _begin(self, write: bool, durable: bool) -> sqlite3.Connection:
         give_up = time.monotonic() + max(patience.get(), _LEAST_PATIENCE)
         while True:
             try:
                 connection = self._connection = self._connection or self._connect()
+                if write and durable is not self._durable:
+                    self._durable = None
+                    connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                    self._durable = durable
                 connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 if not write:
                     connection.execute("PRAGMA schema_version").fetchall()  # takes the snapshot now
@@ -161,4 +172,5 @@ class SqliteStore(Store):
         except BaseException:
             connection.close()
             raise
+        self._durable = True
         return connection

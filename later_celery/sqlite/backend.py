@@ -1,0 +1,166 @@
+"""The Celery result backend."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+from celery import signature, states
+from celery.backends.base import KeyValueStoreBackend
+from celery.exceptions import ChordError
+from celery.exceptions import TimeoutError as ResultTimeout
+from celery.result import GroupResult, allow_join_result, result_from_tuple
+from kombu.utils.encoding import ensure_bytes
+
+from later_plugins.core.errors import StoreUnavailable
+from later_plugins.storage.base import LONGEST_SLEEP, persist
+
+from .files import open_file
+from .results import ANY_RESULT, Results, topic
+
+if TYPE_CHECKING:
+    _Backend = Any
+else:
+    _Backend = KeyValueStoreBackend
+
+log = logging.getLogger("later")
+
+
+class Backend(_Backend):  # type: ignore[misc]
+    supports_autoexpire = True
+    supports_native_join = True
+
+    def __init__(self, app: Any, url: str | None = None, **options: Any) -> None:
+        super().__init__(app, url=url, **options)
+        self.results = Results(open_file(url))
+
+    def __reduce__(self, args: tuple[Any, ...] = (), kwargs: dict[str, Any] | None = None) -> Any:
+        return super().__reduce__(args, {**(kwargs or {}), "url": self.url, "expires": self.expires})
+
+    def as_uri(self, include_password: bool = False) -> str:
+        return f"later+{self.url}"
+
+    def exception_safe_to_retry(self, exc: BaseException) -> bool:
+        return isinstance(exc, StoreUnavailable)
+
+    def get(self, key: bytes) -> bytes | None:
+        return self.results.get([key])[0]
+
+    def mget(self, keys: Iterable[bytes]) -> list[bytes | None]:
+        return self.results.get(keys)
+
+    def set(self, key: bytes, value: str | bytes) -> None:
+        persist(lambda: self.results.set(key, ensure_bytes(value), self._keep))
+
+    def delete(self, key: bytes) -> None:
+        self.results.delete(key)
+
+    def cleanup(self) -> None:
+        while self.results.expire():
+            pass
+
+    @property
+    def _keep(self) -> int | None:
+        return math.ceil(self.expires * 1000) if self.expires else None
+
+    def wait_for(
+        self,
+        task_id: str,
+        timeout: float | None = None,
+        interval: float | None = None,
+        no_ack: bool = True,
+        on_interval: Callable[[], object] | None = None,
+    ) -> Any:
+        self._ensure_not_eager()
+        for _ in self._looks(topic(self.get_key_for_task(task_id)), timeout, interval, on_interval):
+            if (meta := self.get_task_meta(task_id))["status"] in states.READY_STATES:
+                return meta
+        raise ResultTimeout("The operation timed out.")
+
+    def get_many(
+        self,
+        task_ids: Iterable[str],
+        timeout: float | None = None,
+        interval: float | None = None,
+        no_ack: bool = True,
+        on_message: Callable[[Any], object] | None = None,
+        on_interval: Callable[[], object] | None = None,
+        max_iterations: int | None = None,
+        READY_STATES: frozenset[str] = states.READY_STATES,
+    ) -> Iterator[tuple[str, Any]]:
+        pending = {self.get_key_for_task(task_id): task_id for task_id in task_ids}
+        mark = None
+        for look in self._looks(ANY_RESULT, timeout, interval, on_interval):
+            found, mark = self.results.changes(pending, mark)
+            for key, value in found.items():
+                meta = self.decode_result(value)
+                if on_message:
+                    on_message(meta)
+                if meta["status"] in READY_STATES:
+                    yield pending.pop(key), meta
+            if not pending or look == max_iterations:
+                return
+        raise ResultTimeout(f"Operation timed out ({timeout})")
+
+    def _looks(
+        self, topic: str, timeout: float | None, interval: float | None, on_interval: Callable[[], object] | None
+    ) -> Iterator[int]:
+        """Count the times to look: at once, at each ring and at each interval, until the timeout."""
+        end = time.monotonic() + (math.inf if timeout is None else timeout)
+        yield (look := 1)
+        with closing(self.results.store.listen(topic)) as bell:
+            while True:
+                yield (look := look + 1)
+                if on_interval:
+                    on_interval()
+                if (left := end - time.monotonic()) <= 0:
+                    return
+                bell.wait(min(left, interval or LONGEST_SLEEP))
+
+    # Celery's own counting would take a redelivered member for two, and reads the whole group for each.
+
+    def apply_chord(self, header_result_args: Sequence[Any], body: Any, **_: Any) -> None:
+        chord, members = header_result_args
+        self.results.open_chord(chord)
+        # Parts make a flat list, so a header that holds groups is saved for its shape. A lazy one is left unread.
+        if isinstance(members, Sequence) and any(isinstance(member, GroupResult) for member in members):
+            header = self.encode({"result": self.app.GroupResult(chord, members).as_tuple()})
+            self.results.set(self.get_key_for_chord(chord), ensure_bytes(header), None)
+
+    def set_chord_size(self, group_id: str, chord_size: int) -> None:
+        self.results.size_chord(group_id, chord_size)
+
+    def on_chord_part_return(self, request: Any, state: str, result: Any, **_: Any) -> None:
+        chord, member = request.group, request.id
+        if not chord or not member:
+            return
+        part = ensure_bytes(self.encode([member, state, self.encode_result(result, state)]))
+        position = getattr(request, "group_index", None)
+        if not (parts := persist(lambda: self.results.add_part(chord, member, position, part))):
+            return
+        callback = signature(request.chord, app=self.app)
+        try:
+            callback.delay(self._join(chord, parts))
+        except Exception as error:
+            log.exception("Chord %r raised: %r", chord, error)
+            failure = error if isinstance(error, ChordError) else ChordError(f"Callback error: {error!r}")
+            self.chord_error_from_stack(callback, failure)
+        persist(lambda: self.results.finish_chord(chord, self._keep))
+        persist(lambda: self.delete(self.get_key_for_chord(chord)))
+
+    def _join(self, chord: str, parts: list[bytes]) -> Any:
+        values = []
+        for member, state, value in map(self.decode, parts):
+            if state in states.PROPAGATE_STATES:
+                cause = self.exception_to_python(value)
+                raise ChordError(f"Dependency {member} raised {cause!r}") from cause
+            values.append(value)
+        if (header := self.get(self.get_key_for_chord(chord))) is None:
+            return values
+        with allow_join_result():
+            nested = result_from_tuple(self.decode(header)["result"], self.app)
+            return nested.join_native(timeout=self.app.conf.result_chord_join_timeout)

@@ -1,0 +1,36 @@
+-- name: get
+SELECT value FROM later_results WHERE key = ? AND (expires IS NULL OR expires > ?)
+-- name: set
+REPLACE INTO later_results (key, expires, value) VALUES (?, ?, ?)
+-- name: delete
+DELETE FROM later_results WHERE key = ?
+-- name: newest
+SELECT coalesce(max(id), 0) FROM later_results
+-- name: changed_since
+SELECT key FROM later_results WHERE id > ?
+-- name: expire_results
+DELETE FROM later_results WHERE id IN (SELECT id FROM later_results WHERE expires <= ? LIMIT ?)
+-- name: expire_chords
+DELETE FROM later_chords WHERE id IN (SELECT id FROM later_chords WHERE expires <= ? LIMIT ?)
+
+-- name: forget_chord
+DELETE FROM later_chords WHERE id = ?
+-- name: size_chord
+INSERT INTO later_chords (id, size) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET size = excluded.size
+-- name: was_sent
+SELECT sent FROM later_chords WHERE id = ?
+-- name: replace_part
+UPDATE later_chord_parts SET value = :value WHERE chord = :chord AND member = :member
+-- name: add_part
+INSERT INTO later_chord_parts VALUES (:chord, :member, :position, :value)
+-- name: count_part
+INSERT INTO later_chords (id, arrived) VALUES (:chord, 1) ON CONFLICT (id) DO UPDATE SET arrived = arrived + 1
+-- name: close_chord
+UPDATE later_chords SET closer = :member
+WHERE id = :chord AND arrived >= size AND coalesce(closer, :member) = :member
+-- name: parts
+SELECT value FROM later_chord_parts WHERE chord = ? ORDER BY position IS NULL, position, rowid
+-- name: mark_sent
+UPDATE later_chords SET sent = 1, expires = ? WHERE id = ?
+-- name: delete_parts
+DELETE FROM later_chord_parts WHERE chord = ?
