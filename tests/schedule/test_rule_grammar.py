@@ -66,6 +66,8 @@ REFUSED = {
     "500ms": "shortest is 1s",
     "-5m": "negative",
     "10M": "minutes or months",
+    "every 3M on the 15th": "minutes or months",
+    "every 30 seconds on weekdays": "cannot use 'seconds' here",
     "1h30": "no unit on 30",
     "every 10 minuts": "did you mean 'minutes'",
     "": "empty",

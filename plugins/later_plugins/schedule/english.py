@@ -26,6 +26,8 @@ _PAST = re.compile(rf"\bat :\d\d\b(?:{_AND}:\d\d\b)*")
 
 def parse_english(text: str) -> Pattern:
     """Read a rule that names days or times of day. A ``ValueError`` gives the cause."""
+    if re.search(r"\d ?M\b", text):
+        raise ValueError('has an "M" that could mean minutes or months: write the word out')
     text = re.sub(r" ?o['\u2019]?clock\b", ":00", text.lower())
     step, text = _take(_STEP, text)
     if step:

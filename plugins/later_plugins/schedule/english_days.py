@@ -91,6 +91,8 @@ def _word(text: str) -> _Word:
         return _Word("o" if number[2] else "n", int(number[1]))
     if text in ("other", "fortnight", "fortnightly", "biweekly"):
         raise ValueError(_UNEVEN)
+    if text in _OTHER_WORDS:
+        raise ValueError(f'cannot use {text!r} here: days go with "at 9:00" or with one step, as in "every 90 minutes"')
     if text not in _WORDS:
         raise ValueError(f"has the unknown word {text!r}{suggest(text, [*_WORDS, *_FILLERS, *_OTHER_WORDS])}")
     return _WORDS[text]
