@@ -162,5 +162,5 @@ class Backend(_Backend):  # type: ignore[misc]
         if (header := self.get(self.get_key_for_chord(chord))) is None:
             return values
         with allow_join_result():
-            nested = result_from_tuple(self.decode(header)["result"], self.app)
+            nested: Any = result_from_tuple(self.decode(header)["result"], self.app)
             return nested.join_native(timeout=self.app.conf.result_chord_join_timeout)

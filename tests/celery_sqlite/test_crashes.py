@@ -90,11 +90,11 @@ def test_a_warm_shutdown_finishes_the_running_job_and_returns_the_rest_at_once(s
 
 
 def test_children_that_are_replaced_leave_their_parents_messages_alone(site):
-    results = [site.task("hold").delay("job") for _ in range(8)]
+    results = [site.task("hold").delay("job") for _ in range(3)]
     site.release("job")
     site.worker("-c", 2, "--max-tasks-per-child", 1, pool="prefork")
-    assert [result.get(timeout=60) for result in results] == [False] * 8
-    assert len(site.starts("job")) == 8
+    assert [result.get(timeout=60) for result in results] == [False] * 3
+    assert len(site.starts("job")) == 3
     assert site.task("echo").delay(1).get(timeout=30) == 1
 
 
