@@ -78,11 +78,13 @@ def _amount(value: object) -> Decimal:
         return _parse(value.strip())
     if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
         raise ValueError('is not a duration: give seconds, a timedelta or text such as "10m"')
+    if isinstance(value, int):
+        value = max(-LONGEST, min(value, LONGEST))  # a huge one is slow to convert, and as wrong as this
     # Nine places drop the binary noise that would round 0.1 + 0.2 seconds up to 301 ms.
     number = Decimal(f"{value:.9f}") if isinstance(value, float) else Decimal(value)
     if number.is_nan():
         raise ValueError("is not a number")
-    return number * SECOND
+    return max(Decimal(-LONGEST), min(number, Decimal(LONGEST))) * SECOND
 
 
 def _parse(text: str) -> Decimal:

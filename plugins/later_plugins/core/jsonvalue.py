@@ -50,6 +50,7 @@ def _check(value: object, budget: int, depth: int) -> int:
     elif isinstance(value, int):
         if value.bit_length() > 14_000:  # Python refuses to read back more than 4,300 digits
             raise _Refused("is an integer of more than 4,200 digits")
+        budget -= value.bit_length() // 4
     elif isinstance(value, dict | list | tuple):
         if depth >= MAX_DEPTH:
             raise _OverLimit(f"is nested more than {MAX_DEPTH} levels deep, or contains itself")
@@ -57,6 +58,7 @@ def _check(value: object, budget: int, depth: int) -> int:
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
             if mapping and not isinstance(step, str):
                 raise _Refused(f"has the key {step!r}, and JSON keys must be text")
+            budget -= len(step) if isinstance(step, str) else 0
             try:
                 budget = _check(item, budget, depth + 1)
             except _Refused as refusal:

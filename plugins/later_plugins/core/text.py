@@ -53,5 +53,7 @@ def redact(url: str) -> str:
     scheme, separator, rest = url.partition("://")
     if not separator:
         scheme, rest = "", url
-    rest = re.split(r"\?(?=\w+=)", rest)[0]
-    return scheme + separator + rest.rpartition("@")[2]
+    credentials, _, place = rest.rpartition("@")
+    if re.search(r"\?.*=", credentials, re.DOTALL):  # the password may be on either side of the @
+        return f"{scheme}{separator}..."
+    return scheme + separator + place.partition("?")[0]

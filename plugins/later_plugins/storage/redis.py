@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 import redis
@@ -34,9 +36,18 @@ _encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
 def connect(url: str) -> Any:
     """A client whose calls cannot hang for ever. Opens no connection yet."""
     try:
+        # The client would take the start of such a password for the host and port, or a mistyped database for 0.
+        parts = urlsplit(url)
+        if parts.fragment or (parts.scheme != "unix" and not re.fullmatch(r"/?[0-9]*/?", parts.path)):
+            raise ValueError
+        if "@" in parts.query.partition("=")[0]:
+            raise ValueError
         return redis.Redis.from_url(url, socket_timeout=5, socket_connect_timeout=5)
     except ValueError:  # its message may quote a piece of the password
-        raise ConfigurationError(f"{redact(url)} is not a valid Redis URL; percent-encode its password") from None
+        raise ConfigurationError(
+            f"{redact(url)} is not a valid Redis URL: write redis://:password@host:6379/0, "
+            "and percent-encode the password"
+        ) from None
 
 
 def locate(client: Any) -> str:

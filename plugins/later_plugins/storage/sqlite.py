@@ -24,7 +24,14 @@ _META = Schema("meta", Path(__file__).parent / "migrations")
 # SQLite's own handler backs off to 100 ms, which starves a writer under load. So it gets a short turn, repeatedly.
 _BUSY_TURN = 0.003
 _LEAST_PATIENCE = 1.0
-_OUTAGES = ("locked", "busy", "disk", "unable to open", "readonly", "locking protocol")
+_OUTAGES = (
+    "database is locked",
+    "database or disk is full",
+    "disk I/O error",
+    "unable to open",
+    "attempt to write a readonly",
+    "locking protocol",
+)
 _stores: weakref.WeakSet[SqliteStore] = weakref.WeakSet()
 
 
@@ -77,7 +84,13 @@ class SqliteStore(Store):
         self._connection: sqlite3.Connection | None = None
         self._durable: bool | None = None
         self._migrated: set[Schema] = set()
-        _stores.add(self)
+        with forks.kept_out():
+            _stores.add(self)
+
+    def __del__(self) -> None:
+        # Left to the garbage collector, the connection could still be open at a fork.
+        if connection := getattr(self, "_connection", None):
+            connection.close()
 
     @contextmanager
     def step(self, *schemas: Schema, write: bool = True, durable: bool = True) -> Iterator[Step]:
@@ -101,7 +114,7 @@ class SqliteStore(Store):
             except sqlite3.DatabaseError as error:
                 if "not a database" in str(error):
                     raise ConfigurationError(f"{self.path} is not a SQLite database") from error
-                if any(word in str(error) for word in _OUTAGES):
+                if str(error).startswith(_OUTAGES):
                     raise StoreUnavailable(f"the store {self.location} is unavailable: {error}") from error
                 raise
         for topic in step.topics:
