@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import math
 import time
@@ -13,7 +14,7 @@ from celery import signature, states
 from celery.backends.base import KeyValueStoreBackend
 from celery.exceptions import ChordError
 from celery.exceptions import TimeoutError as ResultTimeout
-from celery.result import GroupResult, allow_join_result, result_from_tuple
+from celery.result import GroupResult
 from kombu.utils.encoding import ensure_bytes
 
 from later_plugins.core.errors import StoreUnavailable
@@ -125,19 +126,16 @@ class Backend(_Backend):  # type: ignore[misc]
 
     def apply_chord(self, header_result_args: Sequence[Any], body: Any, **_: Any) -> None:
         chord, members = header_result_args
-        self.results.open_chord(chord)
-        # Parts make a flat list, so a header that holds groups is saved for its shape. A lazy one is left unread.
-        if isinstance(members, Sequence) and any(isinstance(member, GroupResult) for member in members):
-            header = self.encode({"result": self.app.GroupResult(chord, members).as_tuple()})
-            self.results.set(self.get_key_for_chord(chord), ensure_bytes(header), None)
+        shape = _shape(members)
+        self.results.open_chord(chord, len(set(_members(shape))), json.dumps(shape))
 
     def set_chord_size(self, group_id: str, chord_size: int) -> None:
         self.results.size_chord(group_id, chord_size)
 
     def on_chord_part_return(self, request: Any, state: str, result: Any, **_: Any) -> None:
-        chord, member = request.group, request.id
-        if not chord or not member:
+        if not request.group or not request.id:
             return
+        chord, member = request.group, str(request.id)
         part = ensure_bytes(self.encode([member, state, self.encode_result(result, state)]))
         position = getattr(request, "group_index", None)
         if not (parts := persist(lambda: self.results.add_part(chord, member, position, part))):
@@ -150,17 +148,26 @@ class Backend(_Backend):  # type: ignore[misc]
             failure = error if isinstance(error, ChordError) else ChordError(f"Callback error: {error!r}")
             self.chord_error_from_stack(callback, failure)
         persist(lambda: self.results.finish_chord(chord, self._keep))
-        persist(lambda: self.delete(self.get_key_for_chord(chord)))
 
     def _join(self, chord: str, parts: list[bytes]) -> Any:
-        values = []
+        values = {}
         for member, state, value in map(self.decode, parts):
             if state in states.PROPAGATE_STATES:
                 cause = self.exception_to_python(value)
                 raise ChordError(f"Dependency {member} raised {cause!r}") from cause
-            values.append(value)
-        if (header := self.get(self.get_key_for_chord(chord))) is None:
-            return values
-        with allow_join_result():
-            nested: Any = result_from_tuple(self.decode(header)["result"], self.app)
-            return nested.join_native(timeout=self.app.conf.result_chord_join_timeout)
+            values[member] = value
+        shape = persist(lambda: self.results.shape(chord))
+        return _fill(json.loads(shape), values) if shape else list(values.values())
+
+
+def _shape(members: Iterable[Any]) -> list[Any]:
+    return [_shape(member.results or ()) if isinstance(member, GroupResult) else str(member.id) for member in members]
+
+
+def _members(shape: list[Any]) -> Iterator[str]:
+    for item in shape:
+        yield from _members(item) if isinstance(item, list) else [item]
+
+
+def _fill(shape: list[Any], values: dict[str, Any]) -> list[Any]:
+    return [_fill(item, values) if isinstance(item, list) else values[item] for item in shape]

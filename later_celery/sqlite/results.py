@@ -51,10 +51,16 @@ class Results:
         with self.store.step(RESULTS, durable=False) as step:
             return _expire(step, 1_000)
 
-    def open_chord(self, chord: str) -> None:
+    def open_chord(self, chord: str, size: int, shape: str) -> None:
         with self.store.step(RESULTS) as step:
-            step.execute(SQL.forget_chord, (chord,))
+            step.execute(SQL.open_chord, (chord, size))
+            step.execute(SQL.save_shape, (chord, shape))
             step.execute(SQL.delete_parts, (chord,))
+
+    def shape(self, chord: str) -> str | None:
+        with self.store.step(RESULTS, write=False) as step:
+            shape: str | None = step.value(SQL.shape, (chord,))
+            return shape
 
     def size_chord(self, chord: str, size: int) -> None:
         with self.store.step(RESULTS) as step:
@@ -74,6 +80,7 @@ class Results:
     def finish_chord(self, chord: str, keep: int | None) -> None:
         with self.store.step(RESULTS) as step:
             step.execute(SQL.mark_sent, (keep and step.now + keep, chord))
+            step.execute(SQL.delete_shape, (chord,))
             step.execute(SQL.delete_parts, (chord,))
 
 

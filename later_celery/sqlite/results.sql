@@ -13,10 +13,17 @@ DELETE FROM later_results WHERE id IN (SELECT id FROM later_results WHERE expire
 -- name: expire_chords
 DELETE FROM later_chords WHERE id IN (SELECT id FROM later_chords WHERE expires <= ? LIMIT ?)
 
--- name: forget_chord
-DELETE FROM later_chords WHERE id = ?
+-- name: open_chord
+REPLACE INTO later_chords (id, size) VALUES (?, ?)
 -- name: size_chord
-INSERT INTO later_chords (id, size) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET size = excluded.size
+-- A shape already tells the size, and Celery 5.5 reports an inner group's size under its chord's id.
+INSERT INTO later_chords (id, size) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET size = excluded.size WHERE size IS NULL
+-- name: shape
+SELECT shape FROM later_chord_shapes WHERE chord = ?
+-- name: save_shape
+REPLACE INTO later_chord_shapes VALUES (?, ?)
+-- name: delete_shape
+DELETE FROM later_chord_shapes WHERE chord = ?
 -- name: was_sent
 SELECT sent FROM later_chords WHERE id = ?
 -- name: replace_part

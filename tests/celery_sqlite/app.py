@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from celery import Celery
+from celery import Celery, group
 
 from later_celery.sqlite import register
 
@@ -49,6 +49,10 @@ def make_app(folder, **settings):
         if self.request.retries < 2:
             raise self.retry(countdown=0.05)
         return self.request.retries
+
+    @task(bind=True)
+    def spread(self, count):
+        return self.replace(group(echo.s(number) for number in range(count)))
 
     return app
 

@@ -27,7 +27,7 @@ def clock(backend):
 def open_chord(site, size):
     body = site.task("echo").s()
     body.freeze()
-    site.app.backend.apply_chord(("chord", []), body)
+    site.app.backend.apply_chord(("chord", [site.app.AsyncResult(f"member-{n}") for n in range(size)]), body)
     site.app.backend.set_chord_size("chord", size)
 
     def finish(number):
@@ -121,7 +121,7 @@ def test_a_slow_chord_outlives_the_expiry_and_a_finished_one_does_not(site, back
     assert callbacks(site) == [[[0, 1]]]
     clock.advance(DAY)
     backend.cleanup()
-    assert site.column("SELECT id FROM later_chords UNION ALL SELECT chord FROM later_chord_parts") == []
+    assert [site.column(f"SELECT * FROM later_chord{table}") for table in ("s", "_parts", "_shapes")] == [[], [], []]
 
 
 def test_a_pickled_backend_finds_the_same_file(backend):

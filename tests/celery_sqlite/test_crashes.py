@@ -107,3 +107,18 @@ def test_two_workers_run_each_job_once_and_both_hear_a_broadcast(site):
     assert len(site.starts("job")) == 100
     replies = site.app.control.ping(limit=2, timeout=30)
     assert {name for reply in replies for name in reply} == {"one@test", "two@test"}
+
+
+def test_a_monitor_hears_events_and_leaves_no_queue(site):
+    site.worker("--task-events")
+    monitors = "SELECT name FROM later_broker_queues WHERE name LIKE 'celeryev%'"
+    with site.app.connection() as connection:
+        heard = []
+        receiver = site.app.events.Receiver(connection, {"task-succeeded": heard.append}, routing_key="task.#")
+        with receiver.consumer_context(wakeup=False) as (listening, _, _):
+            result = site.task("echo").delay(1)
+            while not heard:
+                listening.drain_events(timeout=30)
+            assert len(site.column(monitors)) == 1
+    assert heard[0]["uuid"] == result.id
+    assert site.column(monitors) == []

@@ -46,6 +46,10 @@ def test_chains_groups_and_chords_keep_their_order(busy_site):
     assert chord([echo.s(n) for n in range(12)], echo.s()).delay().get(timeout=30) == list(range(12))
     assert chord((echo.s(n) for n in range(3)), echo.s()).delay().get(timeout=30) == [0, 1, 2]
     assert (echo.s(1) | group(add.s(1), add.s(2)) | echo.s()).delay().get(timeout=30) == [2, 3]
+    assert chord([echo.s(1) | add.s(1), echo.s(3)], echo.s()).delay().get(timeout=30) == [2, 3]
+    assert (group(echo.s(1), echo.s(2)) | echo.s() | add.s([3])).delay().get(timeout=30) == [1, 2, 3]
+    assert chord([echo.s(1)], echo.s()).delay().get(timeout=30) == [1]
+    assert chord([], echo.s()).delay().get(timeout=30) == []
 
 
 def test_chords_nest(busy_site):
@@ -54,12 +58,23 @@ def test_chords_nest(busy_site):
     assert chord([inner, echo.s(3)], echo.s()).delay().get(timeout=30) == [[1, 2], 3]
     fanned = echo.s(1) | group(add.s(1), add.s(2))
     assert chord([fanned, echo.s(9)], echo.s()).delay().get(timeout=30) == [[2, 3], 9]
+    assert chord([echo.s(9), fanned], echo.s()).delay().get(timeout=30) == [9, [2, 3]]
+    spread = chord([echo.s(1), echo.s(2)], group(echo.s(), echo.s()))
+    assert chord([spread, echo.s(9)], echo.s()).delay().get(timeout=30) == [[[1, 2], [1, 2]], 9]
+    assert chord([busy_site.task("spread").s(2), echo.s(9)], echo.s()).delay().get(timeout=30) == [[0, 1], 9]
 
 
 def test_a_chord_with_a_failed_member_fails_naming_it(busy_site):
     result = chord([busy_site.task("echo").s(1), busy_site.task("fail").s()], busy_site.task("echo").s()).delay()
     wait_until(result.failed)
     assert isinstance(result.result, ChordError | KeyError)
+    assert "on purpose" in str(result.result)
+
+
+def test_a_chord_fails_when_a_members_chain_breaks_early(busy_site):
+    echo = busy_site.task("echo")
+    result = chord([busy_site.task("fail").s() | echo.s(), echo.s(1)], echo.s()).delay()
+    wait_until(result.failed)
     assert "on purpose" in str(result.result)
 
 

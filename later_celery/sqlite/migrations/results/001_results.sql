@@ -18,6 +18,9 @@ CREATE TABLE later_chords (
 ) WITHOUT ROWID;
 CREATE INDEX later_chords_expiry ON later_chords (expires) WHERE expires IS NOT NULL;
 
+-- The members' ids as nested JSON lists. Kept apart from the row that each member rewrites.
+CREATE TABLE later_chord_shapes (chord TEXT PRIMARY KEY, shape TEXT NOT NULL);
+
 CREATE TABLE later_chord_parts (
     chord TEXT NOT NULL,
     member TEXT NOT NULL,
