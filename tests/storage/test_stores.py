@@ -31,14 +31,16 @@ def test_a_ring_reaches_each_listener_of_its_topic_and_no_other(store):
 
 def test_wait_for_looks_again_at_a_ring(store):
     looks = []
+    ringer = threading.Thread(target=store.ring, args=["topic"])
 
     def look():
         looks.append(None)
         if len(looks) == 2:
-            threading.Thread(target=store.ring, args=["topic"]).start()
+            ringer.start()
         return "found" if len(looks) == 3 else None
 
     assert store.wait_for("topic", look, None, "it", every=3_600) == "found"
+    ringer.join()
 
 
 def test_wait_for_names_what_it_gave_up_on(store):
