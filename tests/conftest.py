@@ -6,10 +6,15 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from later_plugins.core import hosts, settings
+from later_plugins.jobs.leases import leases
+from later_plugins.rooms import decorating
 from later_plugins.storage.opening import open_store
 from tests.support.clock import Clock
 from tests.support.processes import Processes
 from tests.support.servers import RabbitServer, RedisServer
+from tests.support.sim import Sim
+
+pytest_plugins = ["pytester"]
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
@@ -49,10 +54,11 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(autouse=True)
-def isolated():
+def isolated(monkeypatch):
     """No test sees the settings, the preferred host or the variables that another left."""
     for variable in list(filter(_is_ambient, os.environ)):
         del os.environ[variable]
+    monkeypatch.setattr(decorating, "named_rooms", {})
     preferred = hosts.prefer(None)
     with settings.overridden():
         yield
@@ -98,6 +104,17 @@ def store(request, tmp_path):
 def clock(store):
     store.clock = Clock()
     return store.clock
+
+
+@pytest.fixture
+def sim(store, clock, monkeypatch):
+    """One worker that the test drives by hand, on each kind of store. Nothing renews a lease unless told to."""
+    monkeypatch.setattr(leases, "hold", lambda lease: None)
+    settings.configure(store=store)
+    sim = Sim(store, clock)
+    hosts.prefer(sim)
+    sim.pump.beat()
+    return sim
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Literal
 
 from .messages import Message, Outcome, Outgoing
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
     from .calls import Call
+    from .drivers import Bench, Driver
 
 Finding = Outcome | Literal["lost"]
 
@@ -77,6 +79,8 @@ ROOMS = "_later_rooms"
 class Adapter:
     """A host's package as a whole, before any app or connection is known."""
 
+    name: str
+
     def default(self) -> Host:
         raise NotImplementedError
 
@@ -84,12 +88,20 @@ class Adapter:
         """The call that one of the host's own objects stands for."""
         return None
 
+    def owns(self, target: object) -> bool:
+        """Whether ``target`` is one of the host's own task objects."""
+        return False
+
     def attach(self, target: object, room: object) -> bool:
         """Put a room on one of the host's task objects; false if ``target`` is not one."""
         return False
 
     def refuse_ungated(self, function: Callable[..., Any]) -> None:
         """Raise if a worker without our gate is about to run this limited function as its job."""
+
+    def driver(self, bench: Bench) -> Driver:
+        """Take the host's jobs into this process until the test ends."""
+        raise NotImplementedError
 
 
 _adapters: list[Adapter] = []
@@ -114,10 +126,10 @@ def _entry_points() -> list[EntryPoint]:
     return list(entry_points(group="later_plugins.hosts"))
 
 
-def adapters() -> list[Adapter]:
-    """The adapters of the hosts that this process has imported."""
+def adapters(*, installed: bool = False) -> list[Adapter]:
+    """The adapters of the hosts that this process has imported, or of all that are installed."""
     for entry in _entry_points():
-        if entry.name in sys.modules and entry.module not in sys.modules:
+        if entry.module not in sys.modules and (entry.name in sys.modules or (installed and find_spec(entry.name))):
             entry.load()
     return _adapters
 

@@ -43,6 +43,8 @@ class Message:
     """Like ``deadline``, but counted from when the job is due."""
     redelivers: bool = False
     """Whether the job runs again, rather than being ``Lost``, if its worker dies."""
+    waits_in_host: bool = False
+    """The host holds it for a reason of its own, so it meets its waiting rooms only at a worker."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class Outgoing:
     """The host itself sent the next attempt."""
     rerun: bool = False
     """It had ended and starts afresh, with all its retries."""
+    adopted: bool = False
+    """A worker has had it in hand before."""
 
 
 @dataclass(frozen=True)

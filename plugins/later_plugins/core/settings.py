@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from .durations import DAY, SECOND, milliseconds
 from .errors import ConfigurationError
@@ -64,6 +65,7 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "broker_name": _name,
 }
 _given: dict[str, Any] = {}
+_pinned: dict[str, Any] = {}
 _current: Settings | None = None
 
 
@@ -78,9 +80,30 @@ def configure(**options: Any) -> None:
 def settings() -> Settings:
     global _current
     if _current is None:
-        given = {name: value for name, value in _given.items() if value is not None}
+        given = {name: value for name, value in (_given | _pinned).items() if value is not None}
         _current = Settings(**{**_from_environment(skip=given), **given})
     return _current
+
+
+def environment() -> dict[str, str]:
+    """The variables that give a new process these settings. A store given as a client cannot be among them."""
+    values = {name: value for name, value in vars(settings()).items() if _given.get(name) is not None}
+    store = values.pop("store", None)
+    found = {f"LATER_{name.upper()}": f"{v}ms" if type(v) is int else str(v) for name, v in values.items()}
+    if isinstance(store, str | os.PathLike):
+        found["LATER_URL"] = store if isinstance(store, str) else f"sqlite:///{quote(os.path.abspath(store))}"
+    return found
+
+
+@contextmanager
+def pinned(**options: Any) -> Iterator[None]:
+    """Apply options for a block, whatever is configured inside it."""
+    with overridden():
+        _pinned.update({name: _READERS[name](value, name) for name, value in options.items()})
+        try:
+            yield
+        finally:
+            _pinned.clear()
 
 
 @contextmanager

@@ -95,9 +95,14 @@ class Store(ABC):
         return cast(T, self._parts[make])
 
     def wait_for(
-        self, topic: str, look: Callable[[], T | None], timeout: float | None, what: str, every: float = LONGEST_SLEEP
+        self,
+        topic: str,
+        look: Callable[[], T | None],
+        timeout: float | None,
+        what: str,
+        every: Callable[[], float] = lambda: LONGEST_SLEEP,
     ) -> T:
-        """Return the first thing that ``look`` finds, looking when ``topic`` rings and each ``every`` seconds."""
+        """Return the first thing that ``look`` finds, looking when ``topic`` rings and each ``every()`` seconds."""
         if (found := look()) is not None:
             return found
         end = time.monotonic() + (float("inf") if timeout is None else timeout)
@@ -106,7 +111,7 @@ class Store(ABC):
                 left = end - time.monotonic()
                 if left <= 0:
                     raise WaitTimeout(f"gave up waiting for {what} after {timeout:g}s")
-                listener.wait(min(left, every))
+                listener.wait(min(left, every()))
         return found
 
     def __repr__(self) -> str:

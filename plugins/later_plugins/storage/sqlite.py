@@ -74,6 +74,7 @@ class Step:
 
 class SqliteStore(Store):
     kind = "sqlite"
+    synchronous = "FULL"
 
     def __init__(self, path: Path) -> None:
         super().__init__()
@@ -181,7 +182,7 @@ class SqliteStore(Store):
         )
         try:
             connection.execute("PRAGMA journal_mode = WAL").fetchall()
-            connection.execute("PRAGMA synchronous = FULL")
+            connection.execute(f"PRAGMA synchronous = {self.synchronous}")
         except BaseException:
             connection.close()
             raise

@@ -1,0 +1,101 @@
+"""A handle on one job's record."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from ..core.durations import Duration, seconds
+from ..core.errors import Failure, JobFailed, JobNotFound, SerializationError
+from ..core.messages import ENDED
+from ..core.text import check_name
+from ..core.times import to_datetime
+from ..storage.current import current_store
+from ..storage.threads import in_thread
+from .record import Stored
+from .sending import eager_host, publish
+from .store import job_store
+
+
+@dataclass(frozen=True)
+class HistoryEntry:
+    time: datetime
+    state: str
+    attempt: int
+    """Counted from zero."""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class JobHandle:
+    """A job that was deferred, added to a batch or stopped by a waiting room. Awaiting it gives its result."""
+
+    id: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "id", check_name(self.id, "a job id").strip())
+
+    @classmethod
+    def find(cls, key: str | int) -> JobHandle | None:
+        """The newest job deferred with this key, while its record lasts."""
+        found = job_store(current_store()).read(key=check_name(key, "key"))
+        return cls(found.job.id) if found else None
+
+    def status(self) -> str:
+        """One of scheduled, waiting, queued, running, succeeded, failed, cancelled and expired."""
+        return self._read().job.state
+
+    def history(self) -> list[HistoryEntry]:
+        lines = map(json.loads, self._read().history.split("\n")[:-1])
+        return [HistoryEntry(to_datetime(time), *rest) for time, *rest in lines]
+
+    def cancel(self) -> bool:
+        """Stop the job from starting. False if it is running, or has ended some other way."""
+        store, eager = current_store(), eager_host()
+        reply = job_store(store).end(self.id, "cancelled", claim=eager and eager[1])
+        if eager:
+            publish(store, eager[0], reply.outgoing)
+        return reply.result
+
+    def retry(self) -> bool:
+        """Run a failed or expired job again from the start. False if it is neither."""
+        store, eager = current_store(), eager_host()
+        reply = job_store(store).rerun(self.id, claim=eager and eager[1])
+        if eager:
+            publish(store, eager[0], reply.outgoing)
+        return reply.result
+
+    def result(self, timeout: Duration | None = None) -> Any:
+        """Wait for the job's return value. Raises ``JobFailed`` if it failed, expired or was cancelled."""
+        return self._wait(seconds(timeout), lambda: None)
+
+    async def result_async(self, timeout: Duration | None = None) -> Any:
+        limit = seconds(timeout)
+        return await in_thread(lambda check: self._wait(limit, check))
+
+    def __await__(self) -> Generator[Any, None, Any]:
+        return self.result_async().__await__()
+
+    def _wait(self, timeout: float | None, check: Callable[[], None]) -> Any:
+        def look() -> Stored | None:
+            check()
+            found = self._read()
+            return found if found.job.state in ENDED else None
+
+        found = current_store().wait_for(f"job:{self.id}", look, timeout, f"job {self.id}")
+        if found.job.state != "succeeded":
+            raise JobFailed(self.id, found.failure or Failure("Cancelled", "the job was cancelled"))
+        if found.failure:
+            raise SerializationError(f"job {self.id} succeeded, but its {found.failure.message}")
+        if not found.job.keeps_result:
+            raise JobNotFound(f"job {self.id} succeeded; only deferred jobs and batch members keep their result here")
+        return json.loads(found.value or "null")
+
+    def _read(self) -> Stored:
+        store = current_store()
+        if found := job_store(store).read(self.id):
+            return found
+        raise JobNotFound(f"there is no job {self.id!r} in the store {store.location}; it may have expired")

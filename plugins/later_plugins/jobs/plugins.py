@@ -1,0 +1,69 @@
+"""How a feature joins the job's steps without this layer importing it.
+
+A package beside this one is a plugin if it has a module ``plugin`` with a ``Plugin`` named ``plugin``.
+"""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from ..core.calls import Call
+from ..core.hosts import Host
+from ..storage.base import Store
+from ..storage.scripts import Script
+from ..storage.sql import Schema
+
+if TYPE_CHECKING:
+    from .sqlite.states import Jobs
+
+
+class Duty(Protocol):
+    """Work that a pump does in Python, between its steps."""
+
+    def beat(self) -> None:
+        """Called when the pump starts and three times a lease."""
+
+    def tick(self) -> int | None:
+        """Do a bounded share of what is due, and return the milliseconds until there is more."""
+
+
+@dataclass(frozen=True)
+class Plugin:
+    lua: Sequence[Path] = ()
+    """Libraries for every script that moves jobs. They fill in ``Gate``, ``Owners`` and ``Tickers``."""
+    schema: Schema | None = None
+    sqlite: Callable[[Jobs], object] | None = None
+    """The same for SQLite: called with each step's ``Jobs``, to set its ``gate``, ``owners`` and ``tickers``."""
+    duty: Callable[[Store, Host], Duty] | None = None
+    prepare: Callable[[Call], Mapping[str, Any]] | None = None
+    """Fields to add to the draft of a call."""
+
+
+@cache
+def plugins() -> tuple[Plugin, ...]:
+    package = Path(__file__).parent.parent
+    names = sorted(path.parent.name for path in package.glob("*/plugin.py"))
+    return tuple(importlib.import_module(f"{package.name}.{name}.plugin").plugin for name in names)
+
+
+def _libraries() -> list[Path]:
+    own = sorted((Path(__file__).parent / "lua" / "lib").glob("*.lua"))
+    return own + [path for plugin in plugins() for path in plugin.lua]
+
+
+class JobScripts:
+    """The scripts of a folder, as attributes, each with the job libraries and those of every plugin."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def __getattr__(self, name: str) -> Script:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        script = self.__dict__[name] = Script(self._folder / f"{name}.lua", _libraries)
+        return script

@@ -1,0 +1,101 @@
+"""From a call to a draft, and from claimed jobs to the broker."""
+
+from __future__ import annotations
+
+import logging
+from collections import deque
+from collections.abc import Sequence
+from contextvars import ContextVar
+from typing import Any
+from uuid import uuid4
+
+from ..core.calls import Call
+from ..core.errors import SerializationError
+from ..core.hosts import Host, default_host
+from ..core.messages import Outcome, Outgoing
+from ..storage.base import Store
+from .plugins import plugins
+from .record import Draft, draft_of
+from .store import job_store
+
+log = logging.getLogger("later")
+
+MAX_PAYLOAD = 16 * 1024 * 1024
+_RETRY_PUBLISHING_IN = 1_000
+_checked: set[str] = set()
+_eager_backlog: ContextVar[deque[tuple[Store, Host, Outgoing]] | None] = ContextVar("eager_backlog", default=None)
+
+
+def draft(call: Call, job_id: str | None = None, **fields: Any) -> Draft:
+    """Serialize a call. ``fields`` are those of the record, such as ``owner`` or ``due``."""
+    job_id = job_id or str(uuid4())
+    message = call.host.serialize(call, job_id)
+    if len(message.payload) > MAX_PAYLOAD:
+        raise SerializationError(f"the arguments of {call.task} take more than {MAX_PAYLOAD:,} bytes: pass a reference")
+    if not (call.host.eager or message.waits_in_host):
+        for plugin in plugins():
+            if plugin.prepare:
+                fields.update(plugin.prepare(call))
+    given = {name: value for name, value in fields.items() if value is not None}
+    return draft_of(job_id, message, tags=list(call.tags) or None, **given)
+
+
+def publish(store: Store, host: Host, outgoing: Sequence[Outgoing]) -> None:
+    """Publish the jobs that a step claimed. If the broker is away they stay in the store, for a pump."""
+    if not outgoing:
+        return
+    if host.eager:
+        _run_here(store, host, outgoing)
+        return
+    jobs, ids = job_store(store), [job.ticket.id for job in outgoing]
+    try:
+        ended = host.publish(outgoing)
+    except Exception as error:
+        log.warning("could not publish %d job(s), which stay in the store: %r", len(ids), error)
+        jobs.confirm(ids, retry_in=_RETRY_PUBLISHING_IN)
+        return
+    for job_id, outcome in ended.items():
+        end_unseen(store, job_id, outcome)
+    jobs.confirm(ids)
+
+
+def end_unseen(store: Store, job_id: str, outcome: Outcome) -> None:
+    """Record an end that the host came to without a worker of ours."""
+    job_store(store).end(job_id, outcome.state, outcome.failure_json, seen=True)
+
+
+def eager_host() -> tuple[Host, str] | None:
+    """The host and its broker if jobs run in this process, where no pump would publish what a step enqueues."""
+    host = default_host()
+    return (host, host.broker) if host and host.eager else None
+
+
+def absence(store: Store, route: str) -> str | None:
+    """A warning if no worker or pump of the route's broker is alive. Each broker is checked once."""
+    broker = route.partition("|")[0]
+    if (seen := f"{store.id}|{broker}") in _checked:
+        return None
+    _checked.add(seen)
+    if any(route.startswith(f"{broker}|") for worker in job_store(store).workers() for route in worker.routes):
+        return None
+    return (
+        f"no worker or pump of later-plugins is alive for the broker {broker} on the store {store.location}; "
+        "jobs are kept until there is one"
+    )
+
+
+def _run_here(store: Store, host: Host, outgoing: Sequence[Outgoing]) -> None:
+    """Run jobs one after another. Those that they send wait their turn, so a long line of them needs no stack."""
+    job_store(store).confirm([job.ticket.id for job in outgoing])
+    entries = [(store, host, job) for job in outgoing]
+    if (backlog := _eager_backlog.get()) is not None:
+        backlog.extend(entries)
+        return
+    token = _eager_backlog.set(backlog := deque(entries))
+    try:
+        while backlog:
+            store, host, job = backlog.popleft()
+            for job_id, outcome in host.publish([job]).items():
+                end_unseen(store, job_id, outcome)
+    finally:
+        _eager_backlog.reset(token)

@@ -1,0 +1,1 @@
+"""Jobs on SQLite: the same machine as ``jobs/lua``, file for file."""

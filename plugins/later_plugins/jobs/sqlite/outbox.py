@@ -1,0 +1,63 @@
+"""The way out to the broker."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...core.durations import HOUR
+from ...core.messages import Route
+from ..record import HERE, Job
+from .records import SQL, Records
+
+_MOST_CLAIMED = 500
+
+
+class Outbox:
+    """A step with ``claim`` (a broker) takes what it enqueues there itself, to publish at once."""
+
+    def __init__(self, records: Records, claim: str | None) -> None:
+        self._records = records
+        self._claim = claim
+        self._pump = records.pump
+        self._claimed: list[Job] = []
+
+    @staticmethod
+    def describe(job: Job, payload: str) -> dict[str, Any]:
+        return vars(job) | {"permitted": job.permit, "payload": payload}
+
+    @staticmethod
+    def wants(job: Job) -> bool:
+        return job.notice or (job.state == "queued" and not job.retrying)
+
+    def watch(self, job: Job) -> None:
+        """Start the watch on a job in the broker or in a worker's hands. Each further copy waits twice as long."""
+        records = self._records
+        records.rows[job.id].sent = records.now + min(records.lease * (2 ** min(job.copies or 0, 20) - 1), HOUR)
+        records.save(job)
+
+    def claim(self, job: Job) -> None:
+        self._records.rows[job.id].claimed = self._records.now + self._records.lease
+        self._records.save(job)
+        if job.state == "queued":
+            self.watch(job)
+        self._claimed.append(job)
+
+    def add(self, job: Job) -> None:
+        ours = job.broker == self._claim
+        if ours and not self._pump and len(self._claimed) < _MOST_CLAIMED:
+            self.claim(job)
+            return
+        if job.route != str(HERE):  # whose caller waits in place, listening as a pump does
+            row = self._records.rows[job.id]
+            row.sent, row.outbox = None, self._records.next_number()
+            self._records.save(job)
+        if not (ours and self._pump):
+            self._records.step.ring("pump")
+
+    def workers(self, route: str) -> int:
+        where = {"route": route, "broker": Route.parse(route).broker, "now": self._records.now}
+        return int(self._records.step.value(SQL.count_workers, where))
+
+    def outgoing(self) -> list[dict[str, Any]]:
+        rows = self._records.rows
+        return [self.describe(job, rows[job.id].payload or "") for job in self._claimed if self.wants(job)]

@@ -1,0 +1,131 @@
+"""Job rows, each read once and written once in a step."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from dataclasses import MISSING, dataclass, fields
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ...core.messages import ENDED
+from ...core.settings import settings
+from ...storage.sql import Queries
+from ...storage.sqlite import Step
+from ..record import NEVER, Job
+
+SQL = Queries(Path(__file__).parent / "jobs.sql")
+to_json = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
+
+
+@cache
+def _defaults(kind: type) -> dict[str, Any]:
+    return {f.name: f.default if f.default_factory is MISSING else f.default_factory() for f in fields(kind)}
+
+
+def compact(record: Any) -> dict[str, Any]:
+    """A dataclass's fields, less those at their default."""
+    defaults = _defaults(record.__class__)
+    return {name: value for name, value in vars(record).items() if value != defaults[name]}
+
+
+@dataclass
+class Row:
+    """The columns beside a record; see the migration."""
+
+    history: str = ""
+    outbox: int | None = None
+    claimed: int | None = None
+    sent: int | None = None
+    failure: str | None = None
+    value: str | None = None
+    payload: str | None = None
+    first: str | None = None
+
+
+def timer_of(job: Job) -> int:
+    if job.state == "running":
+        return job.expires or NEVER
+    return min((job.due if job.state == "scheduled" else job.expires) or NEVER, job.deadline or NEVER)
+
+
+class Records:
+    def __init__(self, step: Step, pump: bool) -> None:
+        self.step = step
+        self.pump = pump
+        self.now = step.now
+        self.lease = settings().lease
+        self.retention = settings().retention
+        self.at_commit: list[Callable[[], None]] = []
+        self.rows: dict[str, Row] = {}
+        self.changed: dict[str, Job] = {}
+        self._jobs: dict[str, Job | None] = {}
+        self._soonest = NEVER
+        self._number: int | None = None
+
+    def next_number(self) -> int:
+        self._number = (self._number or self.step.get("sequence") or 0) + 1
+        return self._number
+
+    def wake_at(self, time: int) -> None:
+        """Make sure that the pumps are awake at ``time``."""
+        self._soonest = min(self._soonest, time)
+
+    def get(self, job_id: str) -> Job | None:
+        if job_id not in self._jobs:
+            self._jobs[job_id] = None
+            for record, *columns in self.step.execute(SQL.load, (job_id,)).fetchall():
+                self._jobs[job_id], self.rows[job_id] = Job(**json.loads(record)), Row(*columns)
+        job = self._jobs[job_id]
+        if job and job.state in ENDED and (job.expires or NEVER) <= self.now:
+            self.delete(job)
+        return self._jobs[job_id]
+
+    def all(self, query: str, *parameters: object) -> list[Job]:
+        """The jobs whose ids a query selects."""
+        return [job for job in map(self.get, self.step.column(query, parameters)) if job]
+
+    def save(self, job: Job) -> None:
+        self._jobs[job.id] = self.changed[job.id] = job
+
+    def delete(self, job: Job) -> None:
+        self._jobs[job.id] = None
+        self.changed.pop(job.id, None)
+        self.step.execute(SQL.delete, (job.id,))
+        if job.key:
+            self.step.execute(SQL.free_key, (job.key, job.id))
+
+    def move(self, job: Job, state: str, detail: str | None = None) -> None:
+        """Every change of state passes here, and adds a line to the history."""
+        row = self.rows[job.id]
+        row.sent = row.outbox = job.expires = job.token = None
+        job.state, job.retrying, job.missed = state, False, False
+        row.history += to_json([self.now, state, job.attempt, detail or ""]) + "\n"
+        self.save(job)
+
+    def flush(self) -> None:
+        for job in self.changed.values():
+            ended = job.state in ENDED
+            timer = NEVER if ended else timer_of(job)
+            self.wake_at(timer)
+            derived = {
+                "id": job.id,
+                "route": job.route,
+                "broker": job.broker,
+                "timer": None if timer == NEVER else timer,
+                "trash": job.expires if ended else None,
+                "record": to_json(compact(job)),
+            }
+            self.step.execute(SQL.save, vars(self.rows[job.id]) | derived)
+        self.changed.clear()
+
+    def commit(self) -> None:
+        for write in reversed(self.at_commit):
+            write()
+        self.flush()
+        if self._number:
+            self.step.set("sequence", self._number)
+        # A pump sleeps a second at most, so only nearer times can need a ring.
+        if not self.pump and self._soonest < self.now + 1_000:
+            self.step.ring("pump")
