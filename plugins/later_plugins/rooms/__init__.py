@@ -1,0 +1,1 @@
+"""Waiting rooms: jobs wait in the store until their limits have capacity."""

@@ -1,0 +1,117 @@
+"""A room's options, checked, and the names and amounts that the store knows them by."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from ..core.durations import Duration, describe, milliseconds
+from ..core.errors import ConfigurationError
+from ..core.text import check_name, escape, suggest
+
+UNIT = 1_000
+"""Amounts are kept in thousandths, so that fractional costs add up exactly."""
+MOST = 10**10
+_WINDOWS = ("sliding", "fixed", "bucket")
+
+
+@dataclass(frozen=True)
+class Breaker:
+    """After ``failures`` in a row, hold the room's jobs for ``cooldown``, then let one through to try."""
+
+    failures: int = 5
+    cooldown: Duration = "1m"
+
+    def __post_init__(self) -> None:
+        whole(self.failures, "failures")
+        milliseconds(self.cooldown, "cooldown", positive=True)
+
+
+def _number(value: object, what: str) -> Decimal:
+    try:
+        if isinstance(value, bool) or not isinstance(value, int | float | str | Decimal):
+            raise InvalidOperation
+        number = Decimal(f"{value:.9f}" if isinstance(value, float) else value)
+        if number.is_nan():
+            raise InvalidOperation
+    except InvalidOperation:
+        raise ConfigurationError(f"{what}={repr(value)[:60]} is not a number") from None
+    if number > MOST:
+        raise ConfigurationError(f"{what} is more than the limit of {MOST:,}")
+    if number < 0:
+        raise ConfigurationError(f"{what}={number.normalize():.14g} is negative")
+    return number
+
+
+def whole(value: object, what: str) -> int:
+    number = _number(value, what)
+    if number < 1 or number % 1:
+        raise ConfigurationError(f"{what}={value!r} must be a whole number of at least 1")
+    return int(number)
+
+
+def amount(value: object, what: str) -> int:
+    """A cost in thousandths, rounded up."""
+    return math.ceil(_number(value, what) * UNIT)
+
+
+def limit_id(room: str, key: object, keyed: bool) -> str:
+    """``<room>:<key>``, with nothing after the colon for a room that has no keys."""
+    if not keyed:
+        return f"{escape(room)}:"
+    return f"{escape(room)}:" + "/".join(map(_key_part, key if isinstance(key, tuple | list) and key else [key]))
+
+
+def _key_part(key: object) -> str:
+    # A missing tenant is one tenant. No escaped text is a lone "%", or starts with "%_".
+    if key is None:
+        return "%"
+    return "%_" if isinstance(key, str) and not key.strip() else escape(check_name(key, "key"))
+
+
+def limits_of(times: object, period: object, burst: object, concurrency: object) -> dict[str, int]:
+    """Those that are given, as the store keeps them."""
+    found = {
+        name: whole(value, name) * UNIT for name, value in (("times", times), ("burst", burst)) if value is not None
+    }
+    if period is not None:
+        found["period"] = milliseconds(period, "period", positive=True)
+    if concurrency is not None:
+        found["concurrency"] = whole(concurrency, "concurrency")
+    return found
+
+
+def rule_of(limits: dict[str, int], window: object, breaker: object, keyed: bool) -> dict[str, Any]:
+    """The definition that workers declare. Two are the same if their ``id`` is."""
+    kind = str(window).strip().lower()
+    if kind not in _WINDOWS:
+        raise ConfigurationError(f"window={window!r} is unknown{suggest(kind, _WINDOWS) or f'; use one of {_WINDOWS}'}")
+    if ("times" in limits) != ("period" in limits):
+        given, missing = ("times", "period") if "times" in limits else ("period", "times")
+        raise ConfigurationError(f"{given}= needs {missing}= beside it, as in times=10, period=30")
+    if not limits:
+        raise ConfigurationError("a waiting room needs times= and period=, or concurrency=")
+    if "times" not in limits and (kind != "sliding" or "burst" in limits):
+        raise ConfigurationError("window= and burst= need times= and period=")
+    if (kind == "bucket") != ("burst" in limits):
+        raise ConfigurationError('window="bucket" and burst= go together; burst=1 spaces starts evenly')
+    rule: dict[str, Any] = {**limits, "window": kind, "keyed": keyed}
+    if isinstance(breaker, Breaker):
+        rule |= {"failures": whole(breaker.failures, "failures"), "cooldown": milliseconds(breaker.cooldown)}
+    elif breaker is not None:
+        raise ConfigurationError(f'breaker={breaker!r} must be like Breaker(failures=5, cooldown="1m")')
+    return rule | {"id": describe_rule(rule)}
+
+
+def describe_rule(rule: dict[str, Any]) -> str:
+    parts = []
+    if "times" in rule:
+        burst = f" of {rule['burst'] // UNIT}" if "burst" in rule else ""
+        parts.append(f"{rule['times'] // UNIT} in {describe(rule['period'])} ({rule['window']}{burst})")
+    if "concurrency" in rule:
+        parts.append(f"{rule['concurrency']} at once")
+    if "failures" in rule:
+        parts.append(f"held {describe(rule['cooldown'])} after {rule['failures']} failures")
+    return ", ".join(parts) + (", per key" if rule["keyed"] else "")

@@ -1,0 +1,17 @@
+-- Changes a room, or one limit of it, at run time.
+-- Request: room, limit (optional), and one of: pause (milliseconds), resume, override, reset.
+local room = Room.get(request.room)
+local target = request.limit and Limit.get(request.limit) or room
+if request.pause then target.paused = math.max(target.paused or 0, math.min(now + request.pause, NEVER)) end
+if request.resume then target.paused, target.failures, target.open = nil, nil, nil end
+if request.reset then target.override = nil end
+if request.override then
+  target.override = target.override or {}
+  for name, value in pairs(request.override) do target.override[name] = value end
+end
+
+if request.limit then return Limit.poke(target) end
+if request.resume then room.resumes = room.resumes + 1 end
+if request.reset then room.resets = room.resets + 1 end
+Room.save(room)
+if not request.pause then Room.rescan(room) end

@@ -1,0 +1,142 @@
+-- Rooms and limits, each read once and written once in a step. The fields are those of rooms/sqlite/records.py.
+-- A limit is one key of one room, `<room>:<key>`. Amounts are in thousandths of a unit.
+--   rooms, limits       hashes of JSON records
+--   rooms:expiry        sorted set: when a room's first definition lapses
+--   rooms:rescans       hash: how far each changed room's limits have been woken
+--   room:<room>         sorted set: the room's limits, by name; `room:|<broker>|` has those of a broker's queues
+--   limits:due          sorted set: when the first in each limit's line may go
+--   limits:idle         sorted set: when each unused limit may have nothing left to remember
+local Room, Limit = {}, {}
+local rooms, limits, changed_rooms, changed_limits, indexed_due = {}, {}, {}, {}, {}
+
+function Room.get(name)
+  if not rooms[name] then
+    local stored = call('HGET', prefix .. 'rooms', name)
+    rooms[name] = stored and cjson.decode(stored) or {name = name, rules = {}, running = 0, resumes = 0, resets = 0}
+  end
+  return rooms[name]
+end
+
+function Room.save(room)
+  changed_rooms[room.name] = room
+end
+
+-- Has every limit of the room looked at again, a few in each tick.
+function Room.rescan(room)
+  call('HSET', prefix .. 'rooms:rescans', room.name, '-')
+  wake_at(now)
+end
+
+function Room.index(room)
+  local expires = NEVER
+  for _, rule in pairs(room.rules) do expires = math.min(expires, rule.expires) end
+  if expires < NEVER then
+    call('ZADD', prefix .. 'rooms:expiry', int(expires), room.name)
+  else
+    call('ZREM', prefix .. 'rooms:expiry', room.name)
+  end
+  Room.save(room)
+end
+
+-- A queue's released jobs are capped by a limit too, `|<route>`, which has no room.
+function Limit.get(id)
+  if not limits[id] then
+    local stored = call('HGET', prefix .. 'limits', id)
+    local limit = stored and cjson.decode(stored) or {
+      id = id, room = string.match(id, '^([^|:]+):'), new = true, meters = {}, observed = {},
+      held = 0, permits = 0, running = 0, waiting = 0, backlog = 0, standing = 0, total = 0, entries = 0, charges = 0,
+    }
+    limits[id], indexed_due[id] = limit, limit.due
+  end
+  local limit = limits[id]
+  local room = limit.room and Room.get(limit.room)
+  -- What was done to the whole room reaches each key when it is next read.
+  if room and limit.resumes ~= room.resumes then
+    limit.resumes, limit.paused, limit.failures, limit.open = room.resumes, nil, nil, nil
+  end
+  if room and limit.resets ~= room.resets then limit.resets, limit.override = room.resets, nil end
+  return limit
+end
+
+function Limit.save(limit)
+  changed_limits[limit.id] = limit
+end
+
+function Limit.index_of(limit)
+  return prefix .. 'room:' .. (limit.room or string.match(limit.id, '^|[^|]*|'))
+end
+
+function Limit.keyed(limit)
+  return limit.room ~= nil and string.sub(limit.id, -1) ~= ':'
+end
+
+-- Has the first in the limit's line looked at again.
+function Limit.poke(limit, time)
+  limit.due = math.min(limit.due or NEVER, time or now)
+  Limit.save(limit)
+end
+
+-- Every live definition holds, so the stricter one does. With none, the room is gone and holds nobody.
+function Limit.rules(limit)
+  local room, rules = Room.get(limit.room), {}
+  for _, declared in pairs(room.rules) do
+    local rule = {}
+    for _, layer in ipairs({declared, room.override or {}, limit.override or {}}) do
+      for name, value in pairs(layer) do rule[name] = value end
+    end
+    if not (rule.period and rule.times) then rule.times = nil end
+    rule.capacity = rule.times and (rule.window == 'bucket' and rule.burst or rule.times)
+    table.insert(rules, rule)
+  end
+  return rules
+end
+
+local function forgettable_at(limit)
+  if limit.standing + limit.permits + limit.running + limit.waiting > 0 or limit.override then return NEVER end
+  local time = math.max(limit.keep or 0, limit.paused or 0, limit.failures and limit.remember or 0)
+  for _, seen in ipairs(limit.observed) do time = math.max(time, seen.expires) end
+  return time
+end
+
+local function write_limit(limit)
+  local id = limit.id
+  if limit.standing == 0 or limit.due == NEVER then limit.due = nil end
+  if limit.due ~= indexed_due[id] then
+    if limit.due then call('ZADD', prefix .. 'limits:due', int(limit.due), id) else call('ZREM', prefix .. 'limits:due', id) end
+    indexed_due[id] = limit.due
+    wake_at(limit.due or NEVER)
+  end
+
+  local forget = forgettable_at(limit)
+  if forget <= now then
+    limits[id] = nil
+    if limit.new then return end
+    call('HDEL', prefix .. 'limits', id)
+    call('ZREM', Limit.index_of(limit), id)
+    if not limit.room then return end
+    call('UNLINK', prefix .. 'starts:' .. id)
+    call('ZREM', prefix .. 'limits:idle', id)
+    return Room.save(Room.get(limit.room))
+  end
+  if forget < (limit.idle or NEVER) then
+    limit.idle = forget
+    call('ZADD', prefix .. 'limits:idle', int(forget), id)
+  end
+  if limit.new then call('ZADD', Limit.index_of(limit), 0, id) end
+  limit.new = nil
+  call('HSET', prefix .. 'limits', id, cjson.encode(limit))
+end
+
+function Room.flush()
+  for _, limit in pairs(changed_limits) do write_limit(limit) end
+  for name, room in pairs(changed_rooms) do
+    if next(room.rules) or room.override or (room.paused or 0) > now or call('EXISTS', prefix .. 'room:' .. name) == 1 then
+      call('HSET', prefix .. 'rooms', name, cjson.encode(room))
+    else
+      call('HDEL', prefix .. 'rooms', name)
+    end
+  end
+  changed_limits, changed_rooms = {}, {}
+end
+
+table.insert(at_commit, Room.flush)

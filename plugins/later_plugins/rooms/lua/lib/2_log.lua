@@ -1,0 +1,86 @@
+-- A limit's recent starts. Every kind of window keeps them, so that a new definition knows what the old one spent.
+--   starts:<limit>  sorted set of `<time>:<amount>`
+-- Past EXACT entries, starts within a thousandth of the period share the later time, which bounds the log's size.
+local Log = {}
+local EXACT = 256
+
+local function log_key(limit)
+  return prefix .. 'starts:' .. limit.id
+end
+
+local function parse_entry(entry)
+  local time, amount = string.match(entry, '^(%d+):(%d+)$')
+  return tonumber(time), tonumber(amount)
+end
+
+local function write_entry(limit, time, amount)
+  call('ZADD', log_key(limit), int(time), int(time) .. ':' .. int(amount))
+end
+
+-- Calls `visit(time, amount)` on entries later than `since`, oldest first, until it returns something.
+local function walk(limit, since, visit)
+  local size = 4
+  while true do
+    local page = call('ZRANGEBYSCORE', log_key(limit), '(' .. int(since), '+inf', 'LIMIT', 0, size)
+    for _, entry in ipairs(page) do
+      local time, amount = parse_entry(entry)
+      local found = visit(time, amount)
+      if found then return found end
+      since = time
+    end
+    if #page < size then return nil end
+    size = size * 4
+  end
+end
+
+function Log.trim(limit, span)
+  limit.span = span
+  if limit.entries == 0 or limit.oldest > now - span then return end
+  limit.oldest = walk(limit, 0, function(time, amount)
+    if time > now - span then return time end
+    limit.total, limit.entries = limit.total - amount, limit.entries - 1
+  end)
+  call('ZREMRANGEBYSCORE', log_key(limit), '-inf', int(now - span))
+  Limit.save(limit)
+end
+
+function Log.used(limit, period)
+  if period >= limit.span then return limit.total end
+  local used = 0
+  walk(limit, now - period, function(_, amount) used = used + amount end)
+  return used
+end
+
+-- When `amount` of what is in the window will have left it.
+function Log.frees(limit, period, amount)
+  return walk(limit, now - period, function(time, spent)
+    amount = amount - spent
+    return amount <= 0 and time + period
+  end) or NEVER
+end
+
+function Log.add(limit, amount, shortest)
+  local time, slice = math.max(now, limit.newest or 0), math.ceil(shortest / 1000)
+  limit.total = limit.total + amount
+  local shared = limit.entries >= EXACT and math.floor(limit.newest / slice) == math.floor(time / slice)
+  if shared or (limit.entries > 0 and limit.newest == time) then
+    amount = amount + select(2, parse_entry(call('ZPOPMAX', log_key(limit))[1]))
+  else
+    limit.entries = limit.entries + 1
+  end
+  write_entry(limit, time, amount)
+  limit.newest, limit.oldest = time, limit.entries == 1 and time or limit.oldest
+  limit.keep = math.max(limit.keep or 0, time + limit.span)
+end
+
+-- A start that has left the log has nothing to give back.
+function Log.refund(limit, started, amount)
+  if started <= now - limit.span then return end
+  local entry = call('ZRANGEBYSCORE', log_key(limit), int(started), '+inf', 'LIMIT', 0, 1)[1]
+  if not entry then return end
+  local time, spent = parse_entry(entry)
+  amount = math.min(amount, spent)
+  call('ZREM', log_key(limit), entry)
+  write_entry(limit, time, spent - amount)
+  limit.total = limit.total - amount
+end

@@ -1,0 +1,97 @@
+-- What one limit allows:  cost started in the window + cost of permits outstanding <= times.
+local AN_HOUR = 3600000
+
+-- The limit's rules, with its log and its meters brought up to now.
+function Limit.open(limit)
+  local rules, span, meters = Limit.rules(limit), 0, {}
+  for _, rule in ipairs(rules) do span = math.max(span, rule.times and rule.period or 0) end
+  if span == 0 then return rules end
+  Log.trim(limit, span)
+  for _, rule in ipairs(rules) do
+    local window = rule.times and Windows[rule.window]
+    if window and window.meter then
+      local name = window.name(rule)
+      meters[name] = meters[name] or window.meter(limit, rule, limit.meters[name])
+      rule.meter = meters[name]
+    end
+  end
+  limit.meters = meters
+  return rules
+end
+
+function Limit.paused_until(limit)
+  return math.max(limit.paused or 0, Room.get(limit.room).paused or 0)
+end
+
+-- When a window will have room for `amount`. NEVER means that only an event can tell, such as a permit's start.
+function Limit.room_for(limit, rule, amount)
+  local window = Windows[rule.window]
+  local used = window.used(limit, rule)
+  local excess = used + amount - rule.capacity
+  if excess <= 0 then return now end
+  return excess > used and NEVER or window.frees(limit, rule, excess)
+end
+
+-- When a job may have `amount` and `slots`, both counted with whatever is set aside for others.
+function Limit.ready(limit, job, amount, slots)
+  local rules = Limit.open(limit)
+  if #rules == 0 then return now end
+  local ready = math.max(now, Limit.paused_until(limit))
+  for _, rule in ipairs(rules) do
+    if rule.times then ready = math.max(ready, Limit.room_for(limit, rule, amount)) end
+    if rule.concurrency and limit.running + slots > rule.concurrency then ready = NEVER end
+    if rule.failures and limit.open then
+      ready = math.max(ready, limit.probe and limit.probe ~= job.id and NEVER or limit.open)
+    end
+  end
+  for _, seen in ipairs(limit.observed) do
+    if amount > seen.remaining then ready = math.max(ready, seen.expires) end
+  end
+  return ready
+end
+
+-- The whole capacity, if `cost` is more than that.
+function Limit.too_small(limit, cost)
+  for _, rule in ipairs(Limit.rules(limit)) do
+    if rule.times and cost > rule.capacity then return rule.capacity end
+  end
+end
+
+local function window_of(name)
+  return Windows[string.match(name, '^%a+')]
+end
+
+function Limit.charge(limit, amount)
+  local shortest = NEVER
+  for _, rule in ipairs(Limit.open(limit)) do shortest = math.min(shortest, rule.times and rule.period or NEVER) end
+  limit.charges = limit.charges + 1
+  if shortest < NEVER then
+    Log.add(limit, amount, shortest)
+    for name, meter in pairs(limit.meters) do window_of(name).charge(limit, meter, amount) end
+  end
+  for _, seen in ipairs(limit.observed) do seen.remaining = seen.remaining - amount end
+  Limit.save(limit)
+  return limit.charges
+end
+
+function Limit.refund(limit, amount, started, number)
+  Limit.open(limit)
+  if not limit.span then return end
+  Log.refund(limit, started, amount)
+  for name, meter in pairs(limit.meters) do window_of(name).refund(meter, amount, started, number) end
+  Limit.poke(limit)
+end
+
+-- While the breaker is open, only the job sent through as its probe can close it.
+function Limit.judge(limit, job, outcome)
+  local counts = not limit.open or limit.probe == job.id
+  for _, rule in ipairs(Limit.rules(limit)) do
+    if rule.failures and counts and outcome == 'succeeded' then
+      limit.failures, limit.open = nil, nil
+    elseif rule.failures and counts and (outcome == 'failed' or outcome == 'retrying') then
+      limit.failures, limit.remember = (limit.failures or 0) + 1, now + rule.cooldown + AN_HOUR
+      if limit.open or limit.failures >= rule.failures then limit.open = now + rule.cooldown end
+      return
+    end
+  end
+end

@@ -1,0 +1,14 @@
+-- Replaces a running job's charge in one room with its true cost, once.
+-- Request: id, token, room, amount.
+local job = Job.get(request.id)
+if not job or not job.started or job.token ~= request.token then return end
+each_limit(job, function(limit, need)
+  if limit.room ~= request.room or need.settled then return end
+  need.settled = true
+  if request.amount > need.cost then
+    Limit.charge(limit, request.amount - need.cost)
+  else
+    Limit.refund(limit, need.cost - request.amount, job.started, need.charge)
+  end
+end)
+Job.save(job)

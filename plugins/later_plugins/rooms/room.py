@@ -1,0 +1,168 @@
+"""The waiting room as its users see it."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, TypeVar, cast
+
+from ..core.durations import Duration, milliseconds, seconds
+from ..core.errors import ConfigurationError, StoreUnavailable
+from ..core.text import check_name, escape, refuse_unknown
+from ..jobs.record import NEVER
+from ..jobs.running import Running, running
+from ..storage.current import current_store
+from .decorating import decorate, register
+from .definition import Breaker, amount, limit_id, limits_of, rule_of
+from .retry_after import MOST_WAIT, Wait
+from .status import RoomStatus
+from .store import room_store
+from .visit import Visit, visits
+
+F = TypeVar("F")
+log = logging.getLogger("later")
+
+_OPTIONS = ("name", "times", "period", "window", "burst", "key", "cost", "concurrency", "breaker")
+
+
+class WaitingRoom:
+    """A limit on when jobs start, over all workers. Use it as a decorator; stacked rooms are taken together."""
+
+    def __init__(
+        self,
+        name: str | None = None,
+        *,
+        times: int | None = None,
+        period: Duration | None = None,
+        window: str = "sliding",
+        burst: int | None = None,
+        key: str | Callable[..., object] | None = None,
+        cost: float | str | Callable[..., float] = 1,
+        concurrency: int | None = None,
+        breaker: Breaker | None = None,
+        **unknown: object,
+    ) -> None:
+        refuse_unknown(unknown, _OPTIONS, "a waiting room")
+        if name is not None and not isinstance(name, str):
+            raise ConfigurationError("a waiting room takes its limit by keyword: @waiting_room(times=10, period=30)")
+        if not (key is None or isinstance(key, str) or callable(key)):
+            raise ConfigurationError(f"key={key!r} must be an argument's name or a function of the arguments")
+        self.name = None if name is None else check_name(name, "name").strip()
+        self.key = key
+        self.cost = cost
+        self.rule = rule_of(limits_of(times, period, burst, concurrency), window, breaker, key is not None)
+        if cost != 1 and times is None:
+            raise ConfigurationError("cost= counts units of times=, and this room has no times=")
+        if not (isinstance(cost, str) or callable(cost)):
+            capacity = self.rule.get("burst") or self.rule.get("times") or NEVER
+            if not 0 < amount(cost, "cost") <= capacity:
+                raise ConfigurationError(f"cost={cost!r} must be more than zero, and fit in the room's whole capacity")
+        if self.name is not None:
+            register(self, self.name)
+
+    def __call__(self, target: F) -> F:
+        return cast(F, decorate(self, target))
+
+    def __repr__(self) -> str:
+        return f"<WaitingRoom {self.name or '(named after its task)'}: {self.rule['id']}>"
+
+    @property
+    def reads_arguments(self) -> bool:
+        return self.key is not None or isinstance(self.cost, str) or callable(self.cost)
+
+    # In a job, or inside enter(). Anywhere else these do nothing.
+
+    def settle(self, cost: float) -> None:
+        """Give the true cost: the difference is refunded or charged. Only the first call counts."""
+        true_cost = amount(cost, "cost")
+        self._report(lambda turn, room, _: room_store(turn.store).settle(turn.id, turn.token, room, true_cost))
+
+    def observe(self, *, remaining: float | str | None, reset: Duration | datetime | None) -> None:
+        """Give the provider's own count, which can only tighten the limit. Does nothing if either is ``None``."""
+        if remaining is None or reset is None:
+            return
+        left, wait = (
+            0 if str(remaining).strip().startswith("-") else amount(remaining, "remaining"),
+            Wait(reset, "reset"),
+        )
+
+        def observe(turn: Running, _: str, limit: str) -> None:
+            room_store(turn.store).observe(limit, left, min(wait.counted_from(turn.store.now()), MOST_WAIT))
+
+        self._report(observe)
+
+    # At run time, from anywhere. With no key, each applies to all keys.
+
+    def pause(self, duration: Duration | None = None, *, key: object = None) -> None:
+        """Start nothing for ``duration``, or until ``resume``. A shorter pause never cuts a longer one."""
+        self._control(key, pause=NEVER if duration is None else milliseconds(duration, "duration"))
+
+    def resume(self, *, key: object = None) -> None:
+        """End a pause, and close the breaker."""
+        self._control(key, resume=True)
+
+    def set_limit(
+        self,
+        *,
+        times: int | None = None,
+        period: Duration | None = None,
+        burst: int | None = None,
+        concurrency: int | None = None,
+        key: object = None,
+    ) -> None:
+        """Override part of the definition, for parked jobs too, until ``reset_limit``."""
+        override = limits_of(times, period, burst, concurrency)
+        if not override:
+            raise ConfigurationError("set_limit() needs times=, period=, burst= or concurrency=")
+        rule_of(self._declared_limits() | override, self.rule["window"], None, False)
+        self._control(key, override=override)
+
+    def reset_limit(self, *, key: object = None) -> None:
+        self._control(key, reset=True)
+
+    def status(self, *, key: object = None) -> RoomStatus:
+        """Spends no quota."""
+        room = escape(self._name)
+        limit = self._limit(key) if key is not None or self.key is None else None
+        return RoomStatus.of(room_store(current_store()).status(room, limit, {room: self.rule}))
+
+    def enter(self, key: object = None, cost: float | None = None, timeout: Duration | None = None) -> Visit:
+        """Take a turn outside a job, waiting in place: use it in ``with`` or ``async with``."""
+        if key is None and self.key is not None:
+            raise ConfigurationError(f"the waiting room {self._name!r} has a limit per key: give enter(key=...)")
+        if cost is None:
+            cost = self.cost if isinstance(self.cost, int | float) else 1
+        needs = [{"limit": self._limit(key), "cost": amount(cost, "cost")}]
+        return Visit(self._name, {escape(self._name): self.rule}, needs, seconds(timeout))
+
+    @property
+    def _name(self) -> str:
+        if self.name is None:
+            raise ConfigurationError('this needs a room with a name: write WaitingRoom("github", times=10, period=30)')
+        return self.name
+
+    def _declared_limits(self) -> dict[str, int]:
+        return {name: self.rule[name] for name in ("times", "period", "burst", "concurrency") if name in self.rule}
+
+    def _limit(self, key: object) -> str:
+        if key is not None and self.key is None:
+            raise ConfigurationError(f"the waiting room {self._name!r} has no keys, so key= has no meaning")
+        return limit_id(self._name, key, self.key is not None)
+
+    def _control(self, key: object, **change: Any) -> None:
+        room_store(current_store()).control(escape(self._name), None if key is None else self._limit(key), **change)
+
+    def _report(self, step: Callable[[Running, str, str], None]) -> None:
+        """Run ``step(turn, room, limit)`` for the innermost turn in this room, if there is one."""
+        for turn in filter(None, [*reversed(visits.get()), running.get()]):
+            room = escape(turn.room_names.get(self) or self.name or "")
+            for limit in (need["limit"] for need in turn.needs if need["limit"].startswith(f"{room}:")):
+                try:
+                    step(turn, room, limit)
+                except StoreUnavailable as error:  # failing the job would repeat a call that was paid for
+                    log.warning("%r was not updated: %s", self, error)
+                return
+
+
+waiting_room = WaitingRoom

@@ -1,0 +1,1 @@
+"""Rooms on SQLite: the same gate as ``rooms/lua``, file for file."""

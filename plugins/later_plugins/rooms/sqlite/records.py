@@ -1,0 +1,194 @@
+"""Rooms and limits, each read once and written once in a step."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...jobs.record import NEVER
+from ...jobs.sqlite.records import compact, to_json
+from ...jobs.sqlite.states import Jobs
+from ...storage.sql import Queries
+
+SQL = Queries(Path(__file__).parent / "rooms.sql")
+
+
+@dataclass
+class Room:
+    name: str
+    rules: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The definitions that live workers declare, each with when it ``expires``."""
+    override: dict[str, int] | None = None
+    paused: int = 0
+    running: int = 0
+    resumes: int = 0
+    resets: int = 0
+    rescan: str | None = None
+
+
+@dataclass
+class Limit:
+    """One key of one room. Amounts are in thousandths of a unit."""
+
+    id: str
+    room: str | None = None
+    override: dict[str, int] | None = None
+    paused: int = 0
+    resumes: int = 0
+    resets: int = 0
+
+    held: int = 0
+    """The cost of the permits outstanding."""
+    permits: int = 0
+    running: int = 0
+    waiting: int = 0
+    backlog: int = 0
+    """The cost of the jobs waiting."""
+    standing: int = 0
+    """How many lanes and groups are in its line."""
+    due: int | None = None
+    claim: dict[str, Any] | None = None
+
+    # What has been spent: the log's summary, the windows' meters and the provider's own counts.
+    total: int = 0
+    entries: int = 0
+    oldest: int = 0
+    newest: int = 0
+    span: int = 0
+    charges: int = 0
+    keep: int = 0
+    meters: dict[str, dict[str, Any]] = field(default_factory=dict)
+    observed: list[dict[str, int]] = field(default_factory=list)
+
+    # The breaker.
+    failures: int = 0
+    remember: int = 0
+    open: int = 0
+    probe: str | None = None
+
+    @property
+    def keyed(self) -> bool:
+        return self.room is not None and not self.id.endswith(":")
+
+    @property
+    def forgettable_at(self) -> int:
+        if self.standing or self.permits or self.running or self.waiting or self.override:
+            return NEVER
+        return max(self.keep, self.paused, self.failures and self.remember, *(s["expires"] for s in self.observed))
+
+
+@dataclass
+class Rule:
+    """A definition with the overrides applied. ``times`` is zero where there is no window."""
+
+    id: str
+    keyed: bool = False
+    expires: int = 0
+    window: str = "sliding"
+    times: int = 0
+    period: int = 0
+    burst: int = 0
+    concurrency: int = 0
+    failures: int = 0
+    cooldown: int = 0
+
+    def __post_init__(self) -> None:
+        self.times = self.period and self.times
+        self.capacity = self.burst if self.window == "bucket" else self.times
+
+
+class Records:
+    def __init__(self, jobs: Jobs) -> None:
+        self.jobs = jobs
+        self.step = jobs.step
+        self.now = jobs.now
+        self._rooms: dict[str, Room] = {}
+        self._limits: dict[str, Limit] = {}
+        self._changed_rooms: dict[str, Room] = {}
+        self._changed_limits: dict[str, Limit] = {}
+        self._stored_due: dict[str, int | None] = {}
+        jobs.at_commit.append(self.flush)
+
+    def room(self, name: str) -> Room:
+        if name not in self._rooms:
+            stored = self.step.value(SQL.load_room, (name,))
+            self._rooms[name] = Room(**json.loads(stored)) if stored else Room(name)
+        return self._rooms[name]
+
+    def room_of(self, limit: Limit) -> Room:
+        return self.room(limit.room or "")
+
+    def limit(self, limit_id: str) -> Limit:
+        if limit_id not in self._limits:
+            if stored := self.step.value(SQL.load_limit, (limit_id,)):
+                self._limits[limit_id] = Limit(**json.loads(stored))
+                self._stored_due[limit_id] = self._limits[limit_id].due
+            else:
+                self._limits[limit_id] = Limit(limit_id, None if limit_id[0] == "|" else limit_id.partition(":")[0])
+        limit = self._limits[limit_id]
+        if limit.room:
+            # What was done to the whole room reaches each key when it is next read.
+            room = self.room(limit.room)
+            if limit.resumes != room.resumes:
+                limit.resumes, limit.paused, limit.failures, limit.open = room.resumes, 0, 0, 0
+            if limit.resets != room.resets:
+                limit.resets, limit.override = room.resets, None
+        return limit
+
+    def limits_under(self, prefix: str, after: str = "", count: int = -1) -> list[str]:
+        return self.step.column(SQL.limits_under, {"prefix": prefix, "after": after, "count": count})
+
+    def save(self, record: Room | Limit) -> None:
+        if isinstance(record, Room):
+            self._changed_rooms[record.name] = record
+        else:
+            self._changed_limits[record.id] = record
+
+    def rescan(self, room: Room) -> None:
+        """Have every limit of the room looked at again, a few in each tick."""
+        room.rescan = ""
+        self.save(room)
+        self.jobs.wake_at(self.now)
+
+    def poke(self, limit: Limit, time: int | None = None) -> None:
+        """Have the first in the limit's line looked at again."""
+        limit.due = min(limit.due or NEVER, time or self.now)
+        self.save(limit)
+
+    def rules(self, limit: Limit) -> list[Rule]:
+        """Every live definition holds, so the stricter one does. With none, the room is gone and holds nobody."""
+        room = self.room_of(limit)
+        overrides: dict[str, Any] = (room.override or {}) | (limit.override or {})
+        return [Rule(**declared | overrides) for declared in room.rules.values()]
+
+    def flush(self) -> None:
+        for limit in self._changed_limits.values():
+            self._write_limit(limit)
+        for room in self._changed_rooms.values():
+            if room.rules or room.override or room.paused > self.now or self.limits_under(f"{room.name}:", count=1):
+                expires = min((rule["expires"] for rule in room.rules.values()), default=None)
+                self.step.execute(SQL.save_room, (room.name, expires, room.rescan, to_json(compact(room))))
+            else:
+                self.step.execute(SQL.delete_room, (room.name,))
+        self._changed_limits.clear()
+        self._changed_rooms.clear()
+
+    def _write_limit(self, limit: Limit) -> None:
+        if not limit.standing or limit.due == NEVER:
+            limit.due = None
+        if limit.due and limit.due != self._stored_due.get(limit.id):
+            self.jobs.wake_at(limit.due)
+        if (forget := limit.forgettable_at) > self.now:
+            self._stored_due[limit.id] = limit.due
+            idle = None if forget == NEVER else forget
+            row = {"id": limit.id, "due": limit.due, "idle": idle, "record": to_json(compact(limit))}
+            self.step.execute(SQL.save_limit, row)
+            return
+        del self._limits[limit.id]
+        if limit.id in self._stored_due:
+            self.step.execute(SQL.delete_limit, (limit.id,))
+            self.step.execute(SQL.trim_starts, (limit.id, NEVER))
+            if limit.room:
+                self.save(self.room(limit.room))

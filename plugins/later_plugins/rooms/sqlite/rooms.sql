@@ -1,0 +1,79 @@
+-- name: load_room
+SELECT record FROM later_rooms WHERE name = ?;
+
+-- name: save_room
+REPLACE INTO later_rooms VALUES (?, ?, ?, ?);
+
+-- name: delete_room
+DELETE FROM later_rooms WHERE name = ?;
+
+-- name: rooms
+SELECT record FROM later_rooms;
+
+-- name: lapsed_rooms
+SELECT name FROM later_rooms WHERE expires <= ? LIMIT ?;
+
+-- name: rescanning_room
+SELECT name FROM later_rooms WHERE rescan IS NOT NULL ORDER BY rescan LIMIT 1;
+
+-- name: limits_under
+-- Ids that begin with :prefix, after :after. No escaped name holds U+10FFFF.
+SELECT id FROM later_limits WHERE id >= :prefix AND id > :after AND id < :prefix || char(1114111) ORDER BY id LIMIT :count;
+
+-- name: load_limit
+SELECT record FROM later_limits WHERE id = ?;
+
+-- name: save_limit
+INSERT INTO later_limits VALUES (:id, :due, :idle, :record)
+ON CONFLICT (id) DO UPDATE SET due = :due, idle = :idle, record = :record;
+
+-- name: delete_limit
+DELETE FROM later_limits WHERE id = ?;
+
+-- name: first_due
+SELECT id, due FROM later_limits WHERE due IS NOT NULL ORDER BY due LIMIT 1;
+
+-- name: idle_limits
+SELECT id FROM later_limits WHERE idle <= ? ORDER BY idle LIMIT ?;
+
+-- name: starts_after
+SELECT time, amount FROM later_starts WHERE limit_id = ? AND time > ? ORDER BY time;
+
+-- name: trim_starts
+DELETE FROM later_starts WHERE limit_id = ? AND time <= ?;
+
+-- name: add_start
+INSERT INTO later_starts VALUES (?, ?, ?);
+
+-- name: change_start
+UPDATE later_starts SET time = :new_time, amount = amount + :change WHERE limit_id = :id AND time = :time;
+
+-- name: join_lane
+INSERT INTO later_lanes VALUES (?, ?, ?);
+
+-- name: leave_lane
+DELETE FROM later_lanes WHERE lane = ? AND rank = ?;
+
+-- name: head
+SELECT job FROM later_lanes WHERE lane = ? ORDER BY rank LIMIT 1;
+
+-- name: load_place
+SELECT line, ticket, moves FROM later_places WHERE party = ?;
+
+-- name: save_place
+REPLACE INTO later_places VALUES (?, ?, ?, ?);
+
+-- name: delete_place
+DELETE FROM later_places WHERE party = ?;
+
+-- name: line
+SELECT party, ticket FROM later_places WHERE line = ? ORDER BY ticket LIMIT ?;
+
+-- name: park
+INSERT INTO later_parked VALUES (?, ?, ?);
+
+-- name: unpark
+DELETE FROM later_parked WHERE scope = ? AND place = ?;
+
+-- name: parked
+SELECT count(*), min(since) FROM later_parked WHERE scope = ?;

@@ -1,0 +1,122 @@
+"""The steps of ``RoomStore`` on SQLite. Each has its twin, with its guarantee, in ``rooms/lua``."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from ...jobs.record import NEVER, Draft, Verdict
+from ...jobs.sqlite.store import SqliteSteps
+from ...jobs.store import Rooms
+from .gate import RoomGate
+from .limits import OpenLimit
+from .records import SQL, Room
+
+_MOST_OBSERVED = 8
+
+
+class SqliteRooms(SqliteSteps):
+    def visit(self, draft: Draft, token: str) -> tuple[Verdict, int]:
+        with self._step() as jobs:
+            jobs.gate.declare(draft["rooms"], by_worker=True, renew=True)
+            if (job := jobs.get(draft["id"])) is None:
+                jobs.proceed(job := jobs.create(draft), in_hand=True)
+            job.deadline = jobs.now + jobs.lease
+            jobs.save(job)
+            next_time = jobs.tick(50) if job.state == "waiting" else jobs.now
+            verdict = Verdict("park", job.state) if job.state == "waiting" else jobs.start(job, token)
+            return verdict, max(next_time - jobs.now, 0)
+
+    def settle(self, job_id: str, token: str, room: str, amount: int) -> None:
+        with self._step() as jobs:
+            job, gate = jobs.get(job_id), jobs.part(RoomGate)
+            if job is None or not job.started or job.token != token:
+                return
+            for limit, need in gate.limits(job):
+                if limit.room == room and not need["settled"]:
+                    need["settled"] = True
+                    if amount > need["cost"]:
+                        OpenLimit(gate.records, limit).charge(amount - need["cost"])
+                    else:
+                        OpenLimit(gate.records, limit).refund(need["cost"] - amount, job.started, need["charge"])
+            jobs.save(job)
+
+    def observe(self, limit: str, remaining: int, reset: int) -> None:
+        with self._step() as jobs:
+            records = jobs.part(RoomGate).records
+            found = records.limit(limit)
+            counts = [*found.observed, {"remaining": remaining, "expires": jobs.now + reset}]
+            kept: list[dict[str, int]] = []
+            for seen in sorted(counts, key=lambda seen: (-seen["expires"], seen["remaining"])):
+                if seen["expires"] > jobs.now and (not kept or seen["remaining"] < kept[-1]["remaining"]):
+                    if len(kept) < _MOST_OBSERVED:
+                        kept.append(seen)
+                    else:
+                        kept[-1]["remaining"] = seen["remaining"]
+            found.observed = kept
+            records.save(found)
+
+    def control(
+        self,
+        room: str,
+        limit: str | None,
+        *,
+        pause: int | None = None,
+        resume: bool = False,
+        override: dict[str, int] | None = None,
+        reset: bool = False,
+    ) -> None:
+        with self._step() as jobs:
+            records = jobs.part(RoomGate).records
+            target = records.limit(limit) if limit else records.room(room)
+            if pause is not None:
+                target.paused = max(target.paused, min(jobs.now + pause, NEVER))
+            if resume:
+                target.paused = 0
+            if reset:
+                target.override = None
+            if override:
+                target.override = (target.override or {}) | override
+            records.save(target)
+            if isinstance(target, Room):
+                target.resumes += resume
+                target.resets += reset
+                if pause is None:
+                    records.rescan(target)
+            else:
+                if resume:
+                    target.failures = target.open = 0
+                records.poke(target)
+
+    def status(self, room: str, limit: str | None, rooms: Rooms | None) -> dict[str, Any]:
+        with self._step() as jobs:
+            records = jobs.part(RoomGate).records
+            whole = records.room(room)
+            waiting, since = jobs.step.execute(SQL.parked, (limit or room,)).fetchall()[0]
+            found = {"now": jobs.now, "waiting": waiting, "since": since}
+            if limit is None:
+                return found | {"running": whole.running, "paused": whole.paused}
+
+            one, declared = records.limit(limit), whole.rules
+            whole.rules = declared or {rule["id"]: rule for rule in (rooms or {}).values()}
+            opened = OpenLimit(records, one)
+            whole.rules = declared  # the caller's definition is not kept
+            slots = [rule.concurrency - one.running - one.permits for rule in opened.rules if rule.concurrency]
+            windows = []
+            for rule in opened.timed:
+                rest = (one.backlog + one.held - 1) % rule.capacity + 1
+                sizes = {"times": rule.times, "period": rule.period, "capacity": rule.capacity, "rest": rest}
+                windows.append(sizes | {"used": opened.window(rule).used(), "ready": opened.room_for(rule, rest)})
+            return found | {
+                "running": one.running,
+                "paused": max([opened.paused_until, *(one.open for rule in opened.rules if rule.failures)]),
+                "held": one.held,
+                "backlog": one.backlog,
+                "slots": min(slots, default=None),
+                "observed": min((s["remaining"] for s in one.observed if s["expires"] > jobs.now), default=None),
+                "windows": windows,
+            }
+
+    def rooms(self) -> list[dict[str, Any]]:
+        with self._step() as jobs:
+            return [{"rules": {}} | json.loads(stored) for stored in jobs.step.column(SQL.rooms)]

@@ -1,0 +1,49 @@
+"""What a store does with rooms, beside the gate that is part of every job's steps.
+
+Rooms and limits are named as in ``definition.py``. Amounts are in thousandths, and times in milliseconds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from ..jobs.record import Draft, Verdict
+from ..jobs.store import Rooms
+from ..storage.base import Store
+from .redis import RedisRooms
+from .sqlite.store import SqliteRooms
+
+
+class RoomStore(Protocol):
+    def visit(self, draft: Draft, token: str) -> tuple[Verdict, int]:
+        """Start a caller who waits in place, or say how long until something is due."""
+
+    def settle(self, job_id: str, token: str, room: str, amount: int) -> None: ...
+
+    def observe(self, limit: str, remaining: int, reset: int) -> None: ...
+
+    def control(
+        self,
+        room: str,
+        limit: str | None,
+        *,
+        pause: int | None = None,
+        resume: bool = False,
+        override: dict[str, int] | None = None,
+        reset: bool = False,
+    ) -> None:
+        """Change one limit, or with none the whole room."""
+
+    def status(self, room: str, limit: str | None, rooms: Rooms | None) -> dict[str, Any]:
+        """The figures that ``RoomStatus`` is worked out from."""
+
+    def rooms(self) -> list[dict[str, Any]]:
+        """Each room's ``name`` and live ``rules``, and any ``override`` and ``paused``."""
+
+
+_REDIS: Callable[[Any], RoomStore] = RedisRooms
+
+
+def room_store(store: Store) -> RoomStore:
+    return store.part(redis=_REDIS, sqlite=SqliteRooms)

@@ -1,0 +1,101 @@
+"""The rooms of one task, and what each of its jobs needs from them."""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from ..core.calls import Call
+from ..core.errors import ConfigurationError
+from ..core.hosts import Host
+from ..core.text import escape
+from ..storage.base import Store
+from .arguments import reader
+from .definition import amount, limit_id
+from .room import WaitingRoom
+from .store import room_store
+
+
+class TaskRooms:
+    def __init__(self, rooms: tuple[WaitingRoom, ...], function: Callable[..., Any] | None, task: str) -> None:
+        self.rooms = rooms
+        unnamed = [room for room in rooms if room.name is None]
+        self.names = {room: room.name for room in rooms if room.name is not None}
+        self.names |= {room: f"{task}#{n}" if n > 1 else task for n, room in enumerate(unnamed, start=1)}
+        if len(set(self.names.values())) < len(rooms):
+            raise ConfigurationError(f"{task} is in the same waiting room twice")
+        ordered = sorted(rooms, key=self.names.__getitem__)
+        self.definitions = {escape(self.names[room]): room.rule for room in ordered}
+
+        self._reads_arguments = any(room.reads_arguments for room in rooms)
+        self._signature = inspect.signature(function) if function and self._reads_arguments else inspect.Signature()
+        self._readers = [
+            (room, reader(room.key, "key", self._signature, task), reader(room.cost, "cost", self._signature, task))
+            for room in ordered
+        ]
+        sources = [(self.names[room], _source(room.key), _source(room.cost)) for room in ordered]
+        self.shape = hashlib.blake2s(repr(sources).encode(), digest_size=6).hexdigest() if rooms else ""
+        """Changes when a deploy changes what a job needs, so that parked jobs are worked out again."""
+
+    def __bool__(self) -> bool:
+        return bool(self.rooms)
+
+    def needs(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[dict[str, Any]]:
+        """The job's (limit, cost) pairs. Raises ``ConfigurationError`` if they cannot be worked out."""
+        needs, name = [], ""
+        try:
+            bound = self._signature.bind(*args, **kwargs) if self._reads_arguments else self._signature.bind()
+            bound.apply_defaults()
+            for room, key, cost in self._readers:
+                name = f" {self.names[room]!r}"
+                limit = limit_id(self.names[room], key(bound), room.key is not None)
+                needs.append({"limit": limit, "cost": amount(cost(bound), "cost")})
+        except Exception as error:
+            cause = str(error) if isinstance(error, ConfigurationError) else f"{type(error).__name__}: {error}"
+            message = f"the waiting room{name} cannot work out this job's key and cost: {cause}"
+            raise ConfigurationError(message) from error
+        return needs
+
+    def fields(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        """What a draft carries for the gate."""
+        return {"shape": self.shape, "needs": self.needs(args, kwargs) or None, "rooms": self.definitions or None}
+
+
+def _source(option: object) -> object:
+    return "function" if callable(option) else option
+
+
+NO_ROOMS = TaskRooms((), None, "")
+_known: weakref.WeakKeyDictionary[Any, dict[str, TaskRooms]] = weakref.WeakKeyDictionary()
+
+
+def rooms_of(host: Host, target: Any, task: str) -> TaskRooms:
+    declared = host.declarations(target)
+    if not declared:
+        return NO_ROOMS
+    by_name = _known.setdefault(getattr(target, "__func__", target), {})
+    if task not in by_name or by_name[task].rooms != declared:
+        by_name[task] = TaskRooms(declared, host.signature_of(target), task)
+    return by_name[task]
+
+
+def parked_in(store: Store, tasks: Iterable[TaskRooms]) -> dict[str, int]:
+    """How many jobs wait in each of these tasks' rooms, for those where any do."""
+    keyed = {name: room.key is not None for task in tasks for room, name in task.names.items()}
+    scopes = {name: None if has_keys else limit_id(name, None, False) for name, has_keys in keyed.items()}
+    counts = {name: room_store(store).status(escape(name), limit, None)["waiting"] for name, limit in scopes.items()}
+    return {name: count for name, count in counts.items() if count}
+
+
+def prepare(call: Call) -> dict[str, Any]:
+    """Sends a job straight to its lane. One that the sender cannot place is left for its worker to judge."""
+    if call.target is None:
+        return {}
+    rooms = rooms_of(call.host, call.target, call.task)
+    try:
+        return rooms.fields(call.args, call.kwargs)
+    except ConfigurationError:
+        return {}
