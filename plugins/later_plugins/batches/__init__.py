@@ -1,0 +1,1 @@
+"""Batches: jobs whose results are collected, and whose end runs callbacks."""

@@ -1,0 +1,158 @@
+"""Filling and steering a batch."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sized
+from typing import Any, Literal
+from urllib.parse import unquote
+from uuid import uuid4
+
+from ..core.calls import Call, as_call
+from ..core.durations import Duration, milliseconds
+from ..core.errors import ConfigurationError
+from ..core.hosts import Host, default_host
+from ..core.settings import settings
+from ..core.text import check_name, escape
+from ..jobs.running import running
+from ..jobs.sending import absence, draft, publish
+from ..storage.base import Store
+from ..storage.current import current_store
+from .feeding import feed
+from .record import Member
+from .results import not_found
+from .store import batch_store
+
+log = logging.getLogger("later")
+
+
+class Batch:
+    """Jobs that are counted together. Fill it in a ``with`` block; members start as they are added.
+
+    ``on_complete`` runs once the block has closed and every member has ended, and ``on_success`` if they all
+    succeeded. Each is called with the batch's id first. ``id`` names a batch, or one that exists already.
+    """
+
+    def __init__(
+        self,
+        id: str | None = None,
+        *,
+        on_success: object = None,
+        on_complete: object = None,
+        max_failures: int | None = None,
+        keep: Duration | None = None,
+        keep_unread: Duration | None = None,
+    ) -> None:
+        self.id = str(uuid4()) if id is None else check_name(id, "a batch id").strip()
+        given = {"on_success": on_success, "on_complete": on_complete}
+        self._callbacks = {name: as_call(value) for name, value in given.items() if value is not None}
+        times = {"keep": keep, "keep_unread": keep_unread}
+        self._options = {name: milliseconds(v, name, positive=True) for name, v in times.items() if v is not None}
+        if max_failures is not None:
+            if isinstance(max_failures, bool) or not isinstance(max_failures, int) or max_failures < 0:
+                raise ConfigurationError(f"max_failures={max_failures!r} must be a whole number, zero or more")
+            self._options["max_failures"] = max_failures
+        self._host: Host | None = None
+        self._bind: Callable[[Call], Call] = lambda call: call
+        self._filling = False
+
+    def __repr__(self) -> str:
+        return f"<Batch {self.id}>"
+
+    def through(self, host: Host, bind: Callable[[Call], Call]) -> Batch:
+        """For a host's mixin: pass every call through ``bind``."""
+        self._host, self._bind = host, bind
+        return self
+
+    def __enter__(self) -> Batch:
+        calls = {name: self._bind(call) for name, call in self._callbacks.items()}
+        callbacks = {name: json.dumps(draft(call.with_first(self.id))) for name, call in calls.items()}
+        self._host = self._host or next((call.host for call in calls.values()), None)
+        record = {"id": escape(self.id), "name": self.id, "uid": str(uuid4())}
+        kept = {"keep": settings().batch_keep, "keep_unread": settings().batch_keep_unread}
+        job = running.get()
+        opener = job.id if job and job.owned_by("member") else None
+        refusal = batch_store(self._store).open(record | kept, self._options, callbacks, opener)
+        if refusal:
+            reason = "batches nest 32 deep at most" if refusal == "depth" else "its parent has a member with that key"
+            raise ConfigurationError(f"the batch {self.id!r} cannot be opened here: {reason}")
+        self._filling = True
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> None:
+        self._filling = False
+        self._change("close", aborted=f"its block raised {kind.__name__}" if kind else None)
+
+    def add(self, call: object, key: str | int | None = None) -> str:
+        """Send one member, and return its job id. Its result is filed under ``key``, and a key is added once."""
+        host, member = self._member(call, key)
+        return self._send(host, [member])[0]
+
+    def extend(self, calls: Iterable[Any]) -> None:
+        """Send calls, or (key, call) pairs, or a mapping of them, in constant memory."""
+        if isinstance(calls, Call) or hasattr(calls, "apply_async"):  # Celery's signature is a kind of dict
+            as_call(calls)
+            raise ConfigurationError("extend() takes many calls; use add() for one")
+        pairs = calls.items() if isinstance(calls, Mapping) else calls
+        members = (self._member(*item[::-1]) if _is_pair(item) else self._member(item, None) for item in pairs)
+        feed(members, self._send, may_stall=not isinstance(calls, Sized))
+
+    def retry_failed(self) -> int:
+        """Run the failed members again, or if there are none the failed callbacks. Returns how many."""
+        self._change(None)  # a cancel that is under way goes first
+        return self._change("retry")
+
+    def cancel(self) -> None:
+        """Stop every member that has not started. ``on_complete`` runs when the others have ended."""
+        self._change("cancel")
+
+    @property
+    def _store(self) -> Store:
+        return current_store(self._host)
+
+    def _member(self, value: object, key: object) -> tuple[Host, Member]:
+        mine = current_batch()
+        if not self._filling and (mine is None or mine.id != self.id):
+            raise ConfigurationError("members are added inside `with Batch() as batch:`, or by a member of the batch")
+        call = self._bind(as_call(value))
+        self._host = self._host or call.host
+        name = None if key is None else check_name(key, "key")
+        return call.host, Member(name, draft(call, keeps_result=True, brief=True))
+
+    def _send(self, host: Host, members: list[Member]) -> list[str]:
+        store = self._store
+        reply = batch_store(store).add(escape(self.id), members, filling=self._filling, claim=host.broker)
+        if reply.result is None:
+            raise not_found(self.id, store)
+        publish(store, host, reply.outgoing)
+        if not (reply.result["workers"] or host.eager) and (warning := absence(store, members[-1].draft["route"])):
+            log.warning("%s", warning)
+        return list(reply.result["ids"])
+
+    def _change(self, action: Literal["close", "cancel", "retry"] | None, aborted: str | None = None) -> int:
+        store, host = self._store, self._host or default_host()
+        # Without a call to learn the host from, publishing is left to the workers.
+        claim = host.broker if host and (self._host or host.eager) else None
+        counts: list[int] = []
+        more = True
+        while more:
+            reply = batch_store(store).change(escape(self.id), action, aborted=aborted, claim=claim)
+            if not (reply.result["found"] or counts or aborted):
+                raise not_found(self.id, store)
+            if host:
+                publish(store, host, reply.outgoing)
+            counts.append(reply.result["count"])
+            action, more = None, reply.result["more"]
+        return counts[0]
+
+
+def _is_pair(item: object) -> bool:
+    return isinstance(item, tuple | list) and len(item) == 2
+
+
+def current_batch() -> Batch | None:
+    """In a member, its batch, which can still grow. Anywhere else, ``None``."""
+    job = running.get()
+    owner = job and job.owned_by("member")
+    return Batch(unquote(owner["id"])) if owner else None

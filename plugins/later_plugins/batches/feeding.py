@@ -1,0 +1,69 @@
+"""Sends a stream of members in chunks, without letting any wait for a slow generator."""
+
+from __future__ import annotations
+
+import contextvars
+import threading
+from collections.abc import Callable, Iterable
+
+from ..core.hosts import Host
+from .record import Member
+
+_CHUNK = 200
+_CHUNK_BYTES = 1024 * 1024
+_LONGEST_WAIT = 0.1
+
+Send = Callable[[Host, list[Member]], object]
+
+
+class _Feeder:
+    def __init__(self, send: Send) -> None:
+        self._send = send
+        self._lock = threading.RLock()
+        self._host: Host | None = None
+        self._chunk: list[Member] = []
+        self._bytes = 0
+        self._chunks_sent = 0
+        self.finished = threading.Event()
+
+    def put(self, host: Host, member: Member) -> None:
+        with self._lock:
+            if host is not self._host:
+                self.flush()
+            self._host = host
+            self._chunk.append(member)
+            self._bytes += len(member.draft["payload"])
+            # An eager job belongs in its caller's thread.
+            if host.eager or len(self._chunk) >= _CHUNK or self._bytes >= _CHUNK_BYTES:
+                self.flush()
+
+    def flush(self) -> None:
+        with self._lock:
+            if self._host and self._chunk:
+                self._send(self._host, self._chunk)
+                self._chunk, self._bytes = [], 0
+                self._chunks_sent += 1
+
+    def flush_when_stalled(self) -> None:
+        seen = 0
+        while not self.finished.wait(_LONGEST_WAIT):
+            if seen == self._chunks_sent:
+                try:
+                    self.flush()
+                except Exception:
+                    return  # the chunk is kept, and the caller's own flush raises the error
+            seen = self._chunks_sent
+
+
+def feed(members: Iterable[tuple[Host, Member]], send: Send, *, may_stall: bool) -> None:
+    """What was read before an error in ``members`` is still sent."""
+    feeder = _Feeder(send)
+    if may_stall:
+        context = contextvars.copy_context()
+        threading.Thread(target=context.run, args=(feeder.flush_when_stalled,), name="later-feed", daemon=True).start()
+    try:
+        for host, member in members:
+            feeder.put(host, member)
+    finally:
+        feeder.finished.set()
+        feeder.flush()

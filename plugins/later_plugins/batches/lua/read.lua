@@ -1,0 +1,23 @@
+-- Reads a page of results or errors in the order of adding. The first read of an ended batch starts its last day.
+-- Request: id, part, start. Reply: values, next (or null at the end); null if there is no such batch.
+-- The stored JSON is joined as text, so no number or empty list passes through cjson.
+local PAGE, PAGE_BYTES = 1000, 4194304
+local batch = Batch.get(request.id)
+if not batch then return nil end
+if batch.done and not batch.read then
+  batch.read, batch.expires = true, now + batch.keep
+  Batch.save(batch)
+end
+local hash = Batch.key(batch, request.part)
+if request.start >= batch.total or call('EXISTS', hash) == 0 then return '{"values":{},"next":null}' end
+
+local stop = request.start + math.max(math.min(PAGE, math.floor(PAGE_BYTES / batch.largest)), 1)
+local keys = call('LRANGE', Batch.key(batch, 'order'), request.start, stop - 1)
+local values, pieces, count, encode = call('HMGET', hash, unpack(keys)), {}, 0, cjson.encode
+for index = 1, #keys do
+  if values[index] then
+    count = count + 1
+    pieces[count] = encode(keys[index]) .. ':' .. values[index]
+  end
+end
+return '{"values":{' .. table.concat(pieces, ',') .. '},"next":' .. (stop < batch.total and int(stop) or 'null') .. '}'

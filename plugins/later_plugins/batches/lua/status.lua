@@ -1,0 +1,5 @@
+-- Reads batches' records.
+-- Request: ids. Reply: those that exist.
+local found = {}
+for _, id in ipairs(request.ids) do table.insert(found, Batch.get(id) or false) end
+return found

@@ -1,0 +1,15 @@
+"""Makes batches the owners of their members and callbacks."""
+
+from pathlib import Path
+
+from ..jobs.plugins import Plugin
+from ..storage.sql import Schema
+from .sqlite.batches import Batches
+
+_HERE = Path(__file__).parent
+
+plugin = Plugin(
+    lua=[_HERE / "lua" / "lib" / "batches.lua"],
+    schema=Schema("batches", _HERE / "sqlite" / "migrations"),
+    sqlite=Batches,
+)

@@ -1,0 +1,1 @@
+"""Batches on SQLite: the same steps as ``batches/lua``."""

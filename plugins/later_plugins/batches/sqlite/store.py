@@ -1,0 +1,120 @@
+"""The steps of ``BatchStore`` on SQLite. Each has its twin, with its guarantee, in ``batches/lua``."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ...jobs.sqlite.store import SqliteSteps
+from ...jobs.store import Reply
+from ..record import BatchRecord, Member
+from .batches import SQL, Batches
+
+_MOST_DEPTH = 32
+_PAGE = 1_000
+_PAGE_BYTES = 4 * 1024 * 1024
+
+
+class SqliteBatches(SqliteSteps):
+    def open(
+        self, batch: Mapping[str, Any], options: Mapping[str, int], callbacks: Mapping[str, str], opener: str | None
+    ) -> str | None:
+        with self._step() as jobs:
+            batches = jobs.part(Batches)
+            member = jobs.get(opener) if opener else None
+            parent = batches.of(member) if member else None
+            record = batches.get(batch["id"])
+            if record is None:
+                record = BatchRecord(**batch, created=jobs.now)
+                if parent:
+                    if parent.depth >= _MOST_DEPTH:
+                        return "depth"
+                    if jobs.step.value(SQL.member, (parent.uid, record.name)):
+                        return "taken"
+                    batches.reopen(parent, changes=True)
+                    jobs.step.execute(SQL.add_member, (parent.uid, parent.total, record.name, None, record.id))
+                    parent.total += 1
+                    record.parent = {"id": parent.id, "uid": parent.uid}
+                    record.depth, record.stopped = parent.depth + 1, parent.stopped
+            if member and parent and batches.parent_of(record) is parent:
+                others = filter(None, map(batches.get, member.opened or ()))
+                member.opened = [record.id, *(other.id for other in others if other.open and other is not record)]
+                jobs.save(member)
+            vars(record).update(options)
+            jobs.step.executemany(SQL.set_callback, [(record.uid, *callback) for callback in callbacks.items()])
+            batches.hold_open(record)
+            return None
+
+    def add(
+        self, batch_id: str, members: Sequence[Member], *, filling: bool, claim: str | None
+    ) -> Reply[dict[str, Any] | None]:
+        with self._step(claim) as jobs:
+            batches = jobs.part(Batches)
+            if (batch := batches.get(batch_id)) is None:
+                return self._reply(jobs, None)
+            if filling and not batch.stopped:
+                batches.hold_open(batch)
+            ids, launches = [], []
+            for key, draft in members:
+                known = jobs.step.value(SQL.member, (batch.uid, key or draft["id"]))
+                ids.append(known or draft["id"])
+                if not known:
+                    jobs.step.execute(SQL.add_member, (batch.uid, batch.total, key or draft["id"], draft["id"], None))
+                    batch.total += 1  # all are counted first, since one may end as it is launched
+                    launches.append(draft | {"owner": {"kind": "member", "id": batch.id, "uid": batch.uid, "key": key}})
+            if launches and not batch.stopped:
+                batches.reopen(batch, changes=True)
+            for job in map(jobs.create, launches):
+                if batch.stopped:
+                    jobs.finish(job, "cancelled")
+                else:
+                    jobs.proceed(job)
+            return self._reply(jobs, {"ids": ids, "workers": jobs.outbox.workers(members[-1].draft["route"])})
+
+    def change(
+        self, batch_id: str, action: str | None, *, aborted: str | None = None, claim: str | None = None
+    ) -> Reply[dict[str, Any]]:
+        with self._step(claim) as jobs:
+            batches, count = jobs.part(Batches), 0
+            batch = batches.get(batch_id)
+            if batch and action == "close":
+                batches.close(batch, aborted)
+            elif batch and action == "cancel":
+                batches.stop(batch)
+                batches.settle(batch)
+            elif batch and action == "retry":
+                count = batches.retry(batch)
+            elif batch and action == "clear":
+                parent = None if batch.counted else batches.parent_of(batch)
+                batches.delete(batch)
+                if parent:
+                    batches.count(parent, batch.name, "cancelled")
+                jobs.step.ring(f"batch:{batch.id}")
+            return self._reply(jobs, {"found": batch is not None, "count": count, "more": batches.work() <= jobs.now})
+
+    def status(self, batch_id: str) -> BatchRecord | None:
+        with self._step() as jobs:
+            return jobs.part(Batches).get(batch_id)
+
+    def read(self, batch_id: str, part: str, start: int) -> dict[str, Any] | None:
+        with self._step() as jobs:
+            batches = jobs.part(Batches)
+            if (batch := batches.get(batch_id)) is None:
+                return None
+            if batch.done and not batch.read:
+                batch.read, batch.expires = True, jobs.now + batch.keep
+                batches.save(batch)
+            if not (batch.succeeded if part == "results" else batch.failed):
+                return {"values": {}, "next": None}
+            stop = start + max(min(_PAGE, _PAGE_BYTES // (batch.largest or 1)), 1)
+            pairs = jobs.step.value(SQL.results, {"part": part, "uid": batch.uid, "start": start, "stop": stop})
+        return {"values": json.loads(f"{{{pairs or ''}}}"), "next": stop if stop < batch.total else None}
+
+    def scan(self) -> Iterator[BatchRecord]:
+        ids = [""]
+        while ids:
+            with self._step() as jobs:
+                ids = jobs.step.column(SQL.page, (ids[-1],))
+                found = list(filter(None, map(jobs.part(Batches).get, ids)))
+            yield from found

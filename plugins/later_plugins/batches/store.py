@@ -1,0 +1,49 @@
+"""What a store does with batches. Ids are escaped, and each method is one atomic step."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, Literal, Protocol
+
+from ..jobs.store import Reply
+from ..storage.base import Store
+from .record import BatchRecord, Member
+from .redis import RedisBatches
+from .sqlite.store import SqliteBatches
+
+
+class BatchStore(Protocol):
+    def open(
+        self, batch: Mapping[str, Any], options: Mapping[str, int], callbacks: Mapping[str, str], opener: str | None
+    ) -> str | None:
+        """Open or resume a batch. Returns why a child cannot be opened: ``depth`` or ``taken``."""
+
+    def add(
+        self, batch_id: str, members: Sequence[Member], *, filling: bool, claim: str | None
+    ) -> Reply[dict[str, Any] | None]:
+        """Gives the members' job ``ids`` and the number of live ``workers``, or ``None`` for no such batch."""
+
+    def change(
+        self,
+        batch_id: str,
+        action: Literal["close", "cancel", "retry", "clear"] | None,
+        *,
+        aborted: str | None = None,
+        claim: str | None = None,
+    ) -> Reply[dict[str, Any]]:
+        """Gives whether the batch was ``found``, the ``count`` of retries, and whether ``more`` sweeping is due."""
+
+    def status(self, batch_id: str) -> BatchRecord | None: ...
+
+    def read(self, batch_id: str, part: Literal["results", "errors"], start: int) -> dict[str, Any] | None:
+        """A page of ``values`` in the order of adding, and where the ``next`` starts."""
+
+    def scan(self) -> Iterator[BatchRecord]:
+        """Every batch, in no order and in many steps."""
+
+
+_REDIS: Callable[[Any], BatchStore] = RedisBatches
+
+
+def batch_store(store: Store) -> BatchStore:
+    return store.part(redis=_REDIS, sqlite=SqliteBatches)

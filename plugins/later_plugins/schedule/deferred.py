@@ -1,0 +1,74 @@
+"""Run a call later, once."""
+
+from __future__ import annotations
+
+import warnings
+from datetime import date, tzinfo
+from typing import Any
+
+from ..core.calls import Call, as_call
+from ..core.durations import Duration, milliseconds
+from ..core.errors import ConfigurationError
+from ..core.settings import settings
+from ..core.text import check_name
+from ..core.times import instant, looks_like_time
+from ..core.zones import zone
+from ..jobs.handle import JobHandle
+from ..jobs.sending import absence, draft, publish
+from ..jobs.store import job_store
+from ..storage.current import current_store
+
+
+class NoWorkerWarning(UserWarning):
+    """A job was stored, and nothing is alive to move it on."""
+
+
+def defer(
+    call: object,
+    /,
+    *,
+    delay: Duration | None = None,
+    at: date | str | None = None,
+    timezone: str | tzinfo | None = None,
+    deadline: Duration | date | None = None,
+    key: str | int | None = None,
+    on_conflict: str = "replace",
+) -> JobHandle:
+    """Keep a job in the store until it is due, which is now unless ``delay`` or ``at`` says otherwise.
+
+    ``deadline`` is the latest that it may start: a time, or a duration from when it is due. A second job with the same
+    ``key`` replaces one that has not started, or with ``on_conflict="keep"`` yields to it while its record lasts.
+    """
+    job = as_call(call)
+    conflict = str(on_conflict).strip().lower()
+    if conflict not in ("replace", "keep"):
+        raise ConfigurationError(f'on_conflict={on_conflict!r} must be "replace" or "keep"')
+    times = _times(job, delay, at, timezone, deadline)
+    record = draft(job, key=None if key is None else check_name(key, "key"), keeps_result=True, **times)
+
+    store = current_store(job.host)
+    reply = job_store(store).submit(record, keep=conflict == "keep", claim=job.host.broker)
+    publish(store, job.host, reply.outgoing)
+    seen_to = reply.result["workers"] or (job.host.eager and reply.outgoing)
+    if not seen_to and (warning := absence(store, record["route"])):
+        warnings.warn(warning, NoWorkerWarning, stacklevel=2)
+    return JobHandle(reply.result["id"])
+
+
+def _times(call: Call, delay: object, at: object, timezone: object, deadline: object) -> dict[str, Any]:
+    if delay is not None and at is not None:
+        raise ConfigurationError("defer() takes delay= or at=, not both")
+    name = timezone or settings().timezone or call.host.timezone
+    local = zone(name) if name else None
+    times = {}
+    if delay is not None:
+        times["delay"] = milliseconds(delay, "delay")
+    if at is not None:
+        times["due"] = instant(at, "at", local)
+    if looks_like_time(deadline):
+        times["deadline"] = instant(deadline, "deadline", local)
+        if times["deadline"] <= times.get("due", 0):
+            raise ConfigurationError(f"deadline={deadline!r} is not after at={at!r}, so the job could never run")
+    elif deadline is not None:
+        times["lifetime"] = milliseconds(deadline, "deadline", positive=True)
+    return times
