@@ -1,1 +1,11 @@
 """Waiting rooms, batches, schedules and workflows for background jobs."""
+
+from typing import TYPE_CHECKING
+
+from .core.exports import lazy_exports
+
+if TYPE_CHECKING:
+    from .api import *  # noqa: F403
+    from .core.settings import configure as configure
+else:
+    __getattr__, __dir__ = lazy_exports(__name__, {"configure": ".core.settings"})

@@ -1,0 +1,56 @@
+"""Finds the waiting rooms of a task, however they were put on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import celery
+from celery.local import PromiseProxy, Proxy
+
+from later_plugins.core.errors import ConfigurationError
+from later_plugins.core.hosts import ROOMS
+from later_plugins.rooms.room import WaitingRoom
+
+BODY = "_later_body"
+_OUTER = "_later_outer_rooms"
+
+_unresolved: list[tuple[Any, object]] = []
+_shared: dict[str, tuple[object, ...]] = {}
+
+
+def unwrapped(target: Any) -> Any:
+    proxy: Any = target
+    return proxy._get_current_object() if isinstance(target, Proxy) else target
+
+
+def attach(target: object, room: object) -> bool:
+    """Put a room on a task, from a decorator above Celery's own."""
+    if isinstance(target, Proxy):
+        _unresolved.append((target, room))  # touching it would finalize the app while modules are still loading
+    elif isinstance(target, celery.Task) or (isinstance(target, type) and issubclass(target, celery.Task)):
+        setattr(target, _OUTER, (*getattr(target, _OUTER, ()), room))
+    else:
+        return False
+    return True
+
+
+def body_of(task: Any) -> Callable[..., Any]:
+    """The user's own function, under Celery's wrapper for autoretry and ours."""
+    body: Callable[..., Any] = getattr(task, BODY, None) or getattr(task, "_orig_run", task.run)
+    return body
+
+
+def rooms_on(task: Any) -> tuple[Any, ...]:
+    task = unwrapped(task)
+    while _unresolved:
+        proxy, room = _unresolved.pop(0)
+        if isinstance(proxy, PromiseProxy):
+            attach(unwrapped(proxy), room)
+        else:  # shared_task makes one task in every app
+            _shared[proxy.name] = (*_shared.get(proxy.name, ()), room)
+    listed = getattr(task, "waiting_rooms", ())
+    listed = (listed,) if isinstance(listed, WaitingRoom) else tuple(listed)
+    if not all(isinstance(room, WaitingRoom) for room in listed):
+        raise ConfigurationError(f"the waiting_rooms of {task.name} must be a list of WaitingRoom objects")
+    return (*getattr(body_of(task), ROOMS, ()), *getattr(task, _OUTER, ()), *_shared.get(task.name, ()), *listed)

@@ -1,0 +1,126 @@
+"""A Celery app as a host."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import celery
+
+from later_plugins.core import hosts, settings
+from later_plugins.core.calls import Call
+from later_plugins.core.errors import ConfigurationError
+from later_plugins.core.messages import Message, Outcome, Outgoing
+from later_plugins.runtime.brokers import broker_name
+
+from . import declarations, locations, templates
+from .courier import Courier
+from .envelope import Envelope
+
+if TYPE_CHECKING:
+    from later_plugins.core.drivers import Bench, Driver
+
+
+class CeleryHost(hosts.Host):
+    def __init__(self, app: Any) -> None:
+        self._app = weakref.ref(app)
+
+    @property
+    def app(self) -> Any:
+        return self._app()
+
+    @property
+    def broker(self) -> str:
+        return broker_name(self, "celery", *self._location)
+
+    @property
+    def eager(self) -> bool:
+        return bool(self.app.conf.task_always_eager)
+
+    @property
+    def timezone(self) -> str | None:
+        zone = self.app.conf.timezone
+        return str(zone) if zone else None
+
+    @property
+    def courier(self) -> Courier:
+        return Courier.of(self.app)
+
+    def storage(self) -> hosts.Storage:
+        return locations.storage_of(self.app)
+
+    def serialize(self, call: Call, job_id: str) -> Message:
+        return templates.serialize(self, call, job_id)
+
+    def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]:
+        if self.eager:
+            from .eager import run_eagerly
+
+            return run_eagerly(self, jobs)
+        self.courier.send([(job.queue, Envelope.loads(job.payload).addressed(job)) for job in jobs])
+        return {}
+
+    def audit(self, queue: str, jobs: Sequence[Outgoing]) -> Mapping[str, hosts.Finding]:
+        # A retry is Celery's own message, and may be in another queue.
+        ours = [job.ticket.id for job in jobs if not job.retrying]
+        return dict.fromkeys(ours, "lost") if ours and self.courier.depth(queue) == 0 else {}
+
+    def declarations(self, target: Any) -> tuple[Any, ...]:
+        return declarations.rooms_on(target)
+
+    def signature_of(self, target: Any) -> Callable[..., Any]:
+        return declarations.body_of(target)
+
+    @cached_property
+    def _location(self) -> tuple[str, str]:
+        return locations.broker_of(self.app)
+
+
+_hosts: weakref.WeakKeyDictionary[Any, CeleryHost] = weakref.WeakKeyDictionary()
+
+
+def host_of(app: Any) -> CeleryHost:
+    app = declarations.unwrapped(app)
+    if app not in _hosts:
+        _hosts[app] = CeleryHost(app)
+    return _hosts[app]
+
+
+class CeleryAdapter(hosts.Adapter):
+    name = "celery"
+    app: Any = None
+
+    def default(self) -> CeleryHost:
+        return host_of(self.app or celery.current_app)
+
+    def as_call(self, value: object) -> Call | None:
+        from .calls import from_signature
+
+        return from_signature(value) if isinstance(value, celery.Signature) else None
+
+    def owns(self, target: object) -> bool:
+        return isinstance(target, celery.Task)
+
+    def attach(self, target: object, room: object) -> bool:
+        return declarations.attach(target, room)
+
+    def driver(self, bench: Bench) -> Driver:
+        from .testing import CeleryDriver
+
+        return CeleryDriver(bench)
+
+
+adapter = CeleryAdapter()
+hosts.register(adapter)
+
+
+def configure(*, app: Any = None, **options: Any) -> None:
+    """Like ``later_plugins.configure``, with the ``app`` to use in place of Celery's current one."""
+    if app is not None and not isinstance(app, celery.Celery):
+        raise ConfigurationError(f"app must be a Celery app, not {type(app).__name__}")
+    settings.configure(**options)
+    if app is not None:
+        adapter.app = app
+        hosts.prefer(host_of(app))

@@ -1,0 +1,171 @@
+"""What is added to each task of a worker: the gate, the start of an attempt and its outcome."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from celery import signals, states
+from celery.exceptions import Ignore, Reject, Retry
+from celery.utils.imports import symbol_by_name
+from celery.utils.time import get_exponential_backoff_interval
+from kombu.exceptions import EncodeError
+
+from later_plugins.core import jsonvalue
+from later_plugins.core.errors import ConfigurationError, Failure, SerializationError
+from later_plugins.core.messages import Outcome
+from later_plugins.rooms.retry_after import RetryAfter
+from later_plugins.rooms.task_rooms import rooms_of
+from later_plugins.runtime.attempt import Attempt, pass_in_place
+from later_plugins.runtime.reports import report_unstarted
+
+from .declarations import BODY, body_of
+from .envelope import PART_HEADER, RETRIES_HEADER, Stamp
+from .gate import Gate
+from .host import host_of
+from .replacing import hand_over
+from .requests import Reporting
+
+if TYPE_CHECKING:
+    _Task = Any
+else:
+    _Task = object
+
+_LONGEST_BACKOFF = 600
+
+
+class Tracked(_Task):  # type: ignore[misc]
+    """Goes in front of a task's own class. What it learns of an attempt is kept on Celery's request."""
+
+    def start_strategy(self, app: Any, consumer: Any, **options: Any) -> Gate:
+        return Gate(self, consumer, super().start_strategy(app, consumer, **options))
+
+    def before_start(self, task_id: str, args: Any, kwargs: Any) -> None:
+        request, host = self.request, host_of(self.app)
+        if not request.is_eager:
+            rooms = rooms_of(host, self, self.name)
+            if stamp := Stamp.read(request, task_id):
+                attempt = request.later_attempt = Attempt(host, stamp.ticket, stamp.token, rooms)
+                if not attempt.start(args, kwargs):
+                    request.later_attempt, request.later_declined = None, True
+                    self._announce_drop(attempt.state)
+                    raise Ignore
+                if stamp.refusal:
+                    raise ConfigurationError(stamp.refusal)
+            else:
+                pass_in_place(rooms, args, kwargs)
+        super().before_start(task_id, args, kwargs)
+
+    def on_replace(self, sig: Any) -> Any:
+        attempt = self.request.get("later_attempt")
+        if attempt and attempt.owned:
+            hand_over(sig, attempt.ticket)
+        elif part_of := self.request.get(PART_HEADER):
+            hand_over(sig, None, part_of)
+        try:
+            return super().on_replace(sig)
+        except Ignore:
+            self.request.later_replaced = True
+            raise
+
+    def _announce_drop(self, state: str) -> None:
+        if state in ("cancelled", "expired"):
+            request, expired = self.request, state == "expired"
+            self.backend.mark_as_revoked(request.id, state, request=request, store_result=not request.ignore_result)
+            signals.task_revoked.send(self, request=request, terminated=False, signum=None, expired=expired)
+
+
+def install(task: Any) -> bool:
+    """False if the task has it all already."""
+    if isinstance(task, Tracked):
+        return False
+    own, body = type(task), body_of(task)
+    reporting = type("Request", (Reporting, symbol_by_name(task.Request)), {})
+    task.__class__ = type(own.__name__, (Tracked, own), {"__module__": own.__module__, "__doc__": own.__doc__})
+    task.Request = reporting
+    setattr(task, BODY, body)
+    # Under autoretry_for, RetryAfter must be caught inside Celery's wrapper, and our own retries outside it.
+    if hasattr(task, "_orig_run"):
+        task._orig_run = _postponing(task, body)
+        task.run = _like(body, _retrying(task, task.run))
+    else:
+        task.run = _like(body, _retrying(task, _postponing(task, body)))
+    signals.task_postrun.connect(_finished, dispatch_uid="later")
+    return True
+
+
+def _like(body: Callable[..., Any], wrapper: Any) -> Any:
+    functools.update_wrapper(wrapper, body).__signature__ = inspect.signature(body)  # type: ignore[attr-defined]
+    return wrapper
+
+
+def _postponing(task: Any, body: Callable[..., Any]) -> Callable[..., Any]:
+    def run(*args: Any, **kwargs: Any) -> Any:
+        request = task.request
+        try:
+            request.later_value = value = body(*args, **kwargs)
+        except RetryAfter as error:
+            if (attempt := request.get("later_attempt")) is None:
+                raise
+            attempt.postpone(error)
+            request.later_attempt = None
+            raise Ignore from None
+        return value
+
+    return run
+
+
+def _retrying(task: Any, body: Callable[..., Any]) -> Callable[..., Any]:
+    """Gives a call's ``retries`` their meaning on every host: so many more tries after any exception."""
+
+    def run(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return body(*args, **kwargs)
+        except (Ignore, Reject, Retry):
+            raise
+        except Exception as error:
+            request = task.request
+            allowed = (request.headers or {}).get(RETRIES_HEADER) or 0
+            if request.retries >= allowed:
+                raise
+            countdown = get_exponential_backoff_interval(1, request.retries, _LONGEST_BACKOFF, full_jitter=True)
+            try:
+                raise task.retry(exc=error, countdown=countdown, max_retries=allowed) from error
+            finally:
+                vars(task).pop("override_max_retries", None)  # retry() leaves it behind, for every later job
+
+    return run
+
+
+def _finished(task: Any, retval: Any, state: str | None, **_: Any) -> None:
+    request = task.request
+    attempt = request.get("later_attempt")
+    if state == states.FAILURE and (part_of := request.get(PART_HEADER)):
+        report_unstarted(host_of(task.app), part_of, Outcome.failed(retval))
+    if attempt is None:
+        return
+    if state is None:  # the process is on its way out, which its parent reports
+        attempt.leave()
+    else:
+        attempt.finish(_outcome(request, attempt, state, retval))
+
+
+def _outcome(request: Any, attempt: Attempt, state: str, retval: Any) -> Outcome:
+    if state == states.SUCCESS:
+        return Outcome("succeeded", retval)
+    if state == states.RETRY:
+        return Outcome("retrying", failure=Failure.of(retval.exc or retval))
+    if state == states.IGNORED:
+        if request.get("later_replaced"):
+            return Outcome("retrying" if attempt.owned else "succeeded")
+        return Outcome("cancelled", failure=Failure("Ignore", "the task raised Ignore"))
+    if state == states.REJECTED and retval.requeue:
+        return Outcome("returned")
+    if isinstance(retval, EncodeError):
+        try:
+            jsonvalue.encode(request.get("later_value"), "result")
+        except SerializationError as error:  # which, unlike the backend's, says where the value is
+            return Outcome.failed(error)
+    return Outcome.failed(retval)

@@ -1,0 +1,217 @@
+"""Runs Celery's jobs in the test's process, through the real gate, request and tracer."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+import os
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+import celery
+import kombu
+from celery import _state, signals, states
+from celery.app.control import Control
+from celery.app.trace import trace_task_ret
+from celery.backends.base import DisabledBackend
+from celery.utils.functional import maybe_list
+from celery.worker import state
+from celery.worker.request import Request
+from kombu import serialization
+
+from later_plugins.core.calls import Call
+from later_plugins.core.drivers import Bench, Run
+from later_plugins.core.errors import Failure
+from later_plugins.core.messages import Message
+from later_plugins.core.times import to_datetime
+from later_plugins.runtime.reports import report_revoked
+
+from .courier import Courier
+from .declarations import unwrapped
+from .envelope import Envelope
+from .host import CeleryHost, adapter, host_of
+from .sqlite.backend import Backend
+from .tasks import install
+from .worker import task_is_unknown
+
+
+class CeleryDriver:
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._queue: deque[tuple[str, Envelope]] = deque()
+        self._timers: list[tuple[int, int, Callable[[], None]]] = []
+        self._order = itertools.count()
+        self._apps: dict[str, Any] = {}
+        self._backends: dict[Any, Any] = {}
+        self._gates: dict[Any, Any] = {}
+        self._revoked = set(state.revoked)
+        self._own_app: Any = celery.Celery("later", set_as_current=False, broker="memory://")
+        self._patch(bench.patch)
+        signals.task_postrun.connect(self._record)
+
+    @property
+    def host(self) -> CeleryHost:
+        return host_of(self._own_app)
+
+    def identify(self, target: object) -> str | None:
+        task = unwrapped(target)
+        return task.name if isinstance(task, celery.Task) else None
+
+    def next_due(self) -> int | None:
+        return self._timers[0][0] if self._timers else None
+
+    def work(self) -> bool:
+        if self._timers and self._timers[0][0] <= self._bench.now():
+            heapq.heappop(self._timers)[2]()
+        elif self._queue:
+            self._deliver(*self._queue.popleft())
+        else:
+            return False
+        return True
+
+    def close(self) -> None:
+        signals.task_postrun.disconnect(self._record)
+        for task_id in set(state.revoked) - self._revoked:
+            state.revoked.discard(task_id)
+        for task in self._gates:
+            task.__trace__ = None
+
+    def _patch(self, patch: Callable[[object, str, object], None]) -> None:
+        driver, serialize = self, CeleryHost.serialize
+
+        @contextmanager
+        def producer(app: Any, given: Any = None) -> Iterator[Any]:
+            yield given if isinstance(given, _Producer) else _Producer(lambda *sent: driver._sent(app, *sent))
+
+        def remember_app(host: CeleryHost, call: Call, job_id: str) -> Message:
+            driver._apps[call.task] = host.app
+            return serialize(host, call, job_id)
+
+        def maybe_expire(request: Any) -> bool:
+            if expired := bool(request.expires and to_datetime(driver._bench.now()) > request.expires):
+                state.revoked.add(request.id)
+            return expired
+
+        patch(celery.Celery, "producer_or_acquire", producer)
+        patch(celery.Celery, "backend", property(self._backend_of))
+        patch(celery.Celery, "now", lambda app: to_datetime(self._bench.now()).astimezone(app.timezone))
+        patch(Control, "broadcast", lambda _, command, arguments=None, **__: self._broadcast(command, arguments))
+        patch(Request, "maybe_expire", maybe_expire)
+        patch(CeleryHost, "serialize", remember_app)
+        patch(Courier, "send", lambda _, messages: self._queue.extend(messages))
+        patch(adapter, "app", adapter.app)
+
+    def _backend_of(self, app: Any) -> Any:
+        if app not in self._backends:
+            url = f"sqlite:///{self._bench.folder / 'results.sqlite3'}"
+            self._backends[app] = (
+                Backend(app, url) if app.backend_cls or app.conf.result_backend else DisabledBackend(app)
+            )
+        return self._backends[app]
+
+    def _broadcast(self, command: str, arguments: Any) -> list[Any]:
+        for task_id in maybe_list(arguments["task_id"]) or () if command == "revoke" else ():
+            state.revoked.add(task_id)
+            report_revoked(self.host, task_id)
+        return []
+
+    def _sent(self, app: Any, queue: str, envelope: Envelope) -> None:
+        if name := envelope.headers.get("task"):
+            self._apps[name] = app
+            self._queue.append((queue, envelope))
+
+    def _deliver(self, queue: str, envelope: Envelope) -> None:
+        name = envelope.headers["task"]
+        known = [self._apps.get(name), *_state._get_active_apps()]  # type: ignore[attr-defined]
+        app = next((app for app in known if app and name in app.tasks), None)
+        body: Any = envelope.body
+        message = kombu.Message(
+            body,
+            content_type=envelope.content_type,
+            content_encoding=envelope.content_encoding,
+            headers=dict(envelope.headers),
+            properties=dict(envelope.properties),
+            delivery_info={"exchange": "", "routing_key": queue},
+        )
+        if app is None:
+            self._bench.record(Run(name, (), {}, Failure("NotRegistered", f"no app has the task {name}")))
+            task_is_unknown(SimpleNamespace(app=self._own_app), message, name, envelope.headers["id"])
+            return
+        task = app.tasks[name]
+        message.accept = serialization.prepare_accept_content(app.conf.accept_content)
+        if task not in self._gates:
+            install(task)
+            task.__trace__ = None
+            self._gates[task] = task.start_strategy(app, self._consumer(app))
+
+        def reject(_log: object, _errors: object, requeue: bool) -> None:
+            if requeue:
+                self._queue.append((queue, envelope))
+
+        self._gates[task](message, None, lambda *_: None, reject, ())
+
+    def _consumer(self, app: Any) -> Any:
+        """As much of a worker's consumer and pool as a strategy uses."""
+
+        def apply_async(_: object, args: Any, accept_callback: Any, callback: Any, **__: Any) -> None:
+            accept_callback(os.getpid(), time.monotonic())
+            with _as_current(app):
+                callback(partial(trace_task_ret, app=app)(*args))
+
+        def run(request: Any) -> None:
+            if not request.revoked():
+                request.execute_using_pool(pool)
+
+        def call_at(eta: float, function: Any, args: Sequence[Any], **_: Any) -> None:
+            heapq.heappush(self._timers, (round(eta * 1_000), next(self._order), lambda: function(*args)))
+
+        pool = SimpleNamespace(apply_async=apply_async)
+        return SimpleNamespace(
+            app=app,
+            hostname="later@test",
+            connection_errors=(),
+            event_dispatcher=None,
+            pool=pool,
+            timer=SimpleNamespace(call_at=call_at, call_after=lambda *_: None),
+            qos=SimpleNamespace(increment_eventually=lambda: None),
+            controller=SimpleNamespace(state=state),
+            on_task_request=run,
+            apply_eta_task=run,
+            disable_rate_limits=True,
+            task_buckets=defaultdict(lambda: None),
+            _limit_task=None,
+            _limit_post_eta=None,
+        )
+
+    def _record(self, task: Any, args: Any, kwargs: Any, retval: Any, state: str, **_: Any) -> None:
+        if not task.request.get("later_declined"):
+            self._bench.record(Run(task.name, args, kwargs, Failure.of(retval) if state == states.FAILURE else None))
+
+
+@contextmanager
+def _as_current(app: Any) -> Iterator[None]:
+    module: Any = _state
+    before = module._tls.current_app
+    app.set_current()
+    try:
+        yield
+    finally:
+        module._set_current_app(before)
+
+
+class _Producer(kombu.Producer):
+    def __init__(self, sent: Callable[[str, Envelope], None]) -> None:
+        super().__init__(kombu.Connection("memory://"), auto_declare=False)
+        self._sent = sent
+
+    def publish(self, body: Any, *_: Any, **options: Any) -> None:
+        content_type, encoding, data = serialization.dumps(body, options.get("serializer"))
+        queue = options["declare"][0].name if options.get("declare") else options.get("routing_key")
+        bare = Envelope.of(data, content_type or "", encoding or "", {}, options)
+        self._sent(str(queue), replace(bare, headers=options.get("headers") or {}))

@@ -1,0 +1,116 @@
+"""Wires the library into any worker that has imported it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import celery
+from celery import bootsteps, signals
+from celery.exceptions import NotRegistered
+from celery.utils.functional import maybe_list
+
+from later_plugins.core import hosts
+from later_plugins.core.messages import Outcome
+from later_plugins.jobs.leases import leases
+from later_plugins.rooms.task_rooms import rooms_of
+from later_plugins.runtime.pump import Pump
+from later_plugins.runtime.reports import report_revoked, report_unstarted
+from later_plugins.storage.current import current_store
+
+from .envelope import PART_HEADER, Stamp
+from .host import host_of
+
+if TYPE_CHECKING:
+    _Step = Any
+else:
+    _Step = bootsteps.StartStopStep
+
+
+def connect() -> None:
+    signals.worker_init.connect(_worker_starts)
+    signals.worker_process_init.connect(_child_starts)
+    signals.task_unknown.connect(task_is_unknown)
+
+
+def _worker_starts(sender: Any, **_: Any) -> None:
+    hosts.prefer(host_of(sender.app))
+    sender.app.steps["worker"].add(InstallStep)
+    sender.app.steps["consumer"].add(PumpStep)
+
+
+class InstallStep(_Step):  # type: ignore[misc]
+    """Done in a step, not in the signal, because Celery would log a bad declaration there and run without the gate."""
+
+    def __init__(self, worker: Any, **options: Any) -> None:
+        from .requests import held_leases
+        from .tasks import install
+
+        super().__init__(worker, **options)
+        host = host_of(worker.app)
+        current_store(host)
+        for task in worker.app.tasks.values():
+            install(task)
+            rooms_of(host, task, task.name)
+        _follow_revokes()
+        self._held = held_leases
+
+    def start(self, worker: Any) -> None:
+        leases.watch(self._held)
+
+
+class PumpStep(_Step):  # type: ignore[misc]
+    requires = ("celery.worker.consumer.tasks:Tasks",)
+    pump: Pump | None = None
+
+    def start(self, consumer: Any) -> None:
+        host = host_of(consumer.app)
+        rooms = [rooms_of(host, task, task.name) for task in consumer.app.tasks.values()]
+
+        def queues() -> list[str]:
+            return [queue.name for queue in consumer.task_consumer.queues] if consumer.task_consumer else []
+
+        self.pump = Pump(host, consumer.hostname, queues, lambda: rooms)
+        self.pump.start()
+
+    def stop(self, consumer: Any) -> None:
+        pump, self.pump = self.pump, None
+        if pump:
+            pump.stop()
+
+    shutdown = stop
+
+
+def _child_starts(sender: str, **_: Any) -> None:
+    """A child that was spawned, not forked, has imported the app afresh."""
+    from celery.app.trace import build_tracer
+
+    from .tasks import install
+
+    app: Any = celery.current_app
+    hosts.prefer(host_of(app))
+    for name, task in app.tasks.items():
+        if install(task):
+            task.__trace__ = build_tracer(name, task, app.loader, sender, app=host_of(app).app)
+
+
+def _follow_revokes() -> None:
+    """Celery remembers revoked ids only until it restarts, and a parked job outlasts that."""
+    from celery.worker.control import Panel
+
+    commands: Any = Panel.data
+    revoke = commands["revoke"]
+    if revoke.__module__ == __name__:
+        return
+
+    def revoke_in_store(state: Any, task_id: Any, *args: Any, **kwargs: Any) -> Any:
+        for one in maybe_list(task_id) or ():
+            report_revoked(host_of(state.app), str(one))
+        return revoke(state, task_id, *args, **kwargs)
+
+    commands["revoke"] = revoke_in_store
+
+
+def task_is_unknown(sender: Any, message: Any, name: str, id: str, **_: Any) -> None:
+    stamp = Stamp.read(message.headers, id)
+    if job_id := stamp.ticket.id if stamp else message.headers.get(PART_HEADER):
+        report_unstarted(host_of(sender.app), job_id, Outcome.failed(NotRegistered(name)))

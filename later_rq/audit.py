@@ -1,0 +1,54 @@
+"""Finds the endings that none of RQ's hooks sees."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from later_plugins.core.errors import Failure
+from later_plugins.core.hosts import Finding
+from later_plugins.core.messages import Outcome, Outgoing
+from later_plugins.runtime.arrival import job_id_of
+
+from .publishing import CANCELLED, GONE
+
+_UNGATED = "the job ended under a worker that cannot record it: start every worker with `-w later_rq.Worker`"
+
+
+def findings(queue: Any, jobs: Sequence[Outgoing]) -> Mapping[str, Finding]:
+    with queue.connection.pipeline(transaction=False) as pipeline:
+        for job in jobs:
+            pipeline.hget(queue.job_class.key_for(job_id_of(job.ticket)), "status")
+        *statuses, depth = pipeline.llen(queue.key).execute()
+    found = (
+        (job, _finding(queue, job, status and status.decode(), depth))
+        for job, status in zip(jobs, statuses, strict=True)
+    )
+    return {job.ticket.id: finding for job, finding in found if finding}
+
+
+def _finding(queue: Any, job: Outgoing, status: str | None, depth: int) -> Finding | None:
+    if status is None:
+        return GONE
+    if status in ("canceled", "stopped"):
+        return CANCELLED
+    if status in ("finished", "failed"):
+        return Outcome("failed", failure=Failure("ConfigurationError", _UNGATED))
+    if status == "deferred":
+        return _dependencies(queue, job_id_of(job.ticket))
+    return "lost" if status == "started" or (status == "queued" and depth == 0) else None
+
+
+def _dependencies(queue: Any, job_id: str) -> Finding | None:
+    """RQ leaves a job deferred for ever when a dependency has failed."""
+    job = queue.fetch_job(job_id)
+    if job is None:
+        return None
+    broken = ("canceled", "stopped") if job.allow_dependency_failures else ("canceled", "stopped", "failed")
+    parents = queue.job_class.fetch_many(job._dependency_ids, queue.connection, serializer=queue.serializer)
+    for parent in filter(None, parents):
+        if (status := parent.get_status(refresh=False).value) in broken:
+            return Outcome(
+                "failed", failure=Failure("DependencyFailed", f"job {parent.id}, which it needs, is {status}")
+            )
+    return None if parents else "lost"

@@ -1,0 +1,46 @@
+"""Runs published jobs in the sender's process, for a queue with ``is_async=False``."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+from later_plugins.core.messages import Outcome, Outgoing
+from later_plugins.runtime.attempt import Attempt
+
+from .templates import Template
+
+if TYPE_CHECKING:
+    from .host import RQHost
+
+
+def run_eagerly(host: RQHost, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]:
+    for outgoing in jobs:
+        queue = host.queue(outgoing.queue)
+        job = queue.job_class(outgoing.ticket.id, connection=queue.connection, serializer=queue.serializer)
+        job.restore(Template.loads(outgoing.payload).fields)
+        attempt = Attempt(host, outgoing.ticket, uuid4().hex)
+        if attempt.start():
+            try:
+                attempt.finish(_run(queue, job))
+            finally:
+                attempt.leave()
+    return {}
+
+
+def _run(queue: Any, job: Any) -> Outcome:
+    """RQ keeps only the text of an eager job's exception, so it is caught on its way out."""
+    perform, outcomes = job.perform, []
+
+    def watched() -> Any:
+        try:
+            outcomes.append(Outcome("succeeded", perform()))
+        except Exception as error:
+            outcomes.append(Outcome.failed(error))
+            raise
+        return outcomes[0].value
+
+    job.perform = watched
+    queue._enqueue_job(job)
+    return outcomes[0]

@@ -1,0 +1,128 @@
+"""The part of the worker mixin that runs a job and sees how it ends."""
+
+from __future__ import annotations
+
+import sys
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from later_plugins.core import hosts
+from later_plugins.core.errors import ConfigurationError, Failure
+from later_plugins.core.messages import Outcome
+from later_plugins.rooms.retry_after import RetryAfter
+from later_plugins.runtime.attempt import Attempt
+from later_plugins.runtime.reports import report
+
+from .gate import Gate, Passage
+from .host import RQHost, adapter
+from .tickets import Stamp
+
+if TYPE_CHECKING:
+    _Worker = Any
+else:
+    _Worker = object
+
+
+class _Declined(Exception):
+    """Leaves RQ's ``perform_job`` for a job that is not to run now, and has not failed."""
+
+
+class HorseMixin(_Worker):  # type: ignore[misc]
+    """RQ's own bookkeeping goes first, so a job's status and return value are there when its batch ends."""
+
+    _later_attempt: Attempt | None = None
+    _later_declined: Stamp | None = None
+
+    @cached_property
+    def later_host(self) -> RQHost:
+        return RQHost(connection=self.connection, serializer=self.serializer, job_class=self.job_class)
+
+    @cached_property
+    def later_gate(self) -> Gate:
+        return Gate(self.later_host, self)
+
+    def take_over_process(self) -> None:
+        """Have calls and stores in this process follow this worker's connection."""
+        adapter.working = {"connection": self.connection, "serializer": self.serializer, "job_class": self.job_class}
+        hosts.prefer(self.later_host)
+
+    def perform_job(self, job: Any, queue: Any, *args: Any, **kwargs: Any) -> Any:
+        if self.is_horse and not adapter.working:
+            self.take_over_process()  # it was spawned
+        passage = getattr(job, "later_passage", None) or self.later_gate.meet(job, queue)
+        if passage is None:
+            self._forget_execution(job, *args, **kwargs)
+            return False
+        if passage.ticket is None:
+            return super().perform_job(job, queue, *args, **kwargs)
+
+        attempt = self._later_attempt = Attempt(self.later_host, passage.ticket, self.name, passage.rooms)
+        self._wrap(job, attempt, passage)
+        try:
+            return super().perform_job(job, queue, *args, **kwargs)
+        finally:
+            attempt.leave()
+            declined, self._later_attempt, self._later_declined = self._later_declined, None, None
+            if declined:
+                self._forget_execution(job, *args, **kwargs)
+                self.later_gate.put_down(job, queue, declined, attempt.state)
+
+    def handle_job_success(self, job: Any, *args: Any, **kwargs: Any) -> None:
+        super().handle_job_success(job, *args, **kwargs)
+        self._finish(Outcome("succeeded", job._result))
+
+    def handle_job_retry(self, job: Any, *args: Any, **kwargs: Any) -> None:
+        """For a job that returns ``Retry``."""
+        super().handle_job_retry(job, *args, **kwargs)
+        if job.get_status(refresh=False) == "failed":
+            self._finish(Outcome("failed", failure=Failure("MaxRetriesExceeded", "the job returned Retry too often")))
+        else:
+            self._finish(Outcome("retrying"))
+
+    def handle_job_failure(self, job: Any, *args: Any, **kwargs: Any) -> None:
+        if self._later_declined:
+            return
+        error, text = sys.exc_info()[1], kwargs.get("exc_string", "")
+        stopped = self._stopped_job_id == job.id
+        if self._later_attempt and error:
+            failure = Failure.of(error, text)
+        else:
+            failure = Failure("Failed" if self._later_attempt else "Cancelled" if stopped else "Lost", text.strip("; "))
+        outcome = Outcome("cancelled" if stopped else "retrying" if job.retries_left else "failed", failure=failure)
+        # With no attempt in hand this is the parent, whose horse has died.
+        ticket = None if self._later_attempt else Stamp.read(job).ticket
+        super().handle_job_failure(job, *args, **kwargs)
+        if ticket:
+            self.later_gate.learn()
+            report(self.later_host, ticket, self.name, outcome)
+        self._finish(outcome)
+
+    def handle_exception(self, job: Any, *exc_info: Any) -> None:
+        if not self._later_declined:
+            super().handle_exception(job, *exc_info)
+
+    def _wrap(self, job: Any, attempt: Attempt, passage: Passage) -> None:
+        """Commit the start as late as can be: RQ's preparations take long enough to blur a window."""
+        perform = job.perform
+
+        def gated() -> Any:
+            if attempt.start(*((job.args, job.kwargs) if passage.rooms else ())):
+                if passage.refusal:
+                    raise ConfigurationError(passage.refusal)
+                try:
+                    return perform()
+                except RetryAfter as error:
+                    attempt.postpone(error)
+            self._later_declined, job._failure_callback = passage.stamp, None
+            raise _Declined
+
+        job.perform, job.later_gated = gated, True
+
+    def _finish(self, outcome: Outcome) -> None:
+        if self._later_attempt:
+            self._later_attempt.finish(outcome)
+
+    def _forget_execution(self, job: Any, *execution: Any, **named: Any) -> None:
+        with self.connection.pipeline() as pipeline:
+            self.cleanup_execution(job, pipeline, *execution, **named)
+            pipeline.execute()

@@ -1,0 +1,135 @@
+"""An RQ connection as a host."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import rq
+from rq import defaults
+
+from later_plugins.core import hosts, settings
+from later_plugins.core.calls import Call, importable_name
+from later_plugins.core.errors import ConfigurationError
+from later_plugins.core.messages import Message, Outcome, Outgoing
+from later_plugins.core.text import check_name
+from later_plugins.runtime.brokers import broker_name
+from later_plugins.storage.redis import connect, locate
+
+from . import audit, eager, publishing, templates
+
+if TYPE_CHECKING:
+    from later_plugins.core.drivers import Bench, Driver
+
+_RQ_PREFIX = getattr(defaults, "RQ_KEY_PREFIX", "rq")
+_KEY_PREFIX = "" if _RQ_PREFIX == "rq" else f"{_RQ_PREFIX}:"
+_OPTIONS = ("connection", "serializer", "job_class", "queue")
+_connect = cache(connect)
+
+
+class RQHost(hosts.Host):
+    """Whatever it is not given comes from ``configure``, then the running worker, then the environment."""
+
+    def __init__(self, *, is_async: bool = True, **given: Any) -> None:
+        self._given = given
+        self._eager = not is_async
+
+    @property
+    def connection(self) -> Any:
+        if (connection := self._option("connection")) is not None:
+            return connection
+        if job := rq.get_current_job():
+            return job.connection
+        urls = (os.environ.get(name, "").strip() for name in ("RQ_REDIS_URL", "REDIS_URL"))
+        return _connect(next(filter(None, urls), "redis://localhost:6379/0"))
+
+    @property
+    def broker(self) -> str:
+        return broker_name(self, "rq", locate(self.connection), _KEY_PREFIX)
+
+    @property
+    def eager(self) -> bool:
+        return self._eager or not getattr(self._option("queue"), "is_async", True)
+
+    def queue(self, name: str | None = None) -> Any:
+        default = self._option("queue") or "default"
+        return rq.Queue(
+            name or getattr(default, "name", default),
+            connection=self.connection,
+            serializer=self._option("serializer"),
+            job_class=self._option("job_class"),
+            default_timeout=getattr(default, "_default_timeout", None),
+            is_async=not self.eager,
+        )
+
+    def storage(self) -> hosts.Storage:
+        return hosts.Storage(self.connection, _KEY_PREFIX)
+
+    def serialize(self, call: Call, job_id: str) -> Message:
+        return templates.serialize(self, call, job_id)
+
+    def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]:
+        return eager.run_eagerly(self, jobs) if self.eager else publishing.publish(self, jobs)
+
+    def audit(self, queue: str, jobs: Sequence[Outgoing]) -> Mapping[str, hosts.Finding]:
+        return audit.findings(self.queue(queue), jobs)
+
+    def _option(self, name: str) -> Any:
+        for layer in (self._given, adapter.configured, adapter.working):
+            if (value := layer.get(name, getattr(layer.get("queue"), name, None))) is not None:
+                return value
+        return None
+
+
+class RQAdapter(hosts.Adapter):
+    name = "rq"
+
+    def __init__(self) -> None:
+        self.configured: dict[str, Any] = {}
+        self.working: dict[str, Any] = {}
+        """The options of the worker in this process."""
+        self._default = RQHost()
+
+    def default(self) -> RQHost:
+        return self._default
+
+    def refuse_ungated(self, function: Callable[..., Any]) -> None:
+        job = rq.get_current_job()
+        if job is None or job.worker_name == "sync" or getattr(job, "later_gated", False):
+            return
+        running: Any = job.func
+        if inspect.unwrap(getattr(running, "__func__", running)) is inspect.unwrap(function):
+            raise ConfigurationError(
+                f"{job.func_name} has a waiting room, and this worker cannot keep its limit: start it with "
+                "`rq worker -w later_rq.Worker`, or add later_rq.WorkerMixin to your worker class"
+            )
+
+    def driver(self, bench: Bench) -> Driver:
+        from .testing import RQDriver
+
+        return RQDriver(bench)
+
+
+adapter = RQAdapter()
+hosts.register(adapter)
+
+
+def configure(**options: Any) -> None:
+    """Like ``later_plugins.configure``, with RQ's ``connection``, ``serializer``, ``job_class`` and ``queue``."""
+    ours = {name: options.pop(name) for name in _OPTIONS if name in options}
+    if isinstance(ours.get("connection"), str):
+        ours["connection"] = _connect(ours["connection"].strip())
+    settings.configure(**options)
+    adapter.configured = {name: value for name, value in (adapter.configured | ours).items() if value is not None}
+    if ours and not adapter.working:
+        hosts.prefer(adapter.default())
+
+
+def call(function: Any, /, *args: Any, **kwargs: Any) -> Call:
+    """A call to a function or class method, given as itself or by its dotted name."""
+    if isinstance(function, str):
+        return Call(adapter.default(), None, check_name(function, "a function's name").strip(), args, kwargs)
+    return Call(adapter.default(), function, importable_name(function), args, kwargs)

@@ -1,0 +1,40 @@
+"""A spawned work horse for RQ 2, whose own is always a stock worker and so has no gate."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from typing import Any
+
+import redis
+from rq.executions import Execution
+from rq.utils import import_attribute
+
+_VARIABLE = "LATER_RQ_HORSE"
+
+
+def _name(value: Any) -> str:
+    return f"{value.__module__}.{value.__qualname__}" if isinstance(value, type) else str(value.__name__)
+
+
+def spawn_horse(worker: Any, job: Any, queue: Any) -> int:
+    pool = worker.connection.connection_pool
+    plain = {name: value for name, value in pool.connection_kwargs.items() if isinstance(value, str | int | float)}
+    classes = [type(worker), worker.job_class, worker.queue_class, worker.serializer, pool.connection_class]
+    brief = [list(map(_name, classes)), plain, worker.key, job.id, queue.name, worker.execution.id]
+    # In the environment, since the connection's password must not show in the list of processes.
+    variables = {_VARIABLE: json.dumps(brief), "RQ_WORKER_ID": worker.name, "RQ_JOB_ID": job.id}
+    code = f"import sys; sys.path[:] = {sys.path!r}; import {__name__} as horse; horse.main()"
+    return os.posix_spawn(sys.executable, [sys.executable, "-c", code], os.environ | variables, setpgroup=0)
+
+
+def main() -> None:
+    names, options, worker_key, job_id, queue_name, execution_id = json.loads(os.environ.pop(_VARIABLE))
+    classes: list[Any] = [import_attribute(name) if "." in name else __import__(name) for name in names]
+    worker_class, job_class, queue_class, serializer, connection_class = classes
+    connection = redis.Redis(connection_pool=redis.ConnectionPool(connection_class, **options))
+    shared = {"connection": connection, "serializer": serializer}
+    worker = worker_class.find_by_key(worker_key, job_class=job_class, queue_class=queue_class, **shared)
+    worker.execution = Execution.fetch(execution_id, job_id, connection)
+    worker.main_work_horse(job_class.fetch(job_id, **shared), queue_class(queue_name, job_class=job_class, **shared))

@@ -1,0 +1,128 @@
+"""Runs RQ's jobs in the test's process, on fakeredis, through the real worker mixin."""
+
+from __future__ import annotations
+
+import time
+from datetime import datetime, timezone
+from functools import cached_property
+from typing import Any
+
+import rq
+from rq.registry import ScheduledJobRegistry
+from rq.timeouts import BaseDeathPenalty
+
+from later_plugins.core.calls import importable_name
+from later_plugins.core.drivers import Bench, Run
+from later_plugins.core.errors import ConfigurationError, Failure
+
+from .gate import name_of
+from .host import RQHost, adapter
+from .queue import Queue
+from .worker import SimpleWorker
+
+
+class _NoTimeout(BaseDeathPenalty):
+    def setup_death_penalty(self) -> None:
+        pass
+
+    def cancel_death_penalty(self) -> None:
+        pass
+
+
+class RQDriver:
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._serializers: dict[str, Any] = {}
+        self._workers: dict[str, Any] = {}
+        driver, schedule, perform, create = self, ScheduledJobRegistry.schedule, rq.job.Job.perform, rq.Queue.create_job
+
+        def schedule_on_our_clock(registry: Any, job: Any, when: datetime, *args: Any, **kwargs: Any) -> Any:
+            virtual = bench.now() // 1_000 + round(when.timestamp() - time.time())
+            return schedule(registry, job, datetime.fromtimestamp(virtual, timezone.utc), *args, **kwargs)
+
+        def remember_serializer(queue: Any, *args: Any, **kwargs: Any) -> Any:
+            driver._serializers[queue.name] = queue.serializer
+            return create(queue, *args, **kwargs)
+
+        def recorded(job: Any) -> Any:
+            failure = None
+            try:
+                return perform(job)
+            except Exception as error:
+                failure = Failure.of(error)
+                raise
+            finally:
+                if name := name_of(job):
+                    bench.record(Run(name, job.args, job.kwargs, failure))
+
+        # Every queue, the application's own included, talks to the fake until the test ends.
+        own = property(lambda _: driver.connection, lambda queue, given: vars(queue).update(connection=given))
+        bench.patch(rq.Queue, "connection", own)
+        bench.patch(RQHost, "connection", property(lambda _: driver.connection))
+        bench.patch(rq.Queue, "create_job", remember_serializer)
+        bench.patch(rq.job.Job, "perform", recorded)
+        bench.patch(ScheduledJobRegistry, "schedule", schedule_on_our_clock)
+        bench.patch(adapter, "configured", adapter.configured)
+
+    @cached_property
+    def connection(self) -> Any:
+        try:
+            import fakeredis
+        except ModuleNotFoundError as error:
+            raise ConfigurationError("testing RQ's jobs needs fakeredis: install later-plugins[test]") from error
+        return fakeredis.FakeRedis(server=fakeredis.FakeServer())
+
+    @cached_property
+    def queue(self) -> Queue:
+        default = self.host.queue()
+        return Queue(default.name, self.connection, job_class=default.job_class, serializer=default.serializer)
+
+    @property
+    def host(self) -> RQHost:
+        return adapter.default()
+
+    def identify(self, target: object) -> str | None:
+        return importable_name(target) if callable(target) and hasattr(target, "__code__") else None
+
+    def next_due(self) -> int | None:
+        firsts = (
+            self.connection.zrange(queue.scheduled_job_registry.key, 0, 0, withscores=True) for queue in self._queues()
+        )
+        return min((int(first[0][1]) * 1_000 for first in firsts if first), default=None)
+
+    def work(self) -> bool:
+        for queue in self._queues():
+            registry = queue.scheduled_job_registry
+            for job_id in registry.get_jobs_to_schedule(self._bench.now() // 1_000):
+                registry.remove(job_id)
+                if job := queue.fetch_job(job_id):
+                    queue._enqueue_job(job)
+            if queue.count:
+                worker = self._worker(queue)
+                if found := worker.dequeue_job_and_maintain_ttl(None):
+                    worker.execute_job(*found)
+                return True
+        return False
+
+    def close(self) -> None:
+        pass
+
+    def _queues(self) -> list[Any]:
+        if "connection" not in vars(self):  # the test has not touched RQ
+            return []
+        names = sorted(queue.name for queue in rq.Queue.all(self.connection))
+        return [self._queue(name) for name in names]
+
+    def _queue(self, name: str) -> Any:
+        default = self.host.queue(name)
+        serializer = self._serializers.get(name, default.serializer)
+        return rq.Queue(name, self.connection, job_class=default.job_class, serializer=serializer)
+
+    def _worker(self, queue: Any) -> Any:
+        if queue.name not in self._workers:
+            options = {"serializer": queue.serializer, "job_class": queue.job_class, "prepare_for_work": False}
+            worker: Any = SimpleWorker([queue], connection=self.connection, **options)
+            self._workers[queue.name] = worker
+            worker.death_penalty_class = _NoTimeout
+            worker.last_cleaned_at = datetime.now(timezone.utc)
+        return self._workers[queue.name]

@@ -1,0 +1,42 @@
+"""What ties an RQ job to its record: a field of our own in the job's hash."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from later_plugins.core.messages import Ticket
+
+FIELD = "later"
+
+
+def tracked_key(queue: Any) -> str:
+    """A set of the functions whose jobs in this queue have had records. A worker's parent imports only those."""
+    return f"{queue.key}:later:functions"
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """A job as it is in Redis. Whenever RQ itself enqueues it again, that is its next attempt."""
+
+    ticket: Ticket | None
+    attempt: int
+    created_at: str
+    enqueued_at: str
+    ttl: int
+    """The milliseconds for which RQ keeps it, or a negative number."""
+
+    @classmethod
+    def read(cls, job: Any) -> Stamp:
+        with job.connection.pipeline(transaction=False) as pipeline:
+            fields, ttl = pipeline.hmget(job.key, FIELD, "created_at", "enqueued_at").pttl(job.key).execute()
+        text, created_at, enqueued_at = ((field or b"").decode() for field in fields)
+        *ticket, stamped_created, stamped_enqueued = json.loads(text) if text else (None, None)
+        if stamped_created != created_at:  # a new job, perhaps under an old one's id
+            return cls(None, 0, created_at, enqueued_at, ttl)
+        found = Ticket(*ticket)
+        return cls(found, found.attempt + (stamped_enqueued != enqueued_at), created_at, enqueued_at, ttl)
+
+    def text(self, ticket: Ticket) -> str:
+        return json.dumps([*vars(ticket).values(), self.created_at, self.enqueued_at])

@@ -1,0 +1,140 @@
+"""The pump: moves what is due, and publishes it to its broker. Any number may run, freeze or die."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from uuid import uuid4
+
+from ..core.errors import LaterError, StoreUnavailable
+from ..core.hosts import Host
+from ..core.messages import Outcome, Route
+from ..core.settings import settings
+from ..jobs.plugins import Duty, plugins
+from ..jobs.record import Worker
+from ..jobs.sending import end_unseen, publish
+from ..jobs.store import job_store
+from ..rooms.task_rooms import TaskRooms
+from ..storage.base import LONGEST_SLEEP, Listener, Store, waiting_up_to
+from ..storage.current import current_store
+from ..storage.forks import forks
+
+log = logging.getLogger("later")
+
+EVERY_QUEUE = ""
+"""As a queue's name: stand in for the workers of all the broker's queues."""
+
+_BUDGET = 100
+_AUDIT_BUDGET = 500
+_PAUSE_AFTER_ERROR = 0.25
+
+
+class Pump:
+    def __init__(
+        self, host: Host, name: str, queues: Callable[[], Sequence[str]], rooms: Callable[[], Iterable[TaskRooms]]
+    ) -> None:
+        self.host = host
+        self._id, self._name = uuid4().hex, name
+        self._queues, self._rooms = queues, rooms
+        self._store: Store | None = None
+        self._duties: list[Duty] = []
+        self._turning = threading.RLock()
+        self._stopping = threading.Event()
+        self._thread: threading.Thread | None = None
+        self._next_beat = 0.0
+
+    @property
+    def store(self) -> Store:
+        """A worker that imports its jobs late may learn of its store late."""
+        store = current_store(self.host)
+        if store is not self._store:
+            log.info("later-plugins uses the store %s", store.location)
+            self._duties = [plugin.duty(store, self.host) for plugin in plugins() if plugin.duty]
+            self._store, self._next_beat = store, 0
+        return store
+
+    def start(self) -> None:
+        """Raises ``ConfigurationError`` if the store can never work. One that is only down is waited for."""
+        with suppress(StoreUnavailable), waiting_up_to(0):
+            self.beat()
+        self._thread = threading.Thread(target=self.run, name="later-pump", daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        with suppress(LaterError), waiting_up_to(0):
+            self.store.ring("pump")
+            if self._thread:
+                self._thread.join(5)
+            job_store(self.store).beat(Worker(self._id, self._name), {}, leaving=True)
+
+    def beat(self) -> None:
+        """Say, for one lease, which queues and rooms this worker has."""
+        with self._turning:
+            rooms = {name: rule for task in self._rooms() for name, rule in task.definitions.items()}
+            store = self.store
+            store.identify()  # gives a wiped Redis its id back
+            routes = [str(Route(self.host.broker, queue)) for queue in self._queues()]
+            job_store(store).beat(Worker(self._id, self._name, routes), rooms)
+            for duty in self._duties:
+                duty.beat()
+            self._next_beat = time.monotonic() + settings().lease / 3_000
+
+    def tick(self) -> int:
+        """Do a bounded share of what is due, and return the milliseconds until there is more."""
+        with self._turning:
+            store = self.store
+            waits = [wait for duty in self._duties if (wait := duty.tick()) is not None]
+            reply = job_store(store).tick(self.host.broker, budget=_BUDGET, sleep=int(LONGEST_SLEEP * 1_000))
+            publish(store, self.host, reply.outgoing)
+            return min([reply.result, *waits])
+
+    def audit(self) -> None:
+        """Look for published jobs that nobody has heard of for a lease."""
+        store, jobs = self.store, job_store(self.store)
+        for queue in self._queues():
+            while overdue := jobs.overdue(str(Route(self.host.broker, queue)), budget=_AUDIT_BUDGET):
+                findings = self.host.audit(queue, overdue)
+                for job_id, finding in findings.items():
+                    if isinstance(finding, Outcome):
+                        end_unseen(store, job_id, finding)
+                if lost := [job.ticket for job in overdue if findings.get(job.ticket.id) == "lost"]:
+                    jobs.missing(lost)
+                if len(findings) < _AUDIT_BUDGET or time.monotonic() >= self._next_beat:
+                    break
+
+    def run(self) -> None:
+        """Pump until ``stop``."""
+        listener: Listener | None = None
+        heard: Store | None = None
+        complaint = None
+        while not self._stopping.is_set():
+            try:
+                with forks.kept_out(), waiting_up_to(0):
+                    if listener is None or heard is not self.store:
+                        stale, listener, heard = listener, self.store.listen("pump"), self.store
+                        if stale:
+                            stale.close()
+                    wait = self._turn()
+                if complaint:
+                    log.warning("the pump is working again")
+                complaint = None
+                if wait > 0:
+                    listener.wait(wait)
+            except Exception as error:
+                if str(error) != complaint:
+                    log.error("the pump is held up: %s", error, exc_info=not isinstance(error, LaterError))
+                complaint = str(error)
+                self._stopping.wait(_PAUSE_AFTER_ERROR)
+        if listener:
+            listener.close()
+
+    def _turn(self) -> float:
+        if time.monotonic() >= self._next_beat:
+            self.beat()
+            self.audit()
+        due = time.monotonic() + self.tick() / 1_000
+        return min(min(due, self._next_beat) - time.monotonic(), LONGEST_SLEEP)
