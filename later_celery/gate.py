@@ -176,9 +176,10 @@ def _announce(message: Any, task_id: str, ending: str, proceed: Callable[[], obj
 
 def _queue_of(message: Any, consumer: Any) -> str:
     """The queue that a message came from, which it does not say itself."""
-    info, reader = message.delivery_info, consumer.task_consumer
+    info = message.delivery_info
     if not info.get("exchange"):
         return str(info["routing_key"])
+    reader = consumer.task_consumer
     names = [name for name, tag in reader._active_tags.items() if tag == info.get("consumer_tag")]
     if not names:  # a virtual transport routes for itself
         bound = message.channel._lookup(info["exchange"], info["routing_key"])

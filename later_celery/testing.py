@@ -29,7 +29,7 @@ from later_plugins.core.calls import Call
 from later_plugins.core.drivers import Bench, Run
 from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Message
-from later_plugins.core.times import to_datetime
+from later_plugins.core.times import instant, to_datetime
 from later_plugins.runtime.reports import report_revoked
 
 from .courier import Courier
@@ -168,8 +168,8 @@ class CeleryDriver:
             if not request.revoked():
                 request.execute_using_pool(pool)
 
-        def call_at(eta: float, function: Any, args: Sequence[Any], **_: Any) -> None:
-            heapq.heappush(self._timers, (round(eta * 1_000), next(self._order), lambda: function(*args)))
+        def call_at(_monotonic: float, function: Any, args: Sequence[Any], **_: Any) -> None:
+            heapq.heappush(self._timers, (instant(args[0].eta), next(self._order), lambda: function(*args)))
 
         pool = SimpleNamespace(apply_async=apply_async)
         return SimpleNamespace(

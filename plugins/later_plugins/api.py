@@ -20,8 +20,14 @@ from .rooms.definition import Breaker
 from .rooms.retry_after import RetryAfter, WaitedTooLong
 from .rooms.room import WaitingRoom, waiting_room
 from .rooms.status import RoomStatus
+from .schedule import public as schedule
 from .schedule.deferred import NoWorkerWarning, defer
+from .schedule.public import *  # noqa: F403
 from .schedule.rule import Rule
+from .streams import public as streams
+from .streams.public import *  # noqa: F403
+from .workflows import public as workflows
+from .workflows.public import *  # noqa: F403
 
 __all__ = [
     "Batch",
@@ -50,3 +56,4 @@ __all__ = [
     "defer",
     "waiting_room",
 ]
+__all__ += [*schedule.__all__, *streams.__all__, *workflows.__all__]

@@ -148,7 +148,7 @@ def test_jobs_of_a_renamed_room_wait_in_the_new_one(sim):
     backlog(sim, WaitingRoom("old", times=1, period="1d"), 4)
     sim.task(WaitingRoom("new", times=1, period=100), name="task")
     sim.advance(300)
-    first, *rest = sim.times()
+    _first, *rest = sim.times()
     assert [time - rest[0] for time in rest] == [0, 100, 200]
 
 

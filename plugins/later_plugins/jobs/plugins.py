@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..core.calls import Call
+from ..core.drivers import Bench
 from ..core.hosts import Host
 from ..storage.base import Store
 from ..storage.scripts import Script
@@ -42,6 +43,8 @@ class Plugin:
     duty: Callable[[Store, Host], Duty] | None = None
     prepare: Callable[[Call], Mapping[str, Any]] | None = None
     """Fields to add to the draft of a call."""
+    isolate: Callable[[Bench], None] | None = None
+    """Called as the ``later`` fixture starts, to keep what a test declares from reaching the next."""
 
 
 @cache

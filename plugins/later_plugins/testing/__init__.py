@@ -14,6 +14,8 @@ _MODULES = {
     "Later": ".harness",
     "be_complete": ".batch_matchers",
     "be_only_performed": ".job_matchers",
+    "be_scheduled": ".schedule_matchers",
+    "have_published": ".stream_matchers",
     "have_run": ".job_matchers",
     "have_waiting": ".job_matchers",
 }

@@ -17,8 +17,8 @@ from ..core.durations import DAY, LONGEST, Duration, milliseconds
 from ..core.errors import ConfigurationError, LaterError, WaitTimeout
 from ..core.times import instant, to_datetime
 from ..core.zones import zone
+from ..jobs.plugins import plugins
 from ..jobs.running import running
-from ..rooms import decorating
 from ..runtime.pump import EVERY_QUEUE, Pump
 from ..storage import current
 from ..storage.sqlite import SqliteStore
@@ -79,8 +79,10 @@ class Later:
             # Pinned, so that an application which calls configure() during the test still reaches no real store.
             undo.enter_context(settings.pinned(store=self.store, lease=_LEASE / 1_000, broker_name="test"))
             patch(current, "_choice", None)
-            patch(decorating, "named_rooms", {name: rooms.copy() for name, rooms in decorating.named_rooms.items()})
             bench = Bench(self._folder, lambda: self._now, patch, self.runs.append)
+            for plugin in plugins():
+                if plugin.isolate:
+                    plugin.isolate(bench)
             for adapter in adapters:
                 driver = self.drivers[adapter.name] = adapter.driver(bench)
                 undo.callback(driver.close)

@@ -1,0 +1,62 @@
+"""What every benchmark shares. Each module here whose name starts with ``bench_`` has ``run()``, which yields rows."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support.processes import Processes
+from tests.support.servers import RedisServer
+
+ROOT = Path(__file__).parents[1]
+
+
+@dataclass(frozen=True)
+class Row:
+    """Our figure beside the peer's. Their ratio should be ``at_least`` or ``at_most`` the target, if there is one."""
+
+    work: str
+    unit: str
+    ours: float
+    peer: str
+    theirs: float
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def ratio(self) -> float:
+        return self.ours / self.theirs if self.theirs else float("inf")
+
+    @property
+    def verdict(self) -> str:
+        if self.at_least is not None:
+            return f">= {self.at_least:g}: {'met' if self.ratio >= self.at_least else 'missed'}"
+        if self.at_most is not None:
+            return f"<= {self.at_most:g}: {'met' if self.ratio <= self.at_most else 'missed'}"
+        return ""
+
+
+@dataclass(frozen=True)
+class Lab:
+    folder: Path
+    redis: RedisServer
+    processes: Processes
+
+
+@contextmanager
+def lab() -> Iterator[Lab]:
+    """A scratch folder, a Redis without persistence, and child processes that end with the block."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "redis").mkdir()
+        with RedisServer(folder / "redis") as redis, Processes(folder) as processes:
+            yield Lab(folder, redis, processes)
+
+
+def timed(work: Callable[[], object]) -> float:
+    """Seconds."""
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began

@@ -1,0 +1,1 @@
+"""Append-only logs of events, their consumer groups and their subscriptions."""

@@ -1,0 +1,3 @@
+"""The public names of this feature."""
+
+__all__: list[str] = []
