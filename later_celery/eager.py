@@ -14,7 +14,7 @@ from later_plugins.core.messages import Outcome, Outgoing
 from later_plugins.runtime.attempt import Attempt
 
 from .envelope import Envelope
-from .tasks import install
+from .tasks import eager_attempts, install
 
 if TYPE_CHECKING:
     from .host import CeleryHost
@@ -33,6 +33,7 @@ def run_eagerly(host: CeleryHost, jobs: Sequence[Outgoing]) -> Mapping[str, Outc
         attempt = Attempt(host, job.ticket, uuid4().hex)
         if attempt.start():
             try:
+                eager_attempts[job.ticket.id] = attempt
                 links = {"link": embedded["callbacks"], "link_error": embedded["errbacks"]}
                 result = task.apply(args, kwargs, task_id=job.ticket.id, throw=False, headers=envelope.headers, **links)
                 if result.state == states.SUCCESS:
@@ -42,5 +43,6 @@ def run_eagerly(host: CeleryHost, jobs: Sequence[Outgoing]) -> Mapping[str, Outc
                 else:
                     attempt.finish(Outcome.failed(result.result, result.traceback))
             finally:
+                del eager_attempts[job.ticket.id]
                 attempt.leave()
     return ended

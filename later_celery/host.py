@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import celery
+from celery._state import get_current_worker_task
 
 from later_plugins.core import hosts, settings
 from later_plugins.core.calls import Call
@@ -99,6 +100,10 @@ class CeleryAdapter(hosts.Adapter):
         from .calls import from_signature
 
         return from_signature(value) if isinstance(value, celery.Signature) else None
+
+    def current_job_id(self) -> str | None:
+        task = get_current_worker_task()
+        return task.request.id if task else None
 
     def owns(self, target: object) -> bool:
         return isinstance(target, celery.Task)

@@ -35,6 +35,9 @@ else:
 
 _LONGEST_BACKOFF = 600
 
+eager_attempts: dict[str, Attempt] = {}
+"""By job id. An eager attempt spans all of a task's retries, and so is not a request's own."""
+
 
 class Tracked(_Task):  # type: ignore[misc]
     """Goes in front of a task's own class. What it learns of an attempt is kept on Celery's request."""
@@ -44,7 +47,9 @@ class Tracked(_Task):  # type: ignore[misc]
 
     def before_start(self, task_id: str, args: Any, kwargs: Any) -> None:
         request, host = self.request, host_of(self.app)
-        if not request.is_eager:
+        if request.is_eager:
+            request.later_eager = eager_attempts.get(task_id)
+        else:
             rooms = rooms_of(host, self, self.name)
             if stamp := Stamp.read(request, task_id):
                 attempt = request.later_attempt = Attempt(host, stamp.ticket, stamp.token, rooms)
@@ -104,11 +109,14 @@ def _like(body: Callable[..., Any], wrapper: Any) -> Any:
 def _postponing(task: Any, body: Callable[..., Any]) -> Callable[..., Any]:
     def run(*args: Any, **kwargs: Any) -> Any:
         request = task.request
+        # A task that calls its own run() is still one attempt.
+        attempt = None if request.get("later_entered") else request.get("later_attempt") or request.get("later_eager")
+        if attempt is None:
+            return body(*args, **kwargs)
+        request.later_entered = True
         try:
-            request.later_value = value = body(*args, **kwargs)
+            request.later_value = value = body(*attempt.arguments(args), **kwargs)
         except RetryAfter as error:
-            if (attempt := request.get("later_attempt")) is None:
-                raise
             attempt.postpone(error)
             request.later_attempt = None
             raise Ignore from None

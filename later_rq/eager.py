@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
@@ -23,19 +23,29 @@ def run_eagerly(host: RQHost, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]
         attempt = Attempt(host, outgoing.ticket, uuid4().hex)
         if attempt.start():
             try:
-                attempt.finish(_run(queue, job))
+                attempt.finish(_run(queue, job, attempt))
             finally:
                 attempt.leave()
     return {}
 
 
-def _run(queue: Any, job: Any) -> Outcome:
+def perform_with(job: Any, attempt: Attempt, perform: Callable[[], Any]) -> Any:
+    """Run a job with the arguments that its attempt gives. What RQ saves again for a retry stays as it was."""
+    args = job.args
+    job._args = attempt.arguments(args)
+    try:
+        return perform()
+    finally:
+        job._args = args
+
+
+def _run(queue: Any, job: Any, attempt: Attempt) -> Outcome:
     """RQ keeps only the text of an eager job's exception, so it is caught on its way out."""
     perform, outcomes = job.perform, []
 
     def watched() -> Any:
         try:
-            outcomes.append(Outcome("succeeded", perform()))
+            outcomes.append(Outcome("succeeded", perform_with(job, attempt, perform)))
         except Exception as error:
             outcomes.append(Outcome.failed(error))
             raise

@@ -96,6 +96,10 @@ class RQAdapter(hosts.Adapter):
     def default(self) -> RQHost:
         return self._default
 
+    def current_job_id(self) -> str | None:
+        job = rq.get_current_job()
+        return job.id if job else None
+
     def refuse_ungated(self, function: Callable[..., Any]) -> None:
         job = rq.get_current_job()
         if job is None or job.worker_name == "sync" or getattr(job, "later_gated", False):

@@ -96,6 +96,10 @@ class Adapter:
         """Put a room on one of the host's task objects; false if ``target`` is not one."""
         return False
 
+    def current_job_id(self) -> str | None:
+        """The host's id for the job that this thread is running, whether or not it has a record."""
+        return None
+
     def refuse_ungated(self, function: Callable[..., Any]) -> None:
         """Raise if a worker without our gate is about to run this limited function as its job."""
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -43,6 +43,8 @@ class Plugin:
     duty: Callable[[Store, Host], Duty] | None = None
     prepare: Callable[[Call], Mapping[str, Any]] | None = None
     """Fields to add to the draft of a call."""
+    revive: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
+    """By kind of owner: turns a job's first argument, as its host serialized it, into what the job is given."""
     isolate: Callable[[Bench], None] | None = None
     """Called as the ``later`` fixture starts, to keep what a test declares from reaching the next."""
 

@@ -15,6 +15,7 @@ from ..core.hosts import Host
 from ..core.messages import Outcome, Ticket
 from ..core.text import escape
 from ..jobs.leases import leases
+from ..jobs.plugins import plugins
 from ..jobs.record import Verdict
 from ..jobs.running import Running, running
 from ..jobs.sending import publish
@@ -67,6 +68,12 @@ class Attempt:
         if verdict.refusal:
             raise ConfigurationError(verdict.refusal)
         return True
+
+    def arguments(self, args: Sequence[Any]) -> Sequence[Any]:
+        """The positional arguments for the body of a job that has started."""
+        kind = self._verdict.owner["kind"] if self._verdict.owner and args else None
+        revive = next((plugin.revive[kind] for plugin in plugins() if kind in plugin.revive), None) if kind else None
+        return (revive(args[0]), *args[1:]) if revive else args
 
     def postpone(self, error: RetryAfter) -> None:
         """Put the job back for as long as the provider asked. Raises if it must fail instead."""
