@@ -1,0 +1,1 @@
+"""The ``later`` command. Each subcommand is the ``command`` of its own module, listed in ``main``."""

@@ -1,0 +1,91 @@
+"""``--db``, ``--url`` and ``--app``, which every command that uses the store takes."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..core import settings
+from ..storage.base import Store, waiting_up_to
+from ..storage.current import current_store
+from ..storage.sqlite import SqliteStore
+from .apps import app_names, import_app
+from .mistakes import Mistake
+
+Body = Callable[..., Any]
+
+_PATIENCE = 1.0  # someone at a prompt would rather hear that Redis is down than wait for it
+_OPTIONS = (
+    click.option("--db", metavar="PATH", help="A SQLite store.  [env: LATER_DB]"),
+    click.option("--url", metavar="URL", help="A redis:// or sqlite:/// store.  [env: LATER_URL]"),
+    click.option("--app", "-A", metavar="MODULE", multiple=True, help="The app to import.  [env: LATER_APP]"),
+    click.option("--namespace", metavar="NAME", help="The store's namespace.  [env: LATER_NAMESPACE]"),
+)
+
+
+def store_options(*, create: bool = False) -> Callable[[Body], Body]:
+    """Import the app and choose the store before the command's body, which finds it with ``current_store()``.
+
+    Goes below ``@click.command``. A SQLite file must exist already, unless ``create`` is true.
+    """
+
+    def decorate(body: Body) -> Body:
+        @wraps(body)
+        def command(*, db: str | None, url: str | None, app: tuple[str, ...], namespace: str | None, **own: Any) -> Any:
+            context = click.get_current_context()
+            given = {"store": _target(db, url), "namespace": namespace}
+            given = {name: value for name, value in given.items() if value is not None}
+            # The command line outranks whatever the app configures as it is imported.
+            context.with_resource(settings.pinned(**given))
+            settings.configure(**given)
+            context.meta[__name__] = {name: import_app(name) for name in app_names(app)}
+            store = current_store()
+            if not create:
+                _require(store)
+                if store.kind == "redis":
+                    context.with_resource(waiting_up_to(_PATIENCE))
+            return body(**own)
+
+        for option in reversed(_OPTIONS):
+            option(command)
+        return command
+
+    return decorate
+
+
+def imported_apps() -> dict[str, object]:
+    """What ``--app`` or ``LATER_APP`` named, by its dotted name."""
+    apps: dict[str, object] = click.get_current_context().meta[__name__]
+    return apps
+
+
+def _target(db: str | None, url: str | None) -> str | Path | None:
+    if db is not None and url is not None:
+        raise click.UsageError("give --db or --url, not both", click.get_current_context())
+    if (text := db if url is None else url) is None:
+        return None
+    if not (text := text.strip()):
+        raise Mistake(f"{'--db' if url is None else '--url'} is empty")
+    return Path(text) if url is None and "://" not in text else text
+
+
+def _require(store: Store) -> None:
+    """Refuse a path that holds no store, since the first step would make one there."""
+    if not isinstance(store, SqliteStore):
+        return
+    fix = "name yours with --db PATH, --url URL or --app MODULE"
+    if not store.path.is_file():
+        raise Mistake(f"there is no store at {store.path}: {fix}")
+    try:
+        with closing(sqlite3.connect(f"{store.path.as_uri()}?mode=rw", uri=True)) as connection:
+            ours = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'later_formats'").fetchall()
+    except sqlite3.DatabaseError as error:
+        raise Mistake(f"cannot read {store.path}: {error}") from error
+    if not ours:
+        raise Mistake(f"{store.path} is not a later-plugins store: {fix}")
