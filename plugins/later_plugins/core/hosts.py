@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -40,6 +41,11 @@ class Host(ABC):
     @property
     def eager(self) -> bool:
         """Whether publishing runs the job in this process."""
+        return False
+
+    @property
+    def last_resort(self) -> bool:
+        """Whether it has no storage of its own, and so leaves the choice of store to any other host in use."""
         return False
 
     @property
@@ -108,6 +114,7 @@ class Adapter:
         raise NotImplementedError
 
 
+_BUILT_IN = "later_plugins.local.host"
 _adapters: list[Adapter] = []
 _chosen: list[Adapter] = []
 _preferred: Host | None = None
@@ -132,6 +139,7 @@ def _entry_points() -> list[EntryPoint]:
 
 def adapters(*, installed: bool = False) -> list[Adapter]:
     """The adapters of the hosts that this process has imported, or of all that are installed."""
+    import_module(_BUILT_IN)
     for entry in _entry_points():
         if entry.module not in sys.modules and (entry.name in sys.modules or (installed and find_spec(entry.name))):
             entry.load()
@@ -147,6 +155,6 @@ def prefer(host: Host | None) -> Host | None:
 
 def default_host(hint: Host | None = None) -> Host | None:
     """The running or configured host, else the one first used, else the default of the package imported first."""
-    if _preferred is None and hint is not None:
+    if _preferred is None and hint is not None and not hint.last_resort:
         prefer(hint)
     return _preferred or (_chosen[0].default() if _chosen else None)

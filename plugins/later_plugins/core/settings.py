@@ -25,6 +25,7 @@ class Settings:
     timezone: str | None = None
     lease: int = 30 * SECOND
     retention: int = DAY
+    dead_retention: int = 30 * DAY
     batch_keep: int = DAY
     batch_keep_unread: int = 30 * DAY
     allow_eviction: bool = False
@@ -59,6 +60,7 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "timezone": lambda value, _: zone(value).key,
     "lease": _lease,
     "retention": _duration,
+    "dead_retention": _duration,
     "batch_keep": _duration,
     "batch_keep_unread": _duration,
     "allow_eviction": _flag,

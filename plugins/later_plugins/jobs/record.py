@@ -16,6 +16,9 @@ NEVER = 90_000_000_000_000
 HERE = Route("here", "")
 """The route of a caller who waits in place, and so is never published."""
 
+PULLED = "local:"
+"""Starts the name of a broker that is the store itself. Its jobs are never published: workers take them."""
+
 Draft = dict[str, Any]
 """A job before its launch, as JSON: fields of ``Job``, with ``payload``, ``delay``, ``lifetime`` and ``rooms``."""
 
@@ -49,6 +52,8 @@ class Job:
     token: str | None = None
     lease: int = 0
     losses: int = 0
+    retried: int = 0
+    """How many retries it has spent, where no host counts them."""
     postponed: dict[str, int] | None = None
 
     # Its messages.
@@ -81,7 +86,11 @@ class Job:
 
     @property
     def broker(self) -> str:
-        return Route.parse(self.route).broker
+        return self.route.partition("|")[0]
+
+    @property
+    def pulled(self) -> bool:
+        return self.route.startswith(PULLED)
 
     @property
     def queue(self) -> str:

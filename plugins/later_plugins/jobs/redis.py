@@ -29,7 +29,8 @@ class RedisSteps:
 
     def _run(self, script: Script, /, **request: Any) -> Any:
         now = settings()
-        return self._store.run(script, lease=now.lease, retention=now.retention, **request)
+        times = {"lease": now.lease, "retention": now.retention, "dead_retention": now.dead_retention}
+        return self._store.run(script, **times, **request)
 
     def _reply(self, script: Script, /, **request: Any) -> Reply[Any]:
         reply = self._run(script, **request)

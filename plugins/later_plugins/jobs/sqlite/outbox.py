@@ -10,6 +10,7 @@ from ..record import HERE, Job
 from .records import SQL, Records
 
 _MOST_CLAIMED = 500
+_RANK = 10**13
 
 
 class Outbox:
@@ -43,6 +44,9 @@ class Outbox:
         self._claimed.append(job)
 
     def add(self, job: Job) -> None:
+        if job.pulled:
+            self._offer(job)
+            return
         ours = job.broker == self._claim
         if ours and not self._pump and len(self._claimed) < _MOST_CLAIMED:
             self.claim(job)
@@ -53,6 +57,16 @@ class Outbox:
             self._records.save(job)
         if not (ours and self._pump):
             self._records.step.ring("pump")
+
+    def _offer(self, job: Job) -> None:
+        """Line a job up for workers to take. They sleep only on empty queues, so only the first needs a ring."""
+        records = self._records
+        row = records.rows[job.id]
+        if not records.step.column(SQL.outbox, (job.route, 1)):
+            records.step.ring(f"ready:{job.broker}")
+        if row.outbox is None:
+            row.sent, row.outbox = None, records.next_number() - job.priority * _RANK
+        records.save(job)
 
     def workers(self, route: str) -> int:
         where = {"route": route, "broker": Route.parse(route).broker, "now": self._records.now}

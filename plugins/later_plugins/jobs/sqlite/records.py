@@ -112,7 +112,7 @@ class Records:
             derived = {
                 "id": job.id,
                 "route": job.route,
-                "broker": job.broker,
+                "broker": job.route if job.pulled else job.broker,
                 "timer": None if timer == NEVER else timer,
                 "trash": job.expires if ended else None,
                 "record": to_json(compact(job)),

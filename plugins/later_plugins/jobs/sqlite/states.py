@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from ...core.durations import DAY, HOUR
 from ...core.messages import ENDED
+from ...core.settings import settings
 from ...storage.sqlite import Step
 from ..record import HERE, NEVER, Draft, Job, Verdict
 from .hooks import Gate, Owner
@@ -71,10 +72,12 @@ class Jobs(Records):
         keep = self.retention
         if state == "succeeded" and job.brief and job.copies is None:
             keep = min(keep, _BRIEF)
+        elif state == "failed" and job.pulled:  # no host keeps a list of these
+            keep = settings().dead_retention
         job.astray = published and not seen  # its message is still on the way, and only this record can stop it
         job.expires = self.now + (max(keep, _ASTRAY) if job.astray else keep)
         row.value, row.failure = value, failure
-        if held and job.adopted and not seen:
+        if held and job.adopted and not seen and not job.pulled:
             job.notice = True
             self.outbox.add(job)
         self.owner_of(job).ended(job, value, failure)
@@ -210,7 +213,11 @@ class Jobs(Records):
         if self.now < grace:
             job.expires = grace
             self.save(job)
-            return
+        else:
+            self.lose(job)
+
+    def lose(self, job: Job) -> None:
+        """Its worker is gone."""
         job.losses += 1
         if job.redelivers and job.losses < _MOST_LOSSES:
             self.gate.leave(job)

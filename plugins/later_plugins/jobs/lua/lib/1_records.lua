@@ -1,7 +1,7 @@
 -- Job records, each read once and written once in a step. The fields are those of jobs/record.py.
 --   job:<id>       hash: record, history, payload, first (the message before any retry), value, failure
 --   timers, trash  sorted sets: when each unfinished job next needs a look, and when each ended one is deleted
--- Every request that reaches this library carries `lease` and `retention`.
+-- Every request that reaches this library carries `lease`, `retention` and `dead_retention`.
 local NEVER = 9e13
 local ENDED = {succeeded = true, failed = true, cancelled = true, expired = true}
 
@@ -51,11 +51,20 @@ function Job.broker(job)
   return string.match(job.route, '^[^|]*')
 end
 
+-- Whether its broker is the store itself, where workers take it from its queue's own outbox.
+function Job.pulled(job)
+  return string.sub(job.route, 1, 6) == 'local:'
+end
+
 -- Every change of state passes here, and adds a line to the history.
 function Job.move(job, state, detail)
   if job.state == 'queued' then
     call('ZREM', prefix .. 'sent:' .. job.route, job.id)
-    call('ZREM', prefix .. 'outbox:' .. Job.broker(job), job.id)
+    local outbox = prefix .. 'outbox:' .. (Job.pulled(job) and job.route or Job.broker(job))
+    call('ZREM', outbox, job.id)
+    if Job.pulled(job) and call('EXISTS', outbox) == 0 then
+      call('SREM', prefix .. 'offering:' .. Job.broker(job), job.route)
+    end
   end
   if ENDED[state] then
     call('ZREM', prefix .. 'timers', job.id)

@@ -1,11 +1,13 @@
 -- The way out to the broker.
 --   outbox:<broker>  sorted set: jobs to publish, in order
+--   outbox:<route>   sorted set: jobs for workers to take, by priority and then in order
+--   offering:<broker> set: the routes that have such jobs
 --   publishing       sorted set: jobs that someone took to publish, by when they go back unless confirmed
 --   sent:<route>     sorted set: published jobs that have not started, by when they were last heard of
 --   route:<route>    sorted set: the workers of a queue, by when their presence lapses
 -- A request with `claim` (a broker) takes what the step itself enqueues there, to publish at once.
 local Outbox = {HERE = 'here|'}
-local MOST_CLAIMED, LONGEST_BACKOFF = 500, 3600000
+local MOST_CLAIMED, LONGEST_BACKOFF, RANK = 500, 3600000, 1e13
 local claimed, rung = {}, false
 
 local function ring_pumps()
@@ -36,8 +38,16 @@ function Outbox.claim(job)
   table.insert(claimed, job)
 end
 
+-- Lines a job up for workers to take. They sleep only on empty queues, so only the first needs a ring.
+local function offer(job, broker)
+  call('ZREM', prefix .. 'sent:' .. job.route, job.id)
+  call('ZADD', prefix .. 'outbox:' .. job.route, 'NX', int(next_number() - (job.priority or 0) * RANK), job.id)
+  if call('SADD', prefix .. 'offering:' .. broker, job.route) == 1 then ring('ready:' .. broker) end
+end
+
 function Outbox.add(job)
   local broker = Job.broker(job)
+  if Job.pulled(job) then return offer(job, broker) end
   if job.route == Outbox.HERE then return ring_pumps() end  -- its caller waits in place, listening as a pump does
   if request.claim == broker and not request.pump and #claimed < MOST_CLAIMED then return Outbox.claim(job) end
   call('ZREM', prefix .. 'sent:' .. job.route, job.id)

@@ -29,12 +29,13 @@ function Job.finish(job, state, value, failure, seen)
 
   local keep = request.retention
   if state == 'succeeded' and job.brief and not job.copies then keep = math.min(keep, BRIEF) end
+  if state == 'failed' and Job.pulled(job) then keep = request.dead_retention end  -- no host keeps a list of these
   -- Its message is still on the way, and only this record can stop it.
   job.astray = (published and not seen) or nil
   job.expires = now + (job.astray and math.max(keep, ASTRAY) or keep)
   if value then call('HSET', key, 'value', value) end
   if failure then call('HSET', key, 'failure', failure) end
-  if held and job.adopted and not seen then
+  if held and job.adopted and not seen and not Job.pulled(job) then
     job.notice = true
     Outbox.add(job)
   end
@@ -139,13 +140,8 @@ function Job.start(job, token)
   }
 end
 
-local function lapse(job)
-  -- After an outage, or a freeze of every worker, the living get half a lease to show themselves.
-  local grace = (tonumber(call('HGET', meta, 'resumed')) or 0) + math.floor(job.lease / 2)
-  if now < grace then
-    job.expires = grace
-    return Job.save(job)
-  end
+-- Its worker is gone.
+function Job.lose(job)
   job.losses = (job.losses or 0) + 1
   if job.redelivers and job.losses < MOST_LOSSES then
     Gate.leave(job)
@@ -154,6 +150,16 @@ local function lapse(job)
   end
   local times = job.losses > 1 and ', ' .. job.losses .. ' times' or ''
   Job.finish(job, 'failed', nil, Job.failure('Lost', 'its worker died or stalled while it ran' .. times))
+end
+
+local function lapse(job)
+  -- After an outage, or a freeze of every worker, the living get half a lease to show themselves.
+  local grace = (tonumber(call('HGET', meta, 'resumed')) or 0) + math.floor(job.lease / 2)
+  if now < grace then
+    job.expires = grace
+    return Job.save(job)
+  end
+  Job.lose(job)
 end
 
 -- Does a bounded share of whatever is due, and returns when there is more.

@@ -4,7 +4,7 @@ CREATE TABLE later_jobs (
     timer   INTEGER,           -- when an unfinished job next needs a look
     trash   INTEGER,           -- when an ended job is deleted
     outbox  INTEGER,           -- its place among the jobs to publish
-    broker  TEXT NOT NULL,
+    broker  TEXT NOT NULL,     -- whose outbox that is; a queue that workers pull from has its own
     claimed INTEGER,           -- when it goes back to the outbox unless its publishing is confirmed
     sent    INTEGER,           -- when a published job that has not started was last heard of
     record  TEXT NOT NULL,     -- JSON: the fields of jobs/record.py

@@ -1,0 +1,1 @@
+"""The plain-Python host, whose broker is the store itself, and the worker behind ``later run``."""

@@ -1,0 +1,81 @@
+"""Plain Python as a host."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ..core import hosts
+from ..core.calls import Call, importable_name
+from ..core.errors import ConfigurationError
+from ..core.messages import Message, Outcome, Outgoing, Route
+from ..core.settings import settings
+from ..core.text import check_name
+from ..jobs.record import PULLED
+from ..storage.current import DEFAULT_FILE
+from . import templates
+
+if TYPE_CHECKING:
+    from ..core.drivers import Bench, Driver
+
+
+class LocalHost(hosts.Host):
+    """Its jobs never leave the store, so there is nothing to publish and nothing that a broker could lose."""
+
+    @property
+    def broker(self) -> str:
+        return PULLED + (settings().broker_name or "own").replace("|", "%7C")
+
+    @property
+    def last_resort(self) -> bool:
+        return True
+
+    def storage(self) -> hosts.Storage:
+        return hosts.Storage(DEFAULT_FILE)
+
+    def serialize(self, call: Call, job_id: str) -> Message:
+        route = Route(self.broker, call.queue.strip() if call.queue else "default")
+        return Message(call.task, route, templates.dumps(call), call.priority or 0, redelivers=True)
+
+    def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]:
+        return {}
+
+    def audit(self, queue: str, jobs: Sequence[Outgoing]) -> Mapping[str, hosts.Finding]:
+        return {}
+
+
+class LocalAdapter(hosts.Adapter):
+    name = "local"
+
+    def __init__(self) -> None:
+        self.limited: set[str] = set()
+        """The names of the functions that have been given a waiting room, for a worker to declare."""
+
+    def default(self) -> LocalHost:
+        return host
+
+    def attach(self, target: object, room: object) -> bool:
+        if inspect.isfunction(target) and "<" not in target.__qualname__:
+            self.limited.add(f"{target.__module__}.{target.__qualname__}")
+        return False
+
+    def driver(self, bench: Bench) -> Driver:
+        from .testing import LocalDriver
+
+        return LocalDriver(bench)
+
+
+host = LocalHost()
+adapter = LocalAdapter()
+hosts.register(adapter)
+
+
+def call(function: Any, /, *args: Any, **kwargs: Any) -> Call:
+    """A call to a function, class method or ``async def``, given as itself or by its dotted name."""
+    if isinstance(function, str):
+        return Call(host, None, check_name(function, "a function's name").strip(), args, kwargs)
+    name = importable_name(function)
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise ConfigurationError(f"{name} is a generator, so calling it would run nothing: return a list instead")
+    return Call(host, function, name, args, kwargs)

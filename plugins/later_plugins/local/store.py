@@ -1,0 +1,68 @@
+"""The one step of a worker whose broker is the store."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from ..core.messages import Ticket
+from ..jobs.record import Verdict
+from ..storage.base import Store
+
+
+@dataclass
+class Ending:
+    """What became of a job that a worker took. ``returned`` and ``lost`` spend no retry."""
+
+    id: str
+    token: str
+    state: Literal["succeeded", "failed", "retrying", "returned", "lost"]
+    value: str | None = None
+    failure: str | None = None
+    detail: str | None = None
+    delay: int = 0
+
+
+@dataclass
+class Wish:
+    """What a worker will take. No ``queues`` means all of them."""
+
+    broker: str
+    queues: Sequence[str]
+    token: str
+    unlimited: Collection[str]
+    """Tasks that the worker knows to have no waiting room. Their jobs are started as they are taken."""
+
+
+@dataclass
+class Taken:
+    ticket: Ticket
+    token: str
+    task: str
+    route: str
+    payload: str
+    retried: int
+    verdict: Verdict | None
+    """The answer to its start. Without one it is only in hand, and is offered again after a lease."""
+
+
+class QueueStore(Protocol):
+    def turn(self, ending: Ending | None, wish: Wish | None) -> tuple[bool, Taken | None]:
+        """End one job and take the next, by priority and then by age. The ending counts only if its token holds."""
+
+
+def queue_store(store: Store) -> QueueStore:
+    return store.part(redis=_redis, sqlite=_sqlite)
+
+
+def _redis(store: Any) -> QueueStore:
+    from .redis import RedisQueues
+
+    return RedisQueues(store)
+
+
+def _sqlite(store: Any) -> QueueStore:
+    from .sqlite import SqliteQueues
+
+    return SqliteQueues(store)

@@ -1,0 +1,56 @@
+"""Runs plain jobs in the test's process, through the worker's own runner. Timeouts do not apply."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..core.calls import importable_name
+from ..core.drivers import Bench, Run
+from ..core.errors import Failure
+from .host import LocalHost, host
+from .runner import Runner
+from .store import Taken
+from .templates import Template
+
+
+class LocalDriver(Runner):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+
+    @property
+    def host(self) -> LocalHost:
+        return host
+
+    def work(self) -> bool:
+        self._unlimited.clear()  # a test may give a function a room at any time
+        if taken := self.take():
+            self.run(taken)
+            self.settle()
+        return taken is not None
+
+    def perform(self, taken: Taken, template: Template, function: Callable[..., Any], args: Sequence[Any]) -> Any:
+        failure = None
+        try:
+            return super().perform(taken, template, function, args)
+        except Exception as error:
+            failure = Failure.of(error)
+            raise
+        finally:
+            self._bench.record(Run(taken.task, args, template.kwargs, failure))
+
+    def interrupts(self, error: BaseException) -> bool:
+        """Ctrl-C, and pytest's own ways of ending a test."""
+        return not isinstance(error, Exception | SystemExit | asyncio.CancelledError)
+
+    def next_due(self) -> int | None:
+        return None
+
+    def identify(self, target: object) -> str | None:
+        return importable_name(target) if inspect.isfunction(target) or inspect.ismethod(target) else None
+
+    def close(self) -> None:
+        self.loop.close()
