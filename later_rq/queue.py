@@ -11,8 +11,11 @@ import rq
 
 from later_plugins.batches.batch import Batch
 from later_plugins.core.calls import Call
+from later_plugins.core.durations import Duration
 from later_plugins.jobs.handle import JobHandle
 from later_plugins.schedule.deferred import defer
+from later_plugins.schedule.recurring import Schedule, every
+from later_plugins.schedule.rule import Rule
 
 from .host import RQHost, call
 
@@ -31,6 +34,19 @@ class QueueMixin:
     ) -> JobHandle:
         """``queue.defer(remind, 7, delay="10m")``. Keywords are those of ``defer``; the function's go in ``kwargs``."""
         return defer(self._later_call(function, *arguments, *args, **kwargs or {}), **when)
+
+    def every(
+        self,
+        rule: Duration | Rule,
+        function: Any,
+        /,
+        *arguments: Any,
+        args: Sequence[Any] = (),
+        kwargs: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> Schedule:
+        """``queue.every("10m", sync, 7)``. Keywords are those of ``every``; the function's go in ``kwargs``."""
+        return every(rule, self._later_call(function, *arguments, *args, **kwargs or {}), **options)
 
     def batch(self, id: str | None = None, **options: Any) -> Batch:
         """A ``Batch`` whose calls go to this queue, unless they name another."""

@@ -53,6 +53,12 @@ class Rule:
         """Whether the rule goes by the wall clock and has no zone of its own."""
         return self._zone is None and isinstance(self._pattern, Calendar)
 
+    @property
+    def identity(self) -> dict[str, Any]:
+        """The parsed form with only the rule's own zone, so that no setting changes it."""
+        own = self._zone.key if self._zone and isinstance(self._pattern, Calendar) else None
+        return {**self._pattern.to_json(), "timezone": own}
+
     def in_zone(self, timezone: str | tzinfo) -> Rule:
         """The same rule in this zone, in place of any that it had."""
         return self._of(self._pattern, zones.zone(timezone))

@@ -1,0 +1,101 @@
+"""A schedule as its author wrote it, and those that this process declares."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from datetime import tzinfo
+
+from ..core.calls import Call, as_call
+from ..core.durations import Duration
+from ..core.errors import ConfigurationError
+from ..core.hosts import Host
+from ..core.messages import Route
+from ..core.settings import settings
+from ..core.text import MAX_NAME, check_name, suggest
+from ..jobs.sending import draft
+from .fingerprints import Unstable, fingerprint
+from .record import Terms
+from .rule import Rule
+
+_MISSED = ("once", "skip", "all")
+
+
+def clean_name(name: object) -> str:
+    return check_name(name, "a schedule's name").strip()
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    name: str
+    rule: Rule
+    call: Call
+    missed: str
+    overlap: bool
+
+    @classmethod
+    def of(
+        cls,
+        name: object,
+        rule: Duration | Rule,
+        call: object,
+        timezone: str | tzinfo | None,
+        missed: str,
+        overlap: bool,
+    ) -> Definition:
+        """Checks all that can be checked with no connection and no settings."""
+        parsed, job, policy = Rule(rule, timezone), as_call(call), str(missed).strip().lower()
+        if policy not in _MISSED:
+            raise ConfigurationError(f'missed={missed!r} must be "once", "skip" or "all"{suggest(policy, _MISSED)}')
+        if not isinstance(overlap, bool):
+            raise ConfigurationError(f"overlap={overlap!r} must be True or False")
+        return cls(_default_name(parsed, job) if name is None else clean_name(name), parsed, job, policy, overlap)
+
+    @property
+    def version(self) -> str:
+        """Differs between two deploys that declare the name differently."""
+        call = {name: value for name, value in vars(self.call).items() if name not in ("host", "target")}
+        return fingerprint([self.rule.identity, call, self.missed, self.overlap], strict=False)
+
+    @property
+    def zoned_rule(self) -> Rule:
+        zone = self.rule.needs_zone and (settings().timezone or self.call.host.timezone)
+        return self.rule.in_zone(zone) if zone else self.rule
+
+    def settle(self) -> tuple[Terms, str]:
+        """Its terms and its job's draft, under the settings now in force."""
+        rule, job = self.zoned_rule.to_json(), draft(self.call, brief=True)
+        if "due" in job or "deadline" in job:
+            raise ConfigurationError(
+                f"a recurring call of {self.call.task} cannot have a fixed eta or expiry time: give expires in seconds"
+            )
+        terms = Terms(self.name, *Route.parse(job["route"]), self.call.task, rule, self.missed, self.overlap)
+        return terms, json.dumps(job)
+
+
+declared: dict[tuple[Host, str], Definition] = {}
+
+
+def declare(definition: Definition) -> None:
+    key = (definition.call.host, definition.name)
+    if key in declared and (first := declared[key]).version != definition.version:
+        raise ConfigurationError(
+            f"the schedule {definition.name!r} is already declared differently, to run {first.call.task} "
+            f"{first.rule.describe()}: give each its own name="
+        )
+    declared.setdefault(key, definition)
+
+
+def declarations() -> list[Definition]:
+    return list(declared.values())
+
+
+def _default_name(rule: Rule, call: Call) -> str:
+    """The same in every process and deploy, whatever the order of declarations."""
+    try:
+        mark = fingerprint([rule.identity, call.args, call.kwargs, call.queue], strict=True)
+    except Unstable as error:
+        raise ConfigurationError(
+            f"the schedule of {call.task} needs a name=, since an argument of type {error} may differ between workers"
+        ) from None
+    return f"{call.task[: MAX_NAME - 20]}:{mark}"

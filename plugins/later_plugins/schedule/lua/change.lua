@@ -1,0 +1,40 @@
+-- Writes each schedule that is still as it was read, and launches its runs in the same step: an occurrence fires once.
+--   schedule:<id>           hash: record, stamp, draft
+--   schedules               sorted set: every id, in order
+--   schedules:due:<broker>  sorted set: the unpaused schedules that were made at run time, by their next occurrence
+-- Request: changes (see schedule/record.py); from a pump also pump, claim, since. Result: whether each was made.
+local function apply(change)
+  local key, index = prefix .. 'schedule:' .. change.id, prefix .. 'schedules:due:' .. change.broker
+  local stamp = call('HGET', key, 'stamp') or ''
+  if stamp ~= change.expected then return stamp == change.stamp end  -- true if the first reply was lost
+
+  if change.due then call('ZADD', index, int(change.due), change.id) else call('ZREM', index, change.id) end
+  if not change.record then
+    call('UNLINK', key)
+    call('ZREM', prefix .. 'schedules', change.id)
+  else
+    call('HSET', key, 'record', change.record, 'stamp', change.stamp)
+    if stamp == '' then call('ZADD', prefix .. 'schedules', 0, change.id) end
+    if change.draft and change.keeps_draft then call('HSET', key, 'draft', change.draft) end
+  end
+  for _, run in ipairs(change.runs) do
+    local draft = cjson.decode(change.draft or call('HGET', key, 'draft'))
+    for name, value in pairs(run) do draft[name] = value end
+    Job.launch(draft)
+  end
+  if request.pump then return true end
+  if not change.keeps_draft then
+    call('HINCRBY', meta, 'schedule edits', 1)
+    ring('pump')
+  elseif change.due and change.due < now + 1500 then  -- a pump looks every second anyway
+    ring('pump')
+  end
+  return true
+end
+
+local made = {}
+for number, change in ipairs(request.changes) do made[number] = apply(change) end
+if request.since then
+  call('HSET', meta, 'schedules fired ' .. request.claim, int(now), 'schedules since ' .. request.claim, int(request.since))
+end
+return made

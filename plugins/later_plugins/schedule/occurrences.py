@@ -1,0 +1,76 @@
+"""Which occurrences of a schedule become runs, and how a run learns its own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from uuid import uuid4
+
+from ..core.durations import SECOND
+from ..core.messages import ENDED
+from ..core.times import to_datetime
+from ..core.zones import zone
+from ..jobs.record import NEVER
+from ..jobs.running import running
+from ..jobs.store import job_store
+from ..storage.base import Store
+from .record import Change, Record
+from .rule import Rule
+
+MOST_MISSED = 1_000
+MOST_RUNS = 100
+"""Of one schedule in one step."""
+_GRACE = 30 * SECOND
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    schedule: str
+    time: datetime
+    """When the run was meant for, in the rule's zone."""
+
+
+def current_occurrence() -> Occurrence | None:
+    """In a job that a schedule started, the schedule's name and the intended time; else ``None``."""
+    job = running.get()
+    owner = job.owned_by("schedule") if job else None
+    return Occurrence(owner["id"], local_time(owner["at"], owner["zone"])) if owner else None
+
+
+def local_time(ms: int, zone_name: str) -> datetime:
+    return to_datetime(ms).astimezone(zone(zone_name))
+
+
+def advance(store: Store, record: Record, now: int, since: int) -> Change:
+    """Moves a record past what is due. A pump has been there from ``since`` on, so only earlier times were missed."""
+    if record.paused or record.next > now:
+        return Change(record)
+    rule, terms = record.rule, record.terms
+    times = _to_run(rule, terms.missed, record.next - 1, now, since)
+    if times and not terms.overlap:
+        times = [] if _unfinished(store, record.last_job) else times[-1:]
+    place = times[MOST_RUNS] if len(times) > MOST_RUNS else rule.after(now) or NEVER
+    owner = {"kind": "schedule", "id": terms.name, "zone": terms.rule.get("timezone", "UTC")}
+    ids = {time: str(uuid4()) for time in times[:MOST_RUNS]}
+    if ids:
+        record = replace(record, last=max(ids), last_job=ids[max(ids)])
+    runs = [{"id": job_id, "owner": owner | {"at": time}} for time, job_id in ids.items()]
+    return Change(replace(record, next=place), runs=runs)
+
+
+def _to_run(rule: Rule, missed: str, after: int, now: int, since: int) -> list[int]:
+    if missed == "all":
+        return rule.last(MOST_MISSED, after, now)
+    if attended := rule.last(MOST_MISSED, max(after, since), now):
+        return attended
+    latest = rule.last(1, after, now)
+    if latest and missed == "skip":
+        # A quick restart skips nothing, but a run is not started when much of its turn has gone.
+        turn = (rule.after(now) or NEVER) - latest[0]
+        return latest if now - latest[0] < min(_GRACE, turn // 10) else []
+    return latest
+
+
+def _unfinished(store: Store, job_id: str | None) -> bool:
+    found = job_store(store).read(job_id) if job_id else None
+    return found is not None and found.job.state not in ENDED

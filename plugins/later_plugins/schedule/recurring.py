@@ -1,0 +1,212 @@
+"""Run a call again and again."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
+
+from ..core.durations import Duration
+from ..core.errors import ConfigurationError, LaterError
+from ..core.hosts import Host, default_host
+from ..core.messages import Route
+from ..jobs.handle import JobHandle
+from ..jobs.record import NEVER
+from ..jobs.sending import absence
+from ..storage.base import Store
+from ..storage.current import current_store
+from .deferred import NoWorkerWarning
+from .definition import Definition, clean_name, declarations, declare
+from .occurrences import local_time
+from .record import Change, Record, id_prefix
+from .rule import Rule
+from .store import scan, schedule_store
+
+
+class ScheduleNotFound(LaterError, LookupError):
+    """No schedule has that name."""
+
+
+@dataclass(frozen=True)
+class ScheduleStatus:
+    name: str
+    state: str
+    """``active``, ``paused``, or ``inactive`` for a declared schedule that no live worker declares."""
+    rule: Rule
+    description: str
+    next_at: datetime | None
+    """``None`` while paused. A time in the past means that no worker has been there to fire it."""
+    last_at: datetime | None
+    last_job: JobHandle | None
+    task: str
+    queue: str
+    broker: str
+    declared: bool
+    missed: str
+    overlap: bool
+
+
+def every(
+    rule: Duration | Rule,
+    call: object,
+    /,
+    *,
+    name: str | None = None,
+    timezone: str | tzinfo | None = None,
+    missed: str = "once",
+    overlap: bool = True,
+) -> Schedule:
+    """Declare a recurring job, which runs for as long as a live worker has imported this line. Opens no connection.
+
+    Of the occurrences that no worker was there for, ``missed`` runs the latest (``"once"``), none (``"skip"``) or
+    ``"all"``. With ``overlap=False`` an occurrence is skipped while the last run is unfinished.
+    """
+    definition = Definition.of(name, rule, call, timezone, missed, overlap)
+    declare(definition)
+    return Schedule._on(definition)
+
+
+class Schedule:
+    """A handle on a recurring job. ``broker`` picks among apps that share a store and a name."""
+
+    def __init__(self, name: str | int, *, broker: str | None = None) -> None:
+        self.name = clean_name(name)
+        self._broker = broker and broker.strip()
+        self._host: Host | None = None
+
+    @classmethod
+    def create(
+        cls,
+        name: str | int,
+        rule: Duration | Rule,
+        call: object,
+        *,
+        timezone: str | tzinfo | None = None,
+        missed: str = "once",
+        overlap: bool = True,
+    ) -> Schedule:
+        """Store a schedule until it is deleted. One that has the name already is changed, and keeps its place."""
+        definition = Definition.of(clean_name(name), rule, call, timezone, missed, overlap)
+        store = current_store(definition.call.host)
+        terms, draft = definition.settle()
+        schedules = schedule_store(store)
+        while True:
+            old, now = next(iter(schedules.read([terms.id])), None), store.now()
+            _refuse_declared(terms.name, terms.broker, old, now, "give this one another name")
+            if schedules.edit(Change(replace(Record.under(terms, old, now), versions={}), draft)):
+                break
+        if warning := absence(store, str(Route(terms.broker, terms.queue))):
+            warnings.warn(warning, NoWorkerWarning, stacklevel=2)
+        return cls._on(definition)
+
+    @classmethod
+    def get(cls, name: str | int, *, broker: str | None = None) -> Schedule | None:
+        """The schedule with this name, if there is one."""
+        schedule = cls(name, broker=broker)
+        try:
+            schedule.status()
+        except ScheduleNotFound:
+            return None
+        return schedule
+
+    @classmethod
+    def list(cls) -> Iterator[ScheduleStatus]:
+        """Every schedule in the store, by name, read a page at a time."""
+        store = current_store()
+        now = store.now()
+        return (_status(record, now) for record in scan(store))
+
+    def status(self) -> ScheduleStatus:
+        store = current_store(self._host)
+        return _status(self._find(store), store.now())
+
+    def pause(self) -> None:
+        """Start no more runs until ``resume``, whatever is restarted or deployed. Runs already started go on."""
+        self._edit(lambda record, _: Change(replace(record, paused=True)))
+
+    def resume(self) -> None:
+        """Go on from the next occurrence. Those that fell in the pause do not count as missed."""
+
+        def resumed(record: Record, now: int) -> Change:
+            place = max(record.next, record.rule.after(now) or NEVER) if record.paused else record.next
+            return Change(replace(record, paused=False, next=place))
+
+        self._edit(resumed)
+
+    def delete(self) -> bool:
+        """False if there was none. One that is still declared in code is refused, since it would come back."""
+
+        def deleted(record: Record, now: int) -> Change:
+            if record.versions:
+                _refuse_declared(self.name, record.terms.broker, record, now, "remove it there, or pause it")
+            return Change(record, delete=True)
+
+        try:
+            self._edit(deleted)
+        except ScheduleNotFound:
+            return False
+        return True
+
+    def __repr__(self) -> str:
+        return f"Schedule({self.name!r})"
+
+    @classmethod
+    def _on(cls, definition: Definition) -> Schedule:
+        schedule = cls(definition.name)
+        schedule._host = definition.call.host
+        return schedule
+
+    def _edit(self, change: Callable[[Record, int], Change]) -> None:
+        store = current_store(self._host)
+        while not schedule_store(store).edit(change(self._find(store), store.now())):
+            pass
+
+    def _find(self, store: Store) -> Record:
+        found = {record.terms.broker: record for record in scan(store, id_prefix(self.name))}
+        for definition in declarations():
+            if definition.name == self.name and definition.call.host.broker not in found:  # no worker has seen it yet
+                terms = definition.settle()[0]
+                found[terms.broker] = replace(Record.under(terms, None, store.now()), versions={"": 0})
+
+        host = self._host or default_host()
+        own = self._broker or (host.broker if host else "")
+        if own in found:
+            return found[own]
+        # Another broker of our own kind of host is another app, whose schedules are not ours to change.
+        kind = own.partition(":")[0]
+        others = [] if self._broker or self._host else [name for name in found if name.partition(":")[0] != kind]
+        if len(others) == 1:
+            return found[others[0]]
+        choice = f"pick one with broker=, out of {', '.join(map(repr, found))}"
+        if others:
+            raise ConfigurationError(f"several apps have a schedule {self.name!r}: {choice}")
+        hint = f" for the broker {own}; {choice}" if found else ""
+        raise ScheduleNotFound(f"there is no schedule {self.name!r} in the store {store.location}{hint}")
+
+
+def _refuse_declared(name: str, broker: str, record: Record | None, now: int, fix: str) -> None:
+    here = any(found.name == name and found.call.host.broker == broker for found in declarations())
+    if here or (record and record.leading(now)):
+        raise ConfigurationError(f"the schedule {name!r} is declared in code with every(): {fix}")
+
+
+def _status(record: Record, now: int) -> ScheduleStatus:
+    terms, rule = record.terms, record.rule
+    zone = terms.rule.get("timezone", "UTC")
+    idle = record.versions and record.leading(now) is None
+    return ScheduleStatus(
+        name=terms.name,
+        state="paused" if record.paused else "inactive" if idle else "active",
+        rule=rule,
+        description=rule.describe(),
+        next_at=None if record.paused or record.next >= NEVER else local_time(record.next, zone),
+        last_at=None if record.last is None else local_time(record.last, zone),
+        last_job=JobHandle(record.last_job) if record.last_job else None,
+        task=terms.task,
+        queue=terms.queue,
+        broker=terms.broker,
+        declared=bool(record.versions),
+        missed=terms.missed,
+        overlap=terms.overlap,
+    )

@@ -1,0 +1,24 @@
+-- name: next_time
+SELECT min(due) FROM later_schedules WHERE broker = ? AND due IS NOT NULL;
+
+-- name: due
+SELECT record FROM later_schedules WHERE broker = ? AND due <= ? ORDER BY due LIMIT ?;
+
+-- name: record
+SELECT record FROM later_schedules WHERE id = ?;
+
+-- name: stamp
+SELECT stamp FROM later_schedules WHERE id = ?;
+
+-- name: draft
+SELECT draft FROM later_schedules WHERE id = ?;
+
+-- name: page
+SELECT record FROM later_schedules WHERE id > ? AND id < ? ORDER BY id LIMIT ?;
+
+-- name: save
+INSERT INTO later_schedules (id, broker, due, stamp, record, draft) VALUES (:id, :broker, :due, :stamp, :record, :draft)
+ON CONFLICT (id) DO UPDATE SET due = :due, stamp = :stamp, record = :record, draft = coalesce(:draft, draft);
+
+-- name: delete
+DELETE FROM later_schedules WHERE id = ?;

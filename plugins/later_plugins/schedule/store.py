@@ -1,0 +1,75 @@
+"""What a store does with schedules. Each method is one atomic step, and is safe to repeat.
+
+Rules are worked out in Python, so a write says which record it was worked out from, and is refused if that has changed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from ..storage.base import Store
+from .record import Change, Record
+
+PAGE = 500
+HANDOVER = 2_000
+"""For how long after firing a pump's ``since`` holds for other pumps too."""
+
+
+@dataclass(frozen=True)
+class Outlook:
+    now: int
+    due: list[Record]
+    next: int
+    """When the first schedule in the index is due."""
+    edits: int
+    """Goes up when someone other than a pump changes a declared schedule."""
+    since: int | None
+    """If another pump is firing just now: since when it has been there."""
+
+
+class ScheduleStore(Protocol):
+    def look(self, broker: str, budget: int) -> Outlook:
+        """The schedules made at run time that are due."""
+
+    def read(self, ids: Sequence[str]) -> list[Record]:
+        """Those that exist."""
+
+    def page(self, after: str, before: str) -> list[Record]:
+        """The first ``PAGE`` records whose ids lie between these."""
+
+    def draft(self, schedule_id: str) -> str | None: ...
+
+    def edit(self, change: Change) -> bool:
+        """Make a user's change and wake the pumps. False if the record has changed since it was read."""
+
+    def fire(self, broker: str, changes: Sequence[Change], since: int | None = None) -> list[bool]:
+        """Make a pump's changes and launch their runs, which its next tick publishes."""
+
+
+def schedule_store(store: Store) -> ScheduleStore:
+    return store.part(redis=_redis, sqlite=_sqlite)
+
+
+def scan(store: Store, prefix: str = "") -> Iterator[Record]:
+    """The records whose ids start with ``prefix``, in order."""
+    after = prefix
+    while True:
+        page = schedule_store(store).page(after, prefix + "\U0010ffff")
+        yield from page
+        if len(page) < PAGE:
+            return
+        after = page[-1].terms.id
+
+
+def _redis(store: Any) -> ScheduleStore:
+    from .redis import RedisSchedules
+
+    return RedisSchedules(store)
+
+
+def _sqlite(store: Any) -> ScheduleStore:
+    from .sqlite import SqliteSchedules
+
+    return SqliteSchedules(store)
