@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from kombu.utils.url import url_to_parts
+
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.hosts import Storage
 from later_plugins.storage.current import DEFAULT_FILE
@@ -77,5 +79,7 @@ def _redis_client(connection: Any) -> Any:
             given["master_name"]
         )
     if host.startswith("socket://"):
-        return redis.Redis(unix_socket_path=host.removeprefix("socket://").partition("?")[0], **options)
+        *_, options["username"], options["password"], path, query = url_to_parts(host)
+        options["db"] = int(query.get("virtual_host", 0))
+        return redis.Redis(unix_socket_path=f"/{path}", **options)
     return redis.Redis(host, connection.port or 6379, **options)

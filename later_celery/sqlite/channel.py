@@ -189,6 +189,7 @@ class Channel(_Channel):  # type: ignore[misc]
         if tags[delivery.queue] in self._turns:
             self._turns.move_to_end(tags[delivery.queue])
         message = self._message(delivery)
+        message.delivery_info["consumer_tag"] = tags[delivery.queue]
         return lambda: consumers[delivery.queue].callback(message)
 
     def _message(self, delivery: Delivery) -> Any:

@@ -1,0 +1,102 @@
+"""Batches of no-op members on Redis, timed from the first send until every result has been read.
+
+Celery has two prefork workers of two; RQ has two ``SimpleWorker``s, ours or stock. The sender's memory is how much its
+peak grows, by ``tracemalloc``, while it feeds a generator with no worker running. Reading is the best of five.
+"""
+
+import json
+import operator
+import sys
+import tracemalloc
+from collections.abc import Iterator
+
+import redis
+import rq
+from celery import chord
+from rq.group import Group
+
+import later_celery
+import later_rq
+from later_plugins import Batch, BatchResults
+from tests.support.waiting import wait_until
+
+from .fleet import CeleryFleet
+from .support import ROOT, Lab, Row, lab, timed
+
+COUNT, MANY = 10_000, 100_000
+
+
+def _gather(calls, count: int) -> str:
+    with Batch() as batch:
+        batch.extend(calls(number) for number in range(count))
+    BatchResults(batch.id).wait(3_600)
+    assert len(BatchResults(batch.id).results()) == count
+    return batch.id
+
+
+def _peak(calls, count: int) -> float:
+    tracemalloc.start()
+    with Batch() as batch:
+        batch.extend(calls(number) for number in range(count))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1024
+
+
+def _on_celery(place: Lab) -> Iterator[Row]:
+    fleet, client = CeleryFleet(place), redis.Redis.from_url(place.redis.url())
+    tasks, ids = fleet.tasks, []
+
+    def calls(number: int):
+        return later_celery.call(tasks.member, number)
+
+    with fleet.running():
+        theirs = timed(lambda: chord((tasks.chord_member.s(n) for n in range(COUNT)), tasks.gather.s()).delay().get())
+        ours = timed(lambda: _gather(calls, COUNT))
+        yield Row(f"{COUNT:,} members gathered on Celery", "/s", COUNT / ours, "chord", COUNT / theirs, at_least=1.5)
+        large = timed(lambda: ids.append(_gather(calls, MANY)))
+        yield Row(
+            f"time a member at {MANY:,}", "µs", large / MANY * 1e6, f"at {COUNT:,}", ours / COUNT * 1e6, at_most=1.2
+        )
+
+    def bare() -> dict:
+        pairs = client.hscan_iter(f"{{later}}:batch:{ids[0]}:results", count=1_000)
+        return {key.decode(): json.loads(value) for key, value in pairs}
+
+    assert bare() == BatchResults(ids[0]).results()
+    ours, theirs = (min(timed(read) for _ in range(5)) for read in (BatchResults(ids[0]).results, bare))
+    yield Row(f"{MANY:,} results read", "ms", ours * 1e3, "HSCAN and decode", theirs * 1e3, at_most=1.5)
+    small, large = _peak(calls, COUNT), _peak(calls, MANY)
+    yield Row(f"sender's memory for {MANY:,} members", "KB", large, f"for {COUNT:,}", small, at_most=1.2)
+
+
+def _on_rq(place: Lab) -> Iterator[Row]:
+    url = place.redis.url(1)
+    client = redis.Redis.from_url(url)
+    queue = rq.Queue(connection=client)
+    later_rq.configure(connection=client)
+
+    def group() -> None:
+        jobs = Group.create(client).enqueue_many(queue, [queue.prepare_data("operator.neg", [n]) for n in range(COUNT)])
+        wait_until(lambda: queue.finished_job_registry.count == COUNT, 3_600)
+        assert len([job.return_value() for job in jobs]) == COUNT
+
+    def batch() -> None:
+        _gather(lambda number: later_rq.call(operator.neg, number), COUNT)
+
+    times = []
+    for kind, work in (("later_rq.SimpleWorker", batch), ("rq.SimpleWorker", group)):
+        client.flushdb()
+        command = [sys.executable, "-m", "rq.cli", "worker", "-q", "-u", url, "-w", kind]
+        workers = [place.processes.start(command, cwd=ROOT) for _ in range(2)]
+        wait_until(lambda: rq.Worker.count(client) == 2)
+        times.append(timed(work))
+        for worker in workers:
+            worker.stop()
+    yield Row(f"{COUNT:,} members gathered on RQ", "/s", COUNT / times[0], "Group", COUNT / times[1], at_least=1)
+
+
+def run() -> Iterator[Row]:
+    for host in (_on_celery, _on_rq):
+        with lab() as place:
+            yield from host(place)

@@ -1,0 +1,87 @@
+"""Workers that start in other ways, die, or are wired wrongly."""
+
+import time
+
+import pytest
+
+from later_plugins import BatchResults, defer
+from tests.support.rig import LEASE, running
+
+APP = "tests.celery.app"
+
+
+@pytest.mark.parametrize("setup", ["celery-redis-redis", "celery-rabbit-redis", "celery-sqlite-sqlite"])
+def test_killing_a_whole_worker_loses_only_its_running_members_and_the_batch_ends(request, setup):
+    with running(request, setup, app=APP) as rig:
+        doomed = rig.worker()
+        with rig.batch() as batch:
+            batch.add(rig.call("busy", "early ack"), key="early")
+            batch.add(rig.call("busy_late", "late ack"), key="late")
+            rig.notes("busy", 1), rig.notes("busy_late", 1)
+            batch.extend((number, rig.call("echo", number)) for number in range(4))
+        doomed.wait_for_log("] received", count=6)
+        rig.freeze(doomed)
+        doomed.kill()
+        rig.release("late ack")
+        rig.worker()
+        began = time.time()
+        [seen] = rig.notes("on_complete", 1)
+        assert seen["errors"] == {"early": "Lost"}
+        assert seen["results"] == {"late": "late ack", **{str(number): number for number in range(4)}}
+        assert seen["time"] - began < 10 * LEASE  # the broker's own timeout is an hour
+        assert (sorted(rig.values("echo")), rig.notes("on_success")) == ([0, 1, 2, 3], [])
+
+
+def test_a_job_revoked_while_parked_stays_revoked_after_a_restart_with_no_backend(request):
+    with running(request, "celery-redis-redis", backend=False) as rig:
+        worker = rig.worker(kind="threads")
+        _, revoked, kept = (rig.send("hourly", "key", number) for number in range(3))
+        rig.wait_for_state(kept.id, "waiting")
+        rig.jobs.app.control.revoke(revoked.id)
+        rig.wait_for_state(revoked.id, "cancelled")
+        worker.stop()
+        rig.jobs.hourly_room.set_limit(times=9)
+        rig.worker(kind="threads")
+        assert rig.values("hourly", 2) == [0, 2]
+
+
+@pytest.mark.parametrize("way", ["protocol 1", "spawned children"])
+def test_the_gate_holds_in_unusual_workers(request, way):
+    options = {"task_protocol": 1} if way == "protocol 1" else {}
+    with running(request, "celery-redis-redis", app=APP, options=options) as rig:
+        rig.worker(env={"FORKED_BY_MULTIPROCESSING": "1", "RIG_SPAWN": "1"} if way == "spawned children" else {})
+        results = [rig.send("limited", number) for number in range(6)]
+        assert [result.get(60) for result in results] == list(range(6))
+        starts = rig.start_times(result.id for result in results)
+        assert starts[5] - starts[0] >= 1000
+
+
+def test_a_member_that_expires_inside_rabbitmq_or_is_purged_still_ends(request):
+    with running(request, "celery-rabbit-redis") as rig:
+        with rig.batch() as batch:
+            batch.add(rig.call("echo", "expired").set(expires=0.2), key="expired")
+            batch.add(rig.call("echo", "purged"), key="purged")
+        with rig.jobs.app.connection_for_write() as connection:
+            assert connection.default_channel.queue_purge("default") == 2
+        rig.worker(kind="solo")
+        BatchResults(batch.id).wait(60)
+        assert BatchResults(batch.id).errors()["expired"].type == "Expired"
+        assert BatchResults(batch.id).results() == {"purged": "purged"}
+
+
+def test_a_worker_on_another_store_says_so_and_leaves_the_job_for_the_right_one(request):
+    with running(request, "celery-redis-redis") as rig:
+        job = defer(rig.call("echo", "mine"))
+        wrong = rig.worker(kind="solo", env={"RIG_STORE": "sqlite:///other.sqlite3"})
+        wrong.wait_for_log("It is handed back unrun")
+        assert rig.notes("echo") == []
+        wrong.stop()
+        rig.worker(kind="solo")
+        assert job.result(60) == "mine"
+
+
+def test_a_worker_on_rabbitmq_with_no_redis_refuses_to_start_and_names_the_fix(request):
+    with running(request, "celery-rabbit-redis", backend=False) as rig:
+        worker = rig.worker(env={"RIG_STORE": None}, wait=False)
+        assert worker.wait() != 0
+        assert 'later_celery.configure(store="redis://' in worker.log
