@@ -25,7 +25,10 @@ LEASE = 3
 
 
 class Rig:
-    """``setup`` is "host-broker-store", such as "celery-rabbit-redis". ``app`` may import from the shared one."""
+    """``setup`` is "host-broker-store", such as "celery-rabbit-redis" or "local-sqlite-sqlite".
+
+    ``app`` may import from the shared one.
+    """
 
     def __init__(self, request, setup, *, app=SHARED_APP, backend=True, options=None, redis_server=None):
         self.host, broker, store = setup.split("-")
@@ -47,7 +50,7 @@ class Rig:
             "LATER_LEASE": str(LEASE),
             "PYTHONPATH": str(ROOT),
             **({"RIG_BACKEND": urls[store]} if backend else {}),
-            **({"RIG_STORE": urls[store].removeprefix("later+")} if store != broker else {}),
+            **({"RIG_STORE": urls[store].removeprefix("later+")} if store != broker or self.host == "local" else {}),
         }
         (self.folder / "notes").touch()
 
@@ -64,7 +67,8 @@ class Rig:
     @contextmanager
     def active(self, fresh=False):
         """Make this process a sender of the rig's application."""
-        adapter = importlib.import_module(f"later_{self.host}.host").adapter
+        package = "later_plugins.local" if self.host == "local" else f"later_{self.host}"
+        adapter = importlib.import_module(f"{package}.host").adapter
         with ExitStack() as stack:
             stack.enter_context(settings.overridden(lease=LEASE))
             stack.callback(hosts.prefer, hosts.prefer(None))
@@ -91,11 +95,14 @@ class Rig:
             quiet = ["--without-mingle", "--without-gossip", "--without-heartbeat"]
             argv = ["celery", "-A", self._app, "worker", "-l", "INFO", "-n", name, "-Q", ",".join(queues), *quiet]
             argv += ["-P", kind or "prefork", *([] if kind == "solo" else ["-c", "2"])]
+        elif self.host == "local":
+            argv = ["later_plugins.cli", "run", "--app", self._app, "-c", "2"]
+            argv += ["--queues", ",".join(queues)] if queues else []
         else:
             argv = ["rq.cli", "worker", "-u", self.broker_url, "-w", kind or "later_rq.Worker", *queues]
         worker = self.start(*argv, *arguments, env=env)
         if wait:
-            worker.wait_for_log(" ready." if self.host == "celery" else "Listening on")
+            worker.wait_for_log({"celery": " ready.", "rq": "Listening on", "local": "ready: "}[self.host])
         return worker
 
     def start(self, module, *arguments, env=None):
@@ -117,6 +124,8 @@ class Rig:
         function = getattr(self.jobs, task)
         if self.host == "celery":
             return function.apply_async(args, queue=queue, **options)
+        if self.host == "local":
+            return self.later.defer(self.call(task, *args).set(queue=queue, **options))
         return self.queue(queue).enqueue(function, *args, **options)
 
     def call(self, task, *args):

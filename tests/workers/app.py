@@ -28,18 +28,28 @@ if HOST == "celery":
         if os.environ.get("RIG_WORKER"):
             note("failure signal", task_id)
 
-else:
+elif HOST == "rq":
     from rq import get_current_job
 
     import later_rq as later
 
     later.configure(connection=os.environ["RIG_BROKER"], **OPTIONS)
 
-    def task(function=None, **_):
-        return function or task
-
     def job_id():
         return get_current_job().id
+
+else:
+    import later_plugins as later
+    from later_plugins.jobs.running import running
+
+    def job_id():
+        return running.get().id
+
+
+if HOST != "celery":
+
+    def task(function=None, **_):
+        return function or task
 
 
 # Beside the tasks, where a newcomer would put it, and where an RQ worker finds it late.

@@ -15,6 +15,8 @@ SETUPS = [
     ("celery-redis-sqlite", "gevent", False),
     ("rq-redis-redis", "later_rq.SimpleWorker", True),
     ("rq-redis-sqlite", "later_rq.Worker", True),
+    ("local-sqlite-sqlite", "children", False),
+    ("local-redis-redis", "children", False),
 ]
 
 

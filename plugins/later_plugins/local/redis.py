@@ -1,4 +1,4 @@
-"""``QueueStore`` on Redis. The logic is in ``lua/turn.lua``."""
+"""``QueueStore`` on Redis. The logic is in ``lua/``."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 from ..jobs.plugins import JobScripts
 from ..jobs.record import Verdict, outgoing_of
 from ..jobs.redis import RedisSteps
-from .store import Ending, Taken, Wish
+from .store import NEAREST, Ending, Taken, Wish
 
 _LUA = JobScripts(Path(__file__).parent / "lua")
 
@@ -25,3 +25,6 @@ class RedisQueues(RedisSteps):
         verdict = Verdict(**found["verdict"]) if "verdict" in found else None
         taken = Taken(job.ticket, wish.token, job.task, found["route"], job.payload, found.get("retried", 0), verdict)
         return reply["counted"], taken
+
+    def abandoned(self, broker: str) -> bool:
+        return bool(self._run(_LUA.abandoned, broker=broker, budget=NEAREST)["found"])

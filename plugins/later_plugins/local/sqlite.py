@@ -1,4 +1,4 @@
-"""``QueueStore`` on SQLite. ``lua/turn.lua`` is its twin."""
+"""``QueueStore`` on SQLite. Each step has its twin in ``lua/``."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from ..core.messages import ENDED, Ticket
 from ..jobs.sqlite.states import Jobs
 from ..jobs.sqlite.store import SqliteSteps
 from ..storage.sql import Queries
-from .store import Ending, Taken, Wish
+from .store import NEAREST, Ending, Taken, Wish
 
 SQL = Queries(Path(__file__).parent / "queues.sql")
 
@@ -19,6 +19,11 @@ class SqliteQueues(SqliteSteps):
         with self._step() as jobs:
             counted = ending is not None and _end(jobs, ending)
             return counted, self._take(jobs, wish) if wish else None
+
+    def abandoned(self, broker: str) -> bool:
+        with self._step() as jobs:
+            running = (job for job in jobs.all(SQL.nearest, NEAREST) if job.state == "running")
+            return any(job.broker == broker and (job.expires or 0) - jobs.now <= job.lease / 2 for job in running)
 
     def _take(self, jobs: Jobs, wish: Wish) -> Taken | None:
         jobs.flush()

@@ -10,6 +10,9 @@ from ..core.messages import Ticket
 from ..jobs.record import Verdict
 from ..storage.base import Store
 
+NEAREST = 200
+"""How many of the jobs that next need a look are searched for an abandoned one."""
+
 
 @dataclass
 class Ending:
@@ -50,6 +53,9 @@ class Taken:
 class QueueStore(Protocol):
     def turn(self, ending: Ending | None, wish: Wish | None) -> tuple[bool, Taken | None]:
         """End one job and take the next, by priority and then by age. The ending counts only if its token holds."""
+
+    def abandoned(self, broker: str) -> bool:
+        """Whether a job is running on a lease that has not been renewed for half its length, and so will come back."""
 
 
 def queue_store(store: Store) -> QueueStore:
