@@ -15,6 +15,8 @@ from later_plugins.core.messages import Outgoing, Ticket
 from later_plugins.runtime.arrival import job_id_of
 
 HEADER = "later"
+BIRTH_HEADER = "later_birth"
+"""Tells apart two jobs that a sender gave one id. ``retry()`` copies it."""
 RETRIES_HEADER = "later_retries"
 PART_HEADER = "later_part_of"
 """On the tasks that replace a job, other than the last: the record to fail if they do."""

@@ -18,7 +18,7 @@ from later_plugins.runtime.brokers import broker_name
 
 from . import declarations, locations, templates
 from .courier import Courier
-from .envelope import Envelope
+from .envelope import BIRTH_HEADER, Envelope
 
 if TYPE_CHECKING:
     from later_plugins.core.drivers import Bench, Driver
@@ -103,7 +103,7 @@ class CeleryAdapter(hosts.Adapter):
 
     def current_job_id(self) -> str | None:
         task = get_current_worker_task()
-        return task.request.id if task else None
+        return f"{task.request.id}~~{task.request.get(BIRTH_HEADER) or ''}" if task else None
 
     def owns(self, target: object) -> bool:
         return isinstance(target, celery.Task)

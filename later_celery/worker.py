@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 from typing import TYPE_CHECKING, Any
 
 import celery
@@ -17,7 +18,7 @@ from later_plugins.runtime.pump import Pump
 from later_plugins.runtime.reports import report_revoked, report_unstarted
 from later_plugins.storage.current import current_store
 
-from .envelope import PART_HEADER, Stamp
+from .envelope import BIRTH_HEADER, PART_HEADER, Stamp
 from .host import host_of
 
 if TYPE_CHECKING:
@@ -30,6 +31,11 @@ def connect() -> None:
     signals.worker_init.connect(_worker_starts)
     signals.worker_process_init.connect(_child_starts)
     signals.task_unknown.connect(task_is_unknown)
+    signals.before_task_publish.connect(_mark_birth)
+
+
+def _mark_birth(headers: dict[str, Any], **_: Any) -> None:
+    headers.setdefault(BIRTH_HEADER, secrets.token_hex(6))
 
 
 def _worker_starts(sender: Any, **_: Any) -> None:

@@ -98,7 +98,7 @@ class RQAdapter(hosts.Adapter):
 
     def current_job_id(self) -> str | None:
         job = rq.get_current_job()
-        return job.id if job else None
+        return f"{job.id}~~{job.created_at.timestamp()}" if job else None
 
     def refuse_ungated(self, function: Callable[..., Any]) -> None:
         job = rq.get_current_job()

@@ -103,7 +103,10 @@ class Adapter:
         return False
 
     def current_job_id(self) -> str | None:
-        """The host's id for the job that this thread is running, whether or not it has a record."""
+        """The host's id for the job that this thread is running, with or without a record.
+
+        After ``~~`` comes a mark that its retries share, and another job under the same id does not.
+        """
         return None
 
     def refuse_ungated(self, function: Callable[..., Any]) -> None:

@@ -20,7 +20,7 @@ from .store import job_store
 
 log = logging.getLogger("later")
 
-MAX_PAYLOAD = 16 * 1024 * 1024
+MAX_PAYLOAD = 16 * 1024 * 1024 + 65_536  # 12 MiB in base64, and the headers
 _RETRY_PUBLISHING_IN = 1_000
 _checked: set[str] = set()
 _eager_backlog: ContextVar[deque[tuple[Store, Host, Outgoing]] | None] = ContextVar("eager_backlog", default=None)
@@ -31,7 +31,7 @@ def draft(call: Call, job_id: str | None = None, **fields: Any) -> Draft:
     job_id = job_id or str(uuid4())
     message = call.host.serialize(call, job_id)
     if len(message.payload) > MAX_PAYLOAD:
-        raise SerializationError(f"the arguments of {call.task} take more than {MAX_PAYLOAD:,} bytes: pass a reference")
+        raise SerializationError(f"the arguments of {call.task} take more than 12 MiB: pass a reference")
     if not (call.host.eager or message.waits_in_host):
         for plugin in plugins():
             if plugin.prepare:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from ...core.durations import DAY
 from ...jobs.record import NEVER, Job
@@ -230,6 +232,9 @@ class _Members(Owner):
             return False
         batch.stopped = batch.stopped and batch.sweep is not None
         return True
+
+    def remembers(self, owner: Mapping[str, Any]) -> bool:
+        return self._batches.get(owner["id"], owner["uid"]) is not None
 
 
 class _Callbacks(Owner):

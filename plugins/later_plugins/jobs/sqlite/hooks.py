@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
 
 from ..record import Job
 from ..store import Rooms
@@ -46,3 +46,7 @@ class Owner:
     def reopen(self, job: Job) -> bool:
         """Take back a job that had ended; false to let it run on its own."""
         return True
+
+    def remembers(self, owner: Mapping[str, Any]) -> bool:
+        """Whether it could still run a job of its own again, after the job's record has gone."""
+        return False

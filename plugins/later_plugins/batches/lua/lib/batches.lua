@@ -227,6 +227,10 @@ function Owners.member.reopen(job)
   return true
 end
 
+function Owners.member.remembers(owner)
+  return Batch.get(owner.id, owner.uid) ~= nil
+end
+
 Owners.callback = {}
 
 function Owners.callback.ended(job)
