@@ -1,0 +1,2 @@
+-- Appends events. Request: stream, version, entries, delay, writer, serial. See Log.append.
+return Log.append()

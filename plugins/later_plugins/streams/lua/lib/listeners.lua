@@ -1,0 +1,2 @@
+-- Functions that plugins add, each called for every emitted event in the step that stores it. See streams/listeners.py.
+local Listeners = {}

@@ -1,0 +1,12 @@
+-- Applies retention to a few streams that nobody is writing to. Request: stale (milliseconds).
+-- Result: wait (until there is more), and some subscriptions that no worker has declared for `stale`.
+for _, name in ipairs(due_in(prefix .. 'streams:trim', 4)) do
+  local stream = Log.get(name)
+  Log.trim(stream, Log.page(stream))
+  Log.save(stream)
+end
+local _, due = first(prefix .. 'streams:trim')
+return {
+  wait = due and math.max(due - now, 0),
+  stale = call('ZRANGEBYSCORE', prefix .. 'streams:declared', '-inf', int(now - request.stale), 'LIMIT', 0, 20),
+}

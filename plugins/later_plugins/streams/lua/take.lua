@@ -1,0 +1,96 @@
+-- Leases up to `count` events to a consumer: first those that are due again, then new ones.
+-- Request: stream, defaults, group, setup (to join with), count, lease, quiet (keep word of a gap for later).
+-- Result: events, deliveries (of the first few; the rest are new) and wait; or one of absent, types and missed.
+local stream = request.setup and Log.open(request.stream, request.defaults) or Log.get(request.stream)
+local group, differs
+if request.setup then group, differs = Group.join(stream, request.group, request.setup) else
+  group = Group.get(stream, request.group)
+end
+if not group then return {absent = true} end
+if differs then return {types = group.types or '*'} end
+
+local page = Log.page(stream)
+local wanted, expires = math.min(request.count, page), now + (request.lease or group.lease or 30000)
+local events, deliveries = {}, {}
+
+local function matches(pattern, text)
+  if not string.find(pattern, '*', 1, true) then return pattern == text end
+  local head, middle, tail = string.match(pattern, '^([^*]*)(.*%*)([^*]*)$')
+  if string.sub(text, 1, #head) ~= head then return false end
+  local position = #head
+  for piece in string.gmatch(middle, '[^*]+') do
+    position = select(2, string.find(text, piece, position + 1, true))
+    if not position then return false end
+  end
+  return #text - #tail >= position and string.sub(text, #text - #tail + 1) == tail
+end
+
+local verdicts = {}
+local function is_wanted(kind)
+  if verdicts[kind] == nil then
+    verdicts[kind] = false
+    for pattern in string.gmatch(group.types, '[^\n]+') do verdicts[kind] = verdicts[kind] or matches(pattern, kind) end
+  end
+  return verdicts[kind]
+end
+
+local function take_again()
+  local budget = page
+  for _, member in ipairs(due_in(Group.key(stream, group, 'due'), wanted)) do
+    local run = Group.run(member)
+    local spent = Group.is_spent(group, run)
+    local to = math.min(run.last, run.first + (spent and budget or math.min(budget, wanted - #events)) - 1)
+    if spent then
+      Group.bury(stream, group, run, run.first, to, 'it was not acknowledged in time')
+    else
+      local kept, found = Group.withdraw(stream, group, run, run.first, to)
+      Group.hold(stream, group, kept, to, run.deliveries + 1, expires, run.copied)
+      for _, json in ipairs(found) do
+        table.insert(events, json)
+        table.insert(deliveries, run.deliveries + 1)
+      end
+    end
+    budget = budget - (to - run.first + 1)
+    if budget == 0 or #events == wanted then return end
+  end
+end
+
+local function take_new()
+  local every_type = (group.types or '*') == '*'
+  local position, from, taken = group.position, group.position, #events
+  local stop, count = math.min(stream.next, position + page), wanted - taken
+  while position < stop and taken < wanted do
+    local entries = Log.read(stream, position, math.min(count, stop - position))
+    if #entries == 0 then break end
+    for index = 1, #entries do
+      local fields = entries[index][2]
+      local fits = every_type or is_wanted(fields[1])
+      if fits and not (fields[4] and tonumber(fields[4]) > now) then
+        taken = taken + 1
+        events[taken] = fields[2]
+      else
+        Group.hold(stream, group, from, position - 1, 1, expires)
+        if fits then Group.hold(stream, group, position, position, 0, tonumber(fields[4])) end
+        from = position + 1
+      end
+      position = position + 1
+      if taken == wanted then break end
+    end
+    count = count * 4
+  end
+  Group.hold(stream, group, from, position - 1, 1, expires)
+  group.position = position
+end
+
+if group.position < stream.first then
+  group.missed, group.position = group.missed + stream.first - group.position, stream.first
+end
+if group.missed == 0 and group.pending > 0 then take_again() end
+if group.missed == 0 then take_new() end
+local missed = #events == 0 and not request.quiet and group.missed or 0
+group.missed = group.missed - missed
+Group.commit(stream, group)
+if missed > 0 then return {missed = missed} end
+local wait = group.missed == 0 and Group.wait(stream, group)
+return '{"wait":' .. (wait and string.format('%d', wait) or 'null') .. ',"deliveries":[' .. table.concat(deliveries, ',')
+  .. '],"events":[' .. table.concat(events, ',') .. ']}'

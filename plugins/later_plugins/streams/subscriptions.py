@@ -1,0 +1,127 @@
+"""The subscriptions that this process declares, and how their events become jobs."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ..core.calls import Call
+from ..core.errors import ConfigurationError, Failure, StoreUnavailable
+from ..core.text import escape
+from ..jobs.sending import draft, publish
+from ..storage.base import Store
+from .event import OWNER, Event, Parcel, lineage
+from .leases import leased, printable, spans_of
+from .store import stream_store
+
+if TYPE_CHECKING:
+    from .writing import Writer
+
+log = logging.getLogger("later")
+
+_PAGE = 100
+_TURN = 0.25
+"""Seconds of users' filters after which a pump gets back to its other work."""
+
+
+@dataclass(eq=False)
+class Subscription:
+    writer: Writer = field(repr=False)
+    group: str
+    call: Call
+    types: str
+    where: Callable[[Event], object] | None
+    from_present: bool
+    known_to: Store | None = field(default=None, repr=False)
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.writer.key, escape(self.group)
+
+    def setup(self) -> dict[str, Any]:
+        """Pumps that die holding an event say nothing against the event, so deliveries have no limit."""
+        own = {"types": self.types, "task": self.call.task, "present": self.from_present}
+        return {**own, "max_deliveries": 0, "replace": True}
+
+    def dispatch(self, store: Store) -> None:
+        """Turn a page of events into jobs."""
+        streams, host, name = stream_store(store), self.call.host, self.writer.name
+        reply = streams.take(*self.key, _PAGE, self.setup(), None, False)
+        if missed := reply.get("missed"):
+            log.error("%d event(s) were removed from the stream %r before %r had them", missed, name, self.group)
+            return
+        events, jobs, stop = iter(leased(reply)), [], time.monotonic() + _TURN
+        for event in events:
+            try:
+                jobs.append({"offset": event.offset, **self._job_for(event)})
+            except StoreUnavailable:
+                raise
+            except (Exception, SystemExit) as error:
+                log.exception("%r cannot take the event %s, which goes to its dead list", self.group, event.id)
+                reason = printable(Failure.of(error))
+                streams.settle(*self.key, "bury", spans_of(name, [event]), None, reason)
+            if time.monotonic() > stop:
+                break
+        if rest := spans_of(name, events):
+            streams.settle(*self.key, "nack", rest, 0, None)
+        if jobs:
+            publish(store, host, streams.dispatch(*self.key, jobs, host.broker).outgoing)
+
+    def _job_for(self, event: Event) -> dict[str, Any]:
+        parcel = Parcel.of(event)  # first, so that the job gets the event whatever a filter does to it
+        if self.where and not self.where(event):
+            return {}
+        correlation_id, cause = lineage(event)
+        owner = {"kind": OWNER, "id": cause, "correlation_id": correlation_id, "group": self.group}
+        return {"draft": draft(self.call.with_first(parcel), owner=owner, brief=True)}
+
+
+declared: dict[str, dict[str, Subscription]] = {}
+"""By the stream's key, then by group."""
+
+
+def declare(new: Subscription, hint: str) -> None:
+    """A module that is imported twice declares the same thing again, which is no clash."""
+    old = declared.get(new.writer.key, {}).get(new.group)
+    if old and _identity(old) != _identity(new):
+        raise ConfigurationError(f"the stream {new.writer.name!r} has another subscription named {new.group!r}: {hint}")
+    declared[new.writer.key] = {**declared.get(new.writer.key, {}), new.group: new}  # a pump may be reading the old one
+
+
+def _identity(subscription: Subscription) -> object:
+    call, where = subscription.call, subscription.where
+    code = getattr(where, "__code__", where)
+    captured = getattr(where, "__defaults__", None), getattr(where, "__closure__", None)
+    return call.task, call.args, call.kwargs, call.queue, subscription.types, code, captured
+
+
+def poll(store: Store, subscriptions: Sequence[Subscription], **setup: Any) -> list[int]:
+    """Milliseconds until each has events, or -1. Any ``setup`` declares them to the store as well."""
+    requests = []
+    for each in subscriptions:
+        each.writer.enter(store)
+        request: dict[str, Any] = dict(zip(("stream", "group"), each.key, strict=True))
+        requests.append({**request, "setup": {**each.setup(), **setup}} if setup else request)
+    return stream_store(store).poll(requests) if requests else []
+
+
+def before_publishing(store: Store, stream: str) -> Sequence[Subscription]:
+    """Give the stream's subscriptions their place, so that they miss nothing while no worker has started yet."""
+    if stream not in declared:
+        return ()
+    subscriptions = list(declared[stream].values())
+    if new := [each for each in subscriptions if each.known_to is not store]:
+        poll(store, new, only_if_new=True)
+        for each in new:
+            each.known_to = store
+    return subscriptions
+
+
+def after_publishing(store: Store, subscriptions: Sequence[Subscription]) -> None:
+    """Stand in for the pump that an eager host does not have."""
+    for each in subscriptions:
+        while each.call.host.eager and poll(store, [each]) == [0]:
+            each.dispatch(store)
