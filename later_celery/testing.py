@@ -26,7 +26,7 @@ from celery.worker.request import Request
 from kombu import serialization
 
 from later_plugins.core.calls import Call
-from later_plugins.core.drivers import Bench, Run
+from later_plugins.core.drivers import Arguments, Bench, Run
 from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Message
 from later_plugins.core.times import instant, to_datetime
@@ -38,6 +38,7 @@ from .envelope import Envelope
 from .host import CeleryHost, adapter, host_of
 from .sqlite.backend import Backend
 from .tasks import install
+from .templates import moment
 from .worker import task_is_unknown
 
 
@@ -45,7 +46,7 @@ class CeleryDriver:
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
         self._queue: deque[tuple[str, Envelope]] = deque()
-        self._timers: list[tuple[int, int, Callable[[], None]]] = []
+        self._timers: list[tuple[int, int, Callable[[], None], Any]] = []
         self._order = itertools.count()
         self._apps: dict[str, Any] = {}
         self._backends: dict[Any, Any] = {}
@@ -65,6 +66,18 @@ class CeleryDriver:
 
     def next_due(self) -> int | None:
         return self._timers[0][0] if self._timers else None
+
+    def arguments(self, job_id: str, queue: str, payload: str) -> Arguments:
+        return _arguments(Envelope.loads(payload))
+
+    def timed(self, task: str) -> Iterator[tuple[int, Arguments]]:
+        for _, envelope in self._queue:
+            headers = envelope.headers
+            if headers["task"] == task and headers.get("eta") and headers["id"] not in state.revoked:
+                yield moment(self._apps[task], headers["eta"]) or 0, _arguments(envelope)
+        for due, _order, _run, request in self._timers:
+            if request.name == task and request.id not in state.revoked:
+                yield due, (request.args, request.kwargs)
 
     def work(self) -> bool:
         if self._timers and self._timers[0][0] <= self._bench.now():
@@ -169,7 +182,7 @@ class CeleryDriver:
                 request.execute_using_pool(pool)
 
         def call_at(_monotonic: float, function: Any, args: Sequence[Any], **_: Any) -> None:
-            heapq.heappush(self._timers, (instant(args[0].eta), next(self._order), lambda: function(*args)))
+            heapq.heappush(self._timers, (instant(args[0].eta), next(self._order), lambda: function(*args), args[0]))
 
         pool = SimpleNamespace(apply_async=apply_async)
         return SimpleNamespace(
@@ -192,6 +205,12 @@ class CeleryDriver:
     def _record(self, task: Any, args: Any, kwargs: Any, retval: Any, state: str, **_: Any) -> None:
         if not task.request.get("later_declined"):
             self._bench.record(Run(task.name, args, kwargs, Failure.of(retval) if state == states.FAILURE else None))
+
+
+def _arguments(envelope: Envelope) -> Arguments:
+    kind = envelope.content_type
+    args, kwargs, _ = serialization.loads(envelope.body, kind, envelope.content_encoding, accept=[kind])
+    return args, kwargs
 
 
 @contextmanager

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from datetime import datetime, timezone
+from collections.abc import Iterator
+from datetime import datetime, timedelta, timezone
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +13,14 @@ from rq.registry import ScheduledJobRegistry
 from rq.timeouts import BaseDeathPenalty
 
 from later_plugins.core.calls import importable_name
-from later_plugins.core.drivers import Bench, Run
+from later_plugins.core.drivers import Arguments, Bench, Run
 from later_plugins.core.errors import ConfigurationError, Failure
+from later_plugins.core.times import to_datetime
 
 from .gate import name_of
 from .host import RQHost, adapter
 from .queue import Queue
+from .templates import Template
 from .worker import SimpleWorker
 
 
@@ -36,8 +39,22 @@ class RQDriver:
         self._workers: dict[str, Any] = {}
         driver, schedule, perform, create = self, ScheduledJobRegistry.schedule, rq.job.Job.perform, rq.Queue.create_job
 
+        enqueue_at: Any = rq.Queue.enqueue_at
+        given: list[datetime] = []
+
+        def at_on_our_clock(queue: Any, datetime: datetime, *args: Any, **kwargs: Any) -> Any:
+            given.append(datetime)
+            try:
+                return enqueue_at(queue, datetime, *args, **kwargs)
+            finally:
+                given.pop()
+
+        def in_on_our_clock(queue: Any, time_delta: timedelta, func: Any, *args: Any, **kwargs: Any) -> Any:
+            return queue.enqueue_at(to_datetime(bench.now()) + time_delta, func, *args, **kwargs)
+
         def schedule_on_our_clock(registry: Any, job: Any, when: datetime, *args: Any, **kwargs: Any) -> Any:
-            virtual = bench.now() // 1_000 + round(when.timestamp() - time.time())
+            # A time that RQ worked out itself, as for a retry, is counted from the real clock.
+            virtual = when.timestamp() if given else bench.now() // 1_000 + round(when.timestamp() - time.time())
             return schedule(registry, job, datetime.fromtimestamp(virtual, timezone.utc), *args, **kwargs)
 
         def remember_serializer(queue: Any, *args: Any, **kwargs: Any) -> Any:
@@ -60,6 +77,8 @@ class RQDriver:
         bench.patch(rq.Queue, "connection", own)
         bench.patch(RQHost, "connection", property(lambda _: driver.connection))
         bench.patch(rq.Queue, "create_job", remember_serializer)
+        bench.patch(rq.Queue, "enqueue_at", at_on_our_clock)
+        bench.patch(rq.Queue, "enqueue_in", in_on_our_clock)
         bench.patch(rq.job.Job, "perform", recorded)
         bench.patch(ScheduledJobRegistry, "schedule", schedule_on_our_clock)
         bench.patch(adapter, "configured", adapter.configured)
@@ -89,6 +108,21 @@ class RQDriver:
             self.connection.zrange(queue.scheduled_job_registry.key, 0, 0, withscores=True) for queue in self._queues()
         )
         return min((int(first[0][1]) * 1_000 for first in firsts if first), default=None)
+
+    def arguments(self, job_id: str, queue: str, payload: str) -> Arguments:
+        found = self._queue(queue)
+        job = found.job_class(job_id, connection=self.connection, serializer=found.serializer)
+        if payload:
+            job.restore({name.encode(): value for name, value in Template.loads(payload).fields.items()})
+        else:
+            job.refresh()
+        return job.args, job.kwargs
+
+    def timed(self, task: str) -> Iterator[tuple[int, Arguments]]:
+        for queue in self._queues():
+            for job_id, second in self.connection.zrange(queue.scheduled_job_registry.key, 0, -1, withscores=True):
+                if (job := queue.fetch_job(job_id.decode())) and name_of(job) == task:
+                    yield int(second) * 1_000, (job.args, job.kwargs)
 
     def work(self) -> bool:
         for queue in self._queues():

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from .errors import Failure
 from .hosts import Host
@@ -29,6 +29,20 @@ class Bench:
     patch: Callable[[object, str, object], None]
     """Sets an attribute until the test ends."""
     record: Callable[[Run], None]
+
+
+Arguments = tuple[Sequence[Any], Mapping[str, Any]]
+
+
+@runtime_checkable
+class BrokerDriver(Protocol):
+    """What a matcher also needs of a host that has its own messages and timers."""
+
+    def arguments(self, job_id: str, queue: str, payload: str) -> Arguments:
+        """Those of a job in the store."""
+
+    def timed(self, task: str) -> Iterable[tuple[int, Arguments]]:
+        """The task's jobs that the host itself holds for a time, with that time."""
 
 
 class Driver(Protocol):

@@ -39,12 +39,15 @@ class _Entry:
 class Declared:
     def __init__(self, store: Store, host: Host) -> None:
         self._store, self._host = store, host
+        self._settings = settings()
         self._met: set[Definition] = set()
         self._entries: dict[str, _Entry] = {}
 
     def refresh(self) -> None:
         """Takes up new declarations. One that cannot work raises once, which stops a worker that is starting."""
         self.read_again()
+        if self._settings is not settings():  # the default zone may have changed
+            self._settings, self._met = settings(), set()
         for definition in declarations():
             if definition in self._met or definition.call.host.broker != self._host.broker:
                 continue
@@ -57,7 +60,8 @@ class Declared:
                 raise ConfigurationError(f"the schedule {definition.name!r} cannot run: {error}") from error
             self._met.add(definition)
             version = fingerprint([definition.version, terms], strict=False)
-            self._entries[terms.id] = _Entry(terms, draft, version)
+            if terms.id not in self._entries or self._entries[terms.id].version != version:
+                self._entries[terms.id] = _Entry(terms, draft, version)
 
     def read_again(self) -> None:
         for entry in self._entries.values():
