@@ -20,7 +20,7 @@ COMMANDS = {
         "inspect": "Show one job, what it waits for, and its timeline.",
         "history": "List what has happened to jobs, newest first.",
         "dead": "List the jobs that failed for good.",
-        "retry": "Run failed, cancelled or expired jobs again.",
+        "retry": "Run failed or expired jobs again.",
         "cancel": "Cancel jobs that have not started.",
     },
     "Features": {
@@ -62,6 +62,8 @@ class _Later(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with in_one_line():
+            if args and (option := args[0].partition("=")[0]) in ("--db", "--url", "--app", "-A", "--namespace"):
+                ctx.fail(f"{option} goes after the command's name, as in `later jobs {option} ...`")
             return super().parse_args(ctx, args or ["--help"])
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -15,6 +15,7 @@ from ..core import settings
 from ..storage.base import Store, waiting_up_to
 from ..storage.current import current_store
 from ..storage.sqlite import SqliteStore
+from .app_hosts import adopt
 from .apps import app_names, import_app
 from .mistakes import Mistake
 
@@ -29,7 +30,7 @@ _OPTIONS = (
 )
 
 
-def store_options(*, create: bool = False) -> Callable[[Body], Body]:
+def store_options(*, create: bool = False, needs_app: bool = False) -> Callable[[Body], Body]:
     """Import the app and choose the store before the command's body, which finds it with ``current_store()``.
 
     Goes below ``@click.command``. A SQLite file must exist already, unless ``create`` is true.
@@ -44,7 +45,10 @@ def store_options(*, create: bool = False) -> Callable[[Body], Body]:
             # The command line outranks whatever the app configures as it is imported.
             context.with_resource(settings.pinned(**given))
             settings.configure(**given)
-            context.meta[__name__] = {name: import_app(name) for name in app_names(app)}
+            apps = context.meta[__name__] = {name: import_app(name) for name in app_names(app)}
+            if needs_app and not apps:
+                raise click.UsageError("give --app MODULE, or set LATER_APP", context)
+            adopt(apps.values())
             store = current_store()
             if not create:
                 _require(store)

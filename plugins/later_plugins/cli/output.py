@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timezone
 
 import click
-from rich.console import Console
+from rich.console import Console, RenderableType
+from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
@@ -19,7 +20,7 @@ _STATE_STYLES = {
     **dict.fromkeys(["failed", "expired", "fault"], "red"),
     **dict.fromkeys(["waiting", "paused", "warning"], "yellow"),
     **dict.fromkeys(["queued", "running"], "cyan"),
-    "cancelled": "dim",
+    **dict.fromkeys(["cancelled", "inactive", "skipped"], "dim"),
 }
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -58,22 +59,37 @@ def state(name: str) -> Text:
     return cell(name, _STATE_STYLES.get(name, ""))
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, show_header: bool = True) -> Table:
-    """Columns of numbers are set to the right. The first column, which people copy, is never folded."""
+def table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], *, show_header: bool = True, longest: int | None = None
+) -> Table:
+    """Columns of numbers are set to the right. The first column, which people copy, is never folded.
+
+    With ``longest``, each row takes one line, and cells are cut to that width.
+    """
     rows = list(rows)
     made = Table(box=None, pad_edge=False, header_style="bold", show_header=show_header)
     for index, header in enumerate(headers):
-        numbers = any(type(row[index]) is int for row in rows)
-        made.add_column(header.upper(), justify="right" if numbers else "left", overflow="fold", no_wrap=index == 0)
+        numbers = any(type(row[index]) in (int, float) for row in rows)
+        made.add_column(
+            header.upper(),
+            justify="right" if numbers else "left",
+            overflow="ellipsis" if longest else "fold",
+            no_wrap=bool(longest) or index == 0,
+            max_width=longest,
+        )
     for row in rows:
-        made.add_row(*map(cell, row))
+        made.add_row(*(value if isinstance(value, ProgressBar) else cell(value) for value in row))
     return made
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, show_header: bool = True) -> None:
-    screen = console()
+    print_plainly(table(headers, rows, show_header=show_header), console())
+
+
+def print_plainly(shown: RenderableType, screen: Console) -> None:
+    """Print without the spaces that fill out each line."""
     with screen.capture() as captured:
-        screen.print(table(headers, rows, show_header=show_header))
+        screen.print(shown)
     click.echo("\n".join(line.rstrip(" ") for line in captured.get().splitlines()), color=screen.is_terminal)
 
 

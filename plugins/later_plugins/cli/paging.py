@@ -26,9 +26,14 @@ class Page:
     number: int
     as_json: bool
 
+    @property
+    def reach(self) -> int | None:
+        """How many items it takes to show this page, and to know whether there is another."""
+        return self.size and self.size * self.number + 1
+
     def ordered(self, items: Iterable[T], key: Callable[[T], Any]) -> Iterable[T]:
         """Sort, holding no more than this page and those before it. Everything is passed on as it comes."""
-        return items if self.size is None else heapq.nsmallest(self.size * self.number + 1, items, key)
+        return items if self.reach is None else heapq.nsmallest(self.reach, items, key)
 
     def show(
         self,

@@ -1,0 +1,122 @@
+"""``later batches``"""
+
+from __future__ import annotations
+
+import click
+
+from ..batches.batch import Batch
+from ..batches.record import BatchRecord
+from ..batches.results import BatchResults, not_found
+from ..batches.store import batch_store
+from ..core.text import escape
+from ..storage.current import current_store
+from .batch_views import condition, document
+from .groups import Actions
+from .mistakes import Mistake
+from .options import store_options
+from .output import json_option, moment, print_fields, print_json, say, state
+from .paging import Page, page_options
+from .phrases import counted
+
+_COUNTS = ("total", "succeeded", "failed", "cancelled", "pending")
+_id_argument = click.argument("batch_id", metavar="ID")
+
+
+@click.group("batches", cls=Actions)
+def command() -> None:
+    """List, watch, read, retry or cancel batches. With no action, list them."""
+
+
+@command.command("list")
+@page_options
+@store_options()
+def list_batches(page: Page) -> None:
+    """List batches, newest first."""
+
+    def row(batch: BatchRecord) -> list[object]:
+        counts = (getattr(batch, name) for name in _COUNTS)
+        return [batch.name, state(condition(batch)), *counts, moment(batch.created)]
+
+    found = page.ordered(batch_store(current_store()).scan(), lambda batch: (-batch.created, batch.id))
+    page.show(found, ["id", "state", *_COUNTS, "created"], row, document, "No batches.")
+
+
+@command.command()
+@_id_argument
+@json_option
+@store_options()
+def show(batch_id: str, as_json: bool) -> None:
+    """Show one batch."""
+    batch = _read(batch_id)
+    found = document(batch)
+    if as_json:
+        print_json(found)
+        return
+    print_fields(
+        {name: found[name] for name in ("id", "state", *_COUNTS, "parent", "created")}
+        | {"state": state(found["state"]), "aborted": batch.aborted, "kept until": found["kept_until"]}
+        | {"failed callbacks": ", ".join(found["failed_callbacks"]) or None}
+    )
+
+
+@command.command()
+@_id_argument
+@click.option("--timeout", metavar="DURATION", help="Give up after this long.")
+@store_options()
+def watch(batch_id: str, timeout: str | None) -> None:
+    """Follow a batch to its end. Exits with 1 unless it succeeds."""
+    status = BatchResults(_read(batch_id).name).wait(timeout, progress=True)
+    counts = f"{status.succeeded:,} succeeded, {status.failed:,} failed, {status.cancelled:,} cancelled"
+    say(counts + ("; the batch was aborted" if status.aborted else ""))
+    if status.succeeded < status.total or status.aborted:
+        click.get_current_context().exit(1)
+
+
+@command.command()
+@_id_argument
+@click.option("--errors", is_flag=True, help="Print the failures in place of the results.")
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)
+@store_options()
+def results(batch_id: str, errors: bool) -> None:
+    """Print the results so far, as JSON lines."""
+    batch, start = _read(batch_id), 0
+    while True:
+        page = batch_store(current_store()).read(batch.id, "errors" if errors else "results", start)
+        if page is None:
+            raise not_found(batch.name, current_store())
+        for key, value in page["values"].items():
+            print_json({"key": key, "error" if errors else "result": value})
+        if not (start := page["next"]):
+            return
+
+
+@command.command()
+@_id_argument
+@store_options()
+def retry(batch_id: str) -> None:
+    """Run the failed members again, or else the failed callbacks."""
+    batch = Batch(id=batch_id)
+    if not (count := batch.retry_failed()):
+        raise Mistake(f"the batch {batch.id!r} has no failed job to retry")
+    say(f"Retrying {counted(count, 'job')} of {batch.id}")
+
+
+@command.command()
+@_id_argument
+@store_options()
+def cancel(batch_id: str) -> None:
+    """Cancel every member that has not started."""
+    before = _read(batch_id)
+    if before.done:
+        raise Mistake(f"the batch {before.name!r} has ended, so there is nothing to cancel")
+    Batch(id=before.name).cancel()
+    after = _read(batch_id)
+    left = f"; {after.pending:,} had started and will finish" if after.pending else ""
+    say(f"Cancelled {counted(after.cancelled - before.cancelled, 'member')} of {after.name}{left}")
+
+
+def _read(batch_id: str) -> BatchRecord:
+    store, name = current_store(), BatchResults(batch_id).id
+    if batch := batch_store(store).status(escape(name)):
+        return batch
+    raise not_found(name, store)

@@ -1,0 +1,1 @@
+"""What ``later doctor`` and ``later db check`` look for."""

@@ -1,0 +1,56 @@
+"""Checks that jobs are moving: pumps, overdue jobs, and queues that nobody serves."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ...core.messages import Route
+from ...jobs.record import Worker
+from ..phrases import counted, span
+from ..survey.base import Backlog, Totals
+from ..workers import host_name, is_served
+from .findings import Finding
+
+_START = "start a worker, or `later pump --app MODULE` if workers scale to zero"
+_WORKER = {
+    "celery": "celery -A APP worker -Q {}",
+    "rq": "rq worker -w later_rq.Worker {}",
+    "local": "later run --app MODULE --queues {}",
+}
+
+
+def pumps(workers: Sequence[Worker], totals: Totals) -> Finding:
+    if workers:
+        return Finding("pumps", "ok", f"{len(workers):,} live")
+    if totals.unfinished:
+        return Finding("pumps", "fault", f"none is live, with {counted(totals.unfinished, 'job')} unfinished", _START)
+    return Finding("pumps", "warning", "none is live", _START)
+
+
+def overdue(workers: Sequence[Worker], totals: Totals, now: int) -> Finding:
+    if totals.oldest is None:
+        return Finding("overdue", "ok", "no job is overdue")
+    fix = 'the pumps are behind or stuck: look for "held up" in the workers\' logs' if workers else _START
+    message = f"{counted(totals.overdue, 'job')} overdue, the oldest by {span(now - totals.oldest)}"
+    return Finding("overdue", "fault", message, fix)
+
+
+def queues(workers: Sequence[Worker], backlog: Backlog) -> Iterator[Finding]:
+    faults = list(_unserved(workers, backlog))
+    yield from faults or [Finding("queues", "ok", "every queue with jobs has a worker")]
+
+
+def _unserved(workers: Sequence[Worker], backlog: Backlog) -> Iterator[Finding]:
+    for route in sorted({*backlog.parked, *backlog.unstarted}):
+        if not is_served(route, workers):
+            broker, queue = Route.parse(route)
+            counts = {"parked": backlog.parked[route], "queued": backlog.unstarted[route]}
+            jobs = " and ".join(counted(count, f"{kind} job") for kind, count in counts.items() if count)
+            how = _WORKER.get(host_name(route))
+            fix = f"start one: `{how.format(queue)}`" if how else "start one"
+            yield Finding("queues", "fault", f"the queue {queue!r} of {broker} has {jobs} and no worker", fix)
+    pumped = {Route.parse(route).broker for worker in workers for route in worker.routes}
+    for broker in sorted(backlog.unpublished.keys() - pumped):
+        message = f"the broker {broker} has {counted(backlog.unpublished[broker], 'job')} to publish and no pump"
+        fix = "start a worker of that app; if it knows the broker by another address, give both one broker_name"
+        yield Finding("queues", "fault", message, fix)

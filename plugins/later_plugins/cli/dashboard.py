@@ -1,0 +1,109 @@
+"""One frame of ``later top``."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from rich.console import Group, RenderableType
+from rich.progress_bar import ProgressBar
+from rich.rule import Rule
+from rich.text import Text
+
+from ..batches.record import BatchRecord
+from ..jobs.store import job_store
+from ..schedule.recurring import Schedule
+from ..storage.base import Store
+from . import room_views
+from .batch_views import condition
+from .output import cell, moment, state, table
+from .phrases import counted, relative
+from .survey.base import survey
+from .workers import LATE, host_name, queues_of
+
+_SAMPLE = 200
+"""How many batches and schedules a frame reads, however many there are."""
+_MOST_DUE = 10
+_ROOMY = 110
+"""The width that has room for each limit in words."""
+
+
+@dataclass
+class _Section:
+    title: str
+    headers: Sequence[str]
+    rows: list[list[object]]
+    empty: str
+
+
+def frame(store: Store, width: int, height: int) -> RenderableType:
+    now = store.now()
+    sections = [_rooms(store, now, width), _batches(store), _workers(store), _due(store, now)]
+    parts: list[RenderableType] = [*_heading(store, now)]
+    # A section takes a blank line, a rule and a line of headers besides its rows.
+    shares = _share([len(section.rows) for section in sections], height - len(parts) - 3 * len(sections))
+    for section, share in zip(sections, shares, strict=True):
+        more = f" ({share} of {len(section.rows)})" if share < len(section.rows) else ""
+        parts += [Text(), Rule(Text(section.title + more, "bold cyan"), align="left", style="dim")]
+        rows = section.rows[:share]
+        parts.append(table(section.headers, rows, longest=width // 3) if rows else Text(section.empty, "dim"))
+    return Group(*parts)
+
+
+def _share(wanted: Sequence[int], lines: int) -> list[int]:
+    """Deal lines out in turn, so that one long section cannot push the others off the screen."""
+    shares = [min(count, 1) for count in wanted]
+    while sum(shares) < min(lines, sum(wanted)):
+        shares[min((at for at, count in enumerate(wanted) if shares[at] < count), key=shares.__getitem__)] += 1
+    return shares
+
+
+def _heading(store: Store, now: int) -> list[Text]:
+    totals = survey(store).totals(now - LATE)
+    title = Text.assemble(("later top", "bold"), "  ", cell(moment(now), "dim"), "  ", cell(store.location))
+    counts = Text(f"{counted(totals.unfinished, 'job')} unfinished, {totals.ended:,} ended")
+    if totals.overdue:
+        counts.append(f", {totals.overdue:,} overdue: see `later doctor`", "bold red")
+    title.no_wrap, title.overflow = True, "ellipsis"
+    return [title, counts]
+
+
+def _rooms(store: Store, now: int, width: int) -> _Section:
+    rooms = sorted((room.document() for room in room_views.known_rooms(store).values()), key=lambda r: -r["waiting"])
+    headers, rows = list(room_views.HEADERS), [room_views.row(room, now) for room in rooms]
+    if width < _ROOMY:
+        del headers[1]
+        rows = [[name, *rest] for name, _, *rest in rows]
+    return _Section("Waiting rooms", headers, rows, "No waiting rooms")
+
+
+def _batches(store: Store) -> _Section:
+    def row(batch: BatchRecord) -> list[object]:
+        ended = batch.total - batch.pending
+        bar = ProgressBar(max(batch.total, 1), ended, 20, complete_style="cyan", finished_style="dim")
+        return [batch.name, state(condition(batch)), bar, ended, batch.total, batch.failed]
+
+    batches = sorted(survey(store).batches(_SAMPLE), key=lambda batch: (batch.done, -batch.created))
+    headers = ["batch", "state", "progress", "ended", "total", "failed"]
+    return _Section("Batches", headers, [row(batch) for batch in batches], "No batches")
+
+
+def _workers(store: Store) -> _Section:
+    rows: list[list[object]] = [
+        [worker.name, host_name(worker.routes[0]) if worker.routes else None, queues_of(worker)]
+        for worker in sorted(job_store(store).workers(), key=lambda worker: worker.name)
+    ]
+    return _Section("Workers", ["worker", "host", "queues"], rows, "No live worker")
+
+
+def _due(store: Store, now: int) -> _Section:
+    due = [(job.due or now, job.task, job.queue, job.key or job.id) for job in survey(store).upcoming(_MOST_DUE)]
+    for one in islice(Schedule.list(), _SAMPLE):
+        if one.next_at and one.state == "active":
+            due.append((round(one.next_at.timestamp() * 1_000), one.task, one.queue, f"{one.name}: {one.description}"))
+    rows: list[list[object]] = [
+        [cell(relative(time, now), "red" if time < now - LATE else ""), *rest]
+        for time, *rest in sorted(due)[:_MOST_DUE]
+    ]
+    return _Section("Due next", ["when", "task", "queue", "job or schedule"], rows, "Nothing is scheduled")

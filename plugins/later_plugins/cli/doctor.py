@@ -1,0 +1,44 @@
+"""``later doctor``"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from importlib import import_module
+
+import click
+
+from ..jobs.store import job_store
+from ..storage.base import Store
+from ..storage.current import current_store
+from .checks import flow
+from .checks.findings import Finding, report
+from .checks.gates import gates
+from .options import store_options
+from .output import json_option
+from .survey.base import survey
+from .workers import LATE
+
+
+@click.command("doctor")
+@json_option
+@store_options()
+def command(as_json: bool) -> None:
+    """Look for faults in the store and the workers, and say how to fix each. Exits with 1 on a fault.
+
+    With --app it also asks the app's broker for workers that lack the gate.
+    """
+    report(_findings(current_store()), as_json)
+
+
+def _findings(store: Store) -> Iterator[Finding]:
+    own = list(import_module(f"{__package__}.checks.{store.kind}").health(store))
+    yield from own
+    if any(finding.level == "fault" and finding.check != "persistence" for finding in own):
+        yield Finding("jobs", "skipped", "workers and jobs are checked once the store can be used")
+        return
+    now, workers = store.now(), job_store(store).workers()
+    totals, backlog = survey(store).totals(now - LATE), survey(store).backlog()
+    yield flow.pumps(workers, totals)
+    yield flow.overdue(workers, totals, now)
+    yield from flow.queues(workers, backlog)
+    yield from gates(store, workers, backlog)

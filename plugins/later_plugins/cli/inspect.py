@@ -1,0 +1,91 @@
+"""``later inspect``"""
+
+from __future__ import annotations
+
+import json
+from datetime import datetime
+from typing import Any
+from urllib.parse import unquote
+
+import click
+
+from ..core.messages import ENDED
+from ..jobs.record import Job, Stored
+from ..jobs.store import job_store
+from ..storage.current import current_store
+from .holds import Hold, hold_on
+from .job_views import document, read_job, timeline
+from .options import store_options
+from .output import cell, json_option, moment, print_fields, print_json, print_table, say, say_lines, state
+from .phrases import clipped, counted, relative
+from .workers import is_served
+
+
+@click.command("inspect")
+@click.argument("job_id", metavar="ID")
+@json_option
+@store_options()
+def command(job_id: str, as_json: bool) -> None:
+    """Show one job, what it waits for, and its timeline. ID may also be the key that it was deferred with."""
+    store, found = current_store(), read_job(job_id)
+    job = found.job
+    details = document(found) | {
+        "owner": _owner(job),
+        "hold": hold_on(store, job) if job.state == "waiting" else None,
+        "has_worker": is_served(job.route, job_store(store).workers()),
+        "kept_until": moment(job.expires) if job.state in ENDED else None,
+        "result": json.loads(found.value or "null"),
+        "timeline": timeline(found),
+    }
+    if as_json:
+        print_json(details)
+    else:
+        _print(found, details, store.now())
+
+
+def _owner(job: Job) -> dict[str, str] | None:
+    if not job.owner:
+        return None
+    kind, name = job.owner["kind"], str(job.owner.get("id", ""))
+    if kind in ("member", "callback"):
+        return {"kind": "batch", "id": unquote(name)}
+    return {"kind": "workflow run" if kind == "step" else kind, "id": name}
+
+
+def _print(found: Stored, details: dict[str, Any], now: int) -> None:
+    def when(time: datetime | None) -> str | None:
+        return f"{cell(time).plain} ({relative(time.timestamp() * 1_000, now)})" if time else None
+
+    job, hold = found.job, details["hold"]
+    stranded = not details["has_worker"] and job.state not in ENDED
+    print_fields(
+        {
+            "id": job.id,
+            "task": job.task,
+            "state": state(job.state),
+            "held by": hold and _holder(hold),
+            "because": hold and hold.reason + (f"; behind {counted(hold.ahead, 'job')}" if hold.ahead else ""),
+            "until about": hold and when(hold.until),
+            "queue": job.queue + (" (no live worker)" if stranded else ""),
+            "broker": job.broker,
+            "attempt": details["attempt"],
+            "priority": job.priority or None,
+            "tags": ", ".join(details["tags"]) or None,
+            "key": job.key,
+            "part of": details["owner"] and " ".join(details["owner"].values()),
+            **{name.replace("_", " "): when(details[name]) for name in ("created", "due", "deadline", "kept_until")},
+            "result": found.value and clipped(json.dumps(details["result"], ensure_ascii=False), 500),
+            "error": found.failure and clipped(str(found.failure), 500),
+        }
+    )
+    say("")
+    rows = [[one["time"], state(one["state"]), one["attempt"], one["detail"]] for one in details["timeline"]]
+    print_table(["time", "state", "attempt", "detail"], rows)
+    if found.failure and found.failure.traceback:
+        say_lines("\n" + found.failure.traceback)
+
+
+def _holder(hold: Hold) -> str:
+    if hold.room is None:
+        return "its queue"
+    return f"{hold.room}{f', key {hold.key}' if hold.key else ''}: {hold.limit}"

@@ -1,0 +1,61 @@
+"""``later pump``"""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import socket
+import time
+from contextlib import suppress
+from typing import cast
+
+import click
+
+from ..core.hosts import Host
+from ..local.functions import find
+from ..local.host import adapter
+from ..rooms.task_rooms import TaskRooms, rooms_of
+from ..runtime.pump import EVERY_QUEUE, Pump
+from ..storage.current import current_store
+from .app_hosts import app_host
+from .options import imported_apps, store_options
+
+log = logging.getLogger("later")
+
+
+@click.command("pump")
+@store_options(create=True, needs_app=True)
+def command() -> None:
+    """Publish an app's jobs as they fall due, without running any.
+
+    Every worker has a pump of its own. Run this one where workers scale to zero, so that deferred, recurring and
+    parked jobs still reach their queues. It stops on SIGTERM or Ctrl-C.
+    """
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    log.setLevel(logging.INFO)
+    host = app_host(current_store())
+    rooms = _rooms(host)
+    pump = Pump(host, f"pump@{socket.gethostname()}:{os.getpid()}", lambda: [EVERY_QUEUE], lambda: rooms)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        pump.start()
+        log.info("pumping for %s, on the broker %s", ", ".join(imported_apps()), host.broker)
+        while True:
+            time.sleep(60)
+    pump.stop()
+    log.info("stopped")
+
+
+def _rooms(host: Host) -> list[TaskRooms]:
+    """Declared so that the jobs parked in them stay parked while no worker is there."""
+    if host.broker.startswith("celery:"):
+        from later_celery.host import CeleryHost
+        from later_celery.operating import declared_rooms
+
+        return declared_rooms(cast(CeleryHost, host))
+    rooms = []
+    for name in sorted(adapter.limited):
+        with suppress(AttributeError):  # it is no longer known by that name, so no job can be either
+            rooms.append(rooms_of(host, find(name), name))
+    return rooms

@@ -1,0 +1,1 @@
+"""Read-only questions about a whole store, which stay cheap where reading every record would not."""

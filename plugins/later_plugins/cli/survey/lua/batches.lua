@@ -1,0 +1,8 @@
+-- The batches with the furthest timers. One that waits only for its members has none, and so comes first.
+-- Request: count.
+local found = {}
+for _, id in ipairs(call('ZREVRANGE', prefix .. 'batches', 0, request.count - 1)) do
+  local stored = call('HGET', prefix .. 'batch:' .. id, 'record')
+  if stored then table.insert(found, cjson.decode(stored)) end
+end
+return found

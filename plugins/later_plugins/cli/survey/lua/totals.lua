@@ -1,0 +1,8 @@
+-- Counts jobs.
+-- Request: due_by.
+local timers = prefix .. 'timers'
+local overdue = call('ZCOUNT', timers, '-inf', int(request.due_by))
+return {
+  unfinished = call('ZCARD', timers), ended = call('ZCOUNT', prefix .. 'trash', '(' .. int(now), '+inf'),
+  overdue = overdue, oldest = overdue > 0 and select(2, first(timers)) or nil,
+}

@@ -1,0 +1,10 @@
+-- The first scheduled jobs among the nearest timers, where leases stand too.
+-- Request: count.
+local found = {}
+for _, id in ipairs(call('ZRANGE', prefix .. 'timers', 0, 999)) do
+  local stored = call('HGET', prefix .. 'job:' .. id, 'record')
+  local job = stored and cjson.decode(stored)
+  if job and job.state == 'scheduled' then table.insert(found, job) end
+  if #found == request.count then break end
+end
+return found

@@ -1,0 +1,78 @@
+"""The survey of a Redis store. No step reads more than about a thousand records."""
+
+from __future__ import annotations
+
+import heapq
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ...batches.record import BatchRecord
+from ...core.messages import ENDED
+from ...jobs.record import Job, Stored
+from ...storage.redis import RedisStore
+from ...storage.scripts import Script
+from .base import Backlog, Filter, Order, Standing, Totals, lane_of
+
+_LUA = {path.stem: Script(path) for path in (Path(__file__).parent / "lua").glob("*.lua")}
+
+
+class StoreSurvey:
+    def __init__(self, store: RedisStore) -> None:
+        self._store = store
+
+    def find(self, where: Filter, order: Order, count: int | None) -> Iterator[Stored]:
+        indexes = {"trash" if state in ENDED else "timers" for state in where.states} or {"timers", "trash"}
+        wanted = {name: value for name, value in asdict(where).items() if value}
+        # A job that ends meanwhile moves from the first index to the second, so it is not missed.
+        found = (match for index in sorted(indexes) for match in self._walk("find", index=index, order=order, **wanted))
+        if count is not None:
+            found = (match for match in {match[-1]: match for match in heapq.nlargest(2 * count, found)}.values())
+        ids = (match[-1] for match in islice(found, count))
+        while chunk := list(islice(ids, 100)):
+            yield from map(Stored.load, self._store.run(_LUA["read"], ids=chunk))
+
+    def totals(self, due_by: int) -> Totals:
+        return Totals(**self._store.run(_LUA["totals"], due_by=due_by))
+
+    def upcoming(self, count: int) -> list[Job]:
+        return [Job(**record) for record in self._store.run(_LUA["upcoming"], count=count)]
+
+    def batches(self, count: int) -> list[BatchRecord]:
+        return [BatchRecord(**record) for record in self._store.run(_LUA["batches"], count=count)]
+
+    def backlog(self) -> Backlog:
+        parked: Counter[str] = Counter()
+        for route, count in self._walk("parked"):
+            parked[route] += count
+        return Backlog.of(parked, self._sizes("outbox:"), self._sizes("sent:"))
+
+    def standing(self, job: Job) -> Standing | None:
+        found = self._store.run(_LUA["standing"], id=job.id, lane=lane_of(job))
+        return Standing(**found) if found else None
+
+    def without_records(self) -> Iterator[str]:
+        """The ids of jobs that an index holds and whose record is gone or unreadable."""
+        for index in ("timers", "trash"):
+            yield from self._walk("damaged", index=index)
+
+    def _walk(self, script: str, **request: object) -> Iterator[Any]:
+        cursor = None
+        while cursor != "0":
+            cursor, found = self._store.run(_LUA[script], cursor=cursor or "0", **request)
+            yield from found
+
+    def _sizes(self, family: str) -> Counter[str]:
+        """The size of each sorted set of a family, which nothing but the key space lists."""
+        client, start = self._store.client, self._store.prefix + family
+        pattern = re.sub(r"([\\*?\[\]])", r"\\\1", start) + "*"
+
+        def sizes() -> Counter[str]:
+            keys = {client.get_encoder().decode(key, force=True) for key in client.scan_iter(pattern, count=10_000)}
+            return Counter({key.removeprefix(start): client.zcard(key) for key in keys})
+
+        return +self._store.attempt(sizes)

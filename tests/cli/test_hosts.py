@@ -1,0 +1,67 @@
+"""The command beside real workers."""
+
+import json
+import signal
+
+import pytest
+
+from later_plugins.rooms.store import room_store
+from tests.support.rig import SHARED_APP, running
+from tests.support.waiting import wait_until
+
+from .running import process
+
+APP = "tests.cli.app"
+pytestmark = pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")
+
+
+def run(rig, *arguments, exit_code=0):
+    return process(*arguments, cwd=rig.folder, env=rig.env, exit_code=exit_code).stdout
+
+
+@pytest.mark.parametrize("setup", ["celery-redis-redis", "celery-sqlite-sqlite", "rq-redis-redis"])
+def test_a_lone_pump_publishes_what_is_due_and_declares_the_rooms_and_schedules(request, setup):
+    with running(request, setup, app=APP) as rig:
+        job = rig.later.defer(rig.call("echo", "deferred"), delay="100ms")
+        pump = rig.start("later_plugins.cli", "pump", "--app", APP)
+        rig.wait_for_state(job.id, "queued")
+        wait_until(lambda: next(rig.later.Schedule.list(), None), 60, "the schedule")
+        wait_until(lambda: rig.later.Schedule("ticks").status().last_job, 60, "the schedule to fire")
+        assert {"hourly", "tests.workers.app.limited"} <= {room["name"] for room in room_store(rig.store).rooms()}
+        pump.signal(signal.SIGTERM)
+        assert pump.wait() == 0
+
+        rig.worker(kind="solo" if rig.host == "celery" else None)
+        assert job.result(timeout=60) == "deferred"
+
+
+@pytest.mark.parametrize("setup", ["celery-redis-redis", "celery-sqlite-sqlite", "rq-redis-redis"])
+def test_without_the_app_jobs_are_retried_and_with_it_a_worker_without_the_gate_is_found(request, setup):
+    def gates(exit_code):
+        found = json.loads(run(rig, "doctor", "--app", SHARED_APP, "--json", exit_code=exit_code))
+        return [(one["level"], one["message"]) for one in found if one["check"] == "gates"]
+
+    with running(request, setup) as rig:
+        rig.worker(kind="solo" if rig.host == "celery" else None)
+        job = rig.later.defer(rig.call("flaky", "once", 1))
+        rig.wait_for_state(job.id, "failed")
+        run(rig, "retry", job.id, "--url", rig.broker_url)
+        assert job.result(timeout=60) == "once"
+        assert gates(0) == [("ok", f"1 {rig.host} worker found, none without the gate")]
+
+        if rig.host == "rq":
+            stock = rig.worker("--name", "stock@rig", kind="rq.Worker")
+        else:
+            (rig.folder / "stock.py").write_text(
+                f"import celery, later_celery\napp = celery.Celery(broker={rig.broker_url!r})"
+                if "sqlite" in setup  # whose broker comes with the gate, so this one is given another store
+                else f"import celery\napp = celery.Celery(broker={rig.broker_url!r})"
+            )
+            options = ["-n", "stock@rig", "-Q", "default", "-P", "solo", "-l", "INFO", "--without-mingle"]
+            stock = rig.start("celery", "-A", "stock", "worker", *options, env={"LATER_DB": "other.sqlite3"})
+            stock.wait_for_log(" ready.")
+        assert gates(1) == [
+            ("fault", f"the {rig.host} worker stock@rig (on default) has no gate, or uses another store")
+        ]
+        stock.kill()
+        assert [level for level, _ in gates(0)] == ["ok"]
