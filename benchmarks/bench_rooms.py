@@ -1,8 +1,8 @@
 """The waiting room's own steps, with no broker or worker.
 
 A release is a parked job's whole way out on a virtual clock: the pump's tick, the start and the finish. Lanes are keys
-under one shared limit. A full window is one whose ``times`` have all been spent, evenly, so that each release waits for a
-start to leave it. ``enter()`` is timed on a limit that is never reached, or at 100,000 on one that fills as it goes.
+under one shared limit. A full window is one whose ``times`` have all been spent, evenly, so that each release waits for
+a start to leave it. ``enter()`` is timed on a limit that is never reached, or at 100,000 on one that fills as it goes.
 """
 
 import os

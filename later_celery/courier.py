@@ -6,7 +6,7 @@ import os
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 from kombu import Producer
@@ -50,18 +50,20 @@ class Courier:
                     self._app.amqp.queues[queue](connection.default_channel).declare()
                 self._declared.add(queue)
             producer: Any = Producer(connection.default_channel, auto_declare=False)
-            for queue, envelope in messages:
-                producer.publish(
-                    envelope.body,
-                    exchange="",
-                    routing_key=queue,
-                    content_type=envelope.content_type,
-                    content_encoding=envelope.content_encoding,
-                    headers=dict(envelope.headers),
-                    timeout=_TIMEOUT,
-                    confirm_timeout=_TIMEOUT,
-                    **envelope.properties,
-                )
+            # Newer kombu can pipeline them.
+            with producer.batch() if len(messages) > 1 and hasattr(producer, "batch") else nullcontext():
+                for queue, envelope in messages:
+                    producer.publish(
+                        envelope.body,
+                        exchange="",
+                        routing_key=queue,
+                        content_type=envelope.content_type,
+                        content_encoding=envelope.content_encoding,
+                        headers=dict(envelope.headers),
+                        timeout=_TIMEOUT,
+                        confirm_timeout=_TIMEOUT,
+                        **envelope.properties,
+                    )
 
     @staticmethod
     def _depth(connection: Any, queue: str) -> int | None:

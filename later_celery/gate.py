@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import threading
 import zlib
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -49,6 +50,7 @@ class Gate:
         self._host = host_of(task.app)
         self._rooms = rooms_of(self._host, task, task.name)
         self._stalled: deque[_Delivery] = deque()
+        self._lock = threading.Lock()
 
     def __call__(self, message: Any, body: Any, ack: Any, reject: Any, callbacks: Any, **more: Any) -> object:
         def proceed() -> object:
@@ -86,34 +88,46 @@ class Gate:
             redelivered=redelivered,
             digest=None if stamp else _digest(message.body),
         )
-        self._stalled.append(_Delivery(message, ack, reject, proceed, received, base))
-        if len(self._stalled) == 1:
-            self._judge_all()
-        return None
+        delivery = _Delivery(message, ack, reject, proceed, received, base)
+        with self._lock:
+            if self._stalled:
+                self._stalled.append(delivery)
+                return None
+        try:
+            action = self._judge(delivery)
+        except (StoreUnavailable, ConfigurationError) as error:
+            log.error("%s; %s is held until that is mended", error, self._task.name)
+            self._stalled.append(delivery)
+            self._consumer.timer.call_after(_RETRY_IN, self._judge_stalled)
+            return None
+        return action()
 
-    def _judge_all(self, again: bool = False) -> None:
-        while self._stalled:
-            delivery = self._stalled[0]
+    def _judge_stalled(self) -> None:
+        """Runs on Celery's timer, which on some brokers is another thread."""
+        more = True
+        while more:
             try:
-                with waiting_up_to(0):
-                    action = self._judge(delivery)
-            except (StoreUnavailable, ConfigurationError) as error:
-                if not again:
-                    log.error("%s; %s is held until that is mended", error, self._task.name)
-                self._consumer.timer.call_after(_RETRY_IN, self._judge_all, (True,))
+                action = self._judge(self._stalled[0])
+            except (StoreUnavailable, ConfigurationError):
+                self._consumer.timer.call_after(_RETRY_IN, self._judge_stalled)
                 return
+            with self._lock:
+                self._stalled.popleft()
+                more = bool(self._stalled)
+            try:
+                action()
             except Exception:
-                log.exception("the gate failed on job %s, which is handed back", delivery.received.id)
-                action = self._hand_back(delivery)
-            self._stalled.popleft()
-            action()
+                log.exception("Celery could not take a job of %s", self._task.name)
 
     def _judge(self, delivery: _Delivery) -> Callable[[], object]:
         message, received = delivery.message, delivery.received
         try:
-            arrival = arrive(current_store(self._host), received)
-        except WrongStore as error:
-            log.error("%s", error)
+            with waiting_up_to(0):
+                arrival = arrive(current_store(self._host), received)
+        except (StoreUnavailable, ConfigurationError):
+            raise
+        except Exception as error:
+            log.error("%s", error, exc_info=not isinstance(error, WrongStore))
             return self._hand_back(delivery)
         if arrival.action == "run":
             stamp = Stamp(arrival.ticket, delivery.base, None, received.nonce, arrival.refusal)

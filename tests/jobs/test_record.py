@@ -8,6 +8,7 @@ from later_plugins import JobFailed, JobHandle, JobNotFound, SerializationError,
 from later_plugins.core.messages import Ticket
 from later_plugins.jobs.store import job_store
 from later_plugins.runtime.arrival import WrongStore
+from later_plugins.storage.opening import open_store
 
 
 def states(job):
@@ -130,6 +131,16 @@ def test_a_message_of_another_store_is_refused_by_name(sim):
     sim.send(sim.task(), 0, id="x", ticket=Ticket("elsewhere", "x", 0, ""))
     with pytest.raises(WrongStore, match="sent through the store elsewhere"):
         sim.drain()
+
+
+@pytest.mark.parametrize("store", ["redis"], indirect=True)
+def test_a_sender_that_outlives_a_wipe_of_redis_uses_its_new_id(sim):
+    sim.store.client.flushdb()
+    new_id = open_store(sim.store.client).id
+    defer(sim.call(sim.task(), 0))
+    sim.store.client.hset("{later}:meta", "id", "newer still")
+    defer(sim.call("task0", 1))
+    assert [sent.ticket.store for sent in sim.queue] == [new_id, "newer still"]
 
 
 def test_a_cancelled_job_stays_cancelled_however_late_its_message_comes(sim):

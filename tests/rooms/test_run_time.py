@@ -166,11 +166,24 @@ def test_enter_shares_the_limit_with_jobs(sim):
     task = sim.task(room)
     with room.enter(cost=3):
         room.settle(2)
+        room.settle(0)
     sim.send(task, 0), sim.send(task, 1)
     sim.drain()
     with pytest.raises(TimeoutError, match="a turn in the waiting room 'api'"), room.enter(timeout=0.05):
         pass
     assert (sim.ran(), room.status().waiting) == ([0], 1)
+
+
+@pytest.mark.parametrize("options", [{}, {"window": "bucket", "burst": 3}])
+def test_a_refund_from_a_block_that_outlasted_its_limits_record_creates_no_capacity(sim, options):
+    room = WaitingRoom("api", times=3, period=10, **options)
+    task = sim.task(room)
+    with room.enter(cost=3):
+        sim.advance(11)
+        sim.send(task, 0)
+        sim.drain()
+        room.settle(0)
+    assert room.status().available == 2
 
 
 def test_enter_needs_no_worker_and_holds_its_slot_until_the_block_ends(store):

@@ -22,6 +22,8 @@ from ..storage.sql import Schema
 if TYPE_CHECKING:
     from .sqlite.states import Jobs
 
+RECORDS_LIBRARY = Path(__file__).parent / "lua" / "lib" / "1_records.lua"
+
 
 class Duty(Protocol):
     """Work that a pump does in Python, between its steps."""
@@ -57,7 +59,7 @@ def plugins() -> tuple[Plugin, ...]:
 
 
 def _libraries() -> list[Path]:
-    own = sorted((Path(__file__).parent / "lua" / "lib").glob("*.lua"))
+    own = sorted(RECORDS_LIBRARY.parent.glob("*.lua"))
     return own + [path for plugin in plugins() for path in plugin.lua]
 
 

@@ -34,6 +34,8 @@ class RedisSteps:
 
     def _reply(self, script: Script, /, **request: Any) -> Reply[Any]:
         reply = self._run(script, **request)
+        if reply["outgoing"] and reply.get("store") != self._store.id:
+            self._store.identify()  # it was wiped since this process met it, and workers would refuse the old id
         return Reply(reply.get("result"), [outgoing_of(self._store.id, job) for job in reply["outgoing"]])
 
     def _pages(self, index: str) -> Iterator[list[str]]:

@@ -18,7 +18,7 @@ from .definition import Breaker, amount, limit_id, limits_of, rule_of
 from .retry_after import MOST_WAIT, Wait
 from .status import RoomStatus
 from .store import room_store
-from .visit import Visit, visits
+from .visit import Visit, settle, visits
 
 F = TypeVar("F")
 log = logging.getLogger("later")
@@ -76,7 +76,7 @@ class WaitingRoom:
     def settle(self, cost: float) -> None:
         """Give the true cost: the difference is refunded or charged. Only the first call counts."""
         true_cost = amount(cost, "cost")
-        self._report(lambda turn, room, _: room_store(turn.store).settle(turn.id, turn.token, room, true_cost))
+        self._report(lambda turn, room, need: settle(turn, room, need, true_cost))
 
     def observe(self, *, remaining: float | str | None, reset: Duration | datetime | None) -> None:
         """Give the provider's own count, which can only tighten the limit. Does nothing if either is ``None``."""
@@ -87,8 +87,8 @@ class WaitingRoom:
             Wait(reset, "reset"),
         )
 
-        def observe(turn: Running, _: str, limit: str) -> None:
-            room_store(turn.store).observe(limit, left, min(wait.counted_from(turn.store.now()), MOST_WAIT))
+        def observe(turn: Running, _: str, need: Any) -> None:
+            room_store(turn.store).observe(need["limit"], left, min(wait.counted_from(turn.store.now()), MOST_WAIT))
 
         self._report(observe)
 
@@ -151,15 +151,16 @@ class WaitingRoom:
         return limit_id(self._name, key, self.key is not None)
 
     def _control(self, key: object, **change: Any) -> None:
-        room_store(current_store()).control(escape(self._name), None if key is None else self._limit(key), **change)
+        room, limit = escape(self._name), None if key is None else self._limit(key)
+        room_store(current_store()).control(room, limit, **change)
 
-    def _report(self, step: Callable[[Running, str, str], None]) -> None:
-        """Run ``step(turn, room, limit)`` for the innermost turn in this room, if there is one."""
+    def _report(self, step: Callable[[Running, str, Any], None]) -> None:
+        """Run ``step(turn, room, need)`` for the innermost turn in this room, if there is one."""
         for turn in filter(None, [*reversed(visits.get()), running.get()]):
             room = escape(turn.room_names.get(self) or self.name or "")
-            for limit in (need["limit"] for need in turn.needs if need["limit"].startswith(f"{room}:")):
+            for need in (need for need in turn.needs if need["limit"].startswith(f"{room}:")):
                 try:
-                    step(turn, room, limit)
+                    step(turn, room, need)
                 except StoreUnavailable as error:  # failing the job would repeat a call that was paid for
                     log.warning("%r was not updated: %s", self, error)
                 return

@@ -5,7 +5,7 @@ Rooms and limits are named as in ``definition.py``. Amounts are in thousandths, 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 from ..jobs.record import Draft, Verdict
@@ -16,6 +16,12 @@ from .sqlite.store import SqliteRooms
 
 
 class RoomStore(Protocol):
+    def pass_through(self, rooms: Rooms, limit: str, cost: int) -> dict[str, int] | None:
+        """Charge a caller who need not wait and has no slot to hold. Gives a receipt, or ``None`` if it must visit."""
+
+    def settle_pass(self, need: Mapping[str, Any], amount: int) -> None:
+        """Settle a need that carries its receipt. This step alone is not safe to repeat."""
+
     def visit(self, draft: Draft, token: str) -> tuple[Verdict, int]:
         """Start a caller who waits in place, or say how long until something is due."""
 

@@ -22,6 +22,15 @@ from .retry_after import MOST_WAIT, RetryAfter
 from .store import room_store
 
 visits: ContextVar[tuple[Running, ...]] = ContextVar("later_visits", default=())
+_NO_RECORD = ""
+
+
+def settle(turn: Running, room: str, need: dict[str, Any], cost: int) -> None:
+    if turn.id != _NO_RECORD:
+        room_store(turn.store).settle(turn.id, turn.token, room, cost)
+    elif not need.get("settled"):
+        need["settled"] = True
+        room_store(turn.store).settle_pass(need, cost)
 
 
 class Visit:
@@ -47,7 +56,13 @@ class Visit:
         await in_thread(lambda _: self.leave(turn, error))
 
     def wait(self, check: Callable[[], None]) -> Running:
-        turn = Running(current_store(), str(uuid4()), "here", needs=self._draft["needs"])
+        store, (need, *others) = current_store(), self._draft["needs"]
+        rules = self._draft["rooms"].values()
+        simple = not others and not any("concurrency" in rule or "failures" in rule for rule in rules)
+        if simple and (receipt := room_store(store).pass_through(self._draft["rooms"], need["limit"], need["cost"])):
+            return Running(store, _NO_RECORD, "here", needs=[need | receipt])
+
+        turn = Running(store, str(uuid4()), "here", needs=self._draft["needs"])
         try:
             verdict = self._wait_in_line(turn, check)
             if verdict.refusal:
@@ -61,6 +76,8 @@ class Visit:
         return turn
 
     def leave(self, turn: Running, error: BaseException | None = None) -> None:
+        if turn.id == _NO_RECORD and not isinstance(error, RetryAfter):
+            return
         leases.drop((turn.store, turn.id, turn.token))
         with suppress(StoreUnavailable):  # then its slot lapses by itself
             if isinstance(error, RetryAfter):

@@ -5,10 +5,6 @@ if not job or not job.started or job.token ~= request.token then return end
 each_limit(job, function(limit, need)
   if limit.room ~= request.room or need.settled then return end
   need.settled = true
-  if request.amount > need.cost then
-    Limit.charge(limit, request.amount - need.cost)
-  else
-    Limit.refund(limit, need.cost - request.amount, job.started, need.charge)
-  end
+  Limit.settle(limit, need, job.started, request.amount)
 end)
 Job.save(job)

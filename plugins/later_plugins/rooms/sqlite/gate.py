@@ -43,7 +43,8 @@ class RoomGate:
         for name, rule in (rooms or {}).items():
             room = self.records.room(name)
             known = room.rules.get(rule["id"])
-            if renew if known else by_worker or not room.rules:
+            stale = known and renew and known["expires"] < self._now + self._jobs.lease * 1.4
+            if stale or (not known and (by_worker or not room.rules)):
                 # It outlasts its worker's presence, so that no queue looks alive while its rooms look gone.
                 expires = max(known["expires"] if known else 0, self._now + self._jobs.lease * 3 // 2)
                 room.rules[rule["id"]] = {**rule, "expires": expires}
@@ -73,7 +74,7 @@ class RoomGate:
         for meter, limit, need in opened:
             # A permit's capacity is the job's own. Without one it needs what the permits of others leave.
             amount, slots = (0, 0) if job.permit else (limit.held, limit.permits)
-            if meter.ready(job, amount + need["cost"], slots + 1) > self._now:
+            if meter.ready(job.id, amount + need["cost"], slots + 1) > self._now:
                 self.leave(job)
                 self._park(job)
                 return False, None

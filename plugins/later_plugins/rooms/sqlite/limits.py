@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from ...core.durations import HOUR
 from ...jobs.record import NEVER, Job
 from .log import Log
@@ -39,7 +42,7 @@ class OpenLimit:
         excess = used + amount - rule.capacity
         return self._now if excess <= 0 else NEVER if excess > used else window.frees(excess)
 
-    def ready(self, job: Job, amount: int, slots: int) -> int:
+    def ready(self, job_id: str | None, amount: int, slots: int) -> int:
         """When a job may have ``amount`` and ``slots``, both counted with whatever is set aside for others."""
         if not self.rules:
             return self._now
@@ -49,12 +52,12 @@ class OpenLimit:
             if rule.concurrency and limit.running + slots > rule.concurrency:
                 return NEVER
             if rule.failures and limit.open:
-                times.append(limit.open if limit.probe in (None, job.id) else NEVER)
+                times.append(limit.open if limit.probe in (None, job_id) else NEVER)
         return max(times + [seen["expires"] for seen in limit.observed if amount > seen["remaining"]])
 
     def charge(self, amount: int) -> int:
         limit = self._limit
-        limit.charges += 1
+        limit.charges, limit.since = limit.charges + 1, limit.since or self._now
         if self.timed:
             self._log.add(amount, min(rule.period for rule in self.timed))
         for window in self._windows.values():
@@ -65,10 +68,18 @@ class OpenLimit:
         return limit.charges
 
     def refund(self, amount: int, started: int, number: int) -> None:
+        if started < (self._limit.since or NEVER):
+            return
         self._log.refund(started, amount)
         for window in self._windows.values():
             window.refund(amount, started, number)
         self._records.poke(self._limit)
+
+    def settle(self, need: Mapping[str, Any], started: int, amount: int) -> None:
+        if amount > need["cost"]:
+            self.charge(amount - need["cost"])
+        else:
+            self.refund(need["cost"] - amount, started, need["charge"])
 
 
 def judge(records: Records, limit: Limit, job: Job, outcome: str | None) -> None:

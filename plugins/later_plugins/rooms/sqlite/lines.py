@@ -121,10 +121,10 @@ class Lines:
 
     def _ready_for(self, limit: Limit, job: Job, cost: int, ticket: int) -> int:
         opened, claim = OpenLimit(self._records, limit), limit.claim
-        ready = opened.ready(job, limit.held + cost, limit.permits + 1)
+        ready = opened.ready(job.id, limit.held + cost, limit.permits + 1)
         if not claim or claim["expires"] <= self._now or claim["ticket"] >= ticket:
             return ready
-        beside = opened.ready(job, limit.held + claim["cost"] + cost, limit.permits + 2)
+        beside = opened.ready(job.id, limit.held + claim["cost"] + cost, limit.permits + 2)
         return max(ready, min(beside, int(claim["expires"])))
 
     def _step_to(self, place: Place, line: str | None) -> None:

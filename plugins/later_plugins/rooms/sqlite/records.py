@@ -58,6 +58,8 @@ class Limit:
     newest: int = 0
     span: int = 0
     charges: int = 0
+    since: int = 0
+    """When it was first charged. An earlier start was of a record that has been forgotten since."""
     keep: int = 0
     meters: dict[str, dict[str, Any]] = field(default_factory=dict)
     observed: list[dict[str, int]] = field(default_factory=list)

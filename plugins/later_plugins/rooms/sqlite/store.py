@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from ...jobs.record import NEVER, Draft, Verdict
@@ -16,6 +17,23 @@ _MOST_OBSERVED = 8
 
 
 class SqliteRooms(SqliteSteps):
+    def pass_through(self, rooms: Rooms, limit: str, cost: int) -> dict[str, int] | None:
+        with self._step() as jobs:
+            jobs.gate.declare(rooms, by_worker=True, renew=True)
+            records = jobs.part(RoomGate).records
+            found = records.limit(limit)
+            opened = OpenLimit(records, found)
+            if found.waiting or any(rule.concurrency or rule.failures for rule in opened.rules):
+                return None
+            if opened.ready(None, found.held + cost, 0) > jobs.now:
+                return None
+            return {"started": jobs.now, "charge": opened.charge(cost)}
+
+    def settle_pass(self, need: Mapping[str, Any], amount: int) -> None:
+        with self._step() as jobs:
+            records = jobs.part(RoomGate).records
+            OpenLimit(records, records.limit(need["limit"])).settle(need, need["started"], amount)
+
     def visit(self, draft: Draft, token: str) -> tuple[Verdict, int]:
         with self._step() as jobs:
             jobs.gate.declare(draft["rooms"], by_worker=True, renew=True)
@@ -35,10 +53,7 @@ class SqliteRooms(SqliteSteps):
             for limit, need in gate.limits(job):
                 if limit.room == room and not need["settled"]:
                     need["settled"] = True
-                    if amount > need["cost"]:
-                        OpenLimit(gate.records, limit).charge(amount - need["cost"])
-                    else:
-                        OpenLimit(gate.records, limit).refund(need["cost"] - amount, job.started, need["charge"])
+                    OpenLimit(gate.records, limit).settle(need, job.started, amount)
             jobs.save(job)
 
     def observe(self, limit: str, remaining: int, reset: int) -> None:

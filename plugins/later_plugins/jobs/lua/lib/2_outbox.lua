@@ -70,5 +70,5 @@ function Outbox.reply(result)
       table.insert(outgoing, Outbox.describe(job, call('HGET', Job.key(job.id), 'payload') or ''))
     end
   end
-  return {result = result, outgoing = outgoing}
+  return {result = result, outgoing = outgoing, store = #outgoing > 0 and call('HGET', meta, 'id') or nil}
 end

@@ -38,6 +38,20 @@ function Room.index(room)
   Room.save(room)
 end
 
+function Room.declare(definitions, by_worker, renew)
+  for name, rule in pairs(definitions or {}) do
+    local room = Room.get(name)
+    local known = room.rules[rule.id]
+    local stale = known and renew and known.expires < now + request.lease * 1.4
+    if stale or (not known and (by_worker or not next(room.rules))) then
+      -- It outlasts its worker's presence, so that no queue looks alive while its rooms look gone.
+      rule.expires = math.max(known and known.expires or 0, now + math.floor(request.lease * 1.5))
+      room.rules[rule.id] = rule
+      Room.index(room)
+    end
+  end
+end
+
 -- A queue's released jobs are capped by a limit too, `|<route>`, which has no room.
 function Limit.get(id)
   if not limits[id] then

@@ -64,7 +64,7 @@ end
 function Limit.charge(limit, amount)
   local shortest = NEVER
   for _, rule in ipairs(Limit.open(limit)) do shortest = math.min(shortest, rule.times and rule.period or NEVER) end
-  limit.charges = limit.charges + 1
+  limit.charges, limit.since = limit.charges + 1, limit.since or now
   if shortest < NEVER then
     Log.add(limit, amount, shortest)
     for name, meter in pairs(limit.meters) do window_of(name).charge(limit, meter, amount) end
@@ -76,10 +76,15 @@ end
 
 function Limit.refund(limit, amount, started, number)
   Limit.open(limit)
-  if not limit.span then return end
+  if not limit.span or started < (limit.since or NEVER) then return end
   Log.refund(limit, started, amount)
   for name, meter in pairs(limit.meters) do window_of(name).refund(meter, amount, started, number) end
   Limit.poke(limit)
+end
+
+function Limit.settle(limit, need, started, amount)
+  if amount > need.cost then return Limit.charge(limit, amount - need.cost) end
+  Limit.refund(limit, need.cost - amount, started, need.charge)
 end
 
 -- While the breaker is open, only the job sent through as its probe can close it.

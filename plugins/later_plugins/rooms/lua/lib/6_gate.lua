@@ -86,18 +86,7 @@ local function give_back(job)
   end)
 end
 
-function Gate.declare(definitions, by_worker, renew)
-  for name, rule in pairs(definitions or {}) do
-    local room = Room.get(name)
-    local known = room.rules[rule.id]
-    if (known and renew) or (not known and (by_worker or not next(room.rules))) then
-      -- It outlasts its worker's presence, so that no queue looks alive while its rooms look gone.
-      rule.expires = math.max(known and known.expires or 0, now + math.floor(request.lease * 1.5))
-      room.rules[rule.id] = rule
-      Room.index(room)
-    end
-  end
-end
+Gate.declare = Room.declare
 
 function Gate.admit(job, in_hand)
   if not job.needs then return true end

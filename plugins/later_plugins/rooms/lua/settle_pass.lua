@@ -1,0 +1,4 @@
+-- Replaces the charge on a receipt with the true cost. Unlike `settle`, it must not be repeated.
+-- Request: need (limit, cost, started, charge), amount.
+local limit = Limit.get(request.need.limit)
+Limit.settle(limit, request.need, request.need.started, request.amount)
