@@ -36,7 +36,7 @@ class StreamDuty:
         ready = [each for each, wait in zip(own, waits, strict=True) if wait == 0]
         stop = time.monotonic() + _TURN
         for each in sorted(ready, key=lambda each: self._served.get(each.key, 0)):
-            each.dispatch(self._store)
+            each.dispatch(self._store, self._host)
             self._served[each.key] = time.monotonic()
             if time.monotonic() > stop:
                 break

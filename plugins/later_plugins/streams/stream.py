@@ -120,13 +120,12 @@ class Stream:
 
     def replay(self, start: int = 0, end: int | None = None, *, types: Types = "*") -> Iterator[Event]:
         """The visible events from ``start`` up to but not including ``end``, by default the present end."""
-        start, patterns = offset_in(self.name, start, "start"), read_types(types)
-        pages = self._pages(start, None if end is None else offset_in(self.name, end, "end"))
+        patterns, pages = read_types(types), self._pages(start, end)
         return (event for event, now in pages if event._due <= now and matches(patterns, event.type))
 
-    def history(self, start: int = 0) -> Iterator[Event]:
+    def history(self, start: int = 0, end: int | None = None) -> Iterator[Event]:
         """Like ``replay``, with the delayed events that are not visible yet."""
-        return (event for event, _ in self._pages(offset_in(self.name, start, "start"), None))
+        return (event for event, _ in self._pages(start, end))
 
     def status(self) -> StreamStatus:
         return status_of(self.name, stream_store(self._writer.store()).describe(self._key))
@@ -167,6 +166,7 @@ class Stream:
 
     def _pages(self, start: int, end: int | None) -> Iterator[tuple[Event, int]]:
         """Each event with the time at which it was read."""
+        start, end = offset_in(self.name, start, "start"), None if end is None else offset_in(self.name, end, "end")
         streams = stream_store(self._writer.store())
         while end is None or start < end:
             page = streams.read(self._key, start, PAGE if end is None else min(PAGE, end - start))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.calls import Call
 from ..core.errors import ConfigurationError, Failure, StoreUnavailable
+from ..core.hosts import Host
 from ..core.text import escape
 from ..jobs.sending import draft, publish
 from ..storage.base import Store
@@ -46,9 +47,9 @@ class Subscription:
         own = {"types": self.types, "task": self.call.task, "present": self.from_present}
         return {**own, "max_deliveries": 0, "replace": True}
 
-    def dispatch(self, store: Store) -> None:
+    def dispatch(self, store: Store, host: Host) -> None:
         """Turn a page of events into jobs."""
-        streams, host, name = stream_store(store), self.call.host, self.writer.name
+        streams, name = stream_store(store), self.writer.name
         reply = streams.take(*self.key, _PAGE, self.setup(), None, False)
         if missed := reply.get("missed"):
             log.error("%d event(s) were removed from the stream %r before %r had them", missed, name, self.group)
@@ -124,4 +125,4 @@ def after_publishing(store: Store, subscriptions: Sequence[Subscription]) -> Non
     """Stand in for the pump that an eager host does not have."""
     for each in subscriptions:
         while each.call.host.eager and poll(store, [each]) == [0]:
-            each.dispatch(store)
+            each.dispatch(store, each.call.host)

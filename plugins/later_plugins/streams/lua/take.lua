@@ -36,22 +36,24 @@ end
 
 local function take_again()
   local budget = page
-  for _, member in ipairs(due_in(Group.key(stream, group, 'due'), wanted)) do
+  while budget > 0 and #events < wanted do
+    local member = due_in(Group.key(stream, group, 'due'), 1)[1]
+    if not member then return end
     local run = Group.run(member)
     local spent = Group.is_spent(group, run)
     local to = math.min(run.last, run.first + (spent and budget or math.min(budget, wanted - #events)) - 1)
-    if spent then
+    budget = budget - (to - run.first + 1)
+    if run.first < stream.first and not run.copied then
+      Group.withdraw(stream, group, run, run.first, math.min(run.last, stream.first - 1))
+    elseif spent then
       Group.bury(stream, group, run, run.first, to, 'it was not acknowledged in time')
     else
-      local kept, found = Group.withdraw(stream, group, run, run.first, to)
-      Group.hold(stream, group, kept, to, run.deliveries + 1, expires, run.copied)
-      for _, json in ipairs(found) do
+      for _, json in ipairs(select(2, Group.withdraw(stream, group, run, run.first, to))) do
         table.insert(events, json)
         table.insert(deliveries, run.deliveries + 1)
       end
+      Group.hold(stream, group, run.first, to, run.deliveries + 1, expires, run.copied)
     end
-    budget = budget - (to - run.first + 1)
-    if budget == 0 or #events == wanted then return end
   end
 end
 
@@ -82,6 +84,7 @@ local function take_new()
   group.position = position
 end
 
+local position, pending = group.position, group.pending
 if group.position < stream.first then
   group.missed, group.position = group.missed + stream.first - group.position, stream.first
 end
@@ -89,7 +92,7 @@ if group.missed == 0 and group.pending > 0 then take_again() end
 if group.missed == 0 then take_new() end
 local missed = #events == 0 and not request.quiet and group.missed or 0
 group.missed = group.missed - missed
-Group.commit(stream, group)
+if missed > 0 or group.position ~= position or group.pending ~= pending then Group.commit(stream, group) end
 if missed > 0 then return {missed = missed} end
 local wait = group.missed == 0 and Group.wait(stream, group)
 return '{"wait":' .. (wait and string.format('%d', wait) or 'null') .. ',"deliveries":[' .. table.concat(deliveries, ',')

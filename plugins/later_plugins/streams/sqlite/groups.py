@@ -106,19 +106,19 @@ class Group:
         """The events that are due again, and their deliveries."""
         events: list[str] = []
         deliveries, budget = [], self.log.page
-        for run in map(Run._make, self.step.execute(SQL.due_runs, (*self.key, self.step.now, wanted)).fetchall()):
-            spent = self.is_spent(run)
+        while budget and len(events) < wanted and (run := self._first_due()):
+            spent, oldest = self.is_spent(run), self.log.record.first
             last = min(run.last, run.first + (budget if spent else min(budget, wanted - len(events))) - 1)
-            if spent:
+            budget -= last - run.first + 1
+            if run.first < oldest and not run.copied:
+                self._withdraw(run, run.first, min(run.last, oldest - 1))
+            elif spent:
                 self.bury(run, run.first, last, "it was not acknowledged in time")
             else:
-                kept, found = self._withdraw(run, run.first, last)
-                self.hold(Run(kept, last, run.deliveries + 1, expires, run.copied))
+                _, found = self._withdraw(run, run.first, last)
+                self.hold(Run(run.first, last, run.deliveries + 1, expires, run.copied))
                 events += found
                 deliveries += [run.deliveries + 1] * len(found)
-            budget -= last - run.first + 1
-            if not budget or len(events) == wanted:
-                break
         return events, deliveries
 
     def take_new(self, wanted: int, expires: int) -> list[str]:
@@ -140,6 +140,10 @@ class Group:
         for run in (*runs, Run(start, record.position - 1, 1, expires)):
             self.hold(run)
         return events
+
+    def _first_due(self) -> Run | None:
+        rows = self.step.execute(SQL.first_due, (*self.key, self.step.now)).fetchall()
+        return Run(*rows[0]) if rows else None
 
     def _withdraw(self, run: Run, first: int, last: int) -> tuple[int, list[str]]:
         """Cut some of a run out. Gives the first offset of it that is still kept, and the events from there."""

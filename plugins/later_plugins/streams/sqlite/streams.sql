@@ -54,9 +54,9 @@ DELETE FROM later_group_runs WHERE stream = ? AND name = ? AND first = ?
 -- name: runs_down_from
 SELECT first, last, deliveries, due, copied FROM later_group_runs
 WHERE stream = ? AND name = ? AND first <= ? ORDER BY first DESC LIMIT ?
--- name: due_runs
+-- name: first_due
 SELECT first, last, deliveries, due, copied FROM later_group_runs
-WHERE stream = ? AND name = ? AND due <= ? ORDER BY due, first LIMIT ?
+WHERE stream = ? AND name = ? AND due <= ? ORDER BY due, first LIMIT 1
 -- name: next_due
 SELECT min(due) FROM later_group_runs WHERE stream = ? AND name = ?
 

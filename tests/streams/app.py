@@ -1,0 +1,24 @@
+"""Subscribers for real workers of every host."""
+
+from tests.workers import app as shared
+from tests.workers.app import later, note, task
+
+app = getattr(shared, "app", None)
+orders = later.Stream("orders")
+
+
+@task
+@later.waiting_room(times=100, period=1, key=lambda event: event.data["customer"])
+def index(event, extra):
+    stored = [found.offset for found in orders.replay(event.offset, event.offset + 1)]
+    note("index", event.data, real=type(event) is later.Event, extra=extra, stored=stored == [event.offset])
+    later.emit("indexed", event.offset)
+
+
+@task
+def audit(event):
+    note("audit", event.data, lineage=[event.correlation_id, event.causation_id])
+
+
+orders.subscribe(later.call(index, "extra"), group="search", types="order.*")
+later.on("indexed", later.call(audit))
