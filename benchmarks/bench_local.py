@@ -1,0 +1,97 @@
+"""Plain Python beside Huey, each on a SQLite file in WAL mode with ``synchronous=FULL``.
+
+Enqueue: one sender, a commit for each job, no worker. Drain: that backlog of empty jobs, run by one worker process with
+logs off, timed from its first job to its last. The two take turns, and each figure is the median of the rounds.
+Idle start: from just before the send to the job's first line, after two seconds with no work; Huey polls at its
+default intervals.
+"""
+
+import os
+import statistics
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+from huey import SqliteHuey
+
+from benchmarks.support import ROOT, Row, timed
+from later_plugins import NoWorkerWarning, call, configure, defer
+from tests.support.processes import Processes
+from tests.support.waiting import wait_until
+
+JOBS, ROUNDS, PROBES, IDLE = 5_000, 3, 7, 2.0
+
+
+def nothing(number):
+    pass
+
+
+def stamp(path):
+    now = time.time()
+    Path(f"{path}.part").write_text(repr(now))
+    os.rename(f"{path}.part", path)
+
+
+class Ours:
+    command = ("later_plugins.cli", "run", "--app", __name__, "-c", "1", "-l", "warning")
+
+    def __init__(self, file):
+        configure(store=file)
+        self.env = {"LATER_DB": file}
+
+    def send(self, function, argument):
+        defer(call(function, argument))
+
+
+class Huey:
+    command = ("huey.bin.huey_consumer", f"{__name__}.huey", "-w", "1", "-k", "process", "-q")
+
+    def __init__(self, file):
+        self.app = SqliteHuey(filename=str(file), fsync=True)
+        self.env = {"BENCHMARK_HUEY": file}
+        self._tasks = {function: self.app.task()(function) for function in (nothing, stamp)}
+
+    def send(self, function, argument):
+        self._tasks[function](argument)
+
+
+if "BENCHMARK_HUEY" in os.environ:
+    huey = Huey(os.environ["BENCHMARK_HUEY"]).app
+
+
+def _stamped(path):
+    wait_until(path.exists, 300)
+    return float(path.read_text())
+
+
+def measure(kind, probes):
+    with tempfile.TemporaryDirectory() as name, Processes(name) as processes:
+        folder = Path(name)
+        queue = kind(folder / "jobs.sqlite3")
+        queue.send(stamp, str(folder / "first"))
+        enqueue = JOBS / timed(lambda: [queue.send(nothing, number) for number in range(JOBS)])
+        queue.send(stamp, str(folder / "last"))
+        processes.start([sys.executable, "-m", *queue.command], queue.env, cwd=ROOT)
+        drain = JOBS / (_stamped(folder / "last") - _stamped(folder / "first"))
+        waits = []
+        for probe in range(probes):
+            time.sleep(IDLE + probe / probes / 4)  # so as not to keep step with a poll
+            sent = time.time()
+            queue.send(stamp, str(folder / str(probe)))
+            waits.append((_stamped(folder / str(probe)) - sent) * 1_000)
+        return {"enqueue": [enqueue], "drain": [drain], "idle": waits}
+
+
+def run():
+    warnings.simplefilter("ignore", NoWorkerWarning)
+    rounds = [{kind: measure(kind, 0 if turn else PROBES) for kind in (Ours, Huey)} for turn in range(ROUNDS)]
+
+    def row(work, unit, figure, **target):
+        ours, theirs = (statistics.median(n for each in rounds for n in each[kind][figure]) for kind in (Ours, Huey))
+        return Row(f"plain Python on SQLite: {work}", unit, ours, "Huey", theirs, **target)
+
+    yield row("enqueue", "jobs/s", "enqueue", at_least=1)
+    yield row("drain", "jobs/s", "drain", at_least=1)
+    yield row("an idle worker starts a job", "ms", "idle", at_most=0.2)
