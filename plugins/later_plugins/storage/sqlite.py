@@ -65,7 +65,10 @@ class Step:
         return self.value("SELECT value FROM later_meta WHERE name = ?", (name,))
 
     def set(self, name: str, value: object) -> None:
-        self.execute("REPLACE INTO later_meta VALUES (?, ?)", (name, value))
+        self.execute(
+            "INSERT INTO later_meta VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+            (name, value),
+        )
 
     def ring(self, topic: str) -> None:
         """Wake the topic's listeners once this step has committed."""
@@ -104,12 +107,9 @@ class SqliteStore(Store):
             if self._connection is not None and self._connection.in_transaction:
                 raise RuntimeError(f"a step on {self.location} was started inside another")
             try:
-                if missing := [schema for schema in (_META, *schemas) if schema not in self._migrated]:
-                    with self._transaction(write=True) as connection:
-                        for schema in missing:
-                            schema.migrate(connection, self.location)
-                    self._migrated.update(missing)
-                with self._transaction(write, durable) as connection:
+                if not (self._migrated and self._migrated.issuperset(schemas)):
+                    self._migrate([schema for schema in (_META, *schemas) if schema not in self._migrated])
+                with self._begin(write, durable) as connection:  # which commits, or else rolls back
                     step = Step(connection, self.now())
                     yield step
             except sqlite3.DatabaseError as error:
@@ -143,15 +143,11 @@ class SqliteStore(Store):
                 self._connection.close()
                 self._connection = None
 
-    @contextmanager
-    def _transaction(self, write: bool, durable: bool = True) -> Iterator[sqlite3.Connection]:
-        connection = self._begin(write, durable)
-        try:
-            yield connection
-            connection.commit()
-        except BaseException:
-            connection.rollback()
-            raise
+    def _migrate(self, schemas: Sequence[Schema]) -> None:
+        with self._begin(write=True, durable=True) as connection:
+            for schema in schemas:
+                schema.migrate(connection, self.location)
+        self._migrated.update(schemas)
 
     def _begin(self, write: bool, durable: bool) -> sqlite3.Connection:
         give_up = time.monotonic() + max(patience.get(), _LEAST_PATIENCE)
@@ -160,7 +156,7 @@ class SqliteStore(Store):
                 connection = self._connection = self._connection or self._connect()
                 if write and durable is not self._durable:
                     self._durable = None
-                    connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                    connection.execute(f"PRAGMA synchronous = {self.synchronous if durable else 'NORMAL'}")
                     self._durable = durable
                 connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 if not write:

@@ -1,13 +1,15 @@
 -- name: load
-SELECT record, history, outbox, claimed, sent, failure, value, payload, first FROM later_jobs WHERE id = ?;
+SELECT record, history, outbox, claimed, sent, failure, value, payload, first, rowid FROM later_jobs WHERE id = ?;
 
--- name: save
-INSERT INTO later_jobs (id, route, broker, timer, trash, record, history, outbox, claimed, sent, failure, value, payload, first)
-VALUES (:id, :route, :broker, :timer, :trash, :record, :history, :outbox, :claimed, :sent, :failure, :value, :payload, :first)
-ON CONFLICT (id) DO UPDATE SET
-    route = :route, broker = :broker, timer = :timer, trash = :trash, record = :record, history = :history,
-    outbox = :outbox, claimed = :claimed, sent = :sent, failure = :failure, value = :value, payload = :payload,
-    first = :first;
+-- name: insert
+INSERT INTO later_jobs (route, broker, timer, trash, record, history, outbox, claimed, sent, failure, value, payload, first, id)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: update
+UPDATE later_jobs
+SET (route, broker, timer, trash, record, history, outbox, claimed, sent, failure, value, payload, first)
+  = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+WHERE rowid = ?;
 
 -- name: delete
 DELETE FROM later_jobs WHERE id = ?;
@@ -34,6 +36,9 @@ SELECT min(time) FROM (
 -- name: outbox
 SELECT id FROM later_jobs WHERE broker = ? AND outbox IS NOT NULL ORDER BY outbox LIMIT ?;
 
+-- name: offering
+SELECT 1 FROM later_jobs WHERE broker = ? AND outbox IS NOT NULL LIMIT 1;
+
 -- name: confirm
 UPDATE later_jobs SET claimed = ? WHERE id = ? AND claimed IS NOT NULL;
 
@@ -51,7 +56,8 @@ DELETE FROM later_job_keys WHERE key = ? AND job = ?;
 
 -- name: count_workers
 -- A pump that runs alone stands in for the workers of every queue of its broker.
-SELECT count(*) FROM later_workers WHERE route IN (:route, :broker || '|') AND expires > :now;
+SELECT (SELECT count(*) FROM later_workers WHERE route = ? AND expires > ?)
+     + (SELECT count(*) FROM later_workers WHERE route = ? AND expires > ?);
 
 -- name: forget_workers
 DELETE FROM later_workers WHERE id = ? OR expires <= ?;

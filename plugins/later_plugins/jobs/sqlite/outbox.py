@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from ...core.durations import HOUR
-from ...core.messages import Route
 from ..record import HERE, Job
 from .records import SQL, Records
 
@@ -24,7 +23,7 @@ class Outbox:
 
     @staticmethod
     def describe(job: Job, payload: str) -> dict[str, Any]:
-        return vars(job) | {"permitted": job.permit, "payload": payload}
+        return vars(job) | {"attempt": job.attempt, "permitted": job.permit, "payload": payload}
 
     @staticmethod
     def wants(job: Job) -> bool:
@@ -62,15 +61,15 @@ class Outbox:
         """Line a job up for workers to take. They sleep only on empty queues, so only the first needs a ring."""
         records = self._records
         row = records.rows[job.id]
-        if not records.step.column(SQL.outbox, (job.route, 1)):
+        if not records.step.value(SQL.offering, (job.route,)):
             records.step.ring(f"ready:{job.broker}")
         if row.outbox is None:
             row.sent, row.outbox = None, records.next_number() - job.priority * _RANK
         records.save(job)
 
     def workers(self, route: str) -> int:
-        where = {"route": route, "broker": Route.parse(route).broker, "now": self._records.now}
-        return int(self._records.step.value(SQL.count_workers, where))
+        now, every_queue = self._records.now, route.partition("|")[0] + "|"
+        return int(self._records.step.value(SQL.count_workers, (route, now, every_queue, now)))
 
     def outgoing(self) -> list[dict[str, Any]]:
         rows = self._records.rows

@@ -17,6 +17,7 @@ from ..record import NEVER, Job
 
 SQL = Queries(Path(__file__).parent / "jobs.sql")
 to_json = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
+_from_json = json.JSONDecoder().raw_decode
 
 
 @cache
@@ -42,6 +43,14 @@ class Row:
     value: str | None = None
     payload: str | None = None
     first: str | None = None
+    rowid: int | None = None
+
+
+def sparse_job(fields: dict[str, Any]) -> Job:
+    """A job whose other fields fall back on the class's defaults, which halves the cost of reading and writing it."""
+    job = object.__new__(Job)
+    job.__dict__ = fields
+    return job
 
 
 def timer_of(job: Job) -> int:
@@ -55,8 +64,8 @@ class Records:
         self.step = step
         self.pump = pump
         self.now = step.now
-        self.lease = settings().lease
-        self.retention = settings().retention
+        now = settings()
+        self.lease, self.retention, self.dead_retention = now.lease, now.retention, now.dead_retention
         self.at_commit: list[Callable[[], None]] = []
         self.rows: dict[str, Row] = {}
         self.changed: dict[str, Job] = {}
@@ -76,7 +85,7 @@ class Records:
         if job_id not in self._jobs:
             self._jobs[job_id] = None
             for record, *columns in self.step.execute(SQL.load, (job_id,)).fetchall():
-                self._jobs[job_id], self.rows[job_id] = Job(**json.loads(record)), Row(*columns)
+                self._jobs[job_id], self.rows[job_id] = sparse_job(_from_json(record)[0]), Row(*columns)
         job = self._jobs[job_id]
         if job and job.state in ENDED and (job.expires or NEVER) <= self.now:
             self.delete(job)
@@ -93,6 +102,7 @@ class Records:
         self._jobs[job.id] = None
         self.changed.pop(job.id, None)
         self.step.execute(SQL.delete, (job.id,))
+        self.rows[job.id].rowid = None
         if job.key:
             self.step.execute(SQL.free_key, (job.key, job.id))
 
@@ -101,7 +111,7 @@ class Records:
         row = self.rows[job.id]
         row.sent = row.outbox = job.expires = job.token = None
         job.state, job.retrying, job.missed = state, False, False
-        row.history += to_json([self.now, state, job.attempt, detail or ""]) + "\n"
+        row.history += f'[{self.now},"{state}",{job.attempt},{to_json(detail or "")}]\n'
         self.save(job)
 
     def flush(self) -> None:
@@ -109,15 +119,16 @@ class Records:
             ended = job.state in ENDED
             timer = NEVER if ended else timer_of(job)
             self.wake_at(timer)
-            derived = {
-                "id": job.id,
-                "route": job.route,
-                "broker": job.route if job.pulled else job.broker,
-                "timer": None if timer == NEVER else timer,
-                "trash": job.expires if ended else None,
-                "record": to_json(compact(job)),
-            }
-            self.step.execute(SQL.save, vars(self.rows[job.id]) | derived)
+            row = self.rows[job.id]
+            columns = (
+                *(job.route, job.route if job.pulled else job.broker),
+                *(None if timer == NEVER else timer, job.expires if ended else None, to_json(compact(job))),
+                *(row.history, row.outbox, row.claimed, row.sent, row.failure, row.value, row.payload, row.first),
+            )
+            if row.rowid is None:
+                row.rowid = self.step.execute(SQL.insert, (*columns, job.id)).lastrowid
+            else:
+                self.step.execute(SQL.update, (*columns, row.rowid))
         self.changed.clear()
 
     def commit(self) -> None:

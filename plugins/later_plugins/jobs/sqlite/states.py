@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...core.durations import DAY, HOUR
 from ...core.messages import ENDED
-from ...core.settings import settings
 from ...storage.sqlite import Step
+from ..plugins import plugins
 from ..record import HERE, NEVER, Draft, Job, Verdict
 from .hooks import Gate, Owner
 from .outbox import Outbox
-from .records import SQL, Records, Row, timer_of, to_json
+from .records import SQL, Records, Row, sparse_job, timer_of, to_json
 
 T = TypeVar("T")
 
@@ -21,6 +21,7 @@ _BRIEF = HOUR
 _ASTRAY = 30 * DAY
 _MOST_LOSSES = 5
 _NOBODY = Owner()
+_HERE = str(HERE)
 
 
 def failure_json(kind: str, message: str) -> str:
@@ -31,14 +32,27 @@ class Jobs(Records):
     """The jobs of one step."""
 
     gate: Gate
+    owners: dict[str, Owner]
+    tickers: list[Callable[[int], int]]
+    parts: dict[type, Any]
+    """What each plugin added to this step, by its class."""
 
     def __init__(self, step: Step, claim: str | None, pump: bool) -> None:
         super().__init__(step, pump)
         self.outbox = Outbox(self, claim)
-        self.owners: dict[str, Owner] = {}
-        self.tickers: list[Callable[[int], int]] = []
-        self.parts: dict[type, Any] = {}
-        """What each plugin added to this step, by its class."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """The plugins join at first need, so a job with no room and no owner pays for none of them."""
+            if name not in Jobs.__annotations__ or "parts" in vars(self):
+                raise AttributeError(name)
+            self.owners, self.tickers, self.parts = {}, [], {}
+            for plugin in plugins():
+                if plugin.sqlite:
+                    part = plugin.sqlite(self)
+                    self.parts[type(part)] = part
+            return getattr(self, name)
 
     def part(self, kind: type[T]) -> T:
         found: T = self.parts[kind]
@@ -53,7 +67,7 @@ class Jobs(Records):
             job.expires = self.now + self.lease
         if not in_hand:
             self.outbox.add(job)
-        elif job.route != str(HERE):
+        elif job.route != _HERE:
             self.outbox.watch(job)
 
     def finish(
@@ -63,9 +77,10 @@ class Jobs(Records):
         row = self.rows[job.id]
         published = job.state == "queued" and row.sent is not None
         held = job.state != "running" and not published
-        self.gate.leave(job, state if job.state == "running" else None)
+        if job.needs:
+            self.gate.leave(job, state if job.state == "running" else None)
         self.move(job, state)
-        if job.route == str(HERE):
+        if job.route == _HERE:
             self.delete(job)
             return
 
@@ -73,7 +88,7 @@ class Jobs(Records):
         if state == "succeeded" and job.brief and job.copies is None:
             keep = min(keep, _BRIEF)
         elif state == "failed" and job.pulled:  # no host keeps a list of these
-            keep = settings().dead_retention
+            keep = self.dead_retention
         job.astray = published and not seen  # its message is still on the way, and only this record can stop it
         job.expires = self.now + (max(keep, _ASTRAY) if job.astray else keep)
         row.value, row.failure = value, failure
@@ -101,7 +116,7 @@ class Jobs(Records):
         if job.due and job.due > self.now:
             self.move(job, "scheduled", detail)
         elif not self.expire_if_late(job):
-            if self.gate.admit(job, in_hand):
+            if not job.needs or self.gate.admit(job, in_hand):
                 self.enqueue(job, detail, in_hand)
             else:
                 self.move(job, "waiting", detail)
@@ -111,15 +126,18 @@ class Jobs(Records):
         if old := self.get(draft["id"]):
             self.delete(old)
         fields = dict(draft)
-        payload, delay, lifetime, rooms = (fields.pop(name, None) for name in ("payload", "delay", "lifetime", "rooms"))
-        job = Job(**fields, created=self.now, order=self.next_number())
+        payload, rooms = fields.pop("payload", None), fields.pop("rooms", None)
+        delay, lifetime = fields.pop("delay", None), fields.pop("lifetime", None)
+        job = sparse_job(fields)
+        job.created, job.order = self.now, self.next_number()
         job.needs = job.needs and [dict(need) for need in job.needs]  # the gate writes in them
         if job.due is None and delay is not None:
             job.due = self.now + delay
         if lifetime is not None:
             job.deadline = min(job.deadline or NEVER, (job.due or self.now) + lifetime)
         self.rows[job.id] = Row(payload=payload)
-        self.gate.declare(rooms, by_worker=False)
+        if rooms:
+            self.gate.declare(rooms, by_worker=False)
         self.save(job)
         return job
 
@@ -165,7 +183,7 @@ class Jobs(Records):
         elif self.expire_if_late(job) or (not self.owner_of(job).allows(job) and self.cancel(job)):
             return self.start(job, token)
         job.adopted, job.rerun = True, False
-        passed, refusal = self.gate.start(job)
+        passed, refusal = self.gate.start(job) if job.needs else (True, None)
         if not passed:
             self.move(job, "waiting", "sent back")
             return Verdict("park", job.state)

@@ -34,10 +34,6 @@ class SqliteSteps:
     def _step(self, claim: str | None = None, pump: bool = False) -> Iterator[Jobs]:
         with self._store.step(*self._schemas) as step:
             jobs = Jobs(step, claim, pump)
-            for plugin in plugins():
-                if plugin.sqlite:
-                    part = plugin.sqlite(jobs)
-                    jobs.parts[type(part)] = part
             yield jobs
             jobs.commit()
 
@@ -110,7 +106,8 @@ class SqliteJobs(SqliteSteps):
                 return Verdict("unknown", "")
             if job.attempt > ticket.attempt:
                 return Verdict("drop", "superseded")
-            jobs.gate.declare(rooms, by_worker=True)
+            if rooms:
+                jobs.gate.declare(rooms, by_worker=True)
             return jobs.start(job, token)
 
     def finish(
