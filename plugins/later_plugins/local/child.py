@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import logging
 import os
 import signal
@@ -100,6 +101,8 @@ class Child(Runner):
         self._pid = os.getpid()
         for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: setattr(self._slot, "stop", True))
+        if isinstance(sys.stdout, io.TextIOWrapper):  # what a job prints must not wait in a buffer for a kill
+            sys.stdout.reconfigure(line_buffering=True)
         os.register_at_fork(after_in_child=_restore_signals)
         threading.Thread(target=self._follow_supervisor, name="later-lifeline", daemon=True).start()
 
