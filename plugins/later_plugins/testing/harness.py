@@ -22,6 +22,7 @@ from ..jobs.running import running
 from ..runtime.pump import EVERY_QUEUE, Pump
 from ..storage import current
 from ..storage.sqlite import SqliteStore
+from ..web.pending import Pending
 
 T = TypeVar("T")
 
@@ -79,6 +80,7 @@ class Later:
             # Pinned, so that an application which calls configure() during the test still reaches no real store.
             undo.enter_context(settings.pinned(store=self.store, lease=_LEASE / 1_000, broker_name="test"))
             patch(current, "_choice", None)
+            patch(Pending, "deterministic", True)
             bench = Bench(self._folder, lambda: self._now, patch, self.runs.append)
             for plugin in plugins():
                 if plugin.isolate:
