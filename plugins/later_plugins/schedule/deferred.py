@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import warnings
 from datetime import date, tzinfo
+from functools import partial
 from typing import Any
 
 from ..core.calls import Call, as_call
 from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError
+from ..core.hosts import Host
 from ..core.settings import settings
 from ..core.text import check_name
 from ..core.times import instant, looks_like_time
 from ..core.zones import zone
 from ..jobs.handle import JobHandle
+from ..jobs.record import Draft
 from ..jobs.sending import absence, draft, publish
 from ..jobs.store import job_store
 from ..storage.current import current_store
+from .transactions import UncommittedJob, open_transaction
 
 
 class NoWorkerWarning(UserWarning):
@@ -33,11 +37,13 @@ def defer(
     deadline: Duration | date | None = None,
     key: str | int | None = None,
     on_conflict: str = "replace",
+    on_commit: bool | str = False,
 ) -> JobHandle:
     """Keep a job in the store until it is due, which is now unless ``delay`` or ``at`` says otherwise.
 
     ``deadline`` is the latest that it may start: a time, or a duration from when it is due. A second job with the same
     ``key`` replaces one that has not started, or with ``on_conflict="keep"`` yields to it while its record lasts.
+    ``on_commit`` holds the job until Django's transaction commits, on the default database or the one that it names.
     """
     job = as_call(call)
     conflict = str(on_conflict).strip().lower()
@@ -46,13 +52,23 @@ def defer(
     times = _times(job, delay, at, timezone, deadline)
     record = draft(job, key=None if key is None else check_name(key, "key"), keeps_result=True, **times)
 
-    store = current_store(job.host)
-    reply = job_store(store).submit(record, keep=conflict == "keep", claim=job.host.broker)
-    publish(store, job.host, reply.outgoing)
-    seen_to = reply.result["workers"] or (job.host.eager and reply.outgoing)
+    keep = conflict == "keep"
+    if (transaction := open_transaction(on_commit)) is None:
+        return JobHandle(_submit(job.host, record, keep))
+    holder = job_store(current_store(job.host)).read(key=record["key"]) if keep and key is not None else None
+    handle = UncommittedJob(holder.job.id if holder else record["id"])
+    handle.send_after(transaction, partial(_submit, job.host, record, keep), stored=holder is not None)
+    return handle
+
+
+def _submit(host: Host, record: Draft, keep: bool) -> str:
+    store = current_store(host)
+    reply = job_store(store).submit(record, keep=keep, claim=host.broker)
+    publish(store, host, reply.outgoing)
+    seen_to = reply.result["workers"] or (host.eager and reply.outgoing)
     if not seen_to and (warning := absence(store, record["route"])):
-        warnings.warn(warning, NoWorkerWarning, stacklevel=2)
-    return JobHandle(reply.result["id"])
+        warnings.warn(warning, NoWorkerWarning, stacklevel=3)
+    return str(reply.result["id"])
 
 
 def _times(call: Call, delay: object, at: object, timezone: object, deadline: object) -> dict[str, Any]:

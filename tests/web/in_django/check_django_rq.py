@@ -1,0 +1,58 @@
+import sys
+
+import django
+import django_rq
+import pytest
+from django.db import transaction
+
+from later_rq import BatchResults, JobHandle, call
+from tests.support.processes import Processes
+from tests.support.waiting import wait_until
+
+from .jobs import double, rare
+
+django.setup()
+
+
+@pytest.fixture(scope="module")
+def worker(tmp_path_factory):
+    with Processes(tmp_path_factory.mktemp("worker")) as processes:
+        process = processes.start([sys.executable, "-m", "django", "rqworker", "default"])
+        process.wait_for_log("later-plugins uses the store")
+        yield process
+
+
+def test_rqworker_keeps_a_waiting_room(worker):
+    queue = django_rq.get_queue()
+    first, second = queue.enqueue(rare), queue.enqueue(rare)
+    wait_until(lambda: (first.get_status(), second.get_status()) == ("finished", "deferred"))
+
+
+def test_a_deferred_job_has_the_settings_of_its_queue(worker):
+    queue = django_rq.get_queue()
+    job = queue.defer(double, 2, delay=0.05)
+    assert job.result(timeout=60) == 4
+    assert (queue.fetch_job(job.id).timeout, queue.fetch_job(job.id).result_ttl) == (77, 999)
+
+
+def test_a_batch(worker):
+    with django_rq.get_queue().batch() as batch:
+        batch.add(call(double, 4), key="four")
+    BatchResults(batch.id).wait(timeout=60)
+    assert BatchResults(batch.id).results() == {"four": 8}
+
+
+def test_a_pool_of_workers_and_the_plain_queue_class(worker, processes):
+    processes.start([sys.executable, "-m", "django", "rqworker-pool", "plain", "--num-workers=1"])
+    assert django_rq.get_queue("plain").defer(double, 3, delay=0.05).result(timeout=60) == 6
+
+
+@pytest.mark.parametrize(("mode", "at_once"), [(None, False), ("auto", True)])
+def test_defer_follows_the_commit_mode_as_enqueue_does(later, mode, at_once):
+    queue = django_rq.get_queue(commit_mode=mode)
+    with transaction.atomic():
+        queue.enqueue(double, 1)
+        queue.defer(double, 2, key="k")
+        assert (queue.count, bool(JobHandle.find(key="k"))) == (2 * at_once, at_once)
+    assert queue.count == 2
+    assert JobHandle.find(key="k").result() == 4

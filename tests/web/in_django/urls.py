@@ -1,0 +1,7 @@
+from django.urls import path
+
+urlpatterns = []
+
+
+def route(view):
+    urlpatterns[:] = [path("", view)]
