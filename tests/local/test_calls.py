@@ -133,7 +133,8 @@ def test_a_dead_job_is_kept_for_thirty_days_and_reruns_with_all_its_retries(late
     dead, done = defer(call(fail, 3).set(retries=1)), defer(call(Shop.name))
     with pytest.raises(JobFailed) as caught:
         dead.result()
-    assert 'raise ValueError("not yet")' in caught.value.failure.traceback
+    _, first_frame, line, *_ = caught.value.failure.traceback.splitlines()
+    assert (first_frame.endswith("in fail"), line.strip()) == (True, 'raise ValueError("not yet")')
     later.advance("29d")
     with pytest.raises(JobNotFound):
         done.status()

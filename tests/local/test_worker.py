@@ -6,8 +6,9 @@ import signal
 import psutil
 import pytest
 
-from later_plugins import JobFailed, defer
+from later_plugins import JobFailed, Schedule, defer
 from tests.support.rig import LEASE, Rig, running
+from tests.support.servers import RedisServer
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")
@@ -98,6 +99,12 @@ def test_a_job_that_holds_the_interpreter_keeps_its_lease(served):
     assert states(job) == ["queued", "running", "succeeded"]
 
 
+def test_a_schedule_fires(served):
+    schedule = Schedule.create("pulse", "1s", served.call("echo", "pulse"))
+    served.notes("echo", 2, value="pulse")
+    schedule.delete()
+
+
 def test_a_job_may_fork(served):
     jobs = [served.send("pool"), served.send("fork", 0), served.send("fork", 7)]
     assert [job.result(60) for job in jobs] == ["ended", 0, 7]
@@ -150,6 +157,18 @@ def test_a_stale_worker_cannot_overwrite_a_newer_attempt(rig):
     assert job.status() == "running"
     rig.release("stale-2")
     assert job.result(60) == 2
+
+
+def test_a_worker_sits_out_an_outage_of_redis(request, tmp_path):
+    with RedisServer(tmp_path) as server, running(request, "local-redis-redis", app=APP, redis_server=server) as rig:
+        worker = rig.worker()
+        job = rig.send("held", "outage")
+        rig.notes("held", 1)
+        server.process.freeze()
+        rig.release("outage-1")
+        worker.wait_for_log("is unavailable")
+        server.process.resume()
+        assert (job.result(60), rig.send("echo", "back").result(60)) == (1, "back")
 
 
 def test_the_first_signal_lets_jobs_finish_and_the_second_hands_them_back(rig):

@@ -30,7 +30,9 @@ def _queue_names(_context: click.Context, _option: click.Parameter, given: tuple
 
 
 @click.command("run")
-@click.option("--concurrency", "-c", type=click.IntRange(1, 1_000), help="Jobs at a time.  [default: one a CPU]")
+@click.option(
+    "--concurrency", "-c", metavar="N", type=click.IntRange(1, 1_000), help="Jobs at a time.  [default: one a CPU]"
+)
 @click.option(
     "--queues", "-Q", metavar="A,B", multiple=True, callback=_queue_names, help="Queues to serve.  [default: all]"
 )

@@ -6,6 +6,7 @@ import inspect
 import itertools
 import logging
 import time
+import traceback
 from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import uuid4
@@ -97,7 +98,7 @@ class Runner:
         except BaseException as error:
             if self.interrupts(error):
                 raise
-            self._ending = failed(ticket.id, taken.token, label, Failure.of(error), template.retry_in(taken.retried))
+            self._ending = failed(ticket.id, taken.token, label, _failure(error), template.retry_in(taken.retried))
         finally:
             attempt.leave()
 
@@ -140,6 +141,14 @@ class Runner:
         arrival = persist(lambda: arrive(current_store(host), received))
         refusal = ConfigurationError(arrival.refusal) if arrival.refusal else None
         return function, rooms, arrival.ticket if arrival.action == "run" else None, refusal
+
+
+def _failure(error: BaseException) -> Failure:
+    """With a traceback that begins in the job's own code, if it got that far."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__package__") in (__package__, "asyncio"):
+        frames = frames.tb_next
+    return Failure.of(error, "".join(traceback.format_exception(type(error), error, frames)))
 
 
 def _succeeded(taken: Taken, result: object) -> Ending:
