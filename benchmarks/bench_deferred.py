@@ -1,7 +1,8 @@
 """How late deferred jobs start, and what jobs and schedules that are not yet due cost a worker. All on Redis.
 
 Lateness: 1,000 jobs are due at even steps over 5 s, and each notes its start minus its due time. Every contender has
-one worker that runs one job at a time in its own process, with default settings, and runs a first job to warm up.
+two workers, since one of RQ's cannot run 200 jobs a second. Each runs one job at a time in its own process, with
+default settings, and a few jobs warm them up. The figure means little unless two cores are free.
 
 Idle cost: one Celery worker is watched for 10 s with an empty store, then with 100,000 schedules, then with 1,000,000
 future jobs. Memory is its resident size, and store calls are the scripts that Redis counts. The jobs are written by
@@ -13,7 +14,8 @@ import os
 import statistics
 import sys
 import time
-from datetime import datetime, timezone
+import warnings
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import psutil
@@ -22,7 +24,7 @@ import rq
 
 import later_celery
 import later_rq
-from later_plugins import Schedule, configure, defer
+from later_plugins import NoWorkerWarning, Rule, Schedule, configure, defer
 from later_plugins.core.durations import DAY
 from later_plugins.core.settings import settings
 from later_plugins.jobs.plugins import JobScripts
@@ -32,13 +34,14 @@ from tests.support.waiting import wait_until
 
 from .support import ROOT, Row, lab
 
-JOBS, SPREAD, LEAD = 1_000, 5, 4
+JOBS, SPREAD, LEAD, WORKERS = 1_000, 5, 4, 2
 FUTURE_JOBS, SCHEDULES, WATCH = 1_000_000, 100_000, 10
 APP = "benchmarks.deferred_app"
 CELERY = ["celery", "-A", APP, "worker", "-P", "solo", "--without-mingle", "--without-gossip", "--without-heartbeat"]
 
 
 def run():
+    warnings.simplefilter("ignore", NoWorkerWarning)  # the first job is sent while its worker starts
     with lab() as place:
         os.environ["BENCH_URL"] = url = place.redis.url()
         configure(store=url)
@@ -68,12 +71,13 @@ def _lateness(place, jobs, client):
     }
     late = {}
     for number, (name, (argv, send)) in enumerate(contenders.items()):
-        worker = _start(place, *argv)
-        _run_jobs(place.folder / f"warm{number}", send, [time.time() + 3])
+        workers = [_start(place, *argv) for _ in range(WORKERS)]
+        _run_jobs(place.folder / f"warm{number}", send, [time.time() + LEAD + n / 20 for n in range(20)])
         first = time.time() + LEAD
         times = _run_jobs(place.folder / f"late{number}", send, [first + n * SPREAD / JOBS for n in range(JOBS)])
         late[name] = {"median": statistics.median(times), "p99": statistics.quantiles(times, n=100)[-1]}
-        worker.kill()
+        for worker in workers:
+            worker.kill()
     for host in ("Celery", "RQ"):
         for peer in ("RQ's scheduler", "Huey"):
             for figure, ours in late[host].items():
@@ -95,8 +99,9 @@ def _idle_cost(place, jobs, client):
     call, store = later_celery.call(jobs.on_celery, "unused", 0), current_store()
 
     def schedules():
+        rule = Rule("52w", anchor=datetime.now(timezone.utc) - timedelta(days=1))
         for number in range(SCHEDULES):
-            Schedule.create(number, later_celery.Rule("52w", anchor=datetime.now(timezone.utc)), call)
+            Schedule.create(number, rule, call)
 
     def future_jobs():
         fill = JobScripts(Path(__file__).parent).fill
