@@ -2,6 +2,7 @@
 
 import json
 import signal
+import sys
 
 import pytest
 
@@ -65,3 +66,37 @@ def test_without_the_app_jobs_are_retried_and_with_it_a_worker_without_the_gate_
         ]
         stock.kill()
         assert [level for level, _ in gates(0)] == ["ok"]
+
+
+PLAIN = """
+import pathlib
+from later_plugins import call, defer, waiting_room
+
+@waiting_room(times=1, period="1h", key="name")
+def read(name):
+    return pathlib.Path(name).read_text()
+"""
+
+
+def test_a_plain_job_is_found_stranded_then_dead_and_is_retried(tmp_path, processes):
+    def plain(*arguments, exit_code=0):
+        return process(*arguments, cwd=tmp_path, exit_code=exit_code).stdout
+
+    (tmp_path / "shop.py").write_text(PLAIN)
+    send = "from shop import *; defer(call(read, 'note'), key='first'); defer(call('os.getpid').set(queue='low'))"
+    assert processes.start([sys.executable, "-c", send], cwd=tmp_path).wait() == 0
+    report = plain("doctor", exit_code=1)
+    assert "the queue 'default' of local:own has 1 parked job and no worker" in report
+    assert "1 queued job and no worker" in report
+    assert "later run --app MODULE --queues low" in report
+
+    plain("run", "--app", "shop", "--burst", "-c", "1")
+    assert "FileNotFoundError" in plain("dead")
+    plain("retry", "first")
+    pump = processes.start([sys.executable, "-m", "later_plugins.cli", "pump", "--app", "shop"], cwd=tmp_path)
+    pump.wait_for_log("pumping for shop")
+    assert "shop.read, key note: 1 in 1h" in plain("inspect", "first")
+    (tmp_path / "note").write_text("found")
+    plain("rooms", "set-limit", "shop.read", "--times", "2")
+    plain("run", "--app", "shop", "--burst", "-c", "1")
+    assert json.loads(plain("inspect", "first", "--json"))["result"] == "found"

@@ -14,9 +14,9 @@ from .batch_views import condition, document
 from .groups import Actions
 from .mistakes import Mistake
 from .options import store_options
-from .output import json_option, moment, print_fields, print_json, say, state
+from .output import json_option, print_fields, print_json, say, state
 from .paging import Page, page_options
-from .phrases import counted
+from .phrases import counted, relative
 
 _COUNTS = ("total", "succeeded", "failed", "cancelled", "pending")
 _id_argument = click.argument("batch_id", metavar="ID")
@@ -33,9 +33,11 @@ def command() -> None:
 def list_batches(page: Page) -> None:
     """List batches, newest first."""
 
+    now = current_store().now()
+
     def row(batch: BatchRecord) -> list[object]:
         counts = (getattr(batch, name) for name in _COUNTS)
-        return [batch.name, state(condition(batch)), *counts, moment(batch.created)]
+        return [batch.name, state(condition(batch)), *counts, relative(batch.created, now)]
 
     found = page.ordered(batch_store(current_store()).scan(), lambda batch: (-batch.created, batch.id))
     page.show(found, ["id", "state", *_COUNTS, "created"], row, document, "No batches.")

@@ -47,7 +47,9 @@ def frame(store: Store, width: int, height: int) -> RenderableType:
         more = f" ({share} of {len(section.rows)})" if share < len(section.rows) else ""
         parts += [Text(), Rule(Text(section.title + more, "bold cyan"), align="left", style="dim")]
         rows = section.rows[:share]
-        parts.append(table(section.headers, rows, longest=width // 3) if rows else Text(section.empty, "dim"))
+        parts.append(
+            table(section.headers, rows, longest=max(width // 3, width - 70)) if rows else Text(section.empty, "dim")
+        )
     return Group(*parts)
 
 

@@ -11,7 +11,7 @@ from ..jobs.record import Stored
 from ..storage.current import current_store
 from .job_views import document, filter_options
 from .options import store_options
-from .output import moment, state
+from .output import state
 from .paging import Page, page_options
 from .phrases import relative
 from .survey.base import Filter, survey
@@ -43,7 +43,7 @@ def command(states: tuple[str, ...], where: Filter, page: Page) -> None:
     def row(found: Stored) -> list[object]:
         job = found.job
         due = relative(job.due, now) if job.due and job.state == "scheduled" else None
-        return [job.id, state(job.state), job.task, job.queue, moment(job.created), due]
+        return [job.id, state(job.state), job.task, job.queue, relative(job.created, now), due]
 
     found = survey(store).find(replace(where, states=states), "created", page.reach)
     page.show(found, ["id", "state", "task", "queue", "created", "due"], row, document, "No jobs.")

@@ -6,6 +6,7 @@ import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timezone
+from typing import Literal
 
 import click
 from rich.console import Console, RenderableType
@@ -59,31 +60,45 @@ def state(name: str) -> Text:
     return cell(name, _STATE_STYLES.get(name, ""))
 
 
-def table(
-    headers: Sequence[str], rows: Iterable[Sequence[object]], *, show_header: bool = True, longest: int | None = None
-) -> Table:
-    """Columns of numbers are set to the right. The first column, which people copy, is never folded.
-
-    With ``longest``, each row takes one line, and cells are cut to that width.
-    """
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, longest: int | None = None) -> Table:
+    """A table for a live view, where each row takes one line and cells are cut to the ``longest`` width."""
     rows = list(rows)
-    made = Table(box=None, pad_edge=False, header_style="bold", show_header=show_header)
+    made = Table(box=None, pad_edge=False, header_style="bold")
     for index, header in enumerate(headers):
-        numbers = any(type(row[index]) in (int, float) for row in rows)
-        made.add_column(
-            header.upper(),
-            justify="right" if numbers else "left",
-            overflow="ellipsis" if longest else "fold",
-            no_wrap=bool(longest) or index == 0,
-            max_width=longest,
-        )
+        justify: Literal["left", "right"] = "right" if _holds_numbers(rows, index) else "left"
+        made.add_column(header.upper(), justify=justify, no_wrap=True, max_width=longest)
     for row in rows:
         made.add_row(*(value if isinstance(value, ProgressBar) else cell(value) for value in row))
     return made
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, show_header: bool = True) -> None:
-    print_plainly(table(headers, rows, show_header=show_header), console())
+    """A line for each row. Nothing is cut or folded, however narrow the terminal, so that ids can be copied."""
+    rows = list(rows)
+    lines = [[cell(header.upper(), "bold") for header in headers], *([cell(value) for value in row] for row in rows)]
+    for index in range(len(headers)):
+        width, right = max(line[index].cell_len for line in lines), _holds_numbers(rows, index)
+        for line in lines:
+            line[index] = line[index].copy()
+            (line[index].pad_left if right else line[index].pad_right)(width - line[index].cell_len)
+    screen = console()
+    for line in lines[0 if show_header else 1 :]:
+        if screen.is_terminal:
+            whole = Text("  ").join(line)
+            whole.rstrip()
+            screen.print(whole, soft_wrap=True)
+        else:
+            click.echo("  ".join(part.plain for part in line).rstrip())
+
+
+def print_labelled(rows: Iterable[Sequence[object]]) -> None:
+    """Short labels, then a text that folds to fit the terminal."""
+    grid = Table.grid(padding=(0, 2))
+    for row in rows:
+        grid.add_row(*map(cell, row))
+    for column in grid.columns:
+        column.no_wrap, column.overflow = column is not grid.columns[-1], "fold"
+    print_plainly(grid, console())
 
 
 def print_plainly(shown: RenderableType, screen: Console) -> None:
@@ -96,7 +111,7 @@ def print_plainly(shown: RenderableType, screen: Console) -> None:
 def print_fields(fields: Mapping[str, object]) -> None:
     """One thing's details, a line each. Those that are ``None`` are left out."""
     rows = [(cell(name, "bold"), cell(value)) for name, value in fields.items() if value is not None]
-    print_table(("", ""), rows, show_header=False)
+    print_labelled(rows)
 
 
 def to_json(value: object) -> str:
@@ -111,6 +126,10 @@ def print_json(value: object) -> None:
 def moment(milliseconds: int | None) -> datetime | None:
     """A time of the store's, which a table shows in the reader's zone and JSON in UTC."""
     return None if milliseconds is None else datetime.fromtimestamp(milliseconds / 1000, timezone.utc)
+
+
+def _holds_numbers(rows: Iterable[Sequence[object]], index: int) -> bool:
+    return any(type(row[index]) in (int, float) for row in rows)
 
 
 def _plain(value: object) -> object:

@@ -10,7 +10,7 @@ import click
 from rich.text import Text
 
 from ..mistakes import one_line
-from ..output import cell, print_json, print_table, state
+from ..output import cell, print_json, print_labelled, state
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,6 @@ def report(findings: Iterable[Finding], as_json: bool) -> None:
             rows.append([state(one.level), one.check, one.message])
             if one.fix:
                 rows.append(["", "", Text.assemble(("fix: ", "bold"), cell(one.fix))])
-        print_table(["", "", ""], rows, show_header=False)
+        print_labelled(rows)
     if any(one.level == "fault" for one in found):
         click.get_current_context().exit(1)

@@ -49,6 +49,8 @@ def _formats(connection: sqlite3.Connection, check: str) -> Iterator[Finding]:
     """A part that has never been used has no tables yet, and is left out."""
     versions = dict(connection.execute("SELECT component, version FROM later_formats ORDER BY component"))
     schemas = [Schema("meta", Path(sqlite.__file__).parent / "migrations"), SCHEMA, *(p.schema for p in plugins())]
+    if others := versions.keys() - {schema.component for schema in schemas if schema}:
+        yield Finding(check, "skipped", f"left to the code that uses them: {', '.join(sorted(others))}")
     sound = []
     for schema in sorted((one for one in schemas if one and one.component in versions), key=lambda s: s.component):
         name, version, newest = schema.component, versions[schema.component], len(schema.migrations)
