@@ -126,6 +126,8 @@ def test_an_app_that_fails_to_import_gets_one_line_that_says_where(tmp_path):
         (["--db", "a", "jobs"], 2, "after the command"),
         (["inspect"], 2, "Missing argument"),
         (["pump"], 2, "give --app"),
+        (["jobs", "--db", "~nobody-at-all/jobs"], 1, "cannot be followed"),
+        (["jobs", "--url", "unix:///absent.sock?pasword=secret"], 1, "'pasword'"),
         (["jobs", "--db", " "], 1, "--db is empty"),
         (["jobs", "--url", "postgres://ann:secret@db/shop"], 1, "is not a store"),
         (["jobs", "redis://:secret@db/0"], 2, "unexpected extra argument"),

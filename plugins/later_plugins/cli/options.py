@@ -49,7 +49,7 @@ def store_options(*, create: bool = False, needs_app: bool = False) -> Callable[
             if needs_app and not apps:
                 raise click.UsageError("give --app MODULE, or set LATER_APP", context)
             adopt(apps.values())
-            store = current_store()
+            store = _chosen_store()
             if not create:
                 _require(store)
                 if store.kind == "redis":
@@ -77,6 +77,20 @@ def _target(db: str | None, url: str | None) -> str | Path | None:
     if not (text := text.strip()):
         raise Mistake(f"{'--db' if url is None else '--url'} is empty")
     return Path(text) if url is None and "://" not in text else text
+
+
+def _chosen_store() -> Store:
+    """Brings forward the errors in an address that would otherwise come as tracebacks."""
+    try:
+        store = current_store()
+    except RuntimeError as error:  # pathlib's, for an unknown ~user or a loop of links
+        raise Mistake(f"the store's path cannot be followed: {error}") from error
+    if isinstance(settings.settings().store, str) and (client := getattr(store, "client", None)):
+        try:
+            client.connection_pool.connection_class(**client.connection_pool.connection_kwargs)  # does not connect
+        except TypeError as error:
+            raise Mistake(f"the store's URL has an option that Redis clients do not take: {error}") from error
+    return store
 
 
 def _require(store: Store) -> None:
