@@ -1,0 +1,136 @@
+"""``later workflow``."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import click
+
+from ..storage.current import current_store
+from ..workflows.reading import RunNotFound, read
+from ..workflows.record import RunRecord
+from ..workflows.run import WorkflowRun
+from ..workflows.status import StepStatus
+from ..workflows.store import workflow_store
+from .mistakes import Mistake
+from .options import store_options
+from .output import cell, json_option, moment, print_fields, print_json, print_table, say, state
+from .paging import Page, page_options
+from .workflow_graph import rails
+
+_STATES = click.Choice(["running", "succeeded", "failed", "cancelled"], case_sensitive=False)
+_SHORTEST_PREFIX = 4
+_PARENTS_SHOWN = 3
+_LONGEST_FAILURE = 200
+_run_argument = click.argument("run_id", metavar="RUN")
+
+
+@click.group("workflow")
+def command() -> None:
+    """Show, retry or cancel workflow runs. RUN is a run's id, or its first few characters."""
+
+
+@command.command("list")
+@click.argument("name", required=False)
+@click.option("--state", "wanted", type=_STATES, help="Only the runs in this state.")
+@page_options
+@store_options()
+def list_runs(name: str | None, wanted: str | None, page: Page) -> None:
+    """List runs, newest first; with NAME, those of one workflow."""
+    name = name and name.strip()
+    runs = workflow_store(current_store()).scan()
+    chosen = (run for run in runs if name in (None, run.name) and wanted in (None, run.state))
+    page.show(
+        page.ordered(chosen, lambda run: (-run.created, run.id)),
+        ("run", "workflow", "state", "steps", "started"),
+        lambda run: (run.id, run.name, state(run.state), f"{run.succeeded:,}/{run.total:,}", moment(run.created)),
+        _document,
+        "No runs match." if name or wanted else "There are no runs.",
+    )
+
+
+@command.command()
+@_run_argument
+@json_option
+@store_options()
+def show(run_id: str, as_json: bool) -> None:
+    """Draw a run's graph, with each step's state."""
+    status = _find(run_id).status()
+    if as_json:
+        print_json(status)
+        return
+    fields = {"run": status.id, "workflow": status.workflow, "state": state(status.state)}
+    print_fields({**fields, "started": status.started, "ended": status.ended})
+    say("")
+    drawing = rails({name: step.after for name, step in status.steps.items()})
+    width = max(map(len, drawing or [""]))
+    rows = [
+        (f"{drawing[index]:{width}}  {name}" if drawing else name, state(step.state), _detail(step, not drawing))
+        for index, (name, step) in enumerate(status.steps.items())
+    ]
+    print_table(("step", "state", ""), rows, show_header=False)
+
+
+@command.command()
+@_run_argument
+@store_options()
+def retry(run_id: str) -> None:
+    """Resume a run from the steps that failed, expired or were cancelled."""
+    run = _find(run_id)
+    stopped = read(current_store(), run.id)[0].stopped
+    if count := run.retry():
+        say(f"Retrying {count:,} step{'s' * (count != 1)} of {run.id}.")
+    elif stopped and not run.status().done:
+        say(f"Resumed {run.id}.")
+    else:
+        raise Mistake(f"no step of {run.id} has failed, expired or been cancelled")
+
+
+@command.command()
+@_run_argument
+@store_options()
+def cancel(run_id: str) -> None:
+    """Stop the steps that have not started."""
+    run = _find(run_id)
+    if not run.cancel():
+        raise Mistake(f"{run.id} has already ended: its state is {run.status().state}")
+    left = [name for name, found in run.status().states.items() if found == "running"]
+    say(f"Cancelled {run.id}." + (f" Still running: {_some(left)}." if left else ""))
+
+
+def _find(text: str) -> WorkflowRun:
+    run, store = WorkflowRun(text), current_store()
+    try:
+        read(store, run.id)
+    except RunNotFound:
+        runs = workflow_store(store).scan() if len(run.id) >= _SHORTEST_PREFIX else ()
+        ids = sorted({found.id for found in runs if found.id.startswith(run.id)})
+        if len(ids) > 1:
+            raise Mistake(f"{run.id} is the start of several runs' ids: {_some(ids)}") from None
+        if not ids:
+            raise
+        return WorkflowRun(ids[0])
+    return run
+
+
+def _document(run: RunRecord) -> dict[str, object]:
+    counts = {name: getattr(run, name) for name in ("total", "succeeded", "failed")}
+    times = {"started": moment(run.created), "ended": moment(run.ended)}
+    return {"id": run.id, "workflow": run.name, "state": run.state, **counts, **times}
+
+
+def _detail(step: StepStatus, with_parents: bool) -> str:
+    notes = [f"after {_some(step.after)}"] if with_parents and step.after else []
+    if step.failure:
+        text = " ".join(str(step.failure).split())
+        notes.append(text[:_LONGEST_FAILURE] + "..." * (len(text) > _LONGEST_FAILURE))
+    elif step.cause:
+        notes.append(f"because of {step.cause}")
+    elif step.wait_for and step.state in ("pending", "awaiting"):
+        notes.append(f"needs {step.wait_for}" + (f" by {cell(step.deadline)}" if step.deadline else ""))
+    return "; ".join(notes)
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - _PARENTS_SHOWN
+    return ", ".join(names[:_PARENTS_SHOWN]) + (f" and {more:,} more" if more > 0 else "")

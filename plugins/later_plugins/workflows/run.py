@@ -1,0 +1,97 @@
+"""A handle on one run of a workflow."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ..core.durations import Duration, seconds
+from ..core.errors import Failure
+from ..core.hosts import Host
+from ..core.text import check_name
+from ..jobs.sending import eager_host, publish
+from ..storage.base import Store
+from ..storage.current import current_store
+from ..storage.threads import in_thread
+from .graph import Graph
+from .reading import not_found, read
+from .status import RunStatus, status_of
+from .store import workflow_store
+
+
+@dataclass(frozen=True)
+class WorkflowRun:
+    """A run, by its id. It works in any process, with or without the workflow's code."""
+
+    id: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "id", check_name(getattr(self.id, "id", self.id), "a run id").strip().lower())
+
+    def status(self) -> RunStatus:
+        return status_of(current_store(), self.id)
+
+    def results(self) -> dict[str, Any]:
+        """What the steps that have succeeded so far returned, by name."""
+        return {name: json.loads(text) for name, text in self._each("result")}
+
+    def errors(self) -> dict[str, Failure]:
+        """Why each step that failed or expired did so, by name."""
+        return {name: Failure(**json.loads(text)) for name, text in self._each("failure")}
+
+    def wait(self, timeout: Duration | None = None) -> RunStatus:
+        """Wait until no step can run any more, whether or not all succeeded."""
+        return self._wait(seconds(timeout), lambda: None)
+
+    async def wait_async(self, timeout: Duration | None = None) -> RunStatus:
+        limit = seconds(timeout)
+        return await in_thread(lambda check: self._wait(limit, check))
+
+    def retry(self) -> int:
+        """Resume from the steps that failed, expired or were cancelled, and return how many there are."""
+        return self._change("retry")
+
+    def cancel(self) -> bool:
+        """Stop every step that has not started. False if the run had ended."""
+        return bool(self._change("cancel"))
+
+    def _change(self, action: Literal["cancel", "retry"]) -> int:
+        # Without a call to learn the host from, publishing is left to the workers.
+        eager = eager_host()
+        return change(current_store(), eager[0] if eager else None, self.id, action)
+
+    def _each(self, part: str) -> list[tuple[str, str]]:
+        store = current_store()
+        names = Graph.loads(read(store, self.id, ["graph"])[1][0]).names
+        _, texts = read(store, self.id, [f"{part}:{place}" for place in range(len(names))])
+        return [(name, text) for name, text in zip(names, texts, strict=True) if text]
+
+    def _wait(self, timeout: float | None, check: Callable[[], None]) -> RunStatus:
+        store = current_store()
+
+        def look() -> RunStatus | None:
+            check()
+            status = status_of(store, self.id) if read(store, self.id)[0].ended else None
+            return status if status and status.done else None  # it may have been retried between the two reads
+
+        return store.wait_for(f"run:{self.id}", look, timeout, f"workflow run {self.id}")
+
+
+def change(store: Store, host: Host | None, run_id: str, action: Literal["cancel", "retry"] | None) -> int:
+    """Apply ``action``, then see the run's chores through. With a ``host``, also publish what they launch."""
+    counts: list[int] = []
+    more = True
+    while more:
+        reply = workflow_store(store).change(run_id, action, claim=host.broker if host else None)
+        if reply.result is None:
+            if action:
+                raise not_found(store, run_id)
+            break
+        counts.append(reply.result["count"])
+        if host:
+            publish(store, host, reply.outgoing)
+        # Eager jobs have just run, and may have left chores that no pump will do.
+        action, more = None, reply.result["more"] or bool(host and host.eager and reply.outgoing)
+    return sum(counts)

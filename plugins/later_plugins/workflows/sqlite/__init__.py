@@ -1,0 +1,1 @@
+"""Runs and journals on SQLite."""
