@@ -135,13 +135,25 @@ def test_an_append_whose_reply_is_lost_is_written_once(redis_url, monkeypatch, n
     settings.configure(store=redis_url)
     stream, client = Stream(name), current_store().client
     stream.publish("first")
-    real = client.evalsha
+    real, replies = client.execute_command, []
 
-    def lose_the_reply(*arguments):
-        real(*arguments)
-        monkeypatch.setattr(client, "evalsha", real)
-        raise redis.ConnectionError
+    def lose_the_first_reply(*arguments):
+        replies.append(real(*arguments))
+        if len(replies) == 1:
+            raise redis.ConnectionError
+        return replies[-1]
 
-    monkeypatch.setattr(client, "evalsha", lose_the_reply)
+    monkeypatch.setattr(client, "execute_command", lose_the_first_reply)
     assert stream.publish("second").offset == 1
     assert [event.type for event in stream.replay()] == ["first", "second"]
+
+
+def test_streams_work_through_a_client_that_decodes_and_after_its_scripts_are_flushed(redis_url):
+    with redis.Redis.from_url(redis_url, decode_responses=True) as client:
+        settings.configure(store=client)
+        stream = Stream("é")
+        consumer = stream["g"]
+        for _ in range(2):
+            sent = stream.publish("a", "é")
+            assert (consumer.next(), consumer.ack(sent), Stream.all()[0].name) == (sent, 1, "é")
+            client.script_flush()

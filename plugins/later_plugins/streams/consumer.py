@@ -139,7 +139,8 @@ class Consumer:
 
     def _gather(self, store: Store, count: int) -> tuple[list[Event], float | None]:
         """What is ready, and the seconds until more is due."""
-        streams, events = stream_store(store), list[Event]()
+        streams = stream_store(store)
+        events: list[Event] = []
         while True:
             setup = None if self._joined is store else self._setup
             reply = streams.take(*self._key, count - len(events), setup, self._lease, bool(events))

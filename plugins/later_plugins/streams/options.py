@@ -16,7 +16,7 @@ from .schemas import read_schema, read_schemas
 def whole(value: object, what: str, least: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= NEVER:
         raise ConfigurationError(f"{what} must be a whole number from {least} to {NEVER:,}, not {value!r}")
-    return value
+    return int(value)
 
 
 def offset_in(stream: str, value: Event | int, what: str) -> int:

@@ -7,8 +7,9 @@ import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
+from json.encoder import encode_basestring_ascii as _quote
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from ..jobs.plugins import _libraries as job_libraries
@@ -16,6 +17,9 @@ from ..jobs.redis import RedisSteps
 from ..jobs.store import Reply
 from ..storage.scripts import Script
 from .record import DEFAULT_STREAM, DEFAULTS
+
+if TYPE_CHECKING:
+    from ..storage.redis import RedisStore
 
 _LUA = Path(__file__).parent / "lua"
 _LOG, _GROUPS = _LUA / "lib" / "log.lua", _LUA / "lib" / "groups.lua"
@@ -28,6 +32,10 @@ _DISPATCH = Script(_LUA / "dispatch.lua", lambda: [*job_libraries(), _LOG, _GROU
 @cache
 def _script(name: str) -> Script:
     return Script(_LUA / f"{name}.lua", lambda: [_LOG, _GROUPS])
+
+
+_TAKE, _SETTLE = _script("take"), _script("settle")
+_parse = json.JSONDecoder().raw_decode
 
 
 class _Writer(threading.local):
@@ -46,6 +54,24 @@ _writer = _Writer()
 
 
 class RedisStreams(RedisSteps):
+    def __init__(self, store: RedisStore) -> None:
+        from redis.exceptions import NoScriptError
+
+        super().__init__(store)
+        self._no_script, self._meta = NoScriptError, f"{store.prefix}meta".encode()
+        store.identify()
+
+    def _quickly(self, script: Script, request: str) -> Any:
+        """Run a busy step from a request that was written as JSON by hand, in which escaped names need no quoting."""
+        store = self._store
+        arguments = (request.encode(), store.clock()) if store.clock else (request.encode(),)
+        command = partial(store.client.execute_command, "EVALSHA", script.sha, b"1", self._meta, *arguments)
+        try:
+            reply = store.attempt(command)
+        except self._no_script:
+            return store.run(script, **json.loads(request))
+        return _parse(reply if isinstance(reply, str) else reply.decode())[0]
+
     def _on(self, script: str, stream: str, **request: Any) -> Any:
         return self._store.run(_script(script), stream=stream, defaults=DEFAULTS.get(stream), **request)
 
@@ -54,9 +80,9 @@ class RedisStreams(RedisSteps):
 
     def append(self, stream: str, version: str, entries: Sequence[str], delay: int | None) -> Any:
         writer, serial = _writer.next()
-        return self._store.run(
-            _APPEND, stream=stream, version=version, entries=entries, delay=delay, writer=writer, serial=serial
-        )
+        head = f'"stream":"{stream}","version":"{version}","writer":"{writer}","serial":"{serial}"'
+        more = f',"delay":{delay}' if delay else ""
+        return self._quickly(_APPEND, f'{{{head}{more},"entries":[{",".join(map(_quote, entries))}]}}')
 
     def emit(
         self, version: str, entries: Sequence[str], delay: int | None, correlation_id: str | None, claim: str | None
@@ -88,6 +114,9 @@ class RedisStreams(RedisSteps):
     def take(
         self, stream: str, group: str, count: int, setup: Mapping[str, Any] | None, lease: int | None, quiet: bool
     ) -> Any:
+        if setup is None and not quiet:
+            more = f',"lease":{lease}' if lease else ""
+            return self._quickly(_TAKE, f'{{"stream":"{stream}","group":"{group}","count":{count:d}{more}}}')
         return self._on("take", stream, group=group, count=count, setup=setup, lease=lease, quiet=quiet or None)
 
     def settle(
@@ -95,10 +124,13 @@ class RedisStreams(RedisSteps):
         stream: str,
         group: str,
         action: str,
-        spans: Sequence[Sequence[int]],
+        spans: list[list[int]],
         delay: int | None,
         reason: str | None,
     ) -> int:
+        if action == "ack":
+            request = f'{{"stream":"{stream}","group":"{group}","action":"ack","spans":{spans}}}'
+            return int(self._quickly(_SETTLE, request))
         return int(self._on("settle", stream, group=group, action=action, spans=spans, delay=delay, reason=reason))
 
     def dispatch(self, stream: str, group: str, jobs: Sequence[Mapping[str, Any]], claim: str | None) -> Reply[Any]:

@@ -47,7 +47,7 @@ class GroupStore(Protocol):
         stream: str,
         group: str,
         action: str,
-        spans: Sequence[Sequence[int]],
+        spans: list[list[int]],
         delay: int | None,
         reason: str | None,
     ) -> int: ...

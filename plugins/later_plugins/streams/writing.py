@@ -53,6 +53,11 @@ def _members(*values: str | None) -> str:
     return json.dumps(values, separators=(",", ":"))[1:-1]
 
 
+@lru_cache(maxsize=64)
+def _plain(producer: str) -> Envelope:
+    return Envelope({}, None, None, producer, None, f",{{}},{_members(None, None, producer)}]")
+
+
 def envelope(
     metadata: Mapping[str, Any] | None,
     correlation_id: object,
@@ -63,11 +68,14 @@ def envelope(
     if metadata is not None and not isinstance(metadata, Mapping):
         raise ConfigurationError(f"metadata must be a dict, not {type(metadata).__name__}")
     correlation, causation = current_lineage()
+    producer = producer or _process_name(os.getpid())
+    if not metadata and correlation is correlation_id is causation_id is delay is None:
+        return _plain(producer)
     if correlation_id is not None:
         correlation = tidy_name(correlation_id, "correlation_id")
     if causation_id is not None:
         causation = tidy_name(causation_id, "causation_id")
-    own, producer = dict(metadata) if metadata else {}, producer or _process_name(os.getpid())
+    own = dict(metadata) if metadata else {}
     text = f",{jsonvalue.encode(own, 'metadata') if own else '{}'},{_members(correlation, causation, producer)}]"
     return Envelope(
         own, correlation, causation, producer, None if delay is None else milliseconds(delay, "delay"), text
@@ -113,22 +121,22 @@ class Writer:
 
     def write(self, entries: Sequence[Entry], shared: Envelope) -> list[Event]:
         """Check every entry, then append them a step at a time."""
-        store, name, events = self.store(), self.name, list[Event]()
+        store, name = self.store(), self.name
         declared = subscriptions.before_publishing(store, self.key)
-        rules = self._checked(store, self._rules, entries, 0, fresh=False)
+        rules = self._checked(store, self._rules, entries, 0, fresh=False) if self._rules.by_types else self._rules
         metadata, correlation, causation, producer, delay, tail = shared
+        events: list[Event] = []
         for chunk in _chunks(entries, len(tail)) if len(entries) != 1 else (entries,):
-            flat = []
+            flat: list[str] = []
             for kind, _, text in chunk:
-                flat += [kind, f"{_members(name, kind)},{text}{tail}"]
+                flat += kind, f"{_members(name, kind)},{text}{tail}"
             while isinstance(reply := self._append(store, rules, flat, shared), dict):
                 rules = self._checked(store, self._learn(store, reply), entries, len(events), fresh=True)
-            start, now = reply
+            offset, now = reply
             due = now + (delay or 0)
-            events += [
-                Event(offset, now, due, name, kind, data, metadata, correlation, causation, producer)
-                for offset, (kind, data, _) in enumerate(chunk, start)
-            ]
+            for kind, data, _ in chunk:
+                events.append(Event(offset, now, due, name, kind, data, {**metadata}, correlation, causation, producer))
+                offset += 1
         if declared:
             subscriptions.after_publishing(store, declared)
         return events

@@ -121,7 +121,7 @@ class SqliteStreams(_SqliteLogs):
         stream: str,
         group: str,
         action: str,
-        spans: Sequence[Sequence[int]],
+        spans: list[list[int]],
         delay: int | None,
         reason: str | None,
     ) -> int:

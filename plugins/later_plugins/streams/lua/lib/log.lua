@@ -43,7 +43,7 @@ function Log.page(stream)
 end
 
 function Log.read(stream, from, count)
-  return call('XRANGE', Log.key(stream, 'log'), int(from), '+', 'COUNT', int(count))
+  return call('XRANGE', Log.key(stream, 'log'), string.format('%d', from), '+', 'COUNT', string.format('%d', count))
 end
 
 -- The oldest offset that a group still needs, and that group.
@@ -118,7 +118,7 @@ function Log.append(hear)
   local stream = Log.open(request.stream, request.defaults)
   if stream.version ~= request.version then return cjson.encode(Log.schemas(stream)) end
   local key, entries, due = Log.key(stream, 'log'), request.entries, now + (request.delay or 0)
-  local now_text = int(now)
+  local now_text = string.format('%d', now)  -- several times as fast as int()
   local due_text = due > now and int(due) or now_text
   local times = ',' .. now_text .. ',' .. due_text .. ','
   local reply = string.format('[%d,%s]', stream.next, now_text)
