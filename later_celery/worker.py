@@ -35,7 +35,8 @@ def connect() -> None:
 
 
 def _mark_birth(headers: dict[str, Any], **_: Any) -> None:
-    headers.setdefault(BIRTH_HEADER, secrets.token_hex(6))
+    if not headers.get("retries"):
+        headers.setdefault(BIRTH_HEADER, secrets.token_hex(6))
 
 
 def _worker_starts(sender: Any, **_: Any) -> None:

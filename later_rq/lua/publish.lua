@@ -8,9 +8,10 @@ local id, time, ticket, place, make = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5
 
 local status = redis.call('HGET', job, 'status')
 if make == 'always' or (make == 'if missing' and not status) then
+  local created = redis.call('HGET', job, 'created_at')
   redis.call('DEL', job)
   redis.call('HSET', job, unpack(ARGV, 6))
-  redis.call('HSET', job, 'created_at', time)
+  redis.call('HSET', job, 'created_at', created or time)
 elseif not status then
   redis.call('ZREM', deferred, id)
   return 'gone'
