@@ -15,6 +15,12 @@ def on_unhandled_error(receiver: Callable[..., None]) -> None:
             module.got_request_exception.connect(receiver)
 
 
+def is_flask(app: object) -> bool:
+    """Whether it is a Flask application, or its ``wsgi_app``."""
+    flask = sys.modules.get("flask")
+    return flask is not None and isinstance(getattr(app, "__self__", app), flask.Flask)
+
+
 def django() -> Any:
     """The module ``django_threads`` if this process runs Django, else ``None``."""
     registry = getattr(sys.modules.get("django.apps"), "apps", None)

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import cached_property, partial
+from functools import partial
 from types import CodeType
 from typing import Any, TypeVar
 
@@ -64,19 +64,20 @@ class Pending:
     deterministic = False
     """Set by the ``later`` fixture: every callback runs in turn, before the test's own call returns."""
 
-    ended = False
-    failed = False
-    loop: Loop = None
+    __slots__ = ("_started", "callbacks", "ended", "failed", "loop", "options")
 
     def __init__(self, options: Options, loop: Loop = None) -> None:
         self.options = options
         self.loop = loop
         self.callbacks: list[Callback] = []
+        self.ended = self.failed = False
 
-    @cached_property
+    @property
     def started(self) -> set[Future[None]]:
         """Its callbacks that a pool has yet to finish, and those that they have registered."""
-        return set()
+        if not hasattr(self, "_started"):
+            self._started: set[Future[None]] = set()
+        return self._started
 
     def expect_inline(self) -> None:
         """Ask the server to close the connection, so that the client's next request does not wait for inline work."""
@@ -184,7 +185,7 @@ class Pending:
 
     def _enter(self, callback: Callback) -> Pending:
         inner = Pending(self.options, self.loop)
-        inner.started = self.started
+        inner._started = self.started
         callback.context.run(current.set, inner)
         return inner
 

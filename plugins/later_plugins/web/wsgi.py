@@ -14,6 +14,8 @@ from .pending import Pending, current, note_failure, part_of_request
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+_new, _enter, _leave = object.__new__, current.set, current.reset
+
 
 class WSGIMiddleware:
     """Runs a request's callbacks when the server closes its response."""
@@ -22,25 +24,41 @@ class WSGIMiddleware:
         self.app = app
         self._options = Options("WSGIMiddleware", **options)
         frameworks.on_unhandled_error(note_failure)
+        self._signals_errors = frameworks.is_flask(app)
+        self._plain: type | None = None
+        """The class of the last body that was neither a file nor sized. Most applications have just one."""
 
     def __call__(self, environ: dict[str, Any], start_response: Callable[..., Any]) -> Iterable[bytes]:
-        exchange = _TestedExchange() if Pending.deterministic else _Exchange()
-        exchange.options, exchange.callbacks, exchange.server_start = self._options, [], start_response
-        token = current.set(exchange)
+        testing = Pending.deterministic
+        # Filled in here, since each call of a Python function adds about 1% to a small Flask request.
+        exchange: _Exchange = _new(_TestedExchange if testing else _Exchange)
+        exchange.options = self._options
+        exchange.loop = None
+        exchange.callbacks = []
+        exchange.ended = exchange.failed = False
+        exchange.server_start = start_response
+        if testing or not self._signals_errors:
+            start_response = exchange.start_response
+        token = _enter(exchange)
         try:
-            exchange.body = body = self.app(environ, exchange.start_response)
+            exchange.body = body = self.app(environ, start_response)
         except BaseException:
             exchange.drop()
             raise
         finally:
-            current.reset(token)
+            _leave(token)
 
+        if type(body) is self._plain and not testing:
+            return exchange
         wrapper = environ.get("wsgi.file_wrapper")
         if wrapper and (isinstance(body, wrapper) if isinstance(wrapper, type) else hasattr(body, "fileno")):
             return _watch_file(exchange)
         if isinstance(exchange, _TestedExchange):
             return exchange.read()
-        return _Sized(exchange) if hasattr(body, "__len__") else exchange
+        if hasattr(body, "__len__"):
+            return _Sized(exchange)
+        self._plain = type(body)
+        return exchange
 
 
 class _Exchange(Pending):
@@ -48,9 +66,10 @@ class _Exchange(Pending):
 
     body: Iterable[bytes]
     server_start: Callable[..., Any]
-    __init__ = object.__init__  # the middleware fills it in, which saves a call
+    __slots__ = ("body", "server_start")
 
     def start_response(self, status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
+        """An application that has caught its own exception tells of it here."""
         if exc_info is None:
             return self.server_start(status, headers)
         self.failed = True
@@ -76,8 +95,8 @@ class _Exchange(Pending):
     @part_of_request
     def close(self) -> None:
         try:
-            if hasattr(self.body, "close"):
-                self.body.close()
+            if hasattr(body := self.body, "close"):
+                body.close()
         except BaseException:
             self.drop()
             raise
