@@ -238,6 +238,20 @@ def test_ended_runs_expire_and_leave_nothing_while_unfinished_ones_stay(sim, flo
     assert contents(sim.store) == before
 
 
+def test_keep_counts_from_a_runs_latest_end(sim, flows):
+    workflow, flows.broken = Workflow("brief", keep="1h"), {"a"}
+    workflow.step("a", flows.call("a"))
+    run = workflow.start()
+    for _ in range(2):
+        sim.drain()
+        sim.clock.advance(3_599_999)
+        assert run.retry() == 1
+    sim.drain()
+    sim.clock.advance(3_600_000)
+    with pytest.raises(RunNotFound):
+        run.retry()
+
+
 @pytest.mark.parametrize("seed", range(4))
 @on_real_stores
 def test_whatever_happens_on_the_way_each_step_succeeds_once_and_after_its_parents(sim, flows, seed):

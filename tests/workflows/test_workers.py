@@ -1,6 +1,5 @@
 """Workflows and journals on real workers of every host."""
 
-
 import pytest
 import rq
 

@@ -75,7 +75,7 @@ def show(run_id: str, as_json: bool) -> None:
 @_run_argument
 @store_options()
 def retry(run_id: str) -> None:
-    """Resume a run from the steps that failed, expired or were cancelled."""
+    """Resume from the steps that did not succeed."""
     run = _find(run_id)
     stopped = read(current_store(), run.id)[0].stopped
     if count := run.retry():
