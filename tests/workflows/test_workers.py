@@ -1,9 +1,12 @@
 """Workflows and journals on real workers of every host."""
 
+import subprocess
+import sys
+
 import pytest
 import rq
 
-from later_plugins import Workflow, defer, emit
+from later_plugins import JobHandle, Workflow, defer, emit
 from tests.support.rig import Rig, running
 from tests.support.waiting import wait_until
 
@@ -59,6 +62,15 @@ def test_a_deferred_job_keeps_its_journal_through_retries_and_a_rerun(rig):
     assert len(rig.notes("charged", value="order-5")) == 1
 
 
+def test_a_limited_job_that_its_host_sent_keeps_its_journal_through_a_rerun(rig):
+    job_id = rig.send("pay_limited", "order-6").id
+    rig.wait_for_state(job_id, "failed")
+    rig.release("order-6")
+    JobHandle(job_id).retry()
+    rig.wait_for_state(job_id, "succeeded")
+    assert len(rig.notes("charged", value="order-6")) == 1
+
+
 def test_a_later_job_that_is_given_the_same_id_starts_with_an_empty_journal(rig):
     options = {"celery": {"task_id": "nightly"}, "rq": {"job_id": "nightly"}, "local": {}}[rig.host]
     rig.release("order-3")
@@ -87,6 +99,15 @@ def test_a_run_survives_killing_every_worker(request, setup):
         assert run.wait(60).state == "succeeded"
         assert (run.results(), rig.values("step")) == ({"a": 1, "pay": 1, "ship": 4}, ["a", "ship"])
         assert (len(rig.notes("holding")), len(rig.notes("charged"))) == (2, 1)
+
+
+def test_a_celery_job_from_a_sender_without_the_library_keeps_its_journal(request):
+    with running(request, "celery-redis-redis", app=APP) as rig:
+        sender = f"celery.Celery(broker={rig.broker_url!r})"
+        send = f"import celery; {sender}.send_task('{APP}.pay_twice', ['order'], queue='default')"
+        subprocess.run([sys.executable, "-c", send], check=True)
+        rig.worker(kind="solo")
+        assert [note["receipt"] for note in rig.notes("receipt", 2)] == [1, 1]
 
 
 def test_eager_celery_runs_a_wide_graph_with_no_worker(request):
