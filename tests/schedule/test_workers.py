@@ -71,7 +71,7 @@ def test_three_workers_with_one_frozen_fire_each_occurrence_once(request, setup)
         assert all(note["time"] >= note["value"] for note in rig.notes("tick"))
 
 
-@pytest.mark.parametrize("setup", ["celery-rabbit-redis", "rq-redis-sqlite"])
+@pytest.mark.parametrize("setup", ["celery-rabbit-redis", "rq-redis-sqlite", "local-redis-redis"])
 def test_a_deploy_keeps_each_schedules_place_and_stops_the_one_that_it_dropped(request, setup):
     kept = {"failing": {"missed": "all"}, "once": {}, "skip": {"missed": "skip"}}
     with running(request, setup, app=APP) as rig:
