@@ -17,6 +17,7 @@ from .serving import serve
 SITES = {
     "flask-gunicorn-preload": "gunicorn --preload tests.web.sites.flask_site:app",
     "flask-gunicorn-threads": "gunicorn --threads=4 tests.web.sites.flask_site:app",
+    "flask-gunicorn-gevent": "gunicorn -k gevent tests.web.sites.flask_site:app",
     "flask-waitress": "waitress tests.web.sites.flask_site:app",
     "fastapi-uvicorn": "uvicorn tests.web.sites.fastapi_site:app",
     "fastapi-uvicorn-no-lifespan": "uvicorn --lifespan=off tests.web.sites.fastapi_site:app",

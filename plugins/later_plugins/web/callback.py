@@ -5,6 +5,8 @@ from __future__ import annotations
 import asyncio
 import inspect
 import logging
+import threading
+import time
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent import futures
 from contextlib import suppress
@@ -95,11 +97,16 @@ class Callback:
 
 
 def on_event_loop() -> bool:
+    """Under gevent, every greenlet sees the loop that one of them runs; the loop knows which."""
+    loop, me = _running_loop(), threading.get_ident()
+    return loop is not None and getattr(loop, "_thread_id", me) == me
+
+
+def _running_loop() -> Loop:
     try:
-        asyncio.get_running_loop()
+        return asyncio.get_running_loop()
     except RuntimeError:
-        return False
-    return True
+        return None
 
 
 def _complete(awaitable: Awaitable[Any], loop: Loop) -> None:
@@ -110,6 +117,8 @@ def _complete(awaitable: Awaitable[Any], loop: Loop) -> None:
             raise RuntimeError("the callback called exit()") from error
 
     loop = loop if loop and loop.is_running() else None
+    while _running_loop() and not on_event_loop():  # greenlets must take turns at running a loop
+        time.sleep(0.01)
     if django := frameworks.django():
         django.complete(wait, loop)
     elif loop:
