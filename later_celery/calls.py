@@ -41,4 +41,5 @@ def from_signature(signature: Any) -> Call:
     given = Call(
         host, task, signature.task, tuple(signature.args), dict(signature.kwargs), immutable=signature.immutable
     )
-    return given.set(**signature.options)
+    own = {"priority": signature.options.get("priority")}  # a signature's keeps its broker's sense
+    return replace(given, options=own).set(**signature.options | {"priority": None})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -12,7 +13,6 @@ from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.hosts import ROOMS
 from later_plugins.rooms.room import WaitingRoom
 
-BODY = "_later_body"
 _OUTER = "_later_outer_rooms"
 
 _unresolved: list[tuple[Any, object]] = []
@@ -36,8 +36,8 @@ def attach(target: object, room: object) -> bool:
 
 
 def body_of(task: Any) -> Callable[..., Any]:
-    """The user's own function, under Celery's wrapper for autoretry and ours."""
-    body: Callable[..., Any] = getattr(task, BODY, None) or getattr(task, "_orig_run", task.run)
+    """The user's own function, which stays on the class when autoretry, our wrapper or a mock is put on the task."""
+    body: Callable[..., Any] = inspect.getattr_static(type(task), "run").__get__(task, type(task))
     return body
 
 

@@ -102,5 +102,13 @@ class Envelope:
 def rank(app: Any, priority: object) -> int:
     """A message's priority with higher first. On a Redis broker Celery serves zero first, and the room does too."""
     number = max(min(priority, MAX_PRIORITY), 0) if isinstance(priority, int) else 0
-    url = str(app.conf.broker_write_url or app.conf.broker_url).lstrip("['\"(")
-    return -number if url.startswith(("redis", "sentinel")) else number
+    return -number if _zero_first(app) else number
+
+
+def broker_priority(app: Any, ranked: int) -> int:
+    """The nearest that the broker has to a priority with higher first."""
+    return max(-ranked if _zero_first(app) else ranked, 0)
+
+
+def _zero_first(app: Any) -> bool:
+    return str(app.conf.broker_write_url or app.conf.broker_url).lstrip("['\"(").startswith(("redis", "sentinel"))

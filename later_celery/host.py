@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import struct
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import celery
-from celery._state import get_current_worker_task
+from amqp.exceptions import FrameSyntaxError
+from celery import _state
 
 from later_plugins.core import hosts, settings
 from later_plugins.core.calls import Call
@@ -17,16 +19,21 @@ from later_plugins.core.messages import Message, Outcome, Outgoing
 from later_plugins.runtime.brokers import broker_name
 
 from . import declarations, locations, templates
+from .audit import Auditor
 from .courier import Courier
 from .envelope import BIRTH_HEADER, Envelope
 
 if TYPE_CHECKING:
     from later_plugins.core.drivers import Bench, Driver
 
+_UNSENDABLE = (struct.error, FrameSyntaxError)
+"""The message itself does not fit in the protocol, so no later try could work."""
+
 
 class CeleryHost(hosts.Host):
     def __init__(self, app: Any) -> None:
         self._app = weakref.ref(app)
+        self.auditor = Auditor()
 
     @property
     def app(self) -> Any:
@@ -60,13 +67,18 @@ class CeleryHost(hosts.Host):
             from .eager import run_eagerly
 
             return run_eagerly(self, jobs)
-        self.courier.send([(job.queue, Envelope.loads(job.payload).addressed(job)) for job in jobs])
+        try:
+            self.courier.send([(job.queue, Envelope.loads(job.payload).addressed(job)) for job in jobs])
+        except _UNSENDABLE as error:
+            if len(jobs) == 1:
+                return {jobs[0].ticket.id: Outcome.failed(error)}
+            return {job_id: outcome for job in jobs for job_id, outcome in self.publish([job]).items()}
         return {}
 
     def audit(self, queue: str, jobs: Sequence[Outgoing]) -> Mapping[str, hosts.Finding]:
-        # A retry is Celery's own message, and may be in another queue.
-        ours = [job.ticket.id for job in jobs if not job.retrying]
-        return dict.fromkeys(ours, "lost") if ours and self.courier.depth(queue) == 0 else {}
+        # Celery's own next attempt may be in another queue, or not sent yet.
+        ours = [job for job in jobs if not job.retrying]
+        return dict.fromkeys(self.auditor.gone(queue, self.courier.depth(queue), ours), "lost") if ours else {}
 
     def declarations(self, target: Any) -> tuple[Any, ...]:
         return declarations.rooms_on(target)
@@ -89,12 +101,24 @@ def host_of(app: Any) -> CeleryHost:
     return _hosts[app]
 
 
+def _current_app() -> Any:
+    """Celery's current app is the thread's own, and in a new thread it makes up an empty one."""
+    state: Any = _state
+    app = state.get_current_app()
+    made = [other for other in state._get_active_apps() if other.set_as_current]
+    if app is not state.default_app or app.main != "default" or app in made or not made:
+        return app
+    if len(made) > 1:
+        raise ConfigurationError("this thread has no current Celery app: add later_celery.configure(app=app)")
+    return made[0]
+
+
 class CeleryAdapter(hosts.Adapter):
     name = "celery"
     app: Any = None
 
     def default(self) -> CeleryHost:
-        return host_of(self.app or celery.current_app)
+        return host_of(self.app or _current_app())
 
     def as_call(self, value: object) -> Call | None:
         from .calls import from_signature
@@ -102,7 +126,7 @@ class CeleryAdapter(hosts.Adapter):
         return from_signature(value) if isinstance(value, celery.Signature) else None
 
     def current_job_id(self) -> str | None:
-        task = get_current_worker_task()
+        task = _state.get_current_worker_task()
         return f"{task.request.id}~~{task.request.get(BIRTH_HEADER) or ''}" if task else None
 
     def owns(self, target: object) -> bool:

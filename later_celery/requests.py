@@ -27,19 +27,22 @@ class Reporting(_Request):  # type: ignore[misc]
     """Goes in front of a task's request class. Celery may tell of one ending twice; the first word counts."""
 
     _later_reported = False
+    _later_loss: Failure | None = None
 
     def reject(self, requeue: bool = False) -> None:
         if requeue and not self.acknowledged:
-            self._report(Outcome("returned"))  # before the broker can deliver it again
+            self._report(Outcome("returned", failure=self._later_loss))  # before the broker can deliver it again
         super().reject(requeue)
 
     def on_failure(self, exc_info: Any, send_failed_event: bool = True, return_ok: bool = False) -> Any:
+        error = getattr(exc_info.exception, "exc", exc_info.exception)
+        if not return_ok:
+            self._later_loss = Failure.of(error, exc_info.traceback)
         try:
             return super().on_failure(exc_info, send_failed_event, return_ok)
         finally:
-            error = getattr(exc_info.exception, "exc", exc_info.exception)
             if not return_ok:  # otherwise the child saw it, and has said so
-                self._report(Outcome.failed(error, exc_info.traceback))
+                self._report(Outcome("failed", failure=self._later_loss))
 
     def on_timeout(self, soft: bool, timeout: float) -> None:
         try:

@@ -16,12 +16,13 @@ from kombu.exceptions import EncodeError
 from later_plugins.core import jsonvalue
 from later_plugins.core.errors import ConfigurationError, Failure, SerializationError
 from later_plugins.core.messages import Outcome
+from later_plugins.jobs.plugins import revived
 from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.rooms.task_rooms import rooms_of
 from later_plugins.runtime.attempt import Attempt, pass_in_place
 from later_plugins.runtime.reports import report_unstarted
 
-from .declarations import BODY, body_of
+from .declarations import body_of
 from .envelope import PART_HEADER, RETRIES_HEADER, Stamp
 from .gate import Gate
 from .host import host_of
@@ -82,23 +83,30 @@ class Tracked(_Task):  # type: ignore[misc]
             signals.task_revoked.send(self, request=request, terminated=False, signum=None, expired=expired)
 
 
-def install(task: Any) -> bool:
-    """False if the task has it all already."""
+def install(task: Any) -> Callable[[], None] | None:
+    """Returns what undoes it, or ``None`` if the task has it all already."""
     if isinstance(task, Tracked):
-        return False
-    own, body = type(task), body_of(task)
-    reporting = type("Request", (Reporting, symbol_by_name(task.Request)), {})
-    task.__class__ = type(own.__name__, (Tracked, own), {"__module__": own.__module__, "__doc__": own.__doc__})
-    task.Request = reporting
-    setattr(task, BODY, body)
+        return None
+    own, before = type(task), dict(vars(task))
+    added: dict[str, Any] = {"Request": type("Request", (Reporting, symbol_by_name(task.Request)), {})}
     # Under autoretry_for, RetryAfter must be caught inside Celery's wrapper, and our own retries outside it.
     if hasattr(task, "_orig_run"):
-        task._orig_run = _postponing(task, body)
-        task.run = _like(body, _retrying(task, task.run))
+        added["_orig_run"], run = _postponing(task, task._orig_run), task.run
     else:
-        task.run = _like(body, _retrying(task, _postponing(task, body)))
+        run = _postponing(task, task.run)
+    added["run"] = _like(body_of(task), _retrying(task, run))
+    task.__class__ = type(own.__name__, (Tracked, own), {"__module__": own.__module__, "__doc__": own.__doc__})
+    vars(task).update(added)
     signals.task_postrun.connect(_finished, dispatch_uid="later")
-    return True
+
+    def uninstall() -> None:
+        task.__class__, task.__trace__ = own, None
+        for name in [name for name, value in added.items() if vars(task).get(name) is value]:
+            del vars(task)[name]
+            if name in before:
+                setattr(task, name, before[name])
+
+    return uninstall
 
 
 def _like(body: Callable[..., Any], wrapper: Any) -> Any:
@@ -115,10 +123,11 @@ def _postponing(task: Any, body: Callable[..., Any]) -> Callable[..., Any]:
             return body(*args, **kwargs)
         request.later_entered = True
         try:
-            request.later_value = value = body(*attempt.arguments(args), **kwargs)
+            request.later_value = value = body(*revived(args), **kwargs)
         except RetryAfter as error:
             attempt.postpone(error)
             request.later_attempt = None
+            task._announce_drop(attempt.state)
             raise Ignore from None
         return value
 
@@ -164,7 +173,7 @@ def _outcome(request: Any, attempt: Attempt, state: str, retval: Any) -> Outcome
     if state == states.SUCCESS:
         return Outcome("succeeded", retval)
     if state == states.RETRY:
-        return Outcome("retrying", failure=Failure.of(retval.exc or retval))
+        return Outcome("retrying", failure=Failure.of(retval.exc or retval), resend_in=_resend_in(request, retval))
     if state == states.IGNORED:
         if request.get("later_replaced"):
             return Outcome("retrying" if attempt.owned else "succeeded")
@@ -177,3 +186,16 @@ def _outcome(request: Any, attempt: Attempt, state: str, retval: Any) -> Outcome
         except SerializationError as error:  # which, unlike the backend's, says where the value is
             return Outcome.failed(error)
     return Outcome.failed(retval)
+
+
+def _resend_in(request: Any, retry: Any) -> int | None:
+    """The store's copy of the message can stand in for a retry that is lost, unless the retry changed it."""
+    signature = retry.sig
+    if signature is None or signature.options.get("eta"):
+        return None
+    queue = signature.options.get("queue") or signature.options.get("routing_key")
+    # By identity, since comparing arguments could run the user's code.
+    sent, had = ([*map(id, each.args), *each.kwargs, *map(id, each.kwargs.values())] for each in (signature, request))
+    if sent != had or queue != request.delivery_info["routing_key"]:
+        return None
+    return int((signature.options.get("countdown") or 0) * 1_000)

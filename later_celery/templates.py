@@ -17,7 +17,7 @@ from later_plugins.core.errors import ConfigurationError, SerializationError
 from later_plugins.core.messages import Message, Route
 from later_plugins.core.times import instant
 
-from .envelope import RETRIES_HEADER, Envelope, rank
+from .envelope import RETRIES_HEADER, Envelope, broker_priority, rank
 
 if TYPE_CHECKING:
     from .host import CeleryHost
@@ -41,7 +41,7 @@ def moment(app: Any, value: str | datetime | None) -> int | None:
 
 def serialize(host: CeleryHost, call: Call, job_id: str) -> Message:
     app, task, args, kwargs = host.app, call.target, call.args, dict(call.kwargs)
-    options = _options(call)
+    options = _options(app, call)
     if task is not None:
         if task.typing and hasattr(task, "__header__"):
             task.__header__(*args, **kwargs)
@@ -62,7 +62,7 @@ def serialize(host: CeleryHost, call: Call, job_id: str) -> Message:
         call.task,
         Route(host.broker, queue),
         catcher.envelope.dumps(),
-        priority=rank(app, options.get("priority")),
+        priority=rank(app, options.get("priority")) if call.priority is None else call.priority,
         redelivers=bool(task and task.acks_late),
         **times,
     )
@@ -78,12 +78,13 @@ def _described(app: Any) -> set[str]:
     return _parameters
 
 
-def _options(call: Call) -> dict[str, Any]:
+def _options(app: Any, call: Call) -> dict[str, Any]:
     if "task_id" in call.options:
         raise ConfigurationError("a call cannot set task_id, since each job gets its own: use key= to find it again")
     task = call.target
+    priority = None if call.priority is None else broker_priority(app, call.priority)
     defaults = {**task._get_exec_options(), "ignore_result": task.ignore_result} if task else {}
-    ours = {"queue": call.queue, "priority": call.priority, "time_limit": call.timeout and call.timeout / 1_000}
+    ours = {"queue": call.queue, "priority": priority, "time_limit": call.timeout and call.timeout / 1_000}
     options: dict[str, Any] = {
         name: value for layer in (defaults, call.options, ours) for name, value in layer.items() if value is not None
     }

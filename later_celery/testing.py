@@ -51,6 +51,7 @@ class CeleryDriver:
         self._apps: dict[str, Any] = {}
         self._backends: dict[Any, Any] = {}
         self._gates: dict[Any, Any] = {}
+        self._undo: list[Callable[[], None] | None] = []
         self._revoked = set(state.revoked)
         self._own_app: Any = celery.Celery("later", set_as_current=False, broker="memory://")
         self._patch(bench.patch)
@@ -92,8 +93,8 @@ class CeleryDriver:
         signals.task_postrun.disconnect(self._record)
         for task_id in set(state.revoked) - self._revoked:
             state.revoked.discard(task_id)
-        for task in self._gates:
-            task.__trace__ = None
+        for undo in filter(None, self._undo):
+            undo()
 
     def _patch(self, patch: Callable[[object, str, object], None]) -> None:
         driver, serialize = self, CeleryHost.serialize
@@ -159,7 +160,7 @@ class CeleryDriver:
         task = app.tasks[name]
         message.accept = serialization.prepare_accept_content(app.conf.accept_content)
         if task not in self._gates:
-            install(task)
+            self._undo.append(install(task))
             task.__trace__ = None
             self._gates[task] = task.start_strategy(app, self._consumer(app))
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from later_plugins.core.messages import Outcome, Outgoing
+from later_plugins.jobs.plugins import revived
 from later_plugins.runtime.attempt import Attempt
 
 from .templates import Template
@@ -23,29 +24,29 @@ def run_eagerly(host: RQHost, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]
         attempt = Attempt(host, outgoing.ticket, uuid4().hex)
         if attempt.start():
             try:
-                attempt.finish(_run(queue, job, attempt))
+                attempt.finish(_run(queue, job))
             finally:
                 attempt.leave()
     return {}
 
 
-def perform_with(job: Any, attempt: Attempt, perform: Callable[[], Any]) -> Any:
-    """Run a job with the arguments that its attempt gives. What RQ saves again for a retry stays as it was."""
+def perform_revived(job: Any, perform: Callable[[], Any]) -> Any:
+    """Run a job with its arguments revived. What RQ saves again for a retry stays as it was."""
     args = job.args
-    job._args = attempt.arguments(args)
+    job._args = revived(args)
     try:
         return perform()
     finally:
         job._args = args
 
 
-def _run(queue: Any, job: Any, attempt: Attempt) -> Outcome:
+def _run(queue: Any, job: Any) -> Outcome:
     """RQ keeps only the text of an eager job's exception, so it is caught on its way out."""
     perform, outcomes = job.perform, []
 
     def watched() -> Any:
         try:
-            outcomes.append(Outcome("succeeded", perform_with(job, attempt, perform)))
+            outcomes.append(Outcome("succeeded", perform_revived(job, perform)))
         except Exception as error:
             outcomes.append(Outcome.failed(error))
             raise

@@ -70,8 +70,9 @@ class Gate:
         if name not in self.rooms:
             queue.connection.sadd(tracked_key(queue), name)
         self.rooms[name] = rooms
-        if stamp.ticket and job.get_status(refresh=False) != "queued":
-            queue.intermediate_queue.remove(job.id)  # a second copy of its id
+        if stamp.ticket and (status := job.get_status(refresh=False)) != "queued":
+            log.warning("job %s is in the queue again while it is %s, and is not run twice", job.id, status.value)
+            queue.intermediate_queue.remove(job.id)
             return None
         if rooms and getattr(job, "rate_limit_key", None):
             rooms, refusal = NO_ROOMS, _PAIRING

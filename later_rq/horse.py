@@ -13,7 +13,7 @@ from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.runtime.attempt import Attempt
 from later_plugins.runtime.reports import report
 
-from .eager import perform_with
+from .eager import perform_revived
 from .gate import Gate, Passage
 from .host import RQHost, adapter
 from .tickets import Stamp
@@ -111,7 +111,7 @@ class HorseMixin(_Worker):  # type: ignore[misc]
                 if passage.refusal:
                     raise ConfigurationError(passage.refusal)
                 try:
-                    return perform_with(job, attempt, perform)
+                    return perform_revived(job, perform)
                 except RetryAfter as error:
                     attempt.postpone(error)
             self._later_declined, job._failure_callback = passage.stamp, None

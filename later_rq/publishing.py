@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from rq.exceptions import InvalidJobOperation, NoSuchJobError
 from rq.utils import utcformat
+from rq.version import VERSION
 
 from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Outcome, Outgoing
@@ -61,7 +62,8 @@ def publish(host: RQHost, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]:
 
 def park(job: Any, queue: Any, stamp: Stamp) -> None:
     keys = [job.key, queue.intermediate_queue_key, queue.deferred_job_registry.key]
-    job.connection.register_script(_lua("park"))(keys, [job.id, stamp.enqueued_at, int(time.time())])
+    score = "+inf" if VERSION.startswith("2.") else int(time.time())  # RQ 2 fails a job once its score has passed
+    job.connection.register_script(_lua("park"))(keys, [job.id, stamp.enqueued_at, score])
 
 
 def cancel(queue: Any, job_id: str) -> None:

@@ -51,6 +51,8 @@ class WorkerMixin(HorseMixin):
                 pump.stop()
             adapter.working, preferred = self._later_before
             hosts.prefer(preferred)
+            if self.pubsub_thread:  # RQ wakes it before telling it to stop, and then may wait a minute for it
+                self.pubsub_thread.stop()
         super().teardown()
 
     def dequeue_job_and_maintain_ttl(self, timeout: int | None, *args: Any, **kwargs: Any) -> Any:

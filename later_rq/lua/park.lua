@@ -1,5 +1,5 @@
 -- Shows a job that the store holds as deferred, unless a pump has released it already or a user has cancelled it.
--- KEYS: the job, its queue's intermediate list and deferred registry. ARGV: job id, its enqueued_at, a Unix time.
+-- KEYS: the job, its queue's intermediate list and deferred registry. ARGV: job id, its enqueued_at, its score there.
 local job, intermediate, deferred = unpack(KEYS)
 local status, enqueued_at = unpack(redis.call('HMGET', job, 'status', 'enqueued_at'))
 if status and (enqueued_at or '') ~= ARGV[2] then return end

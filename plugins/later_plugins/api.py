@@ -20,14 +20,21 @@ from .rooms.definition import Breaker
 from .rooms.retry_after import RetryAfter, WaitedTooLong
 from .rooms.room import WaitingRoom, waiting_room
 from .rooms.status import RoomStatus
-from .schedule import public as schedule
 from .schedule.deferred import NoWorkerWarning, defer
-from .schedule.public import *  # noqa: F403
+from .schedule.occurrences import Occurrence, current_occurrence
+from .schedule.recurring import Schedule, ScheduleNotFound, ScheduleStatus, every
 from .schedule.rule import Rule
-from .streams import public as streams
-from .streams.public import *  # noqa: F403
-from .workflows import public as workflows
-from .workflows.public import *  # noqa: F403
+from .streams.consumer import Consumer, DeadEvent, EventsMissed
+from .streams.event import Event
+from .streams.events import emit, on
+from .streams.status import GroupStatus, StreamStatus
+from .streams.stream import Stream
+from .workflows.current import CurrentStep, current_step
+from .workflows.journal import journal
+from .workflows.reading import RunNotFound
+from .workflows.run import WorkflowRun
+from .workflows.status import RunStatus, StepStatus
+from .workflows.workflow import Workflow
 
 __all__ = [
     "Batch",
@@ -37,23 +44,45 @@ __all__ = [
     "Breaker",
     "Call",
     "ConfigurationError",
+    "Consumer",
+    "CurrentStep",
+    "DeadEvent",
+    "Event",
+    "EventsMissed",
     "Failure",
+    "GroupStatus",
     "JobFailed",
     "JobHandle",
     "JobNotFound",
     "LaterError",
     "NoWorkerWarning",
+    "Occurrence",
     "RetryAfter",
     "RoomStatus",
     "Rule",
+    "RunNotFound",
+    "RunStatus",
+    "Schedule",
+    "ScheduleNotFound",
+    "ScheduleStatus",
     "SchemaError",
     "SerializationError",
+    "StepStatus",
     "StoreUnavailable",
+    "Stream",
+    "StreamStatus",
     "WaitTimeout",
     "WaitedTooLong",
     "WaitingRoom",
+    "Workflow",
+    "WorkflowRun",
     "current_batch",
+    "current_occurrence",
+    "current_step",
     "defer",
+    "emit",
+    "every",
+    "journal",
+    "on",
     "waiting_room",
 ]
-__all__ += [*schedule.__all__, *streams.__all__, *workflows.__all__]

@@ -2,7 +2,7 @@ import copy
 
 import pytest
 
-from later_plugins import Batch, BatchResults, JobHandle, waiting_room
+from later_plugins import Batch, BatchResults, JobHandle, RetryAfter, waiting_room
 from tests.support.waiting import wait_until
 
 
@@ -173,3 +173,21 @@ def test_a_callback_has_its_own_queue_and_can_be_retried(sim, tasks):
     assert batch.retry_failed() == 1
     sim.drain()
     assert (tasks.seen, BatchResults(batch).status().failed_callbacks) == ([("success", 0, 0, 0)], ())
+
+
+@pytest.mark.parametrize("back", [lambda job: job.retry(), lambda job: job.postpone(RetryAfter("1h"))])
+def test_a_running_member_of_a_cancelled_batch_does_not_go_back_to_wait(sim, back):
+    with Batch() as batch:
+        batch.add(sim.call(sim.task(waiting_room(times=1, period="1h")), 0))
+    [job] = sim.started()
+    batch.cancel()
+    back(job)
+    sim.drain()
+    assert counts(batch) == (0, 0, 1, 0, True)
+
+
+def test_an_error_that_is_not_valid_unicode_is_recorded(sim, tasks):
+    with Batch() as batch:
+        batch.add(sim.call("echo", 0), key="k")
+    sim.started()[0].finish(error=OSError("caf\udce9"))
+    assert BatchResults(batch).errors()["k"].message == "caf\udce9"

@@ -1,4 +1,6 @@
-from later_plugins import Batch, BatchResults, current_batch, waiting_room
+import pytest
+
+from later_plugins import Batch, BatchResults, RetryAfter, current_batch, waiting_room
 
 
 def opener(sim, members, **options):
@@ -92,3 +94,33 @@ def test_nesting_has_a_limit(sim, tasks):
     sim.drain()
     assert "nest 32 deep at most" in BatchResults("level 32").errors()["k"].message
     assert BatchResults("level 0").status().done
+
+
+def test_a_with_block_on_a_members_own_batch_does_not_close_the_senders(sim, tasks):
+    def grow(_):
+        with current_batch() as mine:
+            mine.add(sim.call("echo", 1))
+
+    with Batch(**tasks.callbacks) as batch:
+        batch.add(sim.call(sim.task(body=grow), 0))
+        sim.drain()
+        assert (tasks.seen, BatchResults(batch).status().succeeded) == ([], 2)
+
+
+@pytest.mark.parametrize("name", ["child", None])
+@pytest.mark.parametrize("error", [RetryAfter(5), OSError()])
+def test_a_child_whose_block_raised_in_an_earlier_attempt_does_not_fail_the_parent(sim, tasks, name, error):
+    errors = [error]
+
+    def page(_):
+        with Batch(id=name) as child:
+            child.add(sim.call("echo", 1), key=1)
+            if errors:
+                raise errors.pop()
+
+    with Batch(**tasks.callbacks) as parent:
+        parent.add(sim.call(sim.task(body=page), 0))
+    sim.advance(6)
+    assert bool(parent.retry_failed()) == isinstance(error, OSError)
+    sim.drain()
+    assert [seen for seen in tasks.seen if seen[0] == "success"] == [("success", 2 if name else 3, 0, 0)]

@@ -2,6 +2,7 @@
 
 import os
 import time
+from unittest import mock
 
 import billiard
 from celery import Task, chain, group, shared_task
@@ -122,3 +123,24 @@ def busy_late(name):
     note("busy_late", name)
     hold(name)
     return name
+
+
+@app.task
+def traffic():
+    """Keeps its queue from ever being empty."""
+    traffic.delay()
+    time.sleep(0.05)
+
+
+@app.task(bind=True)
+def loses_its_retry(self):
+    note("loses_its_retry")
+    if times_seen("loses_its_retry", None) == 1:
+        with mock.patch.object(self, "apply_async"):
+            raise self.retry(countdown=0)
+    return "second time"
+
+
+@app.task(acks_late=True, reject_on_worker_lost=True)
+def always_dies():
+    os._exit(1)

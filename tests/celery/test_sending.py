@@ -8,7 +8,7 @@ from celery import Celery, chain, chord, group
 
 import later_celery
 from later_celery import Batch, BatchResults, ConfigurationError, SerializationError, call, defer, waiting_room
-from later_celery.envelope import rank
+from later_celery.envelope import Envelope, rank
 from later_celery.host import adapter, host_of
 from later_plugins.storage.current import current_store
 
@@ -119,3 +119,23 @@ later_celery.waiting_room(times=1, period=1)(celery.shared_task(lambda: None))
 assert not app.finalized and not app.configured
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_new_thread_finds_the_app():
+    code = """
+import celery, concurrent.futures, later_celery
+from later_plugins.storage.current import current_store
+app = celery.Celery("shop", broker="redis://localhost:1/5")
+later_celery.Batch
+assert "localhost:1/5" in concurrent.futures.ThreadPoolExecutor().submit(current_store).result().location
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("broker", ["redis://localhost:1", "amqp://localhost:1"])
+def test_a_calls_priority_is_higher_first_on_every_broker(make_app, broker):
+    host = host_of(make_app(broker_url=broker, result_backend="redis://localhost:1"))
+    messages = [host.serialize(call("task").set(priority=priority), "id") for priority in (-3, 0, 9)]
+    assert [message.priority for message in messages] == [-3, 0, 9]
+    sent = [Envelope.loads(message.payload).properties["priority"] for message in messages]
+    assert sent == ([3, 0, 0] if broker.startswith("redis") else [0, 0, 9])

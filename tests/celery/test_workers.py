@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from later_plugins import BatchResults, defer
+from later_plugins import BatchResults, JobFailed, defer
 from tests.support.rig import LEASE, running
 
 APP = "tests.celery.app"
@@ -85,3 +85,33 @@ def test_a_worker_on_rabbitmq_with_no_redis_refuses_to_start_and_names_the_fix(r
         worker = rig.worker(env={"RIG_STORE": None}, wait=False)
         assert worker.wait() != 0
         assert 'later_celery.configure(store="redis://' in worker.log
+
+
+def test_prefetched_members_run_elsewhere_although_the_queue_never_drains(request):
+    with running(request, "celery-redis-redis", app=APP, options={"worker_prefetch_multiplier": 2}) as rig:
+        doomed = rig.worker()
+        with rig.batch() as batch:
+            batch.extend([rig.call("busy", "never"), rig.call("busy", "never"), rig.call("echo", "prefetched")])
+        rig.notes("busy", 2), doomed.wait_for_log("] received", count=3)
+        doomed.kill()
+        for _ in range(20):
+            rig.send("traffic")
+        rig.worker()
+        assert list(rig.notes("on_complete", 1)[0]["results"].values()) == ["prefetched"]
+
+
+def test_a_retry_that_is_purged_is_sent_again_and_a_message_that_cannot_be_sent_fails_alone(request):
+    with running(request, "celery-rabbit-redis", app=APP) as rig:
+        with rig.batch() as batch:
+            batch.add(rig.call("loses_its_retry"), key="purged")
+            batch.extend({"unsendable": rig.jobs.echo.s().set(priority=999), "beside it": rig.call("echo", 1)})
+        rig.worker(kind="solo")
+        [seen] = rig.notes("on_complete", 1)
+        assert (seen["results"], list(seen["errors"])) == ({"beside it": 1, "purged": "second time"}, ["unsendable"])
+
+
+def test_a_member_that_keeps_killing_its_process_is_given_up(request):
+    with running(request, "celery-redis-redis", app=APP) as rig:
+        rig.worker()
+        with pytest.raises(JobFailed, match="WorkerLostError"):
+            defer(rig.call("always_dies")).result(90)

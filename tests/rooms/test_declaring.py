@@ -101,6 +101,8 @@ def test_key_and_cost_see_the_bound_arguments_with_defaults(key):
 
 def test_retry_after_reads_odd_headers_and_survives_pickling():
     assert [RetryAfter(value).wait.counted_from(2 * 10**12) for value in (None, -1, "0", "1.5")] == [60_000, 0, 0, 1500]
+    odd = ("", b"30", "30, 45", 2 * 10**12 + 7)
+    assert [RetryAfter(value).wait.counted_from(2 * 10**12) for value in odd] == [60_000, 30_000, 45_000, 7]
     assert RetryAfter("Wed, 21 Oct 2015 07:28:00 GMT").wait.counted_from(2 * 10**12) == 0
     assert pickle.loads(pickle.dumps(RetryAfter(3, room=WaitingRoom(concurrency=1, key=lambda: 1)))).args == (3,)
     with pytest.raises(ConfigurationError, match="soon"):

@@ -178,3 +178,13 @@ def test_an_open_breaker_sends_back_released_jobs_and_lets_only_one_probe_run(si
     probes[0].finish()
     sim.drain()
     assert sim.ran() == [0, 1, 2, 3]
+
+
+def test_a_refund_goes_back_to_an_observed_count_only_if_it_was_taken_from_it(sim):
+    room, task, earlier = reserving(sim, 500)
+    earlier.inside(room.observe, remaining=3000, reset=50)
+    sim.send(task, "later", None, 2000)
+    [job] = sim.started()
+    earlier.inside(room.settle, 0)
+    job.inside(room.settle, 500)
+    assert room.status().available == 2500

@@ -235,3 +235,13 @@ def test_enter_pauses_on_retry_after_and_refuses_what_can_never_fit(sim):
         raise RetryAfter(5)
     assert room.status(key="a").paused_until == to_datetime(sim.began + 5000)
     assert room.status().running == 0
+
+
+def test_a_longer_period_counts_the_starts_that_the_shorter_one_still_knew(sim):
+    room = WaitingRoom("api", times=2, period=10)
+    backlog(sim, room, 2)
+    room.set_limit(period=100)
+    sim.advance(20)
+    backlog(sim, room, 1)
+    sim.advance(80)
+    assert sim.times() == [0, 0, 100]

@@ -44,6 +44,7 @@ def test_a_parked_job_is_deferred_and_its_dependents_and_callbacks_wait_for_it(r
     rig.send("hourly", "parent")
     parked = ended(rig.send("hourly", "parent", "value", **callbacks), "deferred")
     dependent = rig.send("limited", "dependent", depends_on=parked)
+    rq.registry.clean_registries(rig.queue())
     assert parked.id in rig.queue().deferred_job_registry.get_job_ids()
     assert (rig.queue().intermediate_queue.get_job_ids(), rig.notes("success callback")) == ([], [])
     rig.jobs.hourly_room.set_limit(times=2, key="parent")

@@ -39,7 +39,7 @@ def test_wait_for_looks_again_at_a_ring(store):
             ringer.start()
         return "found" if len(looks) == 3 else None
 
-    assert store.wait_for("topic", look, None, "it", every=3_600) == "found"
+    assert store.wait_for("topic", look, None, "it", every=lambda: 3_600) == "found"
     ringer.join()
 
 

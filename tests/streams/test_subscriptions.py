@@ -130,7 +130,6 @@ def test_a_subscriber_waits_in_a_room_whose_key_reads_the_event(sim):
     assert (handled(sim), sim.times()) == ([0, 2, 1], [0, 0, 5])
 
 
-@pytest.mark.xfail(strict=True, reason="the gate works a key out from the serialized argument")
 def test_a_keyed_room_sees_the_event_on_a_retry_too(sim):
     on("*", sim.call(sim.task(WaitingRoom(times=9, period=5, key=lambda event: event.type), body=lambda event: None)))
     emit("paid")

@@ -10,6 +10,7 @@ from later_plugins.core.durations import milliseconds
 from later_plugins.core.hosts import Host, Storage
 from later_plugins.core.messages import Message, Outcome, Route, Ticket
 from later_plugins.core.settings import settings
+from later_plugins.jobs.plugins import revived
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.rooms.task_rooms import rooms_of
@@ -68,7 +69,7 @@ class Held:
         try:
             if self.start():
                 try:
-                    self.finish(self.inside(self._sim.tasks[self.sent.task], *self.args))
+                    self.finish(self.inside(self._sim.tasks[self.sent.task], *revived(self.args)))
                 except RetryAfter as error:
                     self.postpone(error)
         except Exception as error:

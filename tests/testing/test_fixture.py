@@ -1,6 +1,8 @@
 """The ``later`` fixture, with applications whose brokers are ports where nothing listens."""
 
+from contextlib import nullcontext
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 import redis
@@ -154,3 +156,11 @@ def test_a_matcher_without_the_fixture_says_so():
     assert fetch != be_only_performed(times=10, period=31)
     with pytest.raises(ConfigurationError, match="needs the `later` fixture"):
         assert fetch == have_run(1)
+
+
+@pytest.mark.parametrize("mocked", [True, False])
+def test_a_mocked_task_keeps_its_room_and_the_mock_reaches_no_other_test(later, mocked):
+    with mock.patch.object(fetch, "run", return_value="mock") if mocked else nullcontext():
+        first, *_ = (fetch.delay(1) for _ in range(11))
+        later.drain()
+    assert (first.get(0), fetch) == ("mock" if mocked else 2, have_waiting(1))

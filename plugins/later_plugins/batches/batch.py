@@ -56,6 +56,7 @@ class Batch:
         self._host: Host | None = None
         self._bind: Callable[[Call], Call] = lambda call: call
         self._filling = False
+        self._opened: str | None = None
 
     def __repr__(self) -> str:
         return f"<Batch {self.id}>"
@@ -66,6 +67,8 @@ class Batch:
         return self
 
     def __enter__(self) -> Batch:
+        if self._is_mine:  # the member itself keeps the batch from ending, and the block is its sender's to close
+            return self
         calls = {name: self._bind(call) for name, call in self._callbacks.items()}
         callbacks = {name: json.dumps(draft(call.with_first(self.id))) for name, call in calls.items()}
         self._host = self._host or next((call.host for call in calls.values()), None)
@@ -73,16 +76,20 @@ class Batch:
         kept = {"keep": settings().batch_keep, "keep_unread": settings().batch_keep_unread}
         job = running.get()
         opener = job.id if job and job.owned_by("member") else None
-        refusal = batch_store(self._store).open(record | kept, self._options, callbacks, opener)
-        if refusal:
-            reason = "batches nest 32 deep at most" if refusal == "depth" else "its parent has a member with that key"
+        self._opened = batch_store(self._store).open(record | kept, self._options, callbacks, opener)
+        if self._opened in ("depth", "taken"):
+            reason = (
+                "batches nest 32 deep at most" if self._opened == "depth" else "its parent has a member with that key"
+            )
             raise ConfigurationError(f"the batch {self.id!r} cannot be opened here: {reason}")
         self._filling = True
         return self
 
     def __exit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> None:
-        self._filling = False
-        self._change("close", aborted=f"its block raised {kind.__name__}" if kind else None)
+        was_filling, self._filling = self._filling, False
+        # A member that raises may be retried and resume its child, which is closed when the member ends.
+        if was_filling and not (kind and self._opened == "child"):
+            self._change("close", aborted=f"its block raised {kind.__name__}" if kind else None)
 
     def add(self, call: object, key: str | int | None = None) -> str:
         """Send one member, and return its job id. Its result is filed under ``key``, and a key is added once."""
@@ -111,9 +118,13 @@ class Batch:
     def _store(self) -> Store:
         return current_store(self._host)
 
-    def _member(self, value: object, key: object) -> tuple[Host, Member]:
+    @property
+    def _is_mine(self) -> bool:
         mine = current_batch()
-        if not self._filling and (mine is None or mine.id != self.id):
+        return mine is not None and mine.id == self.id
+
+    def _member(self, value: object, key: object) -> tuple[Host, Member]:
+        if not (self._filling or self._is_mine):
             raise ConfigurationError("members are added inside `with Batch() as batch:`, or by a member of the batch")
         call = self._bind(as_call(value))
         self._host = self._host or call.host

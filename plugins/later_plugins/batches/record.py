@@ -37,6 +37,8 @@ class BatchRecord:
     open: bool = False
     aborted: str | None = None
     """Why its block did not run to the end."""
+    excused: bool = False
+    """It was aborted by an attempt of a member that has been run again, which is no failure of its parent."""
     stopped: bool = False
     sweep: dict[str, Any] | None = None
     """A cancel or a retry on its way through the members: ``kind``, ``next`` and ``stop``."""

@@ -19,7 +19,7 @@ class RedisBatches(RedisSteps):
         self, batch: Mapping[str, Any], options: Mapping[str, int], callbacks: Mapping[str, str], opener: str | None
     ) -> str | None:
         reply = self._run(_LUA.open, batch=batch, options=options, callbacks=callbacks, opener=opener)
-        return reply["refusal"] if reply else None
+        return reply["opened"] if reply else None
 
     def add(
         self, batch_id: str, members: Sequence[Member], *, filling: bool, claim: str | None

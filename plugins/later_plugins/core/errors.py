@@ -26,6 +26,11 @@ class Failure:
         trace = trace or "".join(traceback.format_exception(error))
         return cls(type(error).__name__, message[:_MAX_MESSAGE], trace[-_MAX_TRACEBACK:])
 
+    @property
+    def summary(self) -> str:
+        """For a job's history. Redis cannot read JSON with half a surrogate pair, as a file's name may have."""
+        return str(self)[:200].encode(errors="backslashreplace").decode()
+
     def __str__(self) -> str:
         return f"{self.type}: {self.message}"
 

@@ -10,6 +10,7 @@ from .errors import SerializationError
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 100
 
+_CONTAINERS = (dict, list, tuple)
 _encode = json.JSONEncoder(allow_nan=False, separators=(",", ":"), check_circular=False).encode
 
 
@@ -25,7 +26,6 @@ class _OverLimit(Exception):
 
 def encode(value: object, what: str = "value", *, limit: int = MAX_BYTES) -> str:
     """Return ASCII JSON of at most ``limit`` bytes. Tuples become lists; nothing else is converted."""
-    too_large = f"{what} is larger than {limit:,} bytes as JSON"
     try:
         _check(value, limit, 0)
         text = _encode(value)
@@ -33,16 +33,42 @@ def encode(value: object, what: str = "value", *, limit: int = MAX_BYTES) -> str
         path = "".join(f"[{step!r}]" for step in reversed(refusal.path))
         raise SerializationError(f"{what}{path} {refusal.reason}") from None
     except _OverLimit as over:
-        raise SerializationError(f"{what} {over}" if over.args else too_large) from None
+        raise SerializationError(f"{what} {over}" if over.args else _too_large(what, limit)) from None
     if len(text) > limit:
-        raise SerializationError(too_large)
+        raise SerializationError(_too_large(what, limit))
     return text
+
+
+def _too_large(what: str, limit: int) -> str:
+    return f"{what} is larger than {limit:,} bytes as JSON"
 
 
 def _check(value: object, budget: int, depth: int) -> int:
     """Walk ``value``, spending at least a byte on each part so that a huge one is refused early."""
     budget -= 1
-    if isinstance(value, str):
+    if isinstance(value, _CONTAINERS):
+        if depth >= MAX_DEPTH:
+            raise _OverLimit(f"is nested more than {MAX_DEPTH} levels deep, or contains itself")
+        mapping = isinstance(value, dict)
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(step, str):
+                budget -= len(step)
+            elif mapping:
+                raise _Refused(f"has the key {step!r}, and JSON keys must be text")
+            kind = type(item)  # the commonest leaves are spared a call
+            if kind is str:
+                budget -= 1 + len(item)
+            elif (kind is int or kind is float) and -1e15 < item < 1e15:
+                budget -= 1
+            else:
+                try:
+                    budget = _check(item, budget, depth + 1)
+                except _Refused as refusal:
+                    refusal.path.append(step)
+                    raise
+            if budget < 0:
+                raise _OverLimit
+    elif isinstance(value, str):
         budget -= len(value)
     elif isinstance(value, float):
         if not math.isfinite(value):
@@ -51,19 +77,6 @@ def _check(value: object, budget: int, depth: int) -> int:
         if value.bit_length() > 14_000:  # Python refuses to read back more than 4,300 digits
             raise _Refused("is an integer of more than 4,200 digits")
         budget -= value.bit_length() // 4
-    elif isinstance(value, dict | list | tuple):
-        if depth >= MAX_DEPTH:
-            raise _OverLimit(f"is nested more than {MAX_DEPTH} levels deep, or contains itself")
-        mapping = isinstance(value, dict)
-        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if mapping and not isinstance(step, str):
-                raise _Refused(f"has the key {step!r}, and JSON keys must be text")
-            budget -= len(step) if isinstance(step, str) else 0
-            try:
-                budget = _check(item, budget, depth + 1)
-            except _Refused as refusal:
-                refusal.path.append(step)
-                raise
     elif value is not None:
         raise _Refused(f"is of type {type(value).__name__}, which is not JSON")
     if budget < 0:

@@ -71,7 +71,7 @@ class Outgoing:
     permitted: bool = False
     """It holds capacity in a waiting room until it starts."""
     retrying: bool = False
-    """The host itself sent the next attempt."""
+    """The host itself sent the next attempt, for which the stored message cannot stand in."""
     rerun: bool = False
     """It had ended and starts afresh, with all its retries."""
     adopted: bool = False
@@ -85,6 +85,8 @@ class Outcome:
     state: Literal["succeeded", "failed", "cancelled", "expired", "retrying", "returned"]
     value: Any = field(default=None, repr=False)
     failure: Failure | None = None
+    resend_in: int | None = None
+    """If the next attempt is the same message: the milliseconds after which it may be missed and sent again."""
 
     @classmethod
     def failed(cls, error: BaseException, trace: str | None = None) -> Outcome:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -45,8 +45,8 @@ class Plugin:
     duty: Callable[[Store, Host], Duty] | None = None
     prepare: Callable[[Call], Mapping[str, Any]] | None = None
     """Fields to add to the draft of a call."""
-    revive: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
-    """By kind of owner: turns a job's first argument, as its host serialized it, into what the job is given."""
+    revive: Callable[[Any], Any] | None = None
+    """Turns a first argument that the plugin packed back into what the job is given, and leaves any other alone."""
     isolate: Callable[[Bench], None] | None = None
     """Called as the ``later`` fixture starts, to keep what a test declares from reaching the next."""
 
@@ -58,7 +58,15 @@ def plugins() -> tuple[Plugin, ...]:
     return tuple(importlib.import_module(f"{package.name}.{name}.plugin").plugin for name in names)
 
 
-def _libraries() -> list[Path]:
+def revived(args: Sequence[Any]) -> Sequence[Any]:
+    """A job's positional arguments as its body and its rooms see them."""
+    for plugin in plugins() if args else ():
+        if plugin.revive:
+            args = (plugin.revive(args[0]), *args[1:])
+    return args
+
+
+def job_libraries() -> list[Path]:
     own = sorted(RECORDS_LIBRARY.parent.glob("*.lua"))
     return own + [path for plugin in plugins() for path in plugin.lua]
 
@@ -72,5 +80,5 @@ class JobScripts:
     def __getattr__(self, name: str) -> Script:
         if name.startswith("_"):
             raise AttributeError(name)
-        script = self.__dict__[name] = Script(self._folder / f"{name}.lua", _libraries)
+        script = self.__dict__[name] = Script(self._folder / f"{name}.lua", job_libraries)
         return script

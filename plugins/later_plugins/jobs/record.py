@@ -66,6 +66,9 @@ class Job:
     arrival: str | None = None
     digest: str | None = None
     retrying: bool = False
+    """Its host is sending the next attempt."""
+    resend: bool = False
+    """The stored message can stand in for that one."""
     rerun: bool = False
     missed: bool = False
     copies: int | None = None

@@ -88,9 +88,10 @@ class RedisJobs(RedisSteps):
         value: str | None = None,
         failure: str | None = None,
         detail: str | None = None,
+        resend_in: int | None = None,
         claim: str | None = None,
     ) -> Reply[bool]:
-        outcome = {"state": state, "value": value, "failure": failure, "detail": detail}
+        outcome = {"state": state, "value": value, "failure": failure, "detail": detail, "resend_in": resend_in}
         return self._reply(_LUA.finish, id=ticket.id, attempt=ticket.attempt, token=token, claim=claim, **outcome)
 
     def postpone(

@@ -47,16 +47,23 @@ def publish(store: Store, host: Host, outgoing: Sequence[Outgoing]) -> None:
     if host.eager:
         _run_here(store, host, outgoing)
         return
-    jobs, ids = job_store(store), [job.ticket.id for job in outgoing]
-    try:
-        ended = host.publish(outgoing)
-    except Exception as error:
-        log.warning("could not publish %d job(s), which stay in the store: %r", len(ids), error)
-        jobs.confirm(ids, retry_in=_RETRY_PUBLISHING_IN)
-        return
-    for job_id, outcome in ended.items():
-        end_unseen(store, job_id, outcome)
-    jobs.confirm(ids)
+    published: list[str] = []
+    refused: list[str] = []
+    for queue in dict.fromkeys(job.queue for job in outgoing):  # a queue that the broker refuses holds up no other
+        group = [job for job in outgoing if job.queue == queue]
+        try:
+            ended = host.publish(group)
+        except Exception as error:
+            log.warning("could not publish %d job(s) to %r; they stay in the store: %r", len(group), queue, error)
+            refused += (job.ticket.id for job in group)
+            continue
+        published += (job.ticket.id for job in group)
+        for job_id, outcome in ended.items():
+            end_unseen(store, job_id, outcome)
+    if published:
+        job_store(store).confirm(published)
+    if refused:
+        job_store(store).confirm(refused, retry_in=_RETRY_PUBLISHING_IN)
 
 
 def end_unseen(store: Store, job_id: str, outcome: Outcome) -> None:
@@ -79,8 +86,9 @@ def absence(store: Store, route: str) -> str | None:
     if any(route.startswith(f"{broker}|") for worker in job_store(store).workers() for route in worker.routes):
         return None
     return (
-        f"no worker or pump of later-plugins is alive for the broker {broker} on the store {store.location}; "
-        "jobs are kept until there is one"
+        f"no worker or pump with later-plugins is alive for the broker {broker} on the store {store.location}; "
+        "jobs are kept, but only such a worker moves and records them. A Celery worker must import later_celery, "
+        "and an RQ worker needs `-w later_rq.Worker`"
     )
 
 

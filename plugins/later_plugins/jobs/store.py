@@ -58,6 +58,7 @@ class JobStore(Protocol):
         value: str | None = None,
         failure: str | None = None,
         detail: str | None = None,
+        resend_in: int | None = None,
         claim: str | None = None,
     ) -> Reply[bool]: ...
 

@@ -15,6 +15,7 @@ from ..core import jsonvalue
 from ..core.durations import describe
 from ..core.errors import ConfigurationError, Failure, SerializationError
 from ..core.messages import Message, Outcome, Route, Ticket
+from ..jobs.plugins import revived
 from ..jobs.record import Verdict
 from ..rooms.retry_after import RetryAfter
 from ..rooms.task_rooms import NO_ROOMS, TaskRooms, rooms_of
@@ -52,7 +53,7 @@ def failed(job_id: str, token: str, label: str, failure: Failure, retry_in: int 
     if retry_in is None:
         log.error("%s is dead: %s\n%s", label, failure, failure.traceback.rstrip())
         return Ending(job_id, token, "failed", failure=Outcome("failed", failure=failure).failure_json)
-    detail = f"retry in {describe(retry_in)} after {str(failure)[:200]}"
+    detail = f"retry in {describe(retry_in)} after {failure.summary}"
     log.warning("%s failed: %s", label, detail)
     return Ending(job_id, token, "retrying", detail=detail, delay=retry_in)
 
@@ -88,7 +89,7 @@ class Runner:
                 raise refusal or AssertionError
             log.debug("%s started", label)
             try:
-                result = self.perform(taken, template, function, attempt.arguments(template.args))
+                result = self.perform(taken, template, function, revived(template.args))
             except RetryAfter as error:
                 attempt.postpone(error)
                 log.info("%s was told to wait", label)

@@ -25,6 +25,11 @@ class Wait:
     def __init__(self, value: object, what: str) -> None:
         self._until: int | None = None
         self._delay = 0
+        value = value.decode("latin-1") if isinstance(value, bytes) else value
+        if isinstance(value, str) and re.fullmatch(r"\s*\d{1,10}(, \d{1,10})+\s*", value):  # a repeated header
+            value = max(map(int, value.split(",")))
+        if re.fullmatch(r"\s*\d{13}\s*", str(value)[:99]):  # a Unix time in milliseconds
+            value = f"{value}ms"
         if isinstance(value, str) and re.match(r"\s*[A-Za-z]{3,9},? .*\d:\d\d", value):
             try:
                 moment = parsedate_to_datetime(value)
@@ -50,7 +55,7 @@ class RetryAfter(LaterError):
 
     def __init__(self, when: Duration | datetime | None, room: WaitingRoom | str | None = None) -> None:
         super().__init__(when)
-        self.wait = Wait(MINUTE / SECOND if when is None else when, "RetryAfter")
+        self.wait = Wait(MINUTE / SECOND if when in (None, "", b"") else when, "RetryAfter")
         self.room = room
 
     def __reduce__(self) -> tuple[type[RetryAfter], tuple[object, ...]]:

@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from ..core.errors import ConfigurationError, LaterError
 from ..core.messages import Message, Ticket
+from ..jobs.plugins import revived
 from ..jobs.record import draft_of
 from ..jobs.store import job_store
 from ..rooms.task_rooms import TaskRooms
@@ -70,7 +71,7 @@ def arrive(store: Store, received: Received) -> Arrival:
 
     refusal = None
     try:
-        fields = rooms.fields(received.args, received.kwargs)
+        fields = rooms.fields(revived(received.args), received.kwargs)
     except ConfigurationError as error:
         fields, refusal = {"shape": _UNPLACED}, str(error)
     fields |= {"attempt": received.attempt, "arrival": received.nonce, "digest": received.digest}

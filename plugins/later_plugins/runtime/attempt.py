@@ -15,7 +15,7 @@ from ..core.hosts import Host
 from ..core.messages import Outcome, Ticket
 from ..core.text import escape
 from ..jobs.leases import leases
-from ..jobs.plugins import plugins
+from ..jobs.plugins import revived
 from ..jobs.record import Verdict
 from ..jobs.running import Running, running
 from ..jobs.sending import publish
@@ -68,12 +68,6 @@ class Attempt:
         if verdict.refusal:
             raise ConfigurationError(verdict.refusal)
         return True
-
-    def arguments(self, args: Sequence[Any]) -> Sequence[Any]:
-        """The positional arguments for the body of a job that has started."""
-        kind = self._verdict.owner["kind"] if self._verdict.owner and args else None
-        revive = next((plugin.revive[kind] for plugin in plugins() if kind in plugin.revive), None) if kind else None
-        return (revive(args[0]), *args[1:]) if revive else args
 
     def postpone(self, error: RetryAfter) -> None:
         """Put the job back for as long as the provider asked. Raises if it must fail instead."""
@@ -136,7 +130,8 @@ def commit(host: Host, ticket: Ticket, token: str, outcome: Outcome, value: str 
         outcome.state,
         value=value,
         failure=outcome.failure_json,
-        detail=str(outcome.failure)[:200] if outcome.failure else None,
+        detail=outcome.failure.summary if outcome.failure else None,
+        resend_in=outcome.resend_in,
         claim=host.broker if host.eager else None,
     )
     publish(store, host, reply.outgoing)
@@ -146,5 +141,5 @@ def commit(host: Host, ticket: Ticket, token: str, outcome: Outcome, value: str 
 def pass_in_place(rooms: TaskRooms, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
     """Keep the limit for a job that has no record to park, as when the store has lost its data."""
     if rooms:
-        visit = Visit(", ".join(rooms.names.values()), rooms.definitions, rooms.needs(args, kwargs), None)
+        visit = Visit(", ".join(rooms.names.values()), rooms.definitions, rooms.needs(revived(args), kwargs), None)
         visit.leave(persist(lambda: visit.wait(lambda: None)))

@@ -42,8 +42,10 @@ def connect(url: str) -> Any:
             raise ValueError
         if "@" in parts.query.partition("=")[0]:
             raise ValueError
-        return redis.Redis.from_url(url, socket_timeout=5, socket_connect_timeout=5)
-    except ValueError:  # its message may quote a piece of the password
+        client = redis.Redis.from_url(url, socket_timeout=5, socket_connect_timeout=5)
+        client.connection_pool.connection_class(**client.connection_pool.connection_kwargs)  # checks the options
+        return client
+    except (TypeError, ValueError):  # its message may quote a piece of the password
         raise ConfigurationError(
             f"{redact(url)} is not a valid Redis URL: write redis://:password@host:6379/0, "
             "and percent-encode the password"

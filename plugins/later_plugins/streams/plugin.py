@@ -6,7 +6,7 @@ from ..core.drivers import Bench
 from ..jobs.plugins import Plugin
 from . import subscriptions
 from .duty import StreamDuty
-from .event import OWNER, in_hand, unwrap
+from .event import in_hand, unwrap
 from .listeners import Listeners
 from .sqlite.log import SCHEMA
 
@@ -21,6 +21,6 @@ plugin = Plugin(
     schema=SCHEMA,
     sqlite=lambda _: Listeners(),
     duty=StreamDuty,
-    revive={OWNER: unwrap},
+    revive=unwrap,
     isolate=_isolate,
 )

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from ..jobs.plugins import _libraries as job_libraries
+from ..jobs.plugins import job_libraries
 from ..jobs.redis import RedisSteps
 from ..jobs.store import Reply
 from ..storage.scripts import Script

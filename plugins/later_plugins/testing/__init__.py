@@ -9,12 +9,16 @@ if TYPE_CHECKING:
     from .job_matchers import be_only_performed as be_only_performed
     from .job_matchers import have_run as have_run
     from .job_matchers import have_waiting as have_waiting
+    from .schedule_matchers import be_scheduled as be_scheduled
+    from .stream_matchers import have_published as have_published
+    from .workflow_matchers import have_finished as have_finished
 
 _MODULES = {
     "Later": ".harness",
     "be_complete": ".batch_matchers",
     "be_only_performed": ".job_matchers",
     "be_scheduled": ".schedule_matchers",
+    "have_finished": ".workflow_matchers",
     "have_published": ".stream_matchers",
     "have_run": ".job_matchers",
     "have_waiting": ".job_matchers",

@@ -1,5 +1,5 @@
 -- Opens a batch, or opens it again to resume filling it. A new one opened by a member is a child of that member's batch.
--- Request: batch (a new record), options and callbacks (those given), opener (a member's id). Reply: a refusal, if any.
+-- Request: batch (a new record), options and callbacks (those given), opener (a member's id). Reply: opened (child, depth or taken).
 local MOST_DEPTH = 32
 local batch = Batch.get(request.batch.id)
 local opener = request.opener and Job.get(request.opener)
@@ -10,16 +10,17 @@ if not batch then
   batch.created, batch.failed_callbacks = now, {}
   for _, name in ipairs({'total', 'succeeded', 'failed', 'cancelled', 'largest', 'launched', 'depth'}) do batch[name] = 0 end
   if parent then
-    if parent.depth >= MOST_DEPTH then return {refusal = 'depth'} end
+    if parent.depth >= MOST_DEPTH then return {opened = 'depth'} end
     if call('HEXISTS', Batch.key(parent, 'keys'), batch.name) == 1
-      or call('HSETNX', Batch.key(parent, 'children'), batch.name, batch.id) == 0 then return {refusal = 'taken'} end
+      or call('HSETNX', Batch.key(parent, 'children'), batch.name, batch.id) == 0 then return {opened = 'taken'} end
     Batch.reopen(parent, true)
     call('RPUSH', Batch.key(parent, 'order'), batch.name)
     parent.total = parent.total + 1
     batch.parent, batch.depth, batch.stopped = {id = parent.id, uid = parent.uid}, parent.depth + 1, parent.stopped
   end
 end
-if parent and parent_of(batch) == parent then
+local is_child = parent and parent_of(batch) == parent
+if is_child then
   local opened = {batch.id}
   for _, id in ipairs(opener.opened or {}) do
     if id ~= batch.id and (Batch.get(id) or {}).open then table.insert(opened, id) end
@@ -30,4 +31,4 @@ end
 for name, value in pairs(request.options) do batch[name] = value end
 for name, draft in pairs(request.callbacks) do call('HSET', Batch.key(batch), name, draft) end
 Batch.hold_open(batch)
-return {}
+return {opened = is_child and 'child' or nil}

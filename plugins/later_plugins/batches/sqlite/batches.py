@@ -94,6 +94,8 @@ class Batches:
             self._launch_callback(batch, "on_complete")
             if state == "succeeded":
                 self._launch_callback(batch, "on_success")
+        if batch.aborted and batch.excused and not batch.failed:
+            state, failure = "succeeded", None
         if parent := self.parent_of(batch):
             batch.counted = self.count(parent, batch.name, state, failure=failure)
         self._step.ring(f"batch:{batch.id}")
@@ -112,7 +114,7 @@ class Batches:
 
     def hold_open(self, batch: BatchRecord) -> None:
         self.reopen(batch)
-        batch.open, batch.expires = True, self._now + _OPEN_FOR
+        batch.open, batch.expires, batch.excused = True, self._now + _OPEN_FOR, False
 
     def close(self, batch: BatchRecord, aborted: str | None) -> None:
         if batch.aborted and not aborted:
@@ -180,7 +182,10 @@ class Batches:
                 if kind == "cancel":
                     self.stop(child)
                 elif child.counted == "failed":
+                    child.excused = True
+                    self.reopen(child)
                     self.retry(child)
+                    self.settle(child)
         elif kind == "cancel":
             job = self.jobs.get(job_id)
             if job and self.of(job) is batch:
@@ -215,7 +220,8 @@ class _Members(Owner):
         batches = self._batches
         for child in filter(None, map(batches.get, job.opened or ())):
             if child.open:
-                batches.close(child, "the member that opened it ended first")
+                child.excused = job.state == "succeeded"
+                batches.close(child, "its block did not run to the end")
         if batch := batches.of(job):
             batches.count(batch, _key(job), job.state, value, failure, failure and to_json(batches.jobs.redraft(job)))
 

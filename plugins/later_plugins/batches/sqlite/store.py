@@ -37,14 +37,15 @@ class SqliteBatches(SqliteSteps):
                     parent.total += 1
                     record.parent = {"id": parent.id, "uid": parent.uid}
                     record.depth, record.stopped = parent.depth + 1, parent.stopped
-            if member and parent and batches.parent_of(record) is parent:
+            is_child = parent is not None and batches.parent_of(record) is parent
+            if member and is_child:
                 others = filter(None, map(batches.get, member.opened or ()))
                 member.opened = [record.id, *(other.id for other in others if other.open and other is not record)]
                 jobs.save(member)
             vars(record).update(options)
             jobs.step.executemany(SQL.set_callback, [(record.uid, *callback) for callback in callbacks.items()])
             batches.hold_open(record)
-            return None
+            return "child" if is_child else None
 
     def add(
         self, batch_id: str, members: Sequence[Member], *, filling: bool, claim: str | None

@@ -23,7 +23,12 @@ class Outbox:
 
     @staticmethod
     def describe(job: Job, payload: str) -> dict[str, Any]:
-        return vars(job) | {"attempt": job.attempt, "permitted": job.permit, "payload": payload}
+        return vars(job) | {
+            "attempt": job.attempt,
+            "permitted": job.permit,
+            "retrying": job.retrying and not job.resend,
+            "payload": payload,
+        }
 
     @staticmethod
     def wants(job: Job) -> bool:

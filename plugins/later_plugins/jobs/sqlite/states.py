@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 _BRIEF = HOUR
 _ASTRAY = 30 * DAY
-_MOST_LOSSES = 5
+MOST_LOSSES = 5
 _NOBODY = Owner()
 _HERE = str(HERE)
 
@@ -113,7 +113,9 @@ class Jobs(Records):
 
     def proceed(self, job: Job, in_hand: bool = False, detail: str | None = None) -> None:
         """Take a job as far as it can go now. One that is ``in_hand`` has reached a worker."""
-        if job.due and job.due > self.now:
+        if job.state and not self.owner_of(job).allows(job):
+            self.finish(job, "cancelled")
+        elif job.due and job.due > self.now:
             self.move(job, "scheduled", detail)
         elif not self.expire_if_late(job):
             if not job.needs or self.gate.admit(job, in_hand):
@@ -237,7 +239,7 @@ class Jobs(Records):
     def lose(self, job: Job) -> None:
         """Its worker is gone."""
         job.losses += 1
-        if job.redelivers and job.losses < _MOST_LOSSES:
+        if job.redelivers and job.losses < MOST_LOSSES:
             self.gate.leave(job)
             job.copies = job.copies or 0
             self.proceed(job, detail="its worker was lost")

@@ -16,7 +16,7 @@ from ..record import Draft, Job, Stored, Verdict, Worker, outgoing_of
 from ..store import Reply, Rooms
 from .arrival import arrive
 from .records import SQL
-from .states import Jobs
+from .states import MOST_LOSSES, Jobs
 
 T = TypeVar("T")
 SCHEMA = Schema("jobs", Path(__file__).parent / "migrations")
@@ -119,6 +119,7 @@ class SqliteJobs(SqliteSteps):
         value: str | None = None,
         failure: str | None = None,
         detail: str | None = None,
+        resend_in: int | None = None,
         claim: str | None = None,
     ) -> Reply[bool]:
         with self._step(claim) as jobs:
@@ -127,6 +128,9 @@ class SqliteJobs(SqliteSteps):
             unstarted = job and job.state == "queued" and job.attempt == ticket.attempt
             if job is None or not (started or (unstarted and state in ENDED)):
                 return self._reply(jobs, False)
+            if state == "returned" and failure:  # it killed its process, and the host would try for ever
+                job.losses += 1
+                state = "failed" if job.losses >= MOST_LOSSES else state
             if state in ENDED:
                 jobs.finish(job, state, value, failure, seen=True)
             else:
@@ -134,7 +138,8 @@ class SqliteJobs(SqliteSteps):
                 jobs.gate.leave(job, "retrying" if retrying else None)
                 job.attempt += retrying
                 jobs.enqueue(job, detail, in_hand=True)
-                job.retrying = retrying
+                job.retrying, job.resend = retrying, resend_in is not None
+                jobs.rows[job.id].sent = jobs.now + (resend_in or 0)
             return self._reply(jobs, True)
 
     def postpone(

@@ -70,6 +70,9 @@ class OpenLimit:
     def refund(self, amount: int, started: int, number: int) -> None:
         if started < (self._limit.since or NEVER):
             return
+        for seen in self._limit.observed:
+            if seen["charges"] < number:  # only what was taken from it
+                seen["remaining"] += amount
         self._log.refund(started, amount)
         for window in self._windows.values():
             window.refund(amount, started, number)

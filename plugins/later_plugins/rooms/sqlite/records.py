@@ -182,7 +182,10 @@ class Records:
             limit.due = None
         if limit.due and limit.due != self._stored_due.get(limit.id):
             self.jobs.wake_at(limit.due)
-        if (forget := limit.forgettable_at) > self.now:
+        forget = limit.forgettable_at
+        if forget <= self.now and limit.newest:  # the period may have grown since the last start
+            forget = max((limit.newest + rule.period for rule in self.rules(limit) if rule.times), default=0)
+        if forget > self.now:
             self._stored_due[limit.id] = limit.due
             idle = None if forget == NEVER else forget
             row = {"id": limit.id, "due": limit.due, "idle": idle, "record": to_json(compact(limit))}

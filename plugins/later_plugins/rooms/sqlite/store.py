@@ -60,14 +60,14 @@ class SqliteRooms(SqliteSteps):
         with self._step() as jobs:
             records = jobs.part(RoomGate).records
             found = records.limit(limit)
-            counts = [*found.observed, {"remaining": remaining, "expires": jobs.now + reset}]
+            counts = [*found.observed, {"remaining": remaining, "expires": jobs.now + reset, "charges": found.charges}]
             kept: list[dict[str, int]] = []
             for seen in sorted(counts, key=lambda seen: (-seen["expires"], seen["remaining"])):
                 if seen["expires"] > jobs.now and (not kept or seen["remaining"] < kept[-1]["remaining"]):
                     if len(kept) < _MOST_OBSERVED:
                         kept.append(seen)
                     else:
-                        kept[-1]["remaining"] = seen["remaining"]
+                        kept[-1].update(remaining=seen["remaining"], charges=found.charges)
             found.observed = kept
             records.save(found)
 

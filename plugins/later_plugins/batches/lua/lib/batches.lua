@@ -95,6 +95,7 @@ function Batch.settle(batch)
     if state == 'succeeded' then launch_callback(batch, 'on_success') end
   end
   local parent = parent_of(batch)
+  if batch.aborted and batch.excused and batch.failed == 0 then state, failure = 'succeeded', nil end
   if parent then batch.counted = Batch.count(parent, batch.name, state, nil, failure) end
   ring('batch:' .. batch.id)
 end
@@ -114,7 +115,7 @@ end
 
 function Batch.hold_open(batch)
   Batch.reopen(batch)
-  batch.open, batch.expires = true, now + OPEN_FOR
+  batch.open, batch.expires, batch.excused = true, now + OPEN_FOR, nil
 end
 
 -- Closes the block. `aborted` says why it did not run to its end.
@@ -163,7 +164,12 @@ local function sweep_member(batch, kind, key)
   if child_id then
     local child = Batch.get(child_id)
     if not child or parent_of(child) ~= batch then return end
-    if kind == 'cancel' then Batch.stop(child) elseif child.counted == 'failed' then Batch.retry(child) end
+    if kind == 'cancel' then return Batch.stop(child) end
+    if child.counted ~= 'failed' then return end
+    child.excused = true
+    Batch.reopen(child)
+    Batch.retry(child)
+    Batch.settle(child)
   elseif kind == 'cancel' then
     local job = Job.get(call('HGET', Batch.key(batch, 'keys'), key) or key)
     if job and job.owner and job.owner.uid == batch.uid then Job.cancel(job) end
@@ -203,7 +209,10 @@ Owners.member = {}
 function Owners.member.ended(job, value, failure)
   for _, id in ipairs(job.opened or {}) do
     local child = Batch.get(id)
-    if child and child.open then Batch.close(child, 'the member that opened it ended first') end
+    if child and child.open then
+      child.excused = job.state == 'succeeded'
+      Batch.close(child, 'its block did not run to the end')
+    end
   end
   local batch, key = Batch.get(job.owner.id, job.owner.uid), job.owner.key or job.id
   if not batch then return end

@@ -18,7 +18,7 @@ end
 function Outbox.describe(job, payload)
   return {
     id = job.id, attempt = job.attempt, shape = job.shape, task = job.task, route = job.route, state = job.state,
-    permitted = job.permit, retrying = job.retrying, rerun = job.rerun, adopted = job.adopted, payload = payload,
+    permitted = job.permit, retrying = job.retrying and not job.resend, rerun = job.rerun, adopted = job.adopted, payload = payload,
   }
 end
 

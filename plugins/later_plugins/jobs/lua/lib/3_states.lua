@@ -57,6 +57,7 @@ end
 
 -- Takes a job as far as it can go now. One that is `in_hand` has reached a worker, and needs no publishing.
 function Job.proceed(job, in_hand, detail)
+  if job.state and not Job.ask_owner(job, 'allows') then return Job.finish(job, 'cancelled') end
   if job.due and job.due > now then return Job.move(job, 'scheduled', detail) end
   if Job.expire_if_late(job) then return end
   if Gate.admit(job, in_hand) then Job.enqueue(job, detail, in_hand) else Job.move(job, 'waiting', detail) end

@@ -109,6 +109,10 @@ local function forgettable_at(limit)
   if limit.standing + limit.permits + limit.running + limit.waiting > 0 or limit.override then return NEVER end
   local time = math.max(limit.keep or 0, limit.paused or 0, limit.failures and limit.remember or 0)
   for _, seen in ipairs(limit.observed) do time = math.max(time, seen.expires) end
+  -- The period may have grown since the last start.
+  for _, rule in ipairs(time <= now and limit.newest and Limit.rules(limit) or {}) do
+    if rule.times then time = math.max(time, limit.newest + rule.period) end
+  end
   return time
 end
 

@@ -76,8 +76,11 @@ end
 
 function Limit.refund(limit, amount, started, number)
   Limit.open(limit)
-  if not limit.span or started < (limit.since or NEVER) then return end
-  Log.refund(limit, started, amount)
+  if started < (limit.since or NEVER) then return end
+  for _, seen in ipairs(limit.observed) do
+    if seen.charges < number then seen.remaining = seen.remaining + amount end  -- only what was taken from it
+  end
+  if limit.span then Log.refund(limit, started, amount) end
   for name, meter in pairs(limit.meters) do window_of(name).refund(meter, amount, started, number) end
   Limit.poke(limit)
 end
