@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -30,8 +31,17 @@ _OPTIONS = ("connection", "serializer", "job_class", "queue")
 _connect = cache(connect)
 
 
+def _django_queue(name: str | None = None) -> Any:
+    conf = sys.modules.get("django.conf")
+    if not (conf and conf.settings.configured and "django_rq" in sys.modules):
+        return None
+    from .django import configured_queue
+
+    return configured_queue(name)
+
+
 class RQHost(hosts.Host):
-    """Whatever it is not given comes from ``configure``, then the running worker, then the environment."""
+    """Whatever it is not given comes from ``configure``, the running worker, django-rq, then the environment."""
 
     def __init__(self, *, is_async: bool = True, **given: Any) -> None:
         self._given = given
@@ -56,8 +66,11 @@ class RQHost(hosts.Host):
 
     def queue(self, name: str | None = None) -> Any:
         default = self._option("queue") or "default"
+        name = name or getattr(default, "name", default)
+        if name != getattr(default, "name", None):
+            default = _django_queue(name) or default
         return rq.Queue(
-            name or getattr(default, "name", default),
+            name,
             connection=self.connection,
             serializer=self._option("serializer"),
             job_class=self._option("job_class"),
@@ -69,6 +82,12 @@ class RQHost(hosts.Host):
         return hosts.Storage(self.connection, _KEY_PREFIX)
 
     def serialize(self, call: Call, job_id: str) -> Message:
+        named = call.queue and _django_queue(call.queue)
+        if named and locate(named.connection) != locate(self.connection):
+            raise ConfigurationError(
+                f"RQ_QUEUES puts the queue {call.queue!r} on another Redis: "
+                f"send the job through django_rq.get_queue({call.queue!r}), without queue="
+            )
         return templates.serialize(self, call, job_id)
 
     def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]:
@@ -78,7 +97,7 @@ class RQHost(hosts.Host):
         return audit.findings(self.queue(queue), jobs)
 
     def _option(self, name: str) -> Any:
-        for layer in (self._given, adapter.configured, adapter.working):
+        for layer in (self._given, adapter.configured, adapter.working or {"queue": _django_queue()}):
             if (value := layer.get(name, getattr(layer.get("queue"), name, None))) is not None:
                 return value
         return None

@@ -3,9 +3,11 @@ import sys
 import django
 import django_rq
 import pytest
+from django.conf import settings
 from django.db import transaction
+from django.test import override_settings
 
-from later_rq import BatchResults, JobHandle, call
+from later_rq import BatchResults, ConfigurationError, JobHandle, call, defer
 from tests.support.processes import Processes
 from tests.support.waiting import wait_until
 
@@ -33,6 +35,26 @@ def test_a_deferred_job_has_the_settings_of_its_queue(worker):
     job = queue.defer(double, 2, delay=0.05)
     assert job.result(timeout=60) == 4
     assert (queue.fetch_job(job.id).timeout, queue.fetch_job(job.id).result_ttl) == (77, 999)
+
+
+def test_plain_calls_find_the_connection_and_timeouts_of_django_rq(worker):
+    queue = django_rq.get_queue()
+    # Checked first, since a call that found nothing would go to a Redis that is not the test's.
+    assert (
+        call(double).host.connection.get_connection_kwargs()["port"] == queue.connection.get_connection_kwargs()["port"]
+    )
+    assert JobHandle.find(key="none") is None
+    job, other = defer(call(double, 5)), defer(call(double, 5).set(queue="plain"))
+    assert job.result(timeout=60) == 10
+    assert (queue.fetch_job(job.id).timeout, django_rq.get_queue("plain").fetch_job(other.id).timeout) == (77, 88)
+
+
+def test_a_queue_on_another_redis_is_refused_rather_than_never_served():
+    elsewhere = {"URL": settings.RQ_QUEUES["default"]["URL"].rpartition("/")[0] + "/0"}
+    with override_settings(RQ_QUEUES={**settings.RQ_QUEUES, "far": elsewhere}):
+        django_rq.get_queue().defer(double, 1, delay="1h")
+        with pytest.raises(ConfigurationError, match="on another Redis"):
+            django_rq.get_queue().defer(call(double, 1).set(queue="far"))
 
 
 def test_a_batch(worker):
