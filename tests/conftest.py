@@ -13,6 +13,8 @@ from tests.support.clock import Clock
 from tests.support.processes import Processes
 from tests.support.servers import RabbitServer, RedisServer
 from tests.support.sim import Sim
+from tests.topologies.servers import Cluster, Sentinel
+from tests.topologies.stores import TOPOLOGIES, store_on
 
 pytest_plugins = ["pytester"]
 
@@ -30,6 +32,33 @@ def pytest_configure():
     # Imports and fixtures of a wider scope come before `isolated`, and must not find the developer's servers either.
     for variable in list(filter(_is_ambient, os.environ)):
         del os.environ[variable]
+
+
+def pytest_addoption(parser):
+    about = f"run only the tests that take a store, on each of these: all, or some of {','.join(TOPOLOGIES)}"
+    parser.addoption("--stores", type=_topologies, default=(), help=about)
+
+
+def _topologies(text):
+    names = TOPOLOGIES if text == "all" else text.replace(",", " ").split()
+    if not names or set(names) - set(TOPOLOGIES):
+        raise pytest.UsageError(f"--stores={text}: give all, or some of {','.join(TOPOLOGIES)}")
+    return names
+
+
+def pytest_generate_tests(metafunc):
+    if "topology" in metafunc.fixturenames and (chosen := metafunc.config.getoption("stores")):
+        metafunc.parametrize("topology", chosen)
+
+
+def pytest_collection_modifyitems(config, items):
+    def chosen(item):
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        return "topology" in given and given.get("store") == "redis"
+
+    if config.getoption("stores"):
+        config.hook.pytest_deselected(items=[item for item in items if not chosen(item)])
+        items[:] = filter(chosen, items)
 
 
 def _refuse_skip(report):
@@ -77,6 +106,23 @@ def rabbit_server(tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster")) as servers:
+        yield servers
+
+
+@pytest.fixture(scope="session")
+def sentinel(tmp_path_factory):
+    with Sentinel(tmp_path_factory.mktemp("sentinel")) as servers:
+        yield servers
+
+
+@pytest.fixture
+def topology():
+    """How the real Redis is reached, if not by its URL. ``--stores`` sets it."""
+
+
 @pytest.fixture
 def redis_url(redis_server):
     return redis_server.fresh_url()
@@ -88,7 +134,11 @@ def rabbit_url(rabbit_server):
 
 
 @pytest.fixture(params=["redis", "fakeredis", "sqlite"])
-def store(request, tmp_path):
+def store(request, tmp_path, topology):
+    if topology:
+        with store_on(topology, request) as store:
+            yield store
+        return
     if request.param == "redis":
         target = request.getfixturevalue("redis_url")
     elif request.param == "fakeredis":

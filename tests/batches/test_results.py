@@ -73,7 +73,7 @@ def test_on_redis_the_results_are_one_hash_of_json(sim):
     results = batch_of(sim, [[], {"a": 1}], id="import 7")
     if sim.store.kind == "redis":
         stored = sim.store.client.hgetall("{later}:batch:import%207:results")
-        assert {key: json.loads(value) for key, value in stored.items()} == {b"0": [], b"1": {"a": 1}}
+        assert {int(key): json.loads(value) for key, value in stored.items()} == {0: [], 1: {"a": 1}}
     assert results.results() == {"0": [], "1": {"a": 1}}
 
 

@@ -6,7 +6,8 @@ _PERMANENT_TABLES = ("later_meta", "later_formats")
 def contents(store):
     """The names of the keys, or of the tables with rows, other than the store's own id and format."""
     if store.kind == "redis":
-        names = {key.decode().removeprefix(store.prefix) for key in store.client.scan_iter(count=1000)}
+        decode = store.client.get_encoder().decode
+        names = {decode(key, force=True).removeprefix(store.prefix) for key in store.client.scan_iter(count=1000)}
         return sorted(names - {"meta"})
     with store.step(write=False) as step:
         tables = step.column("SELECT name FROM sqlite_master WHERE type = 'table' AND name LIKE 'later%'")

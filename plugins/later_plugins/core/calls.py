@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 from . import hosts
 from .durations import milliseconds
-from .errors import ConfigurationError
-from .text import check_name
+from .errors import ConfigurationError, SerializationError
+from .jsonvalue import MAX_BITS, MAX_DEPTH
+from .text import check_name, shown
 
 MAX_PRIORITY = 255
+MAX_TAGS = 100
+_MOST_BULK = 64 * 1024 * 1024  # well past what may be stored, since a host may compress it
+_CONTAINERS = (dict, list, tuple)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +51,16 @@ class Call:
 
 def _whole(value: object, what: str, least: int, most: int) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
-        raise ConfigurationError(f"{what}={value!r} must be a whole number from {least} to {most:,}")
+        raise ConfigurationError(f"{what}={shown(value)} must be a whole number from {least} to {most:,}")
     return value
+
+
+def _tags(given: object) -> tuple[str, ...]:
+    tags = given if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
+    names = tuple(check_name(tag, "a tag") for tag in islice(tags, MAX_TAGS + 1))
+    if len(names) > MAX_TAGS:
+        raise ConfigurationError(f"a call takes at most {MAX_TAGS} tags")
+    return names
 
 
 _READERS: dict[str, Any] = {
@@ -55,19 +68,50 @@ _READERS: dict[str, Any] = {
     "retries": lambda retries: _whole(retries, "retries", 0, 1_000_000),
     "timeout": lambda timeout: milliseconds(timeout, "timeout", positive=True),
     "priority": lambda priority: _whole(priority, "priority", -MAX_PRIORITY, MAX_PRIORITY),
-    "tags": lambda tags: tuple(check_name(tag, "a tag") for tag in ([tags] if isinstance(tags, str) else tags)),
+    "tags": _tags,
 }
 
 
 def as_call(value: object) -> Call:
     """Accept a call, or whatever a host takes for one."""
     if isinstance(value, Call):
-        return value
+        return _bounded(value)
     for adapter in hosts.adapters():
         if (converted := adapter.as_call(value)) is not None:
-            return converted
+            return _bounded(converted)
     hint = "call(task, ...), not the task itself" if callable(value) else "call(task, ...)"
     raise ConfigurationError(f"expected a call, but got {type(value).__name__}: write {hint}")
+
+
+def _bounded(call: Call) -> Call:
+    """Refuse arguments on which a host's serializer would run out of stack, time or memory."""
+    sizes: dict[object, int] = {}
+    if sum(_bulk(call, part, 1, sizes) for part in (call.args, call.kwargs, call.options) if part) > _MOST_BULK:
+        raise SerializationError(f"the arguments of {call.task} take more than 12 MiB: pass a reference")
+    return call
+
+
+def _bulk(call: Call, container: Any, depth: int, sizes: dict[object, int]) -> int:
+    """The least that it takes to write out. A part counts each time that it is held, and is walked once a level."""
+    if depth >= MAX_DEPTH:
+        raise SerializationError(
+            f"an argument of {call.task} is nested more than {MAX_DEPTH - 2} levels deep: flatten it"
+        )
+    size = len(container)
+    sizes[id(container)] = 0  # whether it may contain itself is for the serializer to say
+    for item in container.values() if isinstance(container, dict) else container:
+        if size > _MOST_BULK:
+            break
+        if isinstance(item, (str, bytes)):
+            size += len(item)
+        elif isinstance(item, _CONTAINERS):
+            known = sizes.get(id(item), sizes.get((id(item), depth + 1)))
+            size += _bulk(call, item, depth + 1, sizes) if known is None else known
+        elif isinstance(item, int) and item.bit_length() > MAX_BITS:
+            raise SerializationError(f"an argument of {call.task} holds an integer of more than 4,200 digits")
+    del sizes[id(container)]
+    sizes[id(container), depth] = size
+    return size
 
 
 def importable_name(function: Any) -> str:

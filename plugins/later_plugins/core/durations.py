@@ -8,7 +8,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 from .errors import ConfigurationError
-from .text import suggest
+from .text import shown, suggest
 
 Duration = float | str | timedelta
 
@@ -51,8 +51,7 @@ def milliseconds(value: object, what: str = "duration", *, positive: bool = Fals
         if positive and amount == 0:
             raise ValueError("must be more than zero")
     except ValueError as cause:
-        shown = "..." if isinstance(value, int) and value.bit_length() > 64 else repr(value)[:60]
-        raise ConfigurationError(f"{what}={shown} {cause}") from None
+        raise ConfigurationError(f"{what}={shown(value)} {cause}") from None
     return math.ceil(amount)
 
 

@@ -9,6 +9,7 @@ from .errors import SerializationError
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 100
+MAX_BITS = 14_000  # Python refuses to read back more than 4,300 digits
 
 _CONTAINERS = (dict, list, tuple)
 _encode = json.JSONEncoder(allow_nan=False, separators=(",", ":"), check_circular=False).encode
@@ -74,7 +75,7 @@ def _check(value: object, budget: int, depth: int) -> int:
         if not math.isfinite(value):
             raise _Refused(f"is {value}, which JSON cannot hold")
     elif isinstance(value, int):
-        if value.bit_length() > 14_000:  # Python refuses to read back more than 4,300 digits
+        if value.bit_length() > MAX_BITS:
             raise _Refused("is an integer of more than 4,200 digits")
         budget -= value.bit_length() // 4
     elif value is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
+import reprlib
 from collections.abc import Collection, Iterable
 from urllib.parse import quote
 from uuid import UUID
@@ -28,6 +29,25 @@ def check_name(value: object, what: str) -> str:
     if re.search("[\0\ud800-\udfff]", text):
         raise ConfigurationError(f"{what} {text!r} holds a NUL or half of a surrogate pair")
     return text
+
+
+class _Brief(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlevel, self.maxstring, self.maxother = 2, 80, 120
+
+    def repr_int(self, x: int, level: int) -> str:
+        return "..." if x.bit_length() > 128 else repr(x)  # Python refuses to write a huge one
+
+
+def shown(value: object) -> str:
+    """A short ``repr`` for an error message, however large or deep the value."""
+    return _Brief().repr(value)
+
+
+def choice(value: object) -> str:
+    """One of a few words as it was typed, in the form in which to look it up."""
+    return str.__str__(value)[:MAX_NAME].strip().lower() if isinstance(value, str) else shown(value)
 
 
 def escape(text: str) -> str:

@@ -12,7 +12,7 @@ from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError
 from ..core.hosts import Host
 from ..core.settings import settings
-from ..core.text import check_name
+from ..core.text import check_name, choice, shown
 from ..core.times import instant, looks_like_time
 from ..core.zones import zone
 from ..jobs.handle import JobHandle
@@ -46,9 +46,9 @@ def defer(
     ``on_commit`` holds the job until Django's transaction commits, on the default database or the one that it names.
     """
     job = as_call(call)
-    conflict = str(on_conflict).strip().lower()
+    conflict = choice(on_conflict)
     if conflict not in ("replace", "keep"):
-        raise ConfigurationError(f'on_conflict={on_conflict!r} must be "replace" or "keep"')
+        raise ConfigurationError(f'on_conflict={shown(on_conflict)} must be "replace" or "keep"')
     times = _times(job, delay, at, timezone, deadline)
     record = draft(job, key=None if key is None else check_name(key, "key"), keeps_result=True, **times)
 

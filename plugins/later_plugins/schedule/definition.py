@@ -12,7 +12,7 @@ from ..core.errors import ConfigurationError
 from ..core.hosts import Host
 from ..core.messages import Route
 from ..core.settings import settings
-from ..core.text import MAX_NAME, check_name, suggest
+from ..core.text import MAX_NAME, check_name, choice, shown, suggest
 from ..jobs.sending import draft
 from .fingerprints import Unstable, fingerprint
 from .record import Terms
@@ -44,11 +44,13 @@ class Definition:
         overlap: bool,
     ) -> Definition:
         """Checks all that can be checked with no connection and no settings."""
-        parsed, job, policy = Rule(rule, timezone), as_call(call), str(missed).strip().lower()
+        parsed, job, policy = Rule(rule, timezone), as_call(call), choice(missed)
         if policy not in _MISSED:
-            raise ConfigurationError(f'missed={missed!r} must be "once", "skip" or "all"{suggest(policy, _MISSED)}')
+            raise ConfigurationError(
+                f'missed={shown(missed)} must be "once", "skip" or "all"{suggest(policy, _MISSED)}'
+            )
         if not isinstance(overlap, bool):
-            raise ConfigurationError(f"overlap={overlap!r} must be True or False")
+            raise ConfigurationError(f"overlap={shown(overlap)} must be True or False")
         return cls(_default_name(parsed, job) if name is None else clean_name(name), parsed, job, policy, overlap)
 
     @property

@@ -28,6 +28,7 @@ _AWAY = (
     exceptions.ReadOnlyError,
     exceptions.OutOfMemoryError,
     exceptions.ClusterError,
+    exceptions.RedisClusterException,  # no node answers, or none has the slot
     exceptions.TryAgainError,
 )
 _encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
@@ -81,6 +82,12 @@ class RedisStore(Store):
         self._meta = self.prefix + "meta"
         self._allow_eviction = allow_eviction
 
+    @property
+    def home(self) -> dict[str, Any]:
+        """The options that send a command with no key to the node of a cluster that holds the namespace."""
+        find = getattr(self.client, "get_node_from_key", None)
+        return {"target_nodes": find(self._meta)} if find else {}
+
     def run(self, script: Script, /, **request: Any) -> Any:
         """Run one step. It may run twice if a reply is lost. Fields that are ``None`` reach Lua as ``nil``."""
         if self._id is None:
@@ -113,7 +120,7 @@ class RedisStore(Store):
     def now(self) -> int:
         if self.clock:
             return self.clock()
-        whole, micro = self.attempt(self.client.time)
+        whole, micro = self.attempt(lambda: self.client.time(**self.home))
         return int(whole) * 1000 + int(micro) // 1000
 
     def ring(self, topic: str) -> None:
@@ -141,7 +148,7 @@ class RedisStore(Store):
     def _refuse_eviction(self) -> None:
         policy = ""
         with suppress(exceptions.ResponseError):  # some hosted servers withhold INFO
-            policy = self.attempt(lambda: self.client.info("memory")).get("maxmemory_policy", "")
+            policy = self.attempt(lambda: self.client.info("memory", **self.home)).get("maxmemory_policy", "")
         if policy.startswith("allkeys"):
             raise ConfigurationError(
                 f"the store {self.location} has maxmemory-policy {policy}, so it may evict unfinished jobs: "

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core.durations import milliseconds
 from ..core.errors import ConfigurationError
-from ..core.text import refuse_unknown
+from ..core.text import refuse_unknown, shown
 from ..jobs.record import NEVER
 from .event import Event
 from .schemas import read_schema, read_schemas
@@ -15,7 +15,7 @@ from .schemas import read_schema, read_schemas
 
 def whole(value: object, what: str, least: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= NEVER:
-        raise ConfigurationError(f"{what} must be a whole number from {least} to {NEVER:,}, not {value!r}")
+        raise ConfigurationError(f"{what} must be a whole number from {least} to {NEVER:,}, not {shown(value)}")
     return int(value)
 
 

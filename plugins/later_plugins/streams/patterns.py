@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from ..core.errors import ConfigurationError
@@ -31,7 +31,7 @@ def _checked(text: str) -> str:
 
 def read_types(types: Types) -> str:
     """One pattern a line, in a fixed order. They are given as a list, or as text with commas."""
-    given = [types] if isinstance(types, str) or not isinstance(types, Iterable) else types
+    given = [types] if isinstance(types, str | Mapping) or not isinstance(types, Iterable) else types
     pieces = (piece for text in given for piece in check_name(text, "types").replace("\n", ",").split(","))
     patterns = {piece.strip() for piece in pieces} - {""}
     if not 0 < len(patterns) <= _MOST_PATTERNS:
