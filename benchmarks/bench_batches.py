@@ -51,7 +51,7 @@ def _on_celery(place: Lab) -> Iterator[Row]:
         return later_celery.call(tasks.member, number)
 
     with fleet.running():
-        theirs = timed(lambda: chord((tasks.chord_member.s(n) for n in range(COUNT)), tasks.gather.s()).delay().get())
+        theirs = timed(lambda: chord([tasks.chord_member.s(n) for n in range(COUNT)], tasks.gather.s()).delay().get())
         ours = timed(lambda: _gather(calls, COUNT))
         yield Row(f"{COUNT:,} members gathered on Celery", "/s", COUNT / ours, "chord", COUNT / theirs, at_least=1.5)
         large = timed(lambda: ids.append(_gather(calls, MANY)))
@@ -78,7 +78,7 @@ def _on_rq(place: Lab) -> Iterator[Row]:
 
     def group() -> None:
         jobs = Group.create(client).enqueue_many(queue, [queue.prepare_data("operator.neg", [n]) for n in range(COUNT)])
-        wait_until(lambda: queue.finished_job_registry.count == COUNT, 3_600)
+        wait_until(lambda: client.zcard(queue.finished_job_registry.key) == COUNT, 3_600)
         assert len([job.return_value() for job in jobs]) == COUNT
 
     def batch() -> None:

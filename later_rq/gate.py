@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from rq.utils import import_attribute
@@ -78,8 +79,8 @@ class Gate:
             rooms, refusal = NO_ROOMS, _PAIRING
 
         args, kwargs = (job.args, job.kwargs) if rooms else ((), {})
-        message = self._parked_form(job, queue, name, stamp)
-        received = Received(job.id, stamp.attempt, stamp.ticket, rooms, args, kwargs, lambda: message)
+        message = partial(self._parked_form, job, queue, name)
+        received = Received(job.id, stamp.attempt, stamp.ticket, rooms, args, kwargs, message)
         try:
             arrival = persist(lambda: arrive(current_store(self._host), received))
         except WrongStore as error:
@@ -113,15 +114,16 @@ class Gate:
         except Exception:  # RQ meets the same error when it runs the job, and fails it
             return name, NO_ROOMS, None
 
-    def _parked_form(self, job: Any, queue: Any, name: str, stamp: Stamp) -> Message:
+    def _parked_form(self, job: Any, queue: Any, name: str) -> Message:
         """The job itself stays in RQ's hash, so there is no payload."""
+        ttl = job.connection.pttl(job.key) if job.ttl else 0
         priority = job.meta.get("priority") if isinstance(job.meta, dict) else None
         return Message(
             name,
             Route(self._host.broker, queue.name),
             "",
             priority=max(min(priority, MAX_PRIORITY), -MAX_PRIORITY) if isinstance(priority, int) else 0,
-            lifetime=stamp.ttl if job.ttl and stamp.ttl > 0 else None,
+            lifetime=ttl if ttl > 0 else None,
             redelivers=bool(job.retries_left),
         )
 

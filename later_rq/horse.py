@@ -91,6 +91,7 @@ class HorseMixin(_Worker):  # type: ignore[misc]
             failure = Failure("Failed" if self._later_attempt else "Cancelled" if stopped else "Lost", text.strip("; "))
         outcome = Outcome("cancelled" if stopped else "retrying" if job.retries_left else "failed", failure=failure)
         # With no attempt in hand this is the parent, whose horse has died.
+        vars(job).pop("later_fields", None)  # the horse may have stamped it since
         ticket = None if self._later_attempt else Stamp.read(job).ticket
         super().handle_job_failure(job, *args, **kwargs)
         if ticket:

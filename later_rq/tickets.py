@@ -4,11 +4,24 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from later_plugins.core.messages import Ticket
 
 FIELD = "later"
+_FIELDS = (FIELD, "created_at", "enqueued_at")
+
+
+@cache
+def reading_stamps(job_class: Any) -> Any:
+    """A job class that keeps our fields from the hash that RQ reads anyway, and then becomes ``job_class``."""
+
+    def restore(job: Any, raw: dict[bytes, bytes]) -> None:
+        job.__class__, job.later_fields = job_class, [raw.get(name.encode()) for name in _FIELDS]
+        job.restore(raw)
+
+    return type(job_class.__name__, (job_class,), {"restore": restore})
 
 
 def tracked_key(queue: Any) -> str:
@@ -24,19 +37,16 @@ class Stamp:
     attempt: int
     created_at: str
     enqueued_at: str
-    ttl: int
-    """The milliseconds for which RQ keeps it, or a negative number."""
 
     @classmethod
     def read(cls, job: Any) -> Stamp:
-        with job.connection.pipeline(transaction=False) as pipeline:
-            fields, ttl = pipeline.hmget(job.key, FIELD, "created_at", "enqueued_at").pttl(job.key).execute()
+        fields = vars(job).pop("later_fields", None) or job.connection.hmget(job.key, *_FIELDS)
         text, created_at, enqueued_at = ((field or b"").decode() for field in fields)
         *ticket, stamped_created, stamped_enqueued = json.loads(text) if text else (None, None)
         if stamped_created != created_at:  # a new job, perhaps under an old one's id
-            return cls(None, 0, created_at, enqueued_at, ttl)
+            return cls(None, 0, created_at, enqueued_at)
         found = Ticket(*ticket)
-        return cls(found, found.attempt + (stamped_enqueued != enqueued_at), created_at, enqueued_at, ttl)
+        return cls(found, found.attempt + (stamped_enqueued != enqueued_at), created_at, enqueued_at)
 
     def text(self, ticket: Ticket) -> str:
         return json.dumps([*vars(ticket).values(), self.created_at, self.enqueued_at])

@@ -21,9 +21,11 @@ from later_plugins.storage.current import current_store
 from .horse import HorseMixin
 from .host import adapter
 from .spawning import spawn_horse
+from .thrift import ThriftMixin
+from .tickets import reading_stamps
 
 
-class WorkerMixin(HorseMixin):
+class WorkerMixin(HorseMixin, ThriftMixin):
     """Put it before RQ's worker class in the bases of your own."""
 
     _later_pump: Pump | None = None
@@ -57,24 +59,21 @@ class WorkerMixin(HorseMixin):
 
     def dequeue_job_and_maintain_ttl(self, timeout: int | None, *args: Any, **kwargs: Any) -> Any:
         """Parks in the parent, which is twenty times as fast as in a work horse."""
-        try:
-            while not self._stop_requested:
-                # While jobs are being parked the queue is not waited on, so that a stop can wait its turn.
-                found = super().dequeue_job_and_maintain_ttl(None if self._later_gating else timeout, *args, **kwargs)
-                was_gating, self._later_gating = self._later_gating, found is not None
-                if found is not None:
-                    if self._passes(*found):
-                        return found
-                    if timeout is None and self.later_gate.came_round:
-                        break
-                elif timeout is None:
-                    if not self._last_call():
-                        break
-                elif not was_gating:
-                    break
-            return None
-        finally:
-            self._later_gating = False
+        while not self._stop_requested:
+            # A queue that had work is not waited on, and a stop waits for the job in hand to be parked.
+            draining = self._later_gating = self._later_draining
+            try:
+                found = self._dequeue(None if draining else timeout, *args, **kwargs)
+                self._later_gating = self._later_draining = found is not None
+                if found is not None and self._passes(*found):
+                    return found
+            finally:
+                self._later_gating = False
+            if timeout is None and (self.later_gate.came_round if found else not self._last_call()):
+                break
+            if timeout is not None and not (found or draining):
+                break
+        return None
 
     def execute_job(self, job: Any, queue: Any) -> None:
         ticket = getattr(getattr(job, "later_passage", None), "ticket", None)
@@ -91,6 +90,17 @@ class WorkerMixin(HorseMixin):
 
     def get_state(self) -> Any:
         return WorkerStatus.BUSY if self._later_gating else super().get_state()
+
+    def _dequeue(self, *args: Any, **kwargs: Any) -> Any:
+        own: Any = self.job_class
+        self.job_class: Any = reading_stamps(own)
+        try:
+            found = super().dequeue_job_and_maintain_ttl(*args, **kwargs)
+        finally:
+            self.job_class = own
+        if found:
+            found[1].job_class = own
+        return found
 
     def _passes(self, job: Any, queue: Any) -> bool:
         if not self.later_gate.knows(job, queue):

@@ -10,6 +10,7 @@ _HERE = Path(__file__).parent
 
 plugin = Plugin(
     lua=[_HERE / "lua" / "lib" / "batches.lua"],
+    provides=["member", "callback"],
     schema=Schema("batches", _HERE / "sqlite" / "migrations"),
     sqlite=Batches,
 )

@@ -8,7 +8,7 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -39,6 +39,8 @@ class Duty(Protocol):
 class Plugin:
     lua: Sequence[Path] = ()
     """Libraries for every script that moves jobs. They fill in ``Gate``, ``Owners`` and ``Tickers``."""
+    provides: Sequence[str] = ()
+    """``gate``, and the kinds of owner that its libraries define. They are loaded when a step needs one of these."""
     schema: Schema | None = None
     sqlite: Callable[[Jobs], object] | None = None
     """The same for SQLite: called with each step's ``Jobs``, to set its ``gate``, ``owners`` and ``tickers``."""
@@ -66,9 +68,16 @@ def revived(args: Sequence[Any]) -> Sequence[Any]:
     return args
 
 
-def job_libraries() -> list[Path]:
-    own = sorted(RECORDS_LIBRARY.parent.glob("*.lua"))
-    return own + [path for plugin in plugins() for path in plugin.lua]
+def job_libraries(folder: Path | None = None) -> list[Path | str]:
+    """Redis defines a script's functions anew at each call, so a script of ``folder`` defers those of other plugins."""
+    parts: list[Path | str] = [*sorted(RECORDS_LIBRARY.parent.glob("*.lua"))]
+    for plugin in plugins():
+        if folder and plugin.provides and not plugin.lua[0].is_relative_to(folder):
+            names = ", ".join(map(repr, plugin.provides))
+            parts += [f"on_demand({{{names}}}, function()", *plugin.lua, "end)"]
+        else:
+            parts += plugin.lua
+    return parts
 
 
 class JobScripts:
@@ -80,5 +89,5 @@ class JobScripts:
     def __getattr__(self, name: str) -> Script:
         if name.startswith("_"):
             raise AttributeError(name)
-        script = self.__dict__[name] = Script(self._folder / f"{name}.lua", job_libraries)
+        script = self.__dict__[name] = Script(self._folder / f"{name}.lua", partial(job_libraries, self._folder))
         return script

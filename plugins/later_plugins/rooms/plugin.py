@@ -18,6 +18,7 @@ def _isolate(bench: Bench) -> None:
 
 plugin = Plugin(
     lua=sorted((_HERE / "lua" / "lib").glob("*.lua")),
+    provides=["gate"],
     schema=Schema("rooms", _HERE / "sqlite" / "migrations"),
     sqlite=RoomGate,
     prepare=prepare,

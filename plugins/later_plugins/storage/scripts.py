@@ -13,14 +13,15 @@ _LUA = Path(__file__).parent / "lua"
 class Script:
     """One atomic step: the prelude, shared libraries, then a body whose return value becomes a JSON reply."""
 
-    def __init__(self, body: Path, libraries: Callable[[], Iterable[Path]] = tuple) -> None:
+    def __init__(self, body: Path, libraries: Callable[[], Iterable[Path | str]] = tuple) -> None:
         self.name = body.stem
         self._body = body
         self._libraries = libraries
 
     @cached_property
     def source(self) -> str:
-        head = [path.read_text("utf-8") for path in (_LUA / "prelude.lua", *self._libraries())]
+        parts = (_LUA / "prelude.lua", *self._libraries())
+        head = [part if isinstance(part, str) else part.read_text("utf-8") for part in parts]
         body = f"local function body()\n{self._body.read_text('utf-8')}end"
         return "\n".join([*head, body, (_LUA / "epilogue.lua").read_text("utf-8")])
 

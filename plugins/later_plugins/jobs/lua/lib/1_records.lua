@@ -7,6 +7,38 @@ local ENDED = {succeeded = true, failed = true, cancelled = true, expired = true
 
 -- Filled in by plugins: the gate, the owners of jobs by kind, and work for each tick. See jobs/plugins.py.
 local Job, Gate, Owners, Tickers = {}, {}, {}, {}
+local deferred = {}
+
+local function on_demand(provides, define)
+  table.insert(deferred, {provides = provides, define = define})
+end
+
+-- Defines the plugin that provides `name`, or with no name all of them.
+local function require_plugin(name)
+  for _, plugin in ipairs(deferred) do
+    for _, provided in ipairs(plugin.provides) do
+      local define = (not name or name == provided) and plugin.define
+      if define then
+        plugin.define = nil
+        define()
+      end
+    end
+  end
+end
+
+setmetatable(Owners, {__index = function(_, kind)
+  require_plugin(kind)
+  return rawget(Owners, kind)
+end})
+
+-- Until the gate is defined: a job that needs no room passes, and has nothing to pause.
+setmetatable(Gate, {__index = function(_, name)
+  return function(subject, ...)
+    if not subject or (name ~= 'declare' and name ~= 'welcome' and not subject.needs) then return name ~= 'pause' end
+    require_plugin('gate')
+    return rawget(Gate, name)(subject, ...)
+  end
+end})
 
 local jobs, changed_jobs, histories, soonest = {}, {}, {}, NEVER
 

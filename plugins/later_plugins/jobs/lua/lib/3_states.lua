@@ -165,6 +165,7 @@ end
 
 -- Does a bounded share of whatever is due, and returns when there is more.
 function Job.tick(budget)
+  require_plugin()
   if now - (tonumber(call('HGET', meta, 'ticked')) or 0) > request.lease / 2 then
     call('HSET', meta, 'resumed', int(now))
   end
