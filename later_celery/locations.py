@@ -75,9 +75,9 @@ def _redis_client(connection: Any) -> Any:
             (one.hostname, one.port or 26379) for one in [connection, *map(connection.__class__, connection.alt)]
         ]
         sentinel: Any = redis.Sentinel
-        return sentinel(members, sentinel_kwargs=given.get("sentinel_kwargs"), **options).master_for(
-            given["master_name"]
-        )
+        return sentinel(
+            members, sentinel_kwargs=_TIMEOUTS | (given.get("sentinel_kwargs") or {}), **options
+        ).master_for(given["master_name"])
     if host.startswith("socket://"):
         *_, options["username"], options["password"], path, query = url_to_parts(host)
         options["db"] = int(query.get("virtual_host", 0))

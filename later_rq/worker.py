@@ -54,7 +54,7 @@ class WorkerMixin(HorseMixin, ThriftMixin):
             adapter.working, preferred = self._later_before
             hosts.prefer(preferred)
             if self.pubsub_thread:  # RQ wakes it before telling it to stop, and then may wait a minute for it
-                self.pubsub_thread.stop()
+                self.pubsub_thread._running.clear()
         super().teardown()
 
     def dequeue_job_and_maintain_ttl(self, timeout: int | None, *args: Any, **kwargs: Any) -> Any:

@@ -16,6 +16,7 @@ from later_plugins import (
     defer,
     journal,
 )
+from later_plugins.core import settings
 from later_plugins.storage.base import patience
 from later_plugins.storage.opening import open_store
 from tests.cli.running import as_json, command
@@ -91,6 +92,8 @@ def test_on_a_cluster_the_server_that_is_asked_about_is_the_one_with_the_namespa
                 assert open_store(client, elsewhere).id
                 with pytest.raises(ConfigurationError, match="allkeys-lru"):
                     open_store(client).identify()
+                settings.configure(store=client)
+                assert "allkeys-lru" in command("doctor", exit_code=1)
     finally:
         ask(evicting, "CONFIG", "SET", "maxmemory-policy", "noeviction")
 

@@ -14,7 +14,7 @@ from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError
 from ..core.hosts import Host, default_host
 from ..core.settings import settings
-from ..core.text import check_name, escape
+from ..core.text import check_name, escape, shown
 from ..jobs.running import running
 from ..jobs.sending import absence, draft, publish
 from ..storage.base import Store
@@ -50,8 +50,8 @@ class Batch:
         times = {"keep": keep, "keep_unread": keep_unread}
         self._options = {name: milliseconds(v, name, positive=True) for name, v in times.items() if v is not None}
         if max_failures is not None:
-            if isinstance(max_failures, bool) or not isinstance(max_failures, int) or max_failures < 0:
-                raise ConfigurationError(f"max_failures={max_failures!r} must be a whole number, zero or more")
+            if isinstance(max_failures, bool) or not isinstance(max_failures, int) or not 0 <= max_failures < 2**53:
+                raise ConfigurationError(f"max_failures={shown(max_failures)} must be a whole number, zero or more")
             self._options["max_failures"] = max_failures
         self._host: Host | None = None
         self._bind: Callable[[Call], Call] = lambda call: call

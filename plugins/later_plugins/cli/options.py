@@ -85,11 +85,6 @@ def _chosen_store() -> Store:
         store = current_store()
     except RuntimeError as error:  # pathlib's, for an unknown ~user or a loop of links
         raise Mistake(f"the store's path cannot be followed: {error}") from error
-    if isinstance(settings.settings().store, str) and (client := getattr(store, "client", None)):
-        try:
-            client.connection_pool.connection_class(**client.connection_pool.connection_kwargs)  # does not connect
-        except TypeError as error:
-            raise Mistake(f"the store's URL has an option that Redis clients do not take: {error}") from error
     return store
 
 

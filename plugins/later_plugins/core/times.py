@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from . import zones
 from .durations import SECOND
 from .errors import ConfigurationError
+from .text import shown
 
 MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
@@ -71,8 +72,7 @@ def instant(value: object, what: str = "at", zone: ZoneInfo | None = None) -> in
         if not 0 <= ms < END:
             raise ValueError(_OUT_OF_RANGE)
     except ValueError as cause:
-        shown = "..." if isinstance(value, int) and value.bit_length() > 64 else repr(value)[:80]
-        raise ConfigurationError(f"{what}={shown} {cause}") from None
+        raise ConfigurationError(f"{what}={shown(value)} {cause}") from None
     return ms
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from datetime import timezone
+from datetime import timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from .errors import ConfigurationError
-from .text import MAX_NAME, suggest
+from .text import MAX_NAME, shown, suggest
 
 
 @cache
@@ -19,7 +19,8 @@ def zone(value: object) -> ZoneInfo:
     """The IANA zone of that name, whatever its case."""
     if isinstance(value, ZoneInfo):
         return value
-    name = "UTC" if value is timezone.utc else str(value)[:MAX_NAME].strip().replace(" ", "_")
+    text = str(value) if isinstance(value, str | tzinfo) else shown(value)
+    name = "UTC" if value is timezone.utc else text[:MAX_NAME].strip().replace(" ", "_")
     if name.lower() not in _names():
         hint = suggest(name, _names().values()) or '; give an IANA name such as "Europe/Paris"'
         raise ConfigurationError(f"timezone={name!r} is unknown{hint}")

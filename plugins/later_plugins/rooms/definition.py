@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.durations import Duration, describe, milliseconds
 from ..core.errors import ConfigurationError
-from ..core.text import check_name, escape, suggest
+from ..core.text import check_name, choice, escape, shown, suggest
 
 UNIT = 1_000
 """Amounts are kept in thousandths, so that fractional costs add up exactly."""
@@ -37,7 +37,7 @@ def _number(value: object, what: str) -> Decimal:
         if number.is_nan():
             raise InvalidOperation
     except InvalidOperation:
-        raise ConfigurationError(f"{what}={repr(value)[:60]} is not a number") from None
+        raise ConfigurationError(f"{what}={shown(value)} is not a number") from None
     if number > MOST:
         raise ConfigurationError(f"{what} is more than the limit of {MOST:,}")
     if number < 0:
@@ -48,7 +48,7 @@ def _number(value: object, what: str) -> Decimal:
 def whole(value: object, what: str) -> int:
     number = _number(value, what)
     if number < 1 or number % 1:
-        raise ConfigurationError(f"{what}={value!r} must be a whole number of at least 1")
+        raise ConfigurationError(f"{what}={shown(value)} must be a whole number of at least 1")
     return int(number)
 
 
@@ -85,9 +85,10 @@ def limits_of(times: object, period: object, burst: object, concurrency: object)
 
 def rule_of(limits: dict[str, int], window: object, breaker: object, keyed: bool) -> dict[str, Any]:
     """The definition that workers declare. Two are the same if their ``id`` is."""
-    kind = str(window).strip().lower()
+    kind = choice(window)
     if kind not in _WINDOWS:
-        raise ConfigurationError(f"window={window!r} is unknown{suggest(kind, _WINDOWS) or f'; use one of {_WINDOWS}'}")
+        hint = suggest(kind, _WINDOWS) or f"; use one of {_WINDOWS}"
+        raise ConfigurationError(f"window={shown(window)} is unknown{hint}")
     if ("times" in limits) != ("period" in limits):
         given, missing = ("times", "period") if "times" in limits else ("period", "times")
         raise ConfigurationError(f"{given}= needs {missing}= beside it, as in times=10, period=30")
@@ -101,7 +102,7 @@ def rule_of(limits: dict[str, int], window: object, breaker: object, keyed: bool
     if isinstance(breaker, Breaker):
         rule |= {"failures": whole(breaker.failures, "failures"), "cooldown": milliseconds(breaker.cooldown)}
     elif breaker is not None:
-        raise ConfigurationError(f'breaker={breaker!r} must be like Breaker(failures=5, cooldown="1m")')
+        raise ConfigurationError(f'breaker={shown(breaker)} must be like Breaker(failures=5, cooldown="1m")')
     return rule | {"id": describe_rule(rule)}
 
 

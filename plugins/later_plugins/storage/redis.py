@@ -46,7 +46,9 @@ def connect(url: str) -> Any:
         client = redis.Redis.from_url(url, socket_timeout=5, socket_connect_timeout=5)
         client.connection_pool.connection_class(**client.connection_pool.connection_kwargs)  # checks the options
         return client
-    except (TypeError, ValueError):  # its message may quote a piece of the password
+    except TypeError as error:
+        raise ConfigurationError(f"{redact(url)} has an option that Redis clients do not take: {error}") from None
+    except ValueError:  # its message may quote a piece of the password
         raise ConfigurationError(
             f"{redact(url)} is not a valid Redis URL: write redis://:password@host:6379/0, "
             "and percent-encode the password"

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..core.calls import Call
 from ..core.errors import ConfigurationError, Failure, StoreUnavailable
 from ..core.hosts import Host
+from ..core.settings import settings
 from ..core.text import escape
 from ..jobs.sending import draft, publish
 from ..storage.base import Store
@@ -50,7 +51,7 @@ class Subscription:
     def dispatch(self, store: Store, host: Host) -> None:
         """Turn a page of events into jobs."""
         streams, name = stream_store(store), self.writer.name
-        reply = streams.take(*self.key, _PAGE, self.setup(), None, False)
+        reply = streams.take(*self.key, _PAGE, self.setup(), settings().lease, False)
         if missed := reply.get("missed"):
             log.error("%d event(s) were removed from the stream %r before %r had them", missed, name, self.group)
             return

@@ -50,7 +50,7 @@ def _format(store: RedisStore) -> Finding:
 
 
 def _eviction(store: RedisStore) -> Finding:
-    policy = _ask(store, lambda: store.client.info("memory")).get("maxmemory_policy")
+    policy = _ask(store, lambda: store.client.info("memory", **store.home)).get("maxmemory_policy")
     if policy is None:
         return Finding("eviction", "skipped", "the server does not tell its maxmemory-policy")
     if not policy.startswith("allkeys"):
@@ -61,14 +61,14 @@ def _eviction(store: RedisStore) -> Finding:
 
 
 def _persistence(store: RedisStore) -> Finding:
-    info = _ask(store, lambda: store.client.info("persistence"))
+    info = _ask(store, lambda: store.client.info("persistence", **store.home))
     if "aof_enabled" not in info:
         return Finding("persistence", "skipped", "the server does not tell whether it saves")
     if info.get("aof_last_write_status" if info["aof_enabled"] else "rdb_last_bgsave_status") == "err":
         return Finding("persistence", "fault", "the last write to disk failed", "see the server's log and its disk")
     if info["aof_enabled"]:
         return Finding("persistence", "ok", "the append-only file is on")
-    saves = _ask(store, lambda: store.client.config_get("save")).get("save")
+    saves = _ask(store, lambda: store.client.config_get("save", **store.home)).get("save")
     message = "a restart loses every job" if saves == "" else "a crash loses whatever came after the last snapshot"
     return Finding("persistence", "warning", message, "set `appendonly yes` in the server's configuration")
 
