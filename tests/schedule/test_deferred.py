@@ -36,6 +36,7 @@ def test_a_wall_clock_time_takes_its_zone_from_the_call_or_the_settings(sim):
     [
         ({"delay": 1, "at": "2030-01-01"}, "not both"),
         ({"delay": "-5m"}, "negative"),
+        ({"delay": "2d", "deadline": "2027-01-16T00:00Z"}, "could never run"),
         ({"on_conflict": "skip"}, "replace"),
         ({"at": "2030-01-02T00:00Z", "deadline": "2030-01-01T00:00Z"}, "could never run"),
     ],

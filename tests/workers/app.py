@@ -7,6 +7,8 @@ import time
 from datetime import date
 from pathlib import Path
 
+from later_plugins.web import after_response
+
 HOST, FOLDER = os.environ["RIG_HOST"], Path(os.environ["RIG_FOLDER"])
 OPTIONS = json.loads(os.environ["RIG_OPTIONS"])
 
@@ -131,6 +133,11 @@ def busy(name):
     note("busy", name, id=job_id())
     hold(name)
     return name
+
+
+@task
+def responds(name):
+    after_response(lambda: (time.sleep(0.2), note("responded", name)))
 
 
 @task

@@ -119,6 +119,11 @@ def test_a_parked_job_can_be_cancelled_and_a_limit_raised(rig):
     assert (rig.values("hourly", key="steered"), rig.state(first.id)) == ([0, 2], "succeeded")
 
 
+def test_an_after_response_callback_in_a_job_runs_before_the_job_ends(rig):
+    defer(rig.call("responds", "once")).result(60)
+    assert rig.values("responded") == ["once"]
+
+
 def test_a_running_job_keeps_its_lease(rig):
     job = defer(rig.call("alone", "long"))
     [started] = rig.notes("alone", 1, value="long")

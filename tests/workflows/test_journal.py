@@ -1,9 +1,10 @@
 import asyncio
+import functools
 import itertools
 
 import pytest
 
-from later_plugins import Batch, ConfigurationError, SerializationError, defer, journal
+from later_plugins import Batch, ConfigurationError, JobFailed, SerializationError, defer, journal
 from later_plugins.core import hosts
 from tests.support.leaks import contents
 
@@ -141,3 +142,16 @@ def test_a_steps_journal_lasts_as_long_as_its_run(sim, flows, charge):
     pass_days(sim, 100)
     run.retry()
     assert sim.started()[0].inside(journal, "charge", charge) == 1
+
+
+def test_a_decorated_coroutine_function_is_awaited_and_a_lambda_around_one_is_named(sim):
+    async def charge():
+        return "paid"
+
+    decorated = functools.wraps(charge)(lambda: charge())
+    job = defer(sim.call(sim.task(body=lambda _: asyncio.run(journal("charge", decorated))), 0))
+    wrapped = defer(sim.call(sim.task(body=lambda _: journal("charge", lambda: charge())), 0))
+    sim.drain()
+    assert job.result(0) == "paid"
+    with pytest.raises(JobFailed, match="the async def itself"):
+        wrapped.result(0)

@@ -109,6 +109,9 @@ class Adapter:
         """
         return None
 
+    def in_job(self) -> bool:
+        return self.current_job_id() is not None
+
     def refuse_ungated(self, function: Callable[..., Any]) -> None:
         """Raise if a worker without our gate is about to run this limited function as its job."""
 
@@ -143,6 +146,15 @@ def _entry_points() -> list[EntryPoint]:
 def adapters(*, installed: bool = False) -> list[Adapter]:
     """The adapters of the hosts that this process has imported, or of all that are installed."""
     import_module(_BUILT_IN)
+    return _load(installed)
+
+
+def in_job() -> bool:
+    """Whether this thread is running a job, on any host."""
+    return any(adapter.in_job() for adapter in _load(installed=False))
+
+
+def _load(installed: bool) -> list[Adapter]:
     for entry in _entry_points():
         if entry.module not in sys.modules and (entry.name in sys.modules or (installed and find_spec(entry.name))):
             entry.load()

@@ -13,6 +13,7 @@ from ..core.messages import Message, Outcome, Outgoing, Route
 from ..core.settings import settings
 from ..core.text import check_name
 from ..jobs.record import PULLED
+from ..jobs.running import running
 from ..storage.current import DEFAULT_FILE
 from . import templates
 
@@ -54,6 +55,9 @@ class LocalAdapter(hosts.Adapter):
 
     def default(self) -> LocalHost:
         return host
+
+    def in_job(self) -> bool:
+        return running.get() is not None
 
     def attach(self, target: object, room: object) -> bool:
         if inspect.isfunction(target) and "<" not in target.__qualname__:

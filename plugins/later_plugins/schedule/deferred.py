@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from datetime import date, tzinfo
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from ..core.calls import Call, as_call
 from ..core.durations import Duration, milliseconds
@@ -30,7 +30,7 @@ class NoWorkerWarning(UserWarning):
 def defer(
     call: object,
     /,
-    *,
+    *misplaced: NoReturn,
     delay: Duration | None = None,
     at: date | str | None = None,
     timezone: str | tzinfo | None = None,
@@ -45,6 +45,8 @@ def defer(
     ``key`` replaces one that has not started, or with ``on_conflict="keep"`` yields to it while its record lasts.
     ``on_commit`` holds the job until Django's transaction commits, on the default database or the one that it names.
     """
+    if misplaced:
+        raise ConfigurationError("a job's arguments go in its call: write defer(call(function, 1, 2), delay=...)")
     job = as_call(call)
     conflict = choice(on_conflict)
     if conflict not in ("replace", "keep"):
@@ -83,8 +85,9 @@ def _times(call: Call, delay: object, at: object, timezone: object, deadline: ob
         times["due"] = instant(at, "at", local)
     if looks_like_time(deadline):
         times["deadline"] = instant(deadline, "deadline", local)
-        if times["deadline"] <= times.get("due", 0):
-            raise ConfigurationError(f"deadline={deadline!r} is not after at={at!r}, so the job could never run")
+        due = current_store(call.host).now() + times["delay"] if times.get("delay") else times.get("due", 0)
+        if times["deadline"] <= due:
+            raise ConfigurationError(f"deadline={deadline!r} is not after the due time, so the job could never run")
     elif deadline is not None:
         times["lifetime"] = milliseconds(deadline, "deadline", positive=True)
     return times

@@ -76,6 +76,7 @@ def parse_days(text: str) -> Days:
 
 def _words(text: str) -> list[_Word]:
     """The words that carry meaning, once it is sure that dropping the others changes nothing."""
+    text = re.sub(r"\bevery 1 (day|week)s?\b", r"every \1", text)
     text = re.sub(r"\b([0-9]+) ?months?\b", r"\1 months", text)
     words = [_Word("_") if word in _FILLERS else _word(word) for word in re.findall(r"[^\s,&/.-]+|[,&/-]", text)]
     if re.match("_*(?:n[DW]|o[MW])", _shape(words)):

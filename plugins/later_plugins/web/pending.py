@@ -12,6 +12,7 @@ from functools import partial
 from types import CodeType
 from typing import Any, TypeVar
 
+from ..core.hosts import in_job
 from . import frameworks
 from .callback import Callback, Loop, on_event_loop
 from .options import Options, flag
@@ -32,7 +33,7 @@ def after_response(
     It runs on a pool of threads, or with ``inline=True`` in the request's own thread or task. It is dropped if the
     application raises, and lost if the process dies.
     """
-    pending = current.get() or _on_the_stack() or Pending(_OUTSIDE).end()
+    pending = current.get() or _on_the_stack() or (_InJob if in_job() else Pending)(_OUTSIDE).end()
     inline = pending.options.inline_by_default if inline is None else flag(inline, "inline")
     pending.add(Callback(callback, args, kwargs, inline))
 
@@ -193,3 +194,10 @@ class Pending:
         """Inline callbacks whose thread was interrupted, or whose task was cancelled, before their turn."""
         for callback in turns:
             self._submit(callback, self.options.pool)
+
+
+class _InJob(Pending):
+    """A worker's process may exit as soon as its job ends, so the job waits for its callbacks."""
+
+    deterministic = True
+    __slots__ = ()

@@ -36,7 +36,7 @@ def journal(name: str | int, function: Callable[..., Any], /, *args: Any, **kwar
     if not (ids := _job_ids()):
         return function(*args, **kwargs)
     entry = _Entry(ids, name)
-    if inspect.iscoroutinefunction(function):
+    if any(map(inspect.iscoroutinefunction, (function, inspect.unwrap(function), type(function).__call__))):
         return _awaited(entry, lambda: function(*args, **kwargs))
     return json.loads(entry.read() or entry.record(function(*args, **kwargs)))
 
@@ -88,6 +88,9 @@ class _Entry:
 
     def record(self, value: object) -> str:
         """If another copy of the job got there first, its value stands."""
+        if inspect.iscoroutine(value):
+            value.close()
+            raise ConfigurationError(f"journal({self._name!r}, ...) got a coroutine back: give it the async def itself")
         text = jsonvalue.encode(value, f"the result of journal({self._name!r})")
         return self._use(self._key, text) or text
 
