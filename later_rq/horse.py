@@ -6,6 +6,8 @@ import sys
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import rq
+
 from later_plugins.core import hosts
 from later_plugins.core.errors import ConfigurationError, Failure
 from later_plugins.core.messages import Outcome
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     _Worker = Any
 else:
     _Worker = object
+
+_TOO_MANY_RETRIES = Failure("MaxRetriesExceeded", "the job returned Retry too often")
 
 
 class _Declined(Exception):
@@ -76,7 +80,7 @@ class HorseMixin(_Worker):  # type: ignore[misc]
         """For a job that returns ``Retry``."""
         super().handle_job_retry(job, *args, **kwargs)
         if job.get_status(refresh=False) == "failed":
-            self._finish(Outcome("failed", failure=Failure("MaxRetriesExceeded", "the job returned Retry too often")))
+            self._finish(Outcome("failed", failure=_TOO_MANY_RETRIES))
         else:
             self._finish(Outcome("retrying"))
 
@@ -87,6 +91,8 @@ class HorseMixin(_Worker):  # type: ignore[misc]
         stopped = self._stopped_job_id == job.id
         if self._later_attempt and error:
             failure = Failure.of(error, text)
+        elif self._later_attempt and isinstance(job._result, rq.Retry):  # RQ 2 comes here from handle_job_retry
+            failure = _TOO_MANY_RETRIES
         else:
             failure = Failure("Failed" if self._later_attempt else "Cancelled" if stopped else "Lost", text.strip("; "))
         outcome = Outcome("cancelled" if stopped else "retrying" if job.retries_left else "failed", failure=failure)

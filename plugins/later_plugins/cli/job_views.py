@@ -38,9 +38,7 @@ def read_job(job_id: str) -> Stored:
     store, name = current_store(), check_name(job_id, "the job id").strip()
     if found := job_store(store).read(name) or job_store(store).read(key=name):
         return found
-    raise JobNotFound(
-        f"there is no job {name!r} in the store {store.location}: not a whole id, or expired"
-    )
+    raise JobNotFound(f"there is no job {name!r} in the store {store.location}: not a whole id, or expired")
 
 
 def timeline(found: Stored) -> list[dict[str, Any]]:
