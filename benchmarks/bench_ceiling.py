@@ -1,10 +1,12 @@
 """Where one Redis tops out: jobs a second if its one thread did nothing but our scripts.
 
-Each figure is 2,000 jobs over the time that Redis's own statistics give to the scripts, beside a script that only returns.
-The broker's own commands, and the network, come on top.
+Each figure is 2,000 jobs over the time that Redis's own statistics give to the scripts, beside one decision of the
+``limits`` library for each. The broker's own commands, and the network, come on top.
 """
 
 from collections.abc import Callable, Iterator
+
+import limits
 
 from later_plugins import Batch, configure, waiting_room
 from later_plugins.core import hosts
@@ -42,8 +44,8 @@ def run() -> Iterator[Row]:
                 batch.extend(sim.call(task, number) for number in range(COUNT))
             sim.drain()
 
-        empty = client.script_load("return 1")
-        floor = rate(lambda: [client.evalsha(empty, 0) for _ in range(COUNT)])
+        peer = limits.strategies.MovingWindowRateLimiter(limits.storage.storage_from_string(place.redis.url()))
+        floor = rate(lambda: [peer.hit(limits.RateLimitItemPerSecond(COUNT), "api") for _ in range(COUNT)])
         works = {"batch members": members, "jobs that pass": lambda: limited(COUNT), "parked jobs": lambda: limited(50)}
         for name, work in works.items():
-            yield Row(f"one Redis's ceiling: {name}", "/s", rate(work), "an empty script", floor)
+            yield Row(f"one Redis's ceiling: {name}", "/s", rate(work), "a bare limits decision", floor)

@@ -1,20 +1,18 @@
-"""Celery on the SQLite broker against Celery on Redis, in one run. Needs redis-server.
+"""Celery on the SQLite broker beside Celery on Redis without persistence.
 
-Run from the checkout: python -m benchmarks.sqlite_broker
+One prefork worker of two runs ``acks_late`` jobs that do nothing. Sending on SQLite waits for the disk.
 """
 
 import os
 import statistics
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 from celery import Celery
 
 from later_celery.sqlite import register
-from tests.support.processes import Processes
-from tests.support.servers import RedisServer
+
+from .support import ROOT, Row, lab
 
 JOBS = 2_000
 PROBES = 50
@@ -37,7 +35,7 @@ def make_app(url):
     return app
 
 
-def measure(url, pool, processes):
+def measure(url, processes):
     client = make_app(url)
     now, nothing = client.tasks["now"], client.tasks["nothing"]
     start = time.time()
@@ -50,8 +48,8 @@ def measure(url, pool, processes):
     for _ in range(JOBS):
         nothing.delay()
     last = now.delay()
-    command = [sys.executable, "-m", "celery", "-A", "benchmarks.sqlite_broker:app", "worker", "-c", 2, "-P", pool]
-    worker = processes.start(command, {"BENCHMARK_URL": url})
+    command = [sys.executable, "-m", "celery", "-A", f"{__name__}:app", "worker", "-c", 2]
+    worker = processes.start(command, {"BENCHMARK_URL": url}, ROOT)
     drained = JOBS / (last.get(timeout=300) - first.get(timeout=300))
 
     waits = []
@@ -63,18 +61,14 @@ def measure(url, pool, processes):
     return sent, drained, statistics.median(waits) * 1000
 
 
-def main():
-    print("pool: SQLite / Redis (ratio) for jobs sent a second, jobs run a second, and ms from send to start")
-    with tempfile.TemporaryDirectory() as folder, Processes(folder) as processes, RedisServer() as redis:
-        for pool in sys.argv[1:] or ["prefork", "solo"]:
-            ours = measure(f"later+sqlite:///{Path(folder) / pool}.sqlite3", pool, processes)
-            theirs = measure(redis.fresh_url(), pool, processes)
-            print(
-                f"{pool}:", *(f"{a:,.1f} / {b:,.1f} ({a / b:.2f})" for a, b in zip(ours, theirs, strict=True)), sep="\t"
-            )
+def run():
+    with lab() as place:
+        urls = (f"later+sqlite:///{place.folder / 'broker.sqlite3'}", place.redis.url())
+        figures = zip(*(measure(url, place.processes) for url in urls), strict=True)
+    works = (("jobs sent", "/s"), ("jobs run", "/s"), ("an idle worker starts a job", "ms"))
+    for (work, unit), (ours, theirs) in zip(works, figures, strict=True):
+        yield Row(f"Celery on the SQLite broker: {work}", unit, ours, "Redis", theirs)
 
 
-if __name__ == "__main__":
-    main()
-else:
+if "BENCHMARK_URL" in os.environ:
     app = make_app(os.environ["BENCHMARK_URL"])
