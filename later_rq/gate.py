@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import logging
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
+from redis import exceptions
 from rq.utils import import_attribute
 
 from later_plugins.core.calls import MAX_PRIORITY
@@ -22,10 +24,22 @@ from . import publishing
 from .host import RQHost
 from .tickets import FIELD, Stamp, tracked_key
 
+T = TypeVar("T")
 log = logging.getLogger("later")
 
 _HAND_BACK_PAUSE = 0.5
+_OUTAGE_PAUSE = 0.2
 _PAIRING = "RQ's rate_limit would keep its slot while the job waits: use the waiting room's concurrency= in its place"
+
+
+def insist(command: Callable[[], T]) -> T:
+    """Repeat a command while RQ's Redis is away. An error would end the worker, with a dequeued job in its hands."""
+    while True:
+        try:
+            return command()
+        except (exceptions.ConnectionError, exceptions.TimeoutError, exceptions.OutOfMemoryError) as error:
+            log.warning("RQ's Redis is unavailable: %s; trying again", error)
+            time.sleep(_OUTAGE_PAUSE)
 
 
 @dataclass(frozen=True)
@@ -61,7 +75,7 @@ class Gate:
     def knows(self, job: Any, queue: Any) -> bool:
         """Whether the parent may look at this job. It leaves others' code to the work horse, as stock RQ does."""
         name = name_of(job)
-        return name in self.rooms or bool(name and queue.connection.sismember(tracked_key(queue), name))
+        return name in self.rooms or bool(name and insist(lambda: queue.connection.sismember(tracked_key(queue), name)))
 
     def meet(self, job: Any, queue: Any) -> Passage | None:
         """``None`` if the job has been parked, dropped or handed back. Meeting a job again costs the store nothing."""
@@ -69,11 +83,11 @@ class Gate:
         if not (stamp.ticket or rooms or refusal):
             return Passage(stamp)
         if name not in self.rooms:
-            queue.connection.sadd(tracked_key(queue), name)
+            insist(lambda: queue.connection.sadd(tracked_key(queue), name))
         self.rooms[name] = rooms
         if stamp.ticket and (status := job.get_status(refresh=False)) != "queued":
             log.warning("job %s is in the queue again while it is %s, and is not run twice", job.id, status.value)
-            queue.intermediate_queue.remove(job.id)
+            insist(lambda: queue.intermediate_queue.remove(job.id))
             return None
         if rooms and getattr(job, "rate_limit_key", None):
             rooms, refusal = NO_ROOMS, _PAIRING
@@ -91,11 +105,14 @@ class Gate:
             self.put_down(job, queue, stamp, arrival.state)
             return None
         if arrival.ticket != stamp.ticket:
-            job.connection.hset(job.key, FIELD, stamp.text(arrival.ticket))
+            insist(lambda: job.connection.hset(job.key, FIELD, stamp.text(arrival.ticket)))
         return Passage(replace(stamp, ticket=arrival.ticket), arrival.ticket, rooms, refusal or arrival.refusal)
 
     def put_down(self, job: Any, queue: Any, stamp: Stamp, state: str) -> None:
         """Show in RQ why a job that was dequeued is not running here."""
+        insist(lambda: self._put_down(job, queue, stamp, state))
+
+    def _put_down(self, job: Any, queue: Any, stamp: Stamp, state: str) -> None:
         if state in ("waiting", "scheduled"):
             publishing.park(job, queue, stamp)
             return

@@ -16,7 +16,7 @@ from later_plugins.runtime.attempt import Attempt
 from later_plugins.runtime.reports import report
 
 from .eager import perform_revived
-from .gate import Gate, Passage
+from .gate import Gate, Passage, insist
 from .host import RQHost, adapter
 from .tickets import Stamp
 
@@ -101,7 +101,7 @@ class HorseMixin(_Worker):  # type: ignore[misc]
         ticket = None if self._later_attempt else Stamp.read(job).ticket
         super().handle_job_failure(job, *args, **kwargs)
         if ticket:
-            self.later_gate.learn()
+            insist(self.later_gate.learn)
             report(self.later_host, ticket, self.name, outcome)
         self._finish(outcome)
 

@@ -30,7 +30,9 @@ class Rig:
     ``app`` may import from the shared one.
     """
 
-    def __init__(self, request, setup, *, app=SHARED_APP, backend=True, options=None, redis_server=None):
+    def __init__(
+        self, request, setup, *, app=SHARED_APP, backend=True, options=None, redis_server=None, rabbit_url=None
+    ):
         self.host, broker, store = setup.split("-")
         self.folder = request.getfixturevalue("tmp_path_factory").mktemp("rig")
         self.processes, self._app, self._exit = Processes(self.folder), app, ExitStack()
@@ -40,7 +42,7 @@ class Rig:
         if "redis" in (broker, store):
             urls["redis"] = (redis_server or request.getfixturevalue("redis_server")).fresh_url()
         if broker == "rabbit":
-            urls["rabbit"] = request.getfixturevalue("rabbit_server").fresh_url()
+            urls["rabbit"] = rabbit_url or request.getfixturevalue("rabbit_server").fresh_url()
         self.broker_url = urls[broker]
         self.env = {
             "RIG_HOST": self.host,
