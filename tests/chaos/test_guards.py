@@ -1,0 +1,34 @@
+"""The checks can fail: with guards taken out of the workers, the checks for their claims do, and no others."""
+
+from tests.support.rig import LEASE
+
+from .checks import violations
+from .evidence import gather, owned, read_jobs
+from .faults import kill_worker
+from .world import world_of
+
+
+def test_without_the_limit_the_stamp_and_the_trash_the_checks_find_bursts_repeats_and_leaks(request):
+    with world_of(request, "local-redis-redis", 1, "the limit,the schedule's stamp,the trash") as world:
+        world.begin()
+        rig = world.rig
+        for call in [rig.call("slow")] * 12 + [rig.call("metered", "a")] * 30:
+            rig.later.defer(call)
+
+        def fired_twice():
+            times = [job["owner"]["at"] for job in owned(read_jobs(rig.store), "schedule")]
+            return len(set(times)) < len(times)
+
+        world.wait(fired_twice, "two pumps to fire one occurrence")
+        found = violations(gather(world, patience=60))
+    assert found.keys() == {"rates", "concurrency", "occurrences", "leaks"}, found
+
+
+def test_without_leases_and_owners_the_checks_find_jobs_batches_and_runs_that_never_end(request):
+    with world_of(request, "local-redis-redis", 1, "the lapse of a lease,telling the owner") as world:
+        world.begin()
+        world.rig.notes("round", 1)
+        kill_worker(world)
+        found = violations(gather(world, patience=LEASE * 1.5))
+    assert {"jobs", "batches", "runs", "leaks"} <= found.keys(), found
+    assert any("victim" in line and "running" in line for line in found["jobs"])

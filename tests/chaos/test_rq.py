@@ -1,0 +1,5 @@
+from .trial import assert_survives
+
+
+def test_the_guarantees_hold_through_every_fault(request):
+    assert_survives(request, "rq-redis-redis", seed=1)
