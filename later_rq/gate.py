@@ -133,7 +133,7 @@ class Gate:
 
     def _parked_form(self, job: Any, queue: Any, name: str) -> Message:
         """The job itself stays in RQ's hash, so there is no payload."""
-        ttl = job.connection.pttl(job.key) if job.ttl else 0
+        ttl = insist(lambda: job.connection.pttl(job.key)) if job.ttl else 0
         priority = job.meta.get("priority") if isinstance(job.meta, dict) else None
         return Message(
             name,

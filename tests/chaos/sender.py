@@ -25,7 +25,8 @@ def limited(dice):
 
 
 def burst(dice, _):
-    for _ in range(8):
+    """Keeps the rooms full, without a backlog that would take long to drain."""
+    for _ in range(8 if app.everyone.status().waiting + app.slots.status().waiting < 8 else 0):
         note("job", later.defer(limited(dice)).id)
 
 
