@@ -12,6 +12,7 @@ GUARDS = {
     "the lapse of a lease": ("  Job.lose(job)\nend", "  job.expires = NEVER\n  Job.save(job)\nend"),
     "telling the owner": ("Job.ask_owner(job, 'ended', value, failure)", ""),
     "the schedule's stamp": ("if stamp ~= change.expected then return stamp == change.stamp end", ""),
+    "an event's acknowledgement": ("Group.finish(stream, group, run, job.offset, job.offset)", ""),
     "the trash": ("call('ZADD', prefix .. 'trash', int(job.expires), id)", ""),
 }
 

@@ -1,4 +1,4 @@
-"""The checks can fail: with guards taken out of the workers, the checks for their claims do, and no others."""
+"""The checks can fail: with guards taken out of the workers, the checks for their claims do."""
 
 from tests.support.rig import LEASE
 
@@ -8,27 +8,29 @@ from .faults import kill_worker
 from .world import world_of
 
 
+def repeats(world, kind, field):
+    causes = [job["owner"][field] for job in owned(read_jobs(world.rig.store), kind)]
+    return len(set(causes)) < len(causes)
+
+
 def test_without_the_limit_the_stamp_and_the_trash_the_checks_find_bursts_repeats_and_leaks(request):
     with world_of(request, "local-redis-redis", 1, "the limit,the schedule's stamp,the trash") as world:
         world.begin()
         rig = world.rig
         for call in [rig.call("slow")] * 12 + [rig.call("metered", "a")] * 30:
             rig.later.defer(call)
-
-        def fired_twice():
-            times = [job["owner"]["at"] for job in owned(read_jobs(rig.store), "schedule")]
-            return len(set(times)) < len(times)
-
-        world.wait(fired_twice, "two pumps to fire one occurrence")
+        world.wait(lambda: repeats(world, "schedule", "at"), "two pumps to fire one occurrence")
         found = violations(gather(world, patience=60))
     assert found.keys() == {"rates", "concurrency", "occurrences", "leaks"}, found
 
 
-def test_without_leases_and_owners_the_checks_find_jobs_batches_and_runs_that_never_end(request):
-    with world_of(request, "local-redis-redis", 1, "the lapse of a lease,telling the owner") as world:
+def test_without_leases_owners_and_acknowledgements_the_checks_find_work_that_never_ends(request):
+    without = "the lapse of a lease,telling the owner,an event's acknowledgement"
+    with world_of(request, "local-redis-redis", 1, without) as world:
         world.begin()
         world.rig.notes("round", 1)
         kill_worker(world)
+        world.wait(lambda: repeats(world, "event", "id"), "an event to come round again")
         found = violations(gather(world, patience=LEASE * 1.5))
-    assert {"jobs", "batches", "runs", "leaks"} <= found.keys(), found
+    assert {"jobs", "batches", "runs", "events", "leaks"} <= found.keys(), found
     assert any("victim" in line and "running" in line for line in found["jobs"])

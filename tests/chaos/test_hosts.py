@@ -53,3 +53,17 @@ def test_a_stock_worker_loses_a_job_with_a_reply_and_quits_when_redis_is_full(ho
         stock.client.config_set("maxmemory", 1)
         wait_until(lambda: not stock.worker.alive, 90, "the worker to quit")
         assert quit_by_its_host(stock.worker.log)
+
+
+def test_a_stock_rq_worker_fails_a_job_and_then_quits_when_its_own_writes_are_cut_off(processes):
+    with RedisServer() as server, Proxy(server) as proxy:
+        stock = Stock("rq", processes, server, proxy)
+        stock.worker.wait_for_log("Listening on")
+        proxy.lose_replies(lambda request: not proxy.lost and b"\r\nstarted\r\n" in request and b"rq:job:" in request)
+        job = rq.job.Job.fetch(stock.send(0), stock.client)
+        assert "ConnectionError" in wait_until(job.latest_result, 60).exc_string
+
+        proxy.lose_replies(lambda request: b"\r\nbusy\r\n" in request)
+        stock.send(0)
+        wait_until(lambda: not stock.worker.alive, 90, "the worker to quit")
+        assert quit_by_its_host(stock.worker.log)
