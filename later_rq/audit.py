@@ -32,11 +32,20 @@ def _finding(queue: Any, job: Outgoing, status: str | None, depth: int) -> Findi
         return GONE
     if status in ("canceled", "stopped"):
         return CANCELLED
+    if status == "failed" and _abandoned(queue, job_id_of(job.ticket)):
+        return "lost"
     if status in ("finished", "failed"):
         return Outcome("failed", failure=Failure("ConfigurationError", _UNGATED))
     if status == "deferred":
         return _dependencies(queue, job_id_of(job.ticket))
     return "lost" if status == "started" or (status == "queued" and depth == 0) else None
+
+
+def _abandoned(queue: Any, job_id: str) -> bool:
+    """Whether RQ failed it only because its worker vanished, which was before the store heard of a start."""
+    job = queue.fetch_job(job_id)
+    result = job.latest_result() if job else None
+    return result is not None and "due to AbandonedJobError" in (result.exc_string or "")
 
 
 def _dependencies(queue: Any, job_id: str) -> Finding | None:

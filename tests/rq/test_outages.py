@@ -1,4 +1,6 @@
-"""What a worker does when RQ's own Redis fails it."""
+"""What a worker does when RQ's own Redis, or another worker, fails it."""
+
+import time
 
 from tests.support.proxy import Proxy
 from tests.support.rig import running
@@ -24,3 +26,17 @@ def test_a_lost_reply_at_the_gate_costs_neither_the_worker_nor_the_job(request):
         rig.send("limited", "kept")
         assert rig.values("limited", 1) == ["kept"]
         assert (proxy.lost, worker.alive) == (1, True)
+
+
+def test_a_job_that_rq_gives_up_as_abandoned_before_its_recorded_start_is_published_again(request):
+    with running(request, "rq-redis-redis") as rig:
+        worker = rig.worker(kind="rq.Worker")  # it records no start, like one of ours that dies just before it
+        with rig.batch() as batch:
+            job_id = batch.add(rig.call("busy", "abandoned"))
+        rig.notes("busy", 1)
+        worker.kill()
+        rig.queue().started_job_registry.cleanup(time.time() + 3600)
+        assert rig.queue().fetch_job(job_id).get_status() == "failed"
+        rig.release("abandoned")
+        rig.worker()
+        assert rig.later.BatchResults(batch.id).wait(60).succeeded == 1
