@@ -139,8 +139,3 @@ def loses_its_retry(self):
         with mock.patch.object(self, "apply_async"):
             raise self.retry(countdown=0)
     return "second time"
-
-
-@app.task(acks_late=True, reject_on_worker_lost=True)
-def always_dies():
-    os._exit(1)

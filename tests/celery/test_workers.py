@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from later_plugins import BatchResults, JobFailed, defer
+from later_plugins import BatchResults, defer
 from tests.support.rig import LEASE, running
 
 APP = "tests.celery.app"
@@ -108,10 +108,3 @@ def test_a_retry_that_is_purged_is_sent_again_and_a_message_that_cannot_be_sent_
         rig.worker(kind="solo")
         [seen] = rig.notes("on_complete", 1)
         assert (seen["results"], list(seen["errors"])) == ({"beside it": 1, "purged": "second time"}, ["unsendable"])
-
-
-def test_a_member_that_keeps_killing_its_process_is_given_up(request):
-    with running(request, "celery-redis-redis", app=APP) as rig:
-        rig.worker()
-        with pytest.raises(JobFailed, match="WorkerLostError"):
-            defer(rig.call("always_dies")).result(90)

@@ -5,9 +5,11 @@ import copy
 import pytest
 
 from later_plugins import JobFailed, JobHandle, JobNotFound, SerializationError, defer, waiting_room
-from later_plugins.core.messages import Ticket
+from later_plugins.core.errors import Failure
+from later_plugins.core.messages import Outcome, Ticket
 from later_plugins.jobs.store import job_store
 from later_plugins.runtime.arrival import WrongStore
+from later_plugins.runtime.attempt import commit
 from later_plugins.storage.opening import open_store
 
 
@@ -68,6 +70,16 @@ def test_a_job_that_its_host_would_redeliver_runs_again_but_not_for_ever(sim):
     sim.advance(300, sim.started)
     assert sim.times() == [0, 30, 60, 90, 120]
     with pytest.raises(JobFailed, match="5 times"):
+        job.result(0)
+
+
+def test_a_job_that_keeps_killing_its_process_is_given_up_though_its_host_would_go_on(sim):
+    job = defer(sim.call(sim.task(), 0))
+    [message] = sim.queue
+    while (held := sim.receive(message)).start():
+        commit(sim, message.ticket, held.token, Outcome("returned", failure=Failure("WorkerLostError", "killed")))
+    assert len(sim.starts) == 5
+    with pytest.raises(JobFailed, match="WorkerLostError"):
         job.result(0)
 
 

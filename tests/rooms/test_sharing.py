@@ -97,6 +97,7 @@ def test_a_refusal_by_one_room_charges_none_of_the_others(sim):
     assert (wide.status().available, wide.status().waiting) == (4, 3)
 
 
+@pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
 @pytest.mark.parametrize("periods", [(10, 10), (10, 7), (1, 50)])
 def test_a_job_that_needs_two_saturated_rooms_gets_its_turn(sim, periods):
     a, b = (WaitingRoom(name, times=1, period=period) for name, period in zip("ab", periods, strict=True))

@@ -31,7 +31,7 @@ def test_a_stock_worker_fails_a_limited_job_naming_the_fix_and_a_batch_still_end
         job = rig.send("limited", 1)
         with rig.batch() as batch:
             batch.add(rig.call("echo"), key="unrecorded")
-        rig.worker("--burst", kind="rq.Worker").wait()
+        rig.worker("--burst", kind="rq.Worker").wait_for_log("done, quitting")
         assert "rq worker -w later_rq.Worker" in job.latest_result().exc_string
         assert rig.notes("limited") == []
         rig.worker()

@@ -1,9 +1,10 @@
 """Subscribers for real workers of every host."""
 
-from tests.workers import app as shared
-from tests.workers.app import later, note, task
+from tests.workers.app import HOST, later, note, task
 
-app = getattr(shared, "app", None)
+if HOST == "celery":
+    from tests.workers.app import app  # noqa: F401
+
 orders = later.Stream("orders")
 
 
