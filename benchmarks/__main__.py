@@ -15,7 +15,8 @@ def _figure(number: float) -> str:
 def report(name: str) -> None:
     for row in importlib.import_module(f"benchmarks.bench_{name}").run():
         ours, theirs = f"{_figure(row.ours)} {row.unit}", f"{row.peer}: {_figure(row.theirs)}"
-        print(f"| {row.work} | {ours} | {theirs} | {_figure(row.ratio)} | {row.verdict} |", flush=True)
+        ratio = f"{row.ratio:.3f}" if abs(row.ratio - 1) < 0.1 else _figure(row.ratio)
+        print(f"| {row.work} | {ours} | {theirs} | {ratio} | {row.verdict} |", flush=True)
 
 
 def main() -> int:

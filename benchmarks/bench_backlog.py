@@ -51,6 +51,7 @@ def run() -> Iterator[Row]:
         fleet = CeleryFleet(place)
         for count, rate in ((500, 50), (5_000, 500)):
             os.environ["BENCH_RATE"] = str(rate)
+            fleet.tasks.app.backend.client.flushdb()  # or the last definition, being stricter, would hold for a while
             with fleet.running():
                 ours, theirs = (
                     _figures(fleet, task, count, rate) for task in (fleet.tasks.parked, fleet.tasks.retried)

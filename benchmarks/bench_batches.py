@@ -1,5 +1,7 @@
 """Batches of no-op members on Redis, timed from the first send until every result has been read.
 
+A chord is timed until its callback has the results.
+
 Celery has two prefork workers of two; RQ has two ``SimpleWorker``s, ours or stock. The sender's memory is how much its
 peak grows, by ``tracemalloc``, while it feeds a generator with no worker running. Reading is the best of five.
 """
@@ -50,10 +52,13 @@ def _on_celery(place: Lab) -> Iterator[Row]:
     def calls(number: int):
         return later_celery.call(tasks.member, number)
 
+    def send_chord():
+        return chord([tasks.chord_member.s(number) for number in range(COUNT)], tasks.gather.s()).delay()
+
     with fleet.running():
-        theirs = timed(lambda: chord([tasks.chord_member.s(n) for n in range(COUNT)], tasks.gather.s()).delay().get())
-        ours = timed(lambda: _gather(calls, COUNT))
-        yield Row(f"{COUNT:,} members gathered on Celery", "/s", COUNT / ours, "chord", COUNT / theirs, at_least=1.5)
+        ours, work = timed(lambda: _gather(calls, COUNT)), f"{COUNT:,} members gathered on Celery"
+        theirs = timed(lambda: (send_chord(), fleet.notes("gathered", 1)))
+        yield Row(work, "/s", COUNT / ours, "chord", COUNT / theirs, at_least=1.5)
         large = timed(lambda: ids.append(_gather(calls, MANY)))
         yield Row(
             f"time a member at {MANY:,}", "µs", large / MANY * 1e6, f"at {COUNT:,}", ours / COUNT * 1e6, at_most=1.2

@@ -67,4 +67,5 @@ def chord_member(number):
 
 @app.task(ignore_result=False)
 def gather(results):
+    note("gathered", len(results))
     return len(results)

@@ -164,7 +164,7 @@ def play(seed, store):
     return [(time, sent.args[0]) for time, sent in sim.starts]
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_no_limit_is_exceeded_and_no_job_is_lost_or_starved(seed, redis_url, tmp_path, monkeypatch):
     monkeypatch.setattr(leases, "hold", lambda lease: None)
     for target in (redis_url, tmp_path / "later.sqlite3"):

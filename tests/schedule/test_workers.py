@@ -46,7 +46,7 @@ def test_a_job_outlasts_the_visibility_timeout_and_a_restart_and_leaves_the_brok
             defer(rig.call("echo", number), delay="30d")
         wait_until(lambda: now(rig) > began + 3)
         added = {key for key in set(broker.keys()) - before if not key.startswith(rig.store.prefix.encode())}
-        assert added == set()
+        assert added <= {b"rq:clean_groups"}  # the lock of RQ's own maintenance
         worker.kill()
         start(rig)
         assert job.result(60) == "once"
