@@ -56,7 +56,7 @@ class Gate:
         def proceed() -> object:
             return self._strategy(message, body, ack, reject, callbacks, **more)
 
-        self._host.auditor.received[message.delivery_info.get("routing_key")] += 1
+        self._host.auditor.count(message.delivery_info.get("routing_key"))
         if not (self._rooms or HEADER in message.headers):
             return proceed()
         stamp = Stamp.read(message.headers, message.headers.get("id") or (body or {}).get("id"))
