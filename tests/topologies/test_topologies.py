@@ -47,6 +47,7 @@ def test_every_feature_works(sim, store, request):
     sim.drain()
     if "sentinel" in request.fixturenames:
         request.getfixturevalue("sentinel").fail_over()
+        store.identify()  # Waits out the promotion, which a command gives up on sooner than the library does.
 
     assert deferred.id in command("jobs")
     assert "api é" in command("top")
