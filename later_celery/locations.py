@@ -37,7 +37,7 @@ def storage_of(app: Any) -> Storage:
 def broker_of(app: Any) -> tuple[str, str]:
     """The broker's address without credentials, and its key prefix."""
     if storage := _broker_storage(app):
-        return open_store(storage.target).location.partition(" (namespace ")[0], storage.key_prefix
+        return open_store(storage.target).address, storage.key_prefix
     connection = app.connection_for_write()
     # Each of a list of failover brokers stands for the same one.
     first = min(

@@ -11,6 +11,11 @@ from .errors import Failure
 ENDED = frozenset({"succeeded", "failed", "cancelled", "expired"})
 
 
+def unmarked(job_id: str) -> str:
+    """The host's own id, without the mark that sets apart two jobs which were given the same one."""
+    return job_id.partition("~~")[0]
+
+
 class Route(NamedTuple):
     """Where a job runs. ``broker`` starts with the host's name and holds no ``|``."""
 

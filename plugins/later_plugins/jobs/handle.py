@@ -16,7 +16,7 @@ from ..core.times import to_datetime
 from ..storage.current import current_store
 from ..storage.threads import in_thread
 from .record import Stored
-from .sending import eager_host, publish
+from .sending import claiming_if_eager
 from .store import job_store
 
 
@@ -54,19 +54,13 @@ class JobHandle:
 
     def cancel(self) -> bool:
         """Stop the job from starting. False if it is running, or has ended some other way."""
-        store, eager = current_store(), eager_host()
-        reply = job_store(store).end(self.id, "cancelled", claim=eager and eager[1])
-        if eager:
-            publish(store, eager[0], reply.outgoing)
-        return reply.result
+        store = current_store()
+        return claiming_if_eager(store, lambda claim: job_store(store).end(self.id, "cancelled", claim=claim))
 
     def retry(self) -> bool:
         """Run a failed or expired job again from the start. False if it is neither."""
-        store, eager = current_store(), eager_host()
-        reply = job_store(store).rerun(self.id, claim=eager and eager[1])
-        if eager:
-            publish(store, eager[0], reply.outgoing)
-        return reply.result
+        store = current_store()
+        return claiming_if_eager(store, lambda claim: job_store(store).rerun(self.id, claim=claim))
 
     def result(self, timeout: Duration | None = None) -> Any:
         """Wait for the job's return value. Raises ``JobFailed`` if it failed, expired or was cancelled."""

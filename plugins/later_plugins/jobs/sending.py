@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import logging
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
 from uuid import uuid4
 
 from ..core.calls import Call
@@ -16,8 +16,9 @@ from ..core.messages import Outcome, Outgoing
 from ..storage.base import Store
 from .plugins import plugins
 from .record import Draft, draft_of
-from .store import job_store
+from .store import Reply, job_store
 
+T = TypeVar("T")
 log = logging.getLogger("later")
 
 MAX_PAYLOAD = 16 * 1024 * 1024 + 65_536  # 12 MiB in base64, and the headers
@@ -71,10 +72,19 @@ def end_unseen(store: Store, job_id: str, outcome: Outcome) -> None:
     job_store(store).end(job_id, outcome.state, outcome.failure_json, seen=True)
 
 
-def eager_host() -> tuple[Host, str] | None:
-    """The host and its broker if jobs run in this process, where no pump would publish what a step enqueues."""
+def eager_host() -> Host | None:
+    """The host if jobs run in this process, where no pump would publish what a step enqueues."""
     host = default_host()
-    return (host, host.broker) if host and host.eager else None
+    return host if host and host.eager else None
+
+
+def claiming_if_eager(store: Store, step: Callable[[str | None], Reply[T]]) -> T:
+    """Run ``step(claim)`` for a caller with no call to learn the host from. Only an eager host publishes here."""
+    host = eager_host()
+    reply = step(host.broker if host else None)
+    if host:
+        publish(store, host, reply.outgoing)
+    return reply.result
 
 
 def absence(store: Store, route: str) -> str | None:

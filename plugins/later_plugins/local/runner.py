@@ -11,16 +11,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import uuid4
 
-from ..core import jsonvalue
 from ..core.durations import describe
-from ..core.errors import ConfigurationError, Failure, SerializationError
+from ..core.errors import ConfigurationError, Failure
 from ..core.messages import Message, Outcome, Route, Ticket
 from ..jobs.plugins import revived
 from ..jobs.record import Verdict
 from ..rooms.retry_after import RetryAfter
 from ..rooms.task_rooms import NO_ROOMS, TaskRooms, rooms_of
 from ..runtime.arrival import Received, arrive
-from ..runtime.attempt import Attempt
+from ..runtime.attempt import Attempt, kept_result
 from ..storage.base import persist
 from ..storage.current import current_store
 from . import templates
@@ -153,9 +152,5 @@ def _failure(error: BaseException) -> Failure:
 
 
 def _succeeded(taken: Taken, result: object) -> Ending:
-    ending = Ending(taken.ticket.id, taken.token, "succeeded")
-    try:
-        ending.value = jsonvalue.encode(result, "result")
-    except SerializationError as error:
-        ending.failure = Outcome.failed(error, trace=" ").failure_json
-    return ending
+    outcome, value = kept_result(result)
+    return Ending(taken.ticket.id, taken.token, "succeeded", value=value, failure=outcome.failure_json)

@@ -8,7 +8,7 @@ from typing import Any
 from uuid import uuid4
 
 from ..core.errors import ConfigurationError, LaterError
-from ..core.messages import Message, Ticket
+from ..core.messages import Message, Ticket, unmarked
 from ..jobs.plugins import revived
 from ..jobs.record import draft_of
 from ..jobs.store import job_store
@@ -54,7 +54,7 @@ class Arrival:
 
 def job_id_of(ticket: Ticket) -> str:
     """The host's id for a job, which a record's id extends when two live jobs share one."""
-    return ticket.id.partition("~~")[0]
+    return unmarked(ticket.id)
 
 
 def arrive(store: Store, received: Received) -> Arrival:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping, Sequence
 from contextvars import Token
-from dataclasses import replace
 from typing import Any
 
 from ..core import jsonvalue
@@ -87,10 +86,7 @@ class Attempt:
             self._leave_context()
             value = None
             if outcome.state == "succeeded" and self._verdict.keeps_result:
-                try:
-                    value = jsonvalue.encode(outcome.value, "result")
-                except SerializationError as error:
-                    outcome = replace(outcome, failure=Failure.of(error, trace=" "))
+                outcome, value = kept_result(outcome.value)
             persist(lambda: commit(self._host, self.ticket, self._token, outcome, value))
         finally:
             self.leave()
@@ -119,6 +115,14 @@ class Attempt:
             if not chosen:
                 raise ConfigurationError(f"RetryAfter names the room {wanted!r}, which this job is not in") from error
         return [escape(names[room]) for room in chosen]
+
+
+def kept_result(value: object) -> tuple[Outcome, str | None]:
+    """A success with its value as JSON. One whose value cannot be kept is still a success, and says why."""
+    try:
+        return Outcome("succeeded"), jsonvalue.encode(value, "result")
+    except SerializationError as error:
+        return Outcome("succeeded", failure=Failure.of(error, trace=" ")), None
 
 
 def commit(host: Host, ticket: Ticket, token: str, outcome: Outcome, value: str | None = None) -> bool:

@@ -11,6 +11,6 @@ def broker_name(host: Host, kind: str, location: str, key_prefix: str = "") -> s
     """A broker that is also the store needs no address, so it may go by different ones on different machines."""
     name = settings().broker_name
     if name is None:
-        own = current_store(host).location.partition(" (namespace ")[0] == location
+        own = current_store(host).address == location
         name = ("own" if own else location) + (f"#{key_prefix}" if key_prefix else "")
     return f"{kind}:{name}".replace("|", "%7C")

@@ -54,8 +54,10 @@ class Store(ABC):
     """One namespace of one Redis, or one SQLite file."""
 
     kind: ClassVar[str]
+    address: str
+    """The server or file, without credentials."""
     location: str
-    """Where the store is, without credentials."""
+    """The same for people to read, with the namespace where the address does not tell it."""
 
     def __init__(self) -> None:
         self.clock: Callable[[], int] | None = None

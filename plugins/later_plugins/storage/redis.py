@@ -80,7 +80,8 @@ class RedisStore(Store):
             target = redis.Redis(connection_pool=target)
         self.client: Any = connect(target) if isinstance(target, str) else target
         self.prefix = f"{key_prefix}{{{escape(namespace)}}}:"
-        self.location = f"{locate(self.client)} (namespace {namespace})"
+        self.address = locate(self.client)
+        self.location = f"{self.address} (namespace {namespace})"
         self._meta = self.prefix + "meta"
         self._allow_eviction = allow_eviction
 

@@ -82,7 +82,7 @@ class SqliteStore(Store):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.path = path.expanduser().resolve()
-        self.location = f"sqlite:///{self.path}"
+        self.address = self.location = f"sqlite:///{self.path}"
         self._bells = Bells(self.path)
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None

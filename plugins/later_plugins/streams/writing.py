@@ -6,7 +6,7 @@ import json
 import os
 import socket
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -14,7 +14,7 @@ from ..core import jsonvalue
 from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError, SchemaError, SerializationError
 from ..core.text import escape
-from ..jobs.sending import eager_host, publish
+from ..jobs.sending import claiming_if_eager
 from ..storage.base import Store
 from ..storage.current import current_store
 from . import subscriptions
@@ -144,12 +144,8 @@ class Writer:
     def _append(self, store: Store, rules: Rules, flat: Sequence[str], shared: Envelope) -> Any:
         if self.key != DEFAULT_STREAM:
             return stream_store(store).append(self.key, rules.version, flat, shared.delay)
-        eager = eager_host()
-        claim = eager[1] if eager else None
-        reply = stream_store(store).emit(rules.version, flat, shared.delay, shared.correlation_id, claim)
-        if eager:
-            publish(store, eager[0], reply.outgoing)
-        return reply.result
+        emit = partial(stream_store(store).emit, rules.version, flat, shared.delay, shared.correlation_id)
+        return claiming_if_eager(store, emit)
 
     def _learn(self, store: Store, schemas: Mapping[str, Any] | None) -> Rules:
         rules = Rules(**schemas or {})

@@ -11,6 +11,7 @@ from typing import Any
 from ..core import hosts, jsonvalue
 from ..core.durations import DAY
 from ..core.errors import ConfigurationError
+from ..core.messages import unmarked
 from ..core.settings import settings
 from ..core.text import check_name, escape
 from ..jobs.running import Running, running
@@ -51,7 +52,7 @@ def _job_ids() -> list[str]:
     ids = [found for adapter in hosts.adapters() if (found := adapter.current_job_id())]
     if (job := running.get()) is None:
         return ids
-    others = [found for found in ids if _plain(found) != _plain(job.id)]
+    others = [found for found in ids if unmarked(found) != unmarked(job.id)]
     # A job that its host sent may have a record at one attempt and none at the next, so the host's word counts.
     return ids if len(others) < len(ids) and not _named_by_us(job) else [job.id, *others]
 
@@ -64,11 +65,6 @@ def _named_by_us(job: Running) -> bool:
     return found is not None and found.job.keeps_result
 
 
-def _plain(job_id: str) -> str:
-    """An id without the mark that sets apart two jobs which were given the same one."""
-    return job_id.partition("~~")[0]
-
-
 class _Entry:
     """Waits for a store that is away: the call must neither be repeated nor go unrecorded."""
 
@@ -77,7 +73,7 @@ class _Entry:
         self._store = workflow_store(job.store if job else current_store())
         self._key = "+".join(map(escape, ids))
         # Its host can requeue a job that we named, long after the record that says so has gone.
-        self._former_key = escape(_plain(ids[0])) if job is None and len(ids) == 1 else self._key
+        self._former_key = escape(unmarked(ids[0])) if job is None and len(ids) == 1 else self._key
         self._keep = max(_KEEP, settings().batch_keep_unread)
         about = {"keep": self._keep, "job": job and job.id, "owner": job and job.owner}
         self._about = json.dumps({field: value for field, value in about.items() if value})

@@ -59,8 +59,7 @@ class WorkflowRun:
 
     def _change(self, action: Literal["cancel", "retry"]) -> int:
         # Without a call to learn the host from, publishing is left to the workers.
-        eager = eager_host()
-        return change(current_store(), eager[0] if eager else None, self.id, action)
+        return change(current_store(), eager_host(), self.id, action)
 
     def _each(self, part: str) -> list[tuple[str, str]]:
         store = current_store()
