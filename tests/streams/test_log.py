@@ -104,6 +104,33 @@ def test_publishing_while_handling_an_event_fills_in_its_lineage(orders):
     assert emit("after").causation_id is None
 
 
+def test_a_handling_block_keeps_its_lineage_to_its_end(orders):
+    fill(orders, 3)
+    consumer = orders["g"]
+    [event] = consumer.take(1)
+    outer = consumer.next()
+    with event.handling():
+        consumer.ack(event)
+        assert emit("acknowledged").causation_id == event.id
+    assert emit("between").causation_id == outer.id
+    with event.handling():
+        inner = consumer.next()
+        assert emit("read").causation_id == inner.id
+        consumer.ack(inner)
+        assert emit("back").causation_id == event.id
+    assert emit("after").causation_id is None
+
+
+def test_acknowledging_an_offset_of_another_stream_keeps_the_lineage(orders):
+    refunds = Stream("refunds")
+    fill(orders, 1)
+    fill(refunds, 1)
+    refunds["g"].take()
+    event = orders["g"].next()
+    refunds["g"].ack(0)
+    assert emit("caused").causation_id == event.id
+
+
 @pytest.mark.parametrize(
     ("bad", "error", "message"),
     [

@@ -170,7 +170,8 @@ class Consumer:
         for start in range(0, len(events), PAGE):
             spans = spans_of(self.stream, events[start : start + PAGE])
             count += streams.settle(*self._key, action, spans, delay, reason)
-        if action != "extend" and (held := in_hand.get()) and (held[0] in events or held[0].offset in events):
+        held = None if action == "extend" else in_hand.get()
+        if held and held[0].stream == self.stream and (held[0] in events or held[0].offset in events):
             in_hand.set(None)
         return count
 

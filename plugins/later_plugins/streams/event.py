@@ -12,7 +12,6 @@ from typing import Any
 
 from ..core.times import to_datetime
 from ..jobs.running import Running, running
-from .patterns import check_type as check_type
 
 OWNER = "event"
 """The kind of owner that a subscriber's job has."""
@@ -68,18 +67,22 @@ class Event:
     @contextmanager
     def handling(self) -> Iterator[Event]:
         """Make this event the cause of whatever is published in the block."""
-        token = in_hand.set((self, running.get()))
+        token = _block.set(((self, running.get()), in_hand.get()))
         try:
             yield self
         finally:
-            in_hand.reset(token)
+            _block.reset(token)
 
     def __repr__(self) -> str:
         return f"<Event {self.id} {self.type} {self.data!r}>"
 
 
-in_hand: ContextVar[tuple[Event, Running | None] | None] = ContextVar("later_event", default=None)
+_Held = tuple[Event, Running | None]
+
+in_hand: ContextVar[_Held | None] = ContextVar("later_event", default=None)
 """The event that a consumer is handling, and the job in which it took it."""
+_block: ContextVar[tuple[_Held, _Held | None] | None] = ContextVar("later_event_block", default=None)
+"""The same for a ``handling`` block, with what was in hand as it began. Only an event read since comes before it."""
 
 
 def lineage(event: Event) -> tuple[str, str]:
@@ -89,6 +92,8 @@ def lineage(event: Event) -> tuple[str, str]:
 
 def current_lineage() -> tuple[str | None, str | None]:
     held, job = in_hand.get(), running.get()
+    if (block := _block.get()) and (held is None or held is block[1]):
+        held = block[0]
     if held and held[1] is job:
         return lineage(held[0])
     if job and (owner := job.owned_by(OWNER)):

@@ -20,7 +20,7 @@ from ..core.zones import zone
 from ..jobs.sending import absence, draft, publish
 from ..jobs.sqlite.records import compact, to_json
 from ..storage.current import current_store
-from ..streams.event import check_type
+from ..streams.patterns import check_type
 from .graph import Graph
 from .record import RunRecord, StepRecord, job_id
 from .run import WorkflowRun, change
