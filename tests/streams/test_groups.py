@@ -171,6 +171,21 @@ def test_rewinding_delivers_everything_from_there_once_more(orders, clock):
         orders.rewind("g", to=1_301)
 
 
+def test_rewinding_makes_a_new_group_and_warns_if_its_name_looks_mistyped(orders, caplog):
+    fill(orders, 3)
+    assert (orders.rewind("analytics", to=2), orders.rewind("billing", to=1), orders.rewind("analytics")) == (2, 1, 0)
+    assert caplog.messages == []
+    assert orders.rewind("analytcs", to=1) == orders.rewind("analytcs", to=1) == 1
+    [warning] = caplog.messages
+    assert "delete_group('analytcs')" in warning
+    assert warning.endswith("did you mean 'analytics'?")
+    assert {name: group.lag for name, group in orders.status().groups.items()} == {
+        "analytcs": 2,
+        "analytics": 3,
+        "billing": 2,
+    }
+
+
 def test_a_deleted_group_starts_afresh(orders):
     fill(orders, 2)
     consumer = orders["g"]

@@ -35,6 +35,14 @@ def test_a_new_on_starts_at_the_present_even_before_a_worker_has_declared_it(sim
     assert handled(sim) == [1]
 
 
+def test_on_takes_as_many_types_as_a_consumer_does(sim):
+    on((f"invoice.state-{number}" for number in range(200)), sim.call(sim.task()))
+    emit("invoice.state-200")
+    emit("invoice.state-199")
+    sim.drain()
+    assert handled(sim) == [1]
+
+
 def test_events_emitted_during_a_deploy_are_handled_after_it(sim):
     task = sim.task()
     on("paid", sim.call(task))

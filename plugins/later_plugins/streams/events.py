@@ -39,7 +39,8 @@ def on(types: Types, call: object, *, where: Callable[[Event], object] | None = 
     The subscription keeps its place under ``name``, by default made of the types, the task and its arguments.
     """
     patterns, call = read_types(types), as_call(call)
-    _events._subscribe(call, _name(patterns, call) if name is None else name, patterns, where, from_present=True)
+    name = _name(patterns, call) if name is None else name
+    _events._subscribe(call, name, patterns, where, from_present=True)
 
 
 def _name(patterns: str, call: Call) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import starmap
 from typing import Any
@@ -12,7 +13,7 @@ from ..core import jsonvalue
 from ..core.calls import as_call
 from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError
-from ..core.text import escape
+from ..core.text import escape, suggest
 from ..storage.current import current_store
 from .consumer import Consumer
 from .event import Event
@@ -23,6 +24,8 @@ from .status import StreamStatus, status_of
 from .store import stream_store
 from .subscriptions import Subscription, declare
 from .writing import Writer, entries_of, envelope
+
+log = logging.getLogger("later")
 
 NO_DATA: Any = object()
 
@@ -116,7 +119,7 @@ class Stream:
         self, call: object, *, group: str, types: Types = "*", where: Callable[[Event], object] | None = None
     ) -> None:
         """Declare that each matching event, from the oldest kept, becomes a job that gets the event first."""
-        self._subscribe(call, group, types, where, from_present=False)
+        self._subscribe(call, group, read_types(types), where, from_present=False)
 
     def replay(self, start: int = 0, end: int | None = None, *, types: Types = "*") -> Iterator[Event]:
         """The visible events from ``start`` up to but not including ``end``, by default the present end."""
@@ -137,14 +140,19 @@ class Stream:
         return status.groups[group].lag if status.groups else status.length
 
     def rewind(self, group: str, to: Event | int = 0) -> int:
-        """Move a group, back or on, so that it reads ``to`` next, or the oldest kept. Returns its position."""
-        key, to = escape(tidy_name(group, "group")), offset_in(self.name, to, "to")
-        streams = stream_store(self._writer.store())
-        if to > (end := status_of(self.name, streams.describe(self._key, key)).next):
-            raise ConfigurationError(f"to={to} is past the end of the stream {self.name!r}, which is at {end}")
-        more = True
+        """Move a group, back or on, so that it reads ``to`` next, or the oldest kept. Returns its position.
+
+        A group that is new is made there, which is how to start one at an offset.
+        """
+        group, to, status = tidy_name(group, "group"), offset_in(self.name, to, "to"), self.status()
+        if to > status.next:
+            raise ConfigurationError(f"to={to} is past the end of the stream {self.name!r}, which is at {status.next}")
+        if group not in status.groups and (hint := suggest(group, status.groups)):
+            made = "rewind makes the new group %r, and the stream %r keeps events for it until delete_group(%r)%s"
+            log.warning(made, group, self.name, group, hint)
+        streams, more = stream_store(self._writer.store()), True
         while more:
-            position, more = streams.rewind(self._key, key, to)
+            position, more = streams.rewind(self._key, escape(group), to)
         return int(position)
 
     def delete_group(self, group: str) -> bool:
@@ -175,10 +183,10 @@ class Stream:
             start = page["events"][-1][0] + 1 if page["events"] else end
 
     def _subscribe(
-        self, call: object, group: str, types: Types, where: Callable[[Event], object] | None, *, from_present: bool
+        self, call: object, group: str, patterns: str, where: Callable[[Event], object] | None, *, from_present: bool
     ) -> None:
         if where is not None and (not callable(where) or inspect.iscoroutinefunction(where)):
             raise ConfigurationError("where must be a plain function of the event, such as lambda event: event.data")
         name = tidy_name(group, "name" if from_present else "group")
-        subscription = Subscription(self._writer, name, as_call(call), read_types(types), where, from_present)
+        subscription = Subscription(self._writer, name, as_call(call), patterns, where, from_present)
         declare(subscription, f"give each its own {'name' if from_present else 'group'}=")
