@@ -12,6 +12,7 @@ import rq
 from later_plugins.batches.batch import Batch
 from later_plugins.core.calls import Call
 from later_plugins.core.durations import Duration
+from later_plugins.core.errors import ConfigurationError
 from later_plugins.jobs.handle import JobHandle
 from later_plugins.schedule.deferred import defer
 from later_plugins.schedule.recurring import Schedule, every
@@ -57,6 +58,8 @@ class QueueMixin:
         return RQHost(queue=self)
 
     def _later_call(self, function: Any, /, *args: Any, **kwargs: Any) -> Call:
+        if isinstance(function, Call) and (args or kwargs):
+            raise ConfigurationError(f"a job's arguments go in its call: write call({function.task}, ...) with them")
         given = function if isinstance(function, Call) else call(function, *args, **kwargs)
         return replace(given, host=self._later_host) if isinstance(given.host, RQHost) else given
 

@@ -66,6 +66,14 @@ def test_options_reach_rq_and_mistakes_are_named(redis_url):
         defer(call(report, closure))
 
 
+def test_a_queue_refuses_arguments_beside_a_call(redis_url):
+    queue = later_rq.Queue(connection=redis.Redis.from_url(redis_url))
+    with pytest.raises(ConfigurationError, match="arguments go in its call"):
+        queue.every("10m", call(report), 7)
+    with pytest.raises(ConfigurationError, match="arguments go in its call"):
+        queue.defer(call(report), kwargs={"bid": 7})
+
+
 def test_the_connection_comes_from_the_environment_when_none_is_given(monkeypatch):
     monkeypatch.setenv("REDIS_URL", "redis://localhost:1/1")
     monkeypatch.setenv("RQ_REDIS_URL", "redis://localhost:1/2")
