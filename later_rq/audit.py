@@ -49,15 +49,27 @@ def _abandoned(queue: Any, job_id: str) -> bool:
 
 
 def _dependencies(queue: Any, job_id: str) -> Finding | None:
-    """RQ leaves a job deferred for ever when a dependency has failed."""
+    """RQ leaves a job deferred for ever when a dependency has failed or been deleted."""
     job = queue.fetch_job(job_id)
     if job is None:
         return None
-    broken = ("canceled", "stopped") if job.allow_dependency_failures else ("canceled", "stopped", "failed")
+    broken = {"canceled", "stopped"} if job.allow_dependency_failures else {"canceled", "stopped", "failed"}
     parents = queue.job_class.fetch_many(job._dependency_ids, queue.connection, serializer=queue.serializer)
-    for parent in filter(None, parents):
-        if (status := parent.get_status(refresh=False).value) in broken:
-            return Outcome(
-                "failed", failure=Failure("DependencyFailed", f"job {parent.id}, which it needs, is {status}")
-            )
+    statuses = {
+        parent_id: parent.get_status(refresh=False).value if parent else "gone"
+        for parent_id, parent in zip(job._dependency_ids, parents, strict=True)
+    }
+    # A dependency that finished may be gone too, but RQ moves the job on in the step that finishes its last one.
+    if set(statuses.values()) <= {"gone", "finished", "failed"} and _never_released(job):
+        broken.add("gone")
+    for parent_id, status in statuses.items():
+        if status in broken:
+            message = f"job {parent_id}, which it needs, is {status}"
+            return Outcome("failed", failure=Failure("DependencyFailed", message))
     return None if parents else "lost"
+
+
+def _never_released(job: Any) -> bool:
+    """Reads afresh. A job that a waiting room has parked is deferred too, but has been in its queue."""
+    status, enqueued_at = job.connection.hmget(job.key, "status", "enqueued_at")
+    return status == b"deferred" and not enqueued_at

@@ -100,10 +100,13 @@ def test_every_ending_of_a_member_is_accounted_for(rig):
         batch.add(rig.call("echo", "unkept").set(result_ttl=0), key="result_ttl=0")
         batch.add(rig.call("echo").set(ttl=1, queue="nobody"), key="ttl")
         batch.add(rig.call("echo").set(depends_on=parent), key="failed dependency")
+        unstarted = rig.queue("nobody").enqueue(rig.jobs.echo)
+        batch.add(rig.call("echo").set(depends_on=unstarted), key="deleted dependency")
         own = batch.add(rig.call("echo", "own"), key="own")
         batch.add(rig.call("limited", "after").set(depends_on=own), key="dependent")
         queue.fetch_job(batch.add(rig.call("echo"), key="cancelled")).cancel()
         queue.fetch_job(batch.add(rig.call("echo"), key="deleted")).delete()
+    unstarted.delete()
     rig.notes("busy", 1)
     send_stop_job_command(queue.connection, stopped)
     [seen] = rig.notes("on_complete", 1, value=batch.id)
@@ -115,5 +118,6 @@ def test_every_ending_of_a_member_is_accounted_for(rig):
         "retried too often": "MaxRetriesExceeded",
         "ttl": "Expired",
         "failed dependency": "DependencyFailed",
+        "deleted dependency": "DependencyFailed",
     }
     assert (BatchResults(batch.id).status().cancelled, queue.fetch_job(own).return_value()) == (3, "own")
