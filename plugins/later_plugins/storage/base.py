@@ -5,8 +5,8 @@ from __future__ import annotations
 import logging
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from contextvars import ContextVar
 from typing import Any, ClassVar, Protocol, TypeVar, cast
 
@@ -22,13 +22,17 @@ patience: ContextVar[float] = ContextVar("patience", default=10.0)
 """For how many seconds a step waits for a store that is down or locked."""
 
 
-@contextmanager
-def waiting_up_to(seconds: float) -> Iterator[None]:
-    token = patience.set(seconds)
-    try:
-        yield
-    finally:
-        patience.reset(token)
+class waiting_up_to:
+    """Sets ``patience`` for a block."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+
+    def __enter__(self) -> None:
+        self._token = patience.set(self._seconds)
+
+    def __exit__(self, *_: object) -> None:
+        patience.reset(self._token)
 
 
 def persist(step: Callable[[], T]) -> T:

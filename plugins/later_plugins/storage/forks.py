@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 
 class _Forks:
@@ -22,18 +21,29 @@ class _Forks:
         self._inside: dict[int, int] = {}
         self._forking = 0
 
-    @contextmanager
-    def kept_out(self) -> Iterator[None]:
+    def kept_out(self) -> _Forks:
+        return self
+
+    # A thread marks itself and then looks for a fork, and a fork does the reverse, so one always sees the other.
+
+    def __enter__(self) -> None:
         me = threading.get_ident()
-        with self._changed:
-            self._changed.wait_for(lambda: not self._forking or me in self._inside)
-            self._inside[me] = self._inside.get(me, 0) + 1
-        try:
-            yield
-        finally:
+        self._inside[me] = depth = self._inside.get(me, 0) + 1
+        if self._forking and depth == 1:
+            del self._inside[me]
             with self._changed:
-                if (depth := self._inside.pop(me, 1) - 1) > 0:
-                    self._inside[me] = depth
+                self._changed.notify_all()
+                self._changed.wait_for(lambda: not self._forking)
+                self._inside[me] = 1
+
+    def __exit__(self, *_: object) -> None:
+        me = threading.get_ident()
+        if (depth := self._inside.get(me, 1) - 1) > 0:
+            self._inside[me] = depth
+            return
+        self._inside.pop(me, None)
+        if self._forking:
+            with self._changed:
                 self._changed.notify_all()
 
     def _quieten(self) -> None:

@@ -17,6 +17,7 @@ from redis import exceptions
 from ..core.errors import ConfigurationError, StoreUnavailable
 from ..core.text import escape, redact
 from .base import Store, patience
+from .redis_line import Line
 from .scripts import IDENTIFY, Script
 
 T = TypeVar("T")
@@ -31,7 +32,8 @@ _AWAY = (
     exceptions.RedisClusterException,  # no node answers, or none has the slot
     exceptions.TryAgainError,
 )
-_encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
+_encode = json.JSONEncoder(allow_nan=False, separators=(",", ":"), check_circular=False).encode
+_decode = json.JSONDecoder().raw_decode
 
 
 def connect(url: str) -> Any:
@@ -79,6 +81,7 @@ class RedisStore(Store):
         if isinstance(target, redis.ConnectionPool):
             target = redis.Redis(connection_pool=target)
         self.client: Any = connect(target) if isinstance(target, str) else target
+        self._line = Line(self.client)
         self.prefix = f"{key_prefix}{{{escape(namespace)}}}:"
         self.address = locate(self.client)
         self.location = f"{self.address} (namespace {namespace})"
@@ -133,6 +136,7 @@ class RedisStore(Store):
         return self.attempt(lambda: _Subscription(self.client, f"{self.prefix}ring:{topic}"))
 
     def close(self) -> None:
+        self._line.close()
         if self._owns_client:
             self.client.close()
 
@@ -142,11 +146,12 @@ class RedisStore(Store):
 
         def evaluate() -> Any:
             try:
-                return self.client.evalsha(script.sha, *arguments)
+                return self._line.send("EVALSHA", script.sha, *arguments)
             except exceptions.NoScriptError:
                 return self.client.eval(script.source, *arguments)
 
-        return json.loads(self.attempt(evaluate))
+        reply = self.attempt(evaluate)
+        return _decode(reply if isinstance(reply, str) else reply.decode())[0]
 
     def _refuse_eviction(self) -> None:
         policy = ""
