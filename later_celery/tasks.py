@@ -20,6 +20,7 @@ from later_plugins.jobs.plugins import revived
 from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.rooms.task_rooms import rooms_of
 from later_plugins.runtime.attempt import Attempt, pass_in_place
+from later_plugins.runtime.carrying import carrier
 from later_plugins.runtime.reports import report_unstarted
 
 from .declarations import body_of
@@ -61,6 +62,7 @@ class Tracked(_Task):  # type: ignore[misc]
                 if stamp.refusal:
                     raise ConfigurationError(stamp.refusal)
             else:
+                carrier.hurry()
                 pass_in_place(rooms, args, kwargs)
         super().before_start(task_id, args, kwargs)
 
@@ -166,7 +168,7 @@ def _finished(task: Any, retval: Any, state: str | None, **_: Any) -> None:
     if state is None:  # the process is on its way out, which its parent reports
         attempt.leave()
     else:
-        attempt.finish(_outcome(request, attempt, state, retval))
+        attempt.finish(_outcome(request, attempt, state, retval), may_carry=True)
 
 
 def _outcome(request: Any, attempt: Attempt, state: str, retval: Any) -> Outcome:

@@ -14,6 +14,7 @@ from later_plugins.core import hosts
 from later_plugins.core.messages import Outcome
 from later_plugins.jobs.leases import leases
 from later_plugins.rooms.task_rooms import rooms_of
+from later_plugins.runtime.carrying import carrier
 from later_plugins.runtime.pump import Pump
 from later_plugins.runtime.reports import report_revoked, report_unstarted
 from later_plugins.storage.current import current_store
@@ -30,6 +31,8 @@ else:
 def connect() -> None:
     signals.worker_init.connect(_worker_starts)
     signals.worker_process_init.connect(_child_starts)
+    signals.worker_process_shutdown.connect(_process_ends)
+    signals.worker_shutdown.connect(_process_ends)
     signals.task_unknown.connect(task_is_unknown)
     signals.before_task_publish.connect(_mark_birth)
 
@@ -98,6 +101,10 @@ def _child_starts(sender: str, **_: Any) -> None:
     for name, task in app.tasks.items():
         if install(task):
             task.__trace__ = build_tracer(name, task, app.loader, sender, app=host_of(app).app)
+
+
+def _process_ends(**_: Any) -> None:
+    carrier.flush()
 
 
 def _follow_revokes() -> None:

@@ -13,6 +13,7 @@ from later_plugins.core.errors import ConfigurationError, Failure
 from later_plugins.core.messages import Outcome
 from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.runtime.attempt import Attempt
+from later_plugins.runtime.carrying import carrier
 from later_plugins.runtime.reports import report
 
 from .eager import perform_revived
@@ -59,6 +60,7 @@ class HorseMixin(_Worker):  # type: ignore[misc]
             self._forget_execution(job, *args, **kwargs)
             return False
         if passage.ticket is None:
+            carrier.hurry()
             return super().perform_job(job, queue, *args, **kwargs)
 
         attempt = self._later_attempt = Attempt(self.later_host, passage.ticket, self.name, passage.rooms)
@@ -128,7 +130,7 @@ class HorseMixin(_Worker):  # type: ignore[misc]
 
     def _finish(self, outcome: Outcome) -> None:
         if self._later_attempt:
-            self._later_attempt.finish(outcome)
+            self._later_attempt.finish(outcome, may_carry=not self.is_horse)
 
     def _forget_execution(self, job: Any, *execution: Any, **named: Any) -> None:
         with self.connection.pipeline() as pipeline:

@@ -15,6 +15,7 @@ from later_plugins.core import hosts
 from later_plugins.core.settings import environment
 from later_plugins.jobs.leases import leases
 from later_plugins.rooms.task_rooms import TaskRooms, parked_in
+from later_plugins.runtime.carrying import carrier
 from later_plugins.runtime.pump import Pump
 from later_plugins.storage.current import current_store
 
@@ -48,6 +49,7 @@ class WorkerMixin(HorseMixin, ThriftMixin):
 
     def teardown(self) -> None:
         if not self.is_horse:
+            carrier.flush()
             pump, self._later_pump = self._later_pump, None
             if pump:
                 pump.stop()
@@ -113,6 +115,7 @@ class WorkerMixin(HorseMixin, ThriftMixin):
         pump = self._later_pump
         if pump is None:
             return False
+        carrier.flush()
         pump.beat()
         while pump.tick() == 0:
             pass

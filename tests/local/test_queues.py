@@ -8,9 +8,11 @@ import pytest
 from later_plugins import JobHandle, call, configure, defer
 from later_plugins.core.durations import DAY
 from later_plugins.core.settings import settings
+from later_plugins.jobs.record import READY
 from later_plugins.jobs.store import job_store
+from later_plugins.local.handful import unbegun
 from later_plugins.local.host import host
-from later_plugins.local.store import Ending, Wish, queue_store
+from later_plugins.local.store import HANDFUL, SMALL, Ending, Wish, queue_store
 from tests.support.leaks import contents
 
 pytestmark = pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")
@@ -26,10 +28,15 @@ class Hand:
         return defer(call("app.task", value).set(**options))
 
     def take(self, token="token", *, queues=(), known=("app.task",), ending=None):
-        return self.queues.turn(ending, Wish(host.broker, queues, token, known))[1]
+        taken = self.queues.turn([ending] if ending else [], Wish(host.broker, queues, token, known))[1]
+        assert len(taken) <= 1
+        return taken[0] if taken else None
+
+    def handful(self):
+        return self.queues.turn([], Wish(host.broker, (), "token", ("app.task", "app.slow"), ("app.task",)))[1]
 
     def end(self, job, state, token="token", **fields):
-        return self.queues.turn(Ending(job.id, token, state, **fields), None)[0]
+        return not self.queues.turn([Ending(job.id, token, state, **fields)], None)[0]
 
     def drain(self, **options):
         return [json.loads(taken.payload)["args"][0] for taken in iter(lambda: self.take(**options), None)]
@@ -69,8 +76,45 @@ def test_one_step_ends_a_job_and_starts_the_next(hand):
     assert (first.result(0), taken.verdict.action, second.status()) == (7, "run", "running")
 
 
+def values(jobs):
+    return [json.loads(taken.payload)["args"][0] for taken in jobs]
+
+
+def test_quick_jobs_are_taken_and_ended_a_handful_at_a_time_in_order(hand):
+    jobs = [hand.send(number, queue="ab"[number % 2], priority=int(number == 5)) for number in range(HANDFUL + 2)]
+    taken = hand.handful()
+    assert values(taken) == [5, 0, 1, 2, 3, 4, *range(6, HANDFUL)]
+    endings = [Ending(each.ticket.id, each.token, "succeeded", value="7") for each in taken]
+    assert hand.queues.turn([*endings, Ending(jobs[-1].id, "token", "failed")], None) == ([jobs[-1].id], [])
+    assert [job.status() for job in jobs] == ["succeeded"] * HANDFUL + ["queued"] * 2
+
+
+@pytest.mark.parametrize("odd", ["slow", "unknown", "large", "deadline"])
+def test_a_job_that_is_not_quick_and_simple_is_taken_alone(hand, odd):
+    hand.send(0), hand.send(1)
+    task = {"slow": "app.slow", "unknown": "app.new"}.get(odd, "app.task")
+    defer(call(task, 2, "x" * SMALL * (odd == "large")), deadline="1h" if odd == "deadline" else None)
+    hand.send(3), hand.send(4)
+    assert [values(hand.handful()) for _ in range(3)] == [[0, 1], [2], [3, 4]]
+
+
+def test_the_jobs_of_a_lost_handful_are_taken_alone_so_that_only_one_can_be_blamed_again(hand):
+    jobs = [hand.send(number) for number in range(3)]
+    assert len(hand.handful()) == 3
+    assert all(hand.end(job, "lost") for job in jobs)
+    assert [values(hand.handful()) for _ in range(3)] == [[0], [1], [2]]
+
+
+def test_jobs_that_are_handed_back_before_they_began_keep_their_places(hand):
+    for number in range(HANDFUL + 2):
+        hand.send(number, priority=255)
+    back = [unbegun(each.ticket.id, each.token, each.place) for each in hand.handful()[1:]]
+    hand.queues.turn(back[::-1], None)
+    assert hand.drain() == list(range(1, HANDFUL + 2))
+
+
 def test_a_job_sent_to_an_empty_queue_rings_its_workers(hand):
-    with closing(hand.store.listen(f"ready:{host.broker}")) as listener:
+    with closing(hand.store.listen(READY)) as listener:
         for _ in range(2):
             hand.send()
             assert listener.wait(10)

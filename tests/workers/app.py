@@ -152,6 +152,20 @@ def not_json():
 
 
 @task
+def brisk(number, then=None):
+    """Quick, unless it is told to do something else."""
+    trail = os.open(FOLDER / "trail", os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+    os.write(trail, b"%d " % number)
+    os.close(trail)
+    if then == "die":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if then == "hold":
+        note("brisk")
+        hold("brisk")
+    return number
+
+
+@task
 def die():
     os.kill(os.getpid(), signal.SIGKILL)
 

@@ -137,7 +137,7 @@ class Batch:
         if reply.result is None:
             raise not_found(self.id, store)
         publish(store, host, reply.outgoing)
-        if not (reply.result["workers"] or host.eager) and (warning := absence(store, members[-1].draft["route"])):
+        if not (reply.result["workers"] or host.eager) and (warning := absence(store, host.broker)):
             log.warning("%s", warning)
         return list(reply.result["ids"])
 

@@ -21,7 +21,7 @@ _MOST_BULK = 64 * 1024 * 1024  # well past what may be stored, since a host may 
 _CONTAINERS = (dict, list, tuple)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Call:
     host: hosts.Host = field(repr=False)
     target: Any = field(repr=False)
@@ -86,7 +86,11 @@ def as_call(value: object) -> Call:
 def _bounded(call: Call) -> Call:
     """Refuse arguments on which a host's serializer would run out of stack, time or memory."""
     sizes: dict[object, int] = {}
-    if sum(_bulk(call, part, 1, sizes) for part in (call.args, call.kwargs, call.options) if part) > _MOST_BULK:
+    bulk = 0
+    for part in (call.args, call.kwargs, call.options):
+        if part:
+            bulk += _bulk(call, part, 1, sizes)
+    if bulk > _MOST_BULK:
         raise SerializationError(f"the arguments of {call.task} take more than 12 MiB: pass a reference")
     return call
 

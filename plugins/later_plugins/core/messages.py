@@ -27,7 +27,7 @@ class Route(NamedTuple):
         return cls(*text.split("|", 1))
 
     def __str__(self) -> str:
-        return f"{self.broker}|{self.queue}"
+        return "|".join(self)
 
 
 @dataclass

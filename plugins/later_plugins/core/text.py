@@ -12,10 +12,13 @@ from uuid import UUID
 from .errors import ConfigurationError
 
 MAX_NAME = 1_000
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def check_name(value: object, what: str) -> str:
     """Return a name or key as text, so that ``7`` and ``"7"`` are the same."""
+    if type(value) is str and len(value) <= MAX_NAME and value.isprintable() and value.strip():
+        return value
     if isinstance(value, bool) or not isinstance(value, str | int | UUID):
         raise ConfigurationError(f"{what} must be text, an integer or a UUID, not {type(value).__name__}")
     if isinstance(value, int) and value.bit_length() > MAX_NAME:
@@ -26,7 +29,7 @@ def check_name(value: object, what: str) -> str:
         raise ConfigurationError(f"{what} has {len(text):,} characters; the limit is {MAX_NAME:,}")
     if not text.strip():
         raise ConfigurationError(f"{what} is empty")
-    if re.search("[\0\ud800-\udfff]", text):
+    if _UNSTORABLE.search(text):
         raise ConfigurationError(f"{what} {text!r} holds a NUL or half of a surrogate pair")
     return text
 

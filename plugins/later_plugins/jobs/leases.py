@@ -36,7 +36,8 @@ class _Keeper:
 
     def hold(self, lease: Lease) -> None:
         self._held.add(lease)
-        self._start()
+        if self._thread is None:
+            self._start()
 
     def drop(self, lease: Lease) -> None:
         self._held.discard(lease)

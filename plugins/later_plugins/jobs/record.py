@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ..core.errors import Failure
 from ..core.messages import Message, Outgoing, Route, Ticket
@@ -18,6 +18,9 @@ HERE = Route("here", "")
 
 PULLED = "local:"
 """Starts the name of a broker that is the store itself. Its jobs are never published: workers take them."""
+
+READY = "ready"
+"""The topic that wakes those workers."""
 
 Draft = dict[str, Any]
 """A job before its launch, as JSON: fields of ``Job``, with ``payload``, ``delay``, ``lifetime`` and ``rooms``."""
@@ -129,6 +132,15 @@ class Verdict:
     needs: list[dict[str, Any]] | None = None
 
 
+class Success(NamedTuple):
+    """An attempt that has succeeded, with its result as JSON if that is kept."""
+
+    id: str
+    attempt: int
+    token: str
+    value: str | None
+
+
 @dataclass(frozen=True)
 class Worker:
     id: str
@@ -137,9 +149,15 @@ class Worker:
     expires: int = 0
 
 
-def draft_of(job_id: str, message: Message, **fields: Any) -> Draft:
-    everything = {**vars(message), "id": job_id, "route": str(message.route), "waits_in_host": None, **fields}
-    return {name: value for name, value in everything.items() if value is not None and value is not False}
+def draft_of(job_id: str, message: Message, fields: Mapping[str, Any]) -> Draft:
+    """``fields`` go over the message's own. Whatever is ``None`` or ``False`` is left out."""
+    draft = {name: value for name, value in vars(message).items() if value is not None and value is not False}
+    draft["id"], draft["route"] = job_id, str(message.route)
+    draft.pop("waits_in_host", None)
+    for name, value in fields.items():
+        if value is not None and value is not False:
+            draft[name] = value
+    return draft
 
 
 def outgoing_of(store_id: str, found: Mapping[str, Any]) -> Outgoing:

@@ -12,7 +12,7 @@ from ..core.messages import Outgoing, Ticket
 from ..core.settings import settings
 from ..storage.scripts import Script
 from .plugins import JobScripts
-from .record import Draft, Stored, Verdict, Worker, outgoing_of
+from .record import Draft, Stored, Success, Verdict, Worker, outgoing_of
 from .store import Reply, Rooms
 
 if TYPE_CHECKING:
@@ -76,8 +76,9 @@ class RedisJobs(RedisSteps):
     def arrive(self, draft: Draft, *, ticketed: bool, redelivered: bool) -> Verdict:
         return Verdict(**self._run(_LUA.arrive, draft=draft, ticketed=ticketed, redelivered=redelivered))
 
-    def start(self, ticket: Ticket, token: str, rooms: Rooms | None) -> Verdict:
-        return Verdict(**self._run(_LUA.start, id=ticket.id, attempt=ticket.attempt, token=token, rooms=rooms))
+    def start(self, ticket: Ticket, token: str, rooms: Rooms | None, after: Success | None = None) -> Verdict:
+        reply = self._run(_LUA.start, id=ticket.id, attempt=ticket.attempt, token=token, rooms=rooms, after=after)
+        return Verdict(**reply)
 
     def finish(
         self,

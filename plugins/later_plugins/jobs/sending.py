@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import logging
+import math
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any, TypeVar
-from uuid import uuid4
 
 from ..core.calls import Call
 from ..core.errors import SerializationError
 from ..core.hosts import Host, default_host
+from ..core.ids import new_id
 from ..core.messages import Outcome, Outgoing
 from ..storage.base import Store
 from .plugins import plugins
@@ -23,13 +25,14 @@ log = logging.getLogger("later")
 
 MAX_PAYLOAD = 16 * 1024 * 1024 + 65_536  # 12 MiB in base64, and the headers
 _RETRY_PUBLISHING_IN = 1_000
-_checked: set[str] = set()
+_LOOK_EVERY = 10.0
+_next_look: dict[tuple[str, str], float] = {}
 _eager_backlog: ContextVar[deque[tuple[Store, Host, Outgoing]] | None] = ContextVar("eager_backlog", default=None)
 
 
 def draft(call: Call, job_id: str | None = None, **fields: Any) -> Draft:
     """Serialize a call. ``fields`` are those of the record, such as ``owner`` or ``due``."""
-    job_id = job_id or str(uuid4())
+    job_id = job_id or new_id()
     message = call.host.serialize(call, job_id)
     if len(message.payload) > MAX_PAYLOAD:
         raise SerializationError(f"the arguments of {call.task} take more than 12 MiB: pass a reference")
@@ -37,8 +40,9 @@ def draft(call: Call, job_id: str | None = None, **fields: Any) -> Draft:
         for plugin in plugins():
             if plugin.prepare:
                 fields.update(plugin.prepare(call))
-    given = {name: value for name, value in fields.items() if value is not None}
-    return draft_of(job_id, message, tags=list(call.tags) or None, **given)
+    if call.tags:
+        fields["tags"] = list(call.tags)
+    return draft_of(job_id, message, fields)
 
 
 def publish(store: Store, host: Host, outgoing: Sequence[Outgoing]) -> None:
@@ -87,14 +91,15 @@ def claiming_if_eager(store: Store, step: Callable[[str | None], Reply[T]]) -> T
     return reply.result
 
 
-def absence(store: Store, route: str) -> str | None:
-    """A warning if no worker or pump of the route's broker is alive. Each broker is checked once."""
-    broker = route.partition("|")[0]
-    if (seen := f"{store.id}|{broker}") in _checked:
+def absence(store: Store, broker: str) -> str | None:
+    """A warning, once, if no worker or pump of the broker is alive. While one is, it looks only now and then."""
+    seen, now = (store.id, broker), time.monotonic()
+    if now < _next_look.get(seen, 0):
         return None
-    _checked.add(seen)
+    _next_look[seen] = now + _LOOK_EVERY
     if any(route.startswith(f"{broker}|") for worker in job_store(store).workers() for route in worker.routes):
         return None
+    _next_look[seen] = math.inf
     return (
         f"no worker or pump with later-plugins is alive for the broker {broker} on the store {store.location}; "
         "jobs are kept, but only such a worker moves and records them. A Celery worker must import later_celery, "

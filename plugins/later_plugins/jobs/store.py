@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from ..core.messages import Outgoing, Ticket
 from ..storage.base import Store
-from .record import Draft, Stored, Verdict, Worker
+from .record import Draft, Stored, Success, Verdict, Worker
 
 T = TypeVar("T")
 Rooms = Mapping[str, Any]
@@ -26,7 +26,7 @@ class JobStore(Protocol):
     # For senders.
 
     def submit(self, draft: Draft, *, keep: bool = False, claim: str | None = None) -> Reply[dict[str, Any]]:
-        """Launch a job. Gives the ``id`` of the job that stands under its key, and the number of live ``workers``."""
+        """Launch a job. Gives the ``id`` of the job that stands under its key, and how many live ``workers`` it saw."""
 
     def end(
         self, job_id: str, state: str, failure: str | None = None, *, seen: bool = False, claim: str | None = None
@@ -47,7 +47,8 @@ class JobStore(Protocol):
 
     def arrive(self, draft: Draft, *, ticketed: bool, redelivered: bool) -> Verdict: ...
 
-    def start(self, ticket: Ticket, token: str, rooms: Rooms | None) -> Verdict: ...
+    def start(self, ticket: Ticket, token: str, rooms: Rooms | None, after: Success | None = None) -> Verdict:
+        """Start an attempt, ``after`` finishing the one that the worker ran before it."""
 
     def finish(
         self,

@@ -16,13 +16,15 @@ from typing import Any, NoReturn
 
 from ..core.durations import describe
 from ..core.hosts import ROOMS
+from ..jobs.record import READY
 from ..storage.base import persist
 from ..storage.current import current_store
 from . import templates
+from .handful import QUICK, Handful, Pace
 from .host import host
 from .runner import Runner
 from .slot import Holding, Slot
-from .store import Taken
+from .store import Ending, Taken
 from .templates import Template
 
 log = logging.getLogger("later.worker")
@@ -48,6 +50,7 @@ class Child(Runner):
         self._supervisor = self._pid = os.getpid()
         self._functions: dict[str, Callable[..., Any]] = {}
         self._spent = False
+        self._pace, self._handful = Pace(), Handful(self.settle)
 
     def main(self) -> NoReturn:
         """Exits without waiting for threads that jobs have left behind."""
@@ -105,6 +108,7 @@ class Child(Runner):
             sys.stdout.reconfigure(line_buffering=True)
         os.register_at_fork(after_in_child=_restore_signals)
         threading.Thread(target=self._follow_supervisor, name="later-lifeline", daemon=True).start()
+        threading.Thread(target=self._handful.watch, name="later-handful", daemon=True).start()
 
     def _follow_supervisor(self) -> None:
         """Nobody could stop an orphan or enforce its timeouts, so it ends with its supervisor."""
@@ -113,28 +117,46 @@ class Child(Runner):
         os.killpg(0, signal.SIGKILL)
 
     def _work(self) -> None:
-        slot = self._slot
-        with closing(persist(lambda: current_store(host).listen(f"ready:{host.broker}"))) as listener:
+        slot, endings = self._slot, list[Ending]()
+        with closing(persist(lambda: current_store(host).listen(READY))) as listener:
             while not (slot.stop or self._spent):
                 looked = time.monotonic()
-                if taken := self.take():
+                jobs, endings = self.take(endings, self._pace.quick), []
+                if jobs:
                     slot.idle = 0
-                    self._run(taken)
+                    endings = self._run_all(jobs)
                     slot.worked = time.monotonic()
                 else:
-                    slot.hold(None)
+                    slot.hold([])
                     slot.idle = looked
                     listener.wait(self._patience)
-        self.settle()
-        slot.hold(None)
+        self.settle(endings)
+        slot.hold([])
 
-    def _run(self, taken: Taken) -> None:
-        template = templates.loads(taken.payload)
-        retry_in = template.retry_in(taken.retried) if template.timeout else None
-        self._slot.hold(Holding(taken.ticket.id, taken.token, taken.task, template.timeout, retry_in))
-        self.run(taken, template)
-        if os.getpid() != self._pid:  # the job forked, and its copy must not go on as a second worker
-            sys.exit(0)
+    def _run_all(self, jobs: Sequence[Taken]) -> list[Ending]:
+        """Anything but a plain success is recorded before another job begins."""
+        slot, handful = self._slot, self._handful
+        loaded = [templates.loads(taken.payload) for taken in jobs]
+        slot.hold(list(map(_holding, jobs, loaded)))
+        handful.fill(jobs)
+        while taken := handful.next():
+            slot.begun += 1
+            began = time.monotonic()
+            ending = self.run(taken, loaded[slot.begun - 1])
+            if os.getpid() != self._pid:  # the job forked, and its copy must not go on as a second worker
+                sys.exit(0)
+            plain = ending is not None and slot.note(ending)
+            self._pace.note(taken.task, quick=plain and time.monotonic() - began <= QUICK)
+            if ending:
+                handful.end(ending)
+            if slot.stop or self._spent or not plain:
+                break
+        return handful.put_down()
+
+
+def _holding(taken: Taken, template: Template) -> Holding:
+    retry_in = template.retry_in(taken.retried) if template.timeout else None
+    return Holding(taken.ticket.id, taken.token, taken.task, taken.place, template.timeout, retry_in)
 
 
 def _restore_signals() -> None:

@@ -13,8 +13,9 @@ from multiprocessing.connection import Connection
 
 from ..core.errors import Failure
 from .child import SPENT, Child, JobTimeout, overran
+from .handful import unbegun
 from .runner import failed
-from .slot import Slot
+from .slot import Holding, Slot
 from .store import Ending
 
 log = logging.getLogger("later.worker")
@@ -45,17 +46,22 @@ class Supervised:
         self.process.kill()
         self.process.join(5)
 
-    def bury(self) -> Ending | None:
-        """Once it has ended: what becomes of the job that it held."""
-        status, job = self.process.exitcode, self.slot.holding()
+    def bury(self) -> list[Ending]:
+        """Once it has ended: what becomes of the jobs that it held."""
+        status, jobs, begun = self.process.exitcode, self.slot.holding(), self.slot.begun
         if status and self.process.pid:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.process.pid, signal.SIGKILL)  # whatever its job had started
         how = f"was killed by signal {-status}" if status and status < 0 else f"exited with status {status}"
-        if job is None:
-            if self.faulty and not self._killed:
-                log.error("%s %s", self.process.name, how)
-            return None
+        results = zip(jobs, self.slot.results(), strict=False)
+        endings = [Ending(job.id, job.token, "succeeded", result) for job, result in results]
+        if running := jobs[len(endings) : begun]:
+            endings.append(self._cut_short(running[0], how))
+        elif status not in (0, SPENT) and not self._killed:
+            log.error("%s %s", self.process.name, how)
+        return endings + [unbegun(job.id, job.token, job.place) for job in jobs[begun:]]
+
+    def _cut_short(self, job: Holding, how: str) -> Ending:
         if self._killed and self.overdue:
             failure = Failure(JobTimeout.__name__, f"{overran(job.timeout)}, and was killed")
             return failed(job.id, job.token, job.label, failure, job.retry_in)

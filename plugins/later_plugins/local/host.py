@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from ..core import hosts
@@ -21,12 +23,17 @@ if TYPE_CHECKING:
     from ..core.drivers import Bench, Driver
 
 
+@lru_cache(1_024)
+def _route(broker_name: str | None, queue: str | None) -> Route:
+    return Route(PULLED + (broker_name or "own").replace("|", "%7C"), queue.strip() if queue else "default")
+
+
 class LocalHost(hosts.Host):
     """Its jobs never leave the store, so there is nothing to publish and nothing that a broker could lose."""
 
     @property
     def broker(self) -> str:
-        return PULLED + (settings().broker_name or "own").replace("|", "%7C")
+        return _route(settings().broker_name, None).broker
 
     @property
     def last_resort(self) -> bool:
@@ -36,7 +43,7 @@ class LocalHost(hosts.Host):
         return hosts.Storage(DEFAULT_FILE)
 
     def serialize(self, call: Call, job_id: str) -> Message:
-        route = Route(self.broker, call.queue.strip() if call.queue else "default")
+        route = _route(settings().broker_name, call.queue)
         return Message(call.task, route, templates.dumps(call), call.priority or 0, redelivers=True)
 
     def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]:
@@ -79,7 +86,15 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Call:
     """A call to a function, class method or ``async def``, given as itself or by its dotted name."""
     if isinstance(function, str):
         return Call(host, None, check_name(function, "a function's name").strip(), args, kwargs)
+    name = _name_of_function(function) if type(function) is FunctionType else _name_of(function)
+    return Call(host, function, name, args, kwargs)
+
+
+def _name_of(function: Any) -> str:
     name = importable_name(function)
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise ConfigurationError(f"{name} is a generator, so calling it would run nothing: return a list instead")
-    return Call(host, function, name, args, kwargs)
+    return name
+
+
+_name_of_function = lru_cache(1_024)(_name_of)

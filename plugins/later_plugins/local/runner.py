@@ -7,7 +7,7 @@ import itertools
 import logging
 import time
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 from uuid import uuid4
 
@@ -22,7 +22,6 @@ from ..runtime.arrival import Received, arrive
 from ..runtime.attempt import Attempt, kept_result
 from ..storage.base import persist
 from ..storage.current import current_store
-from . import templates
 from .functions import Loop, find
 from .host import host
 from .store import Ending, Taken, Wish, queue_store
@@ -58,32 +57,30 @@ def failed(job_id: str, token: str, label: str, failure: Failure, retry_in: int 
 
 
 class Runner:
-    """A job's end is held until the next ``take`` or ``settle``, which must follow at once."""
+    """``run`` gives a job's ending, which goes to the store with the next ``take`` or ``settle``."""
 
     def __init__(self, queues: Sequence[str] = ()) -> None:
         self.loop = Loop()
         self._queues = queues
         self._tokens = map(f"{uuid4().hex[:16]}-{{}}".format, itertools.count())
         self._unlimited: set[str] = set()
-        self._ending: Ending | None = None
 
-    def take(self) -> Taken | None:
-        return self._turn(Wish(host.broker, self._queues, next(self._tokens), self._unlimited))
+    def take(self, endings: Sequence[Ending] = (), quick: Collection[str] = ()) -> list[Taken]:
+        return self._turn(endings, Wish(host.broker, self._queues, next(self._tokens), self._unlimited, quick))
 
-    def settle(self) -> None:
-        if self._ending:
-            self._turn(None)
+    def settle(self, endings: Sequence[Ending]) -> None:
+        if endings:
+            self._turn(endings, None)
 
-    def run(self, taken: Taken, template: Template | None = None) -> None:
-        template = template or templates.loads(taken.payload)
+    def run(self, taken: Taken, template: Template) -> Ending | None:
         label, began = f"{taken.task}[{taken.ticket.id}]", time.monotonic()
         function, rooms, ticket, refusal = self._meet(taken, template)
         if ticket is None:
-            return
+            return None
         attempt = _Attempt(ticket, taken, rooms)
         try:
             if not attempt.start(template.args, template.kwargs):
-                return
+                return None
             if function is None or refusal:
                 raise refusal or AssertionError
             log.debug("%s started", label)
@@ -92,13 +89,14 @@ class Runner:
             except RetryAfter as error:
                 attempt.postpone(error)
                 log.info("%s was told to wait", label)
-                return
-            self._ending = _succeeded(taken, result if attempt.keeps_result else None)
+                return None
+            ending = _succeeded(taken, result if attempt.keeps_result else None)
             log.info("%s succeeded in %.3fs", label, time.monotonic() - began)
+            return ending
         except BaseException as error:
             if self.interrupts(error):
                 raise
-            self._ending = failed(ticket.id, taken.token, label, _failure(error), template.retry_in(taken.retried))
+            return failed(ticket.id, taken.token, label, _failure(error), template.retry_in(taken.retried))
         finally:
             attempt.leave()
 
@@ -114,12 +112,11 @@ class Runner:
         """Whether an exception is meant for this process rather than being the job's failure."""
         return False
 
-    def _turn(self, wish: Wish | None) -> Taken | None:
-        queues, ending = queue_store(current_store(host)), self._ending
-        counted, taken = persist(lambda: queues.turn(ending, wish))
-        if ending and not counted:
-            log.warning("the outcome of job %s was not recorded: the job has moved on without this worker", ending.id)
-        self._ending = None
+    def _turn(self, endings: Sequence[Ending], wish: Wish | None) -> list[Taken]:
+        queues = queue_store(current_store(host))
+        stale, taken = persist(lambda: queues.turn(endings, wish))
+        for job_id in stale:
+            log.warning("the outcome of job %s was not recorded: the job has moved on without this worker", job_id)
         return taken
 
     def _meet(

@@ -5,15 +5,21 @@ from __future__ import annotations
 import ctypes
 import json
 import mmap
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from .store import HANDFUL, Ending
+
+_LONGEST_RESULT = 4_095
 
 
 class Holding(NamedTuple):
-    """The job that a child has taken."""
+    """A job that a child has taken."""
 
     id: str
     token: str
     task: str
+    place: int
     timeout: int | None
     retry_in: int | None
     """The wait before its next attempt, should this one time out."""
@@ -34,24 +40,44 @@ class Slot(ctypes.Structure):
     """When the child began a look that found nothing; zero while it works."""
     worked: float
     """When it last had a job."""
+    begun: int
+    """How many of the jobs that it holds have begun."""
 
     _fields_ = (
         ("stop", ctypes.c_bool),
         ("deadline", ctypes.c_double),
         ("idle", ctypes.c_double),
         ("worked", ctypes.c_double),
-        ("_job", ctypes.c_char * 32_768),  # two names at their limit, fully escaped
+        ("begun", ctypes.c_int),
+        ("_succeeded", ctypes.c_int),
+        ("_results", ctypes.c_char * (_LONGEST_RESULT + 1) * HANDFUL),
+        ("_jobs", ctypes.c_char * (32_768 * HANDFUL)),  # each has two names, at their limit and fully escaped
     )
 
     @classmethod
     def shared(cls) -> Slot:
         return cls.from_buffer(mmap.mmap(-1, ctypes.sizeof(cls)))
 
-    def hold(self, job: Holding | None) -> None:
-        self._job = json.dumps(job).encode() if job else b""
+    def hold(self, jobs: Sequence[Holding]) -> None:
+        self._jobs = b""
+        self.begun = self._succeeded = 0
+        self._jobs = json.dumps(jobs).encode()
 
-    def holding(self) -> Holding | None:
+    def holding(self) -> list[Holding]:
         try:
-            return Holding(*json.loads(self._job))
+            return [Holding(*job) for job in json.loads(self._jobs)]
         except (ValueError, TypeError):  # empty, or half written
-            return None
+            return []
+
+    def note(self, ending: Ending) -> bool:
+        """Keep the running job's ending, so that it outlives the child. False unless it is a success that fits."""
+        result = (ending.value or "").encode()
+        if ending.state != "succeeded" or ending.failure or len(result) > _LONGEST_RESULT:
+            return False
+        self._results[self._succeeded].value = result
+        self._succeeded += 1
+        return True
+
+    def results(self) -> list[str | None]:
+        """Those of the first jobs that it holds."""
+        return [result.value.decode() or None for result in self._results[: self._succeeded]]

@@ -2,54 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..core.messages import ENDED, Ticket
 from ..jobs.sqlite.states import Jobs
 from ..jobs.sqlite.store import SqliteSteps
 from ..storage.sql import Queries
-from .store import NEAREST, Ending, Taken, Wish
+from .store import HANDFUL, NEAREST, SMALL, Ending, Taken, Wish
 
 SQL = Queries(Path(__file__).parent / "queues.sql")
 
 
 class SqliteQueues(SqliteSteps):
-    def turn(self, ending: Ending | None, wish: Wish | None) -> tuple[bool, Taken | None]:
+    def turn(self, endings: Sequence[Ending], wish: Wish | None) -> tuple[list[str], list[Taken]]:
         with self._step() as jobs:
-            counted = ending is not None and _end(jobs, ending)
-            return counted, self._take(jobs, wish) if wish else None
+            stale = [ending.id for ending in endings if not _end(jobs, ending)]
+            return stale, list(self._take(jobs, wish)) if wish else []
 
     def abandoned(self, broker: str) -> bool:
         with self._step() as jobs:
             running = (job for job in jobs.all(SQL.nearest, NEAREST) if job.state == "running")
             return any(job.broker == broker and (job.expires or 0) - jobs.now <= job.lease / 2 for job in running)
 
-    def _take(self, jobs: Jobs, wish: Wish) -> Taken | None:
+    def _take(self, jobs: Jobs, wish: Wish) -> Iterator[Taken]:
         jobs.flush()
-        head = min(_heads(jobs, wish), default=None)
-        job = jobs.get(head[1]) if head else None
-        if job is None:
-            return None
-        row, verdict = jobs.rows[job.id], None
-        payload = row.payload or ""
-        if not job.needs and job.task in wish.unlimited:
-            verdict = jobs.start(job, wish.token)
-        else:
-            row.outbox, job.token = None, wish.token
-            jobs.outbox.claim(job)
-        ticket = Ticket(self._id, job.id, job.attempt, job.shape)
-        return Taken(ticket, wish.token, job.task, job.route, payload, job.retried, verdict)
+        most = HANDFUL if wish.quick else 1
+        for index, (place, job_id) in enumerate(sorted(_heads(jobs, wish, most))[:most]):
+            if (job := jobs.get(job_id)) is None:
+                return
+            row, verdict = jobs.rows[job.id], None
+            payload = row.payload or ""
+            quick = job.task in wish.quick and not (job.needs or job.deadline or job.losses) and len(payload) <= SMALL
+            if index and not (quick and job.state == "queued"):
+                return
+            if not job.needs and job.task in wish.unlimited:
+                verdict = jobs.start(job, wish.token)
+            else:
+                row.outbox, job.token = None, wish.token
+                jobs.outbox.claim(job)
+            ticket = Ticket(self._id, job.id, job.attempt, job.shape)
+            yield Taken(ticket, wish.token, job.task, job.route, payload, job.retried, place, verdict)
+            if not (quick and job.state == "running"):
+                return
 
 
-def _heads(jobs: Jobs, wish: Wish) -> Iterator[tuple[int, str]]:
-    for queue in wish.queues:
-        yield from jobs.step.execute(SQL.head, (f"{wish.broker}|{queue}",)).fetchall()
-    if not wish.queues:
-        route, end = wish.broker + "|", wish.broker + "}"  # the character after the bar
-        while found := jobs.step.execute(SQL.next_head, (route, end)).fetchall():
-            route = found[0][0]
-            yield found[0][1:]
+def _heads(jobs: Jobs, wish: Wish, most: int) -> Iterator[tuple[int, str]]:
+    """The place and id of the first jobs in each queue."""
+    for route in {f"{wish.broker}|{queue}" for queue in wish.queues} or _offering(jobs, wish.broker):
+        yield from jobs.step.execute(SQL.heads, (route, most)).fetchall()
+
+
+def _offering(jobs: Jobs, broker: str) -> Iterator[str]:
+    route, end = broker + "|", broker + "}"  # the character after the bar
+    while route := jobs.step.value(SQL.next_route, (route, end)):
+        yield route
 
 
 def _end(jobs: Jobs, ending: Ending) -> bool:
@@ -68,4 +75,6 @@ def _end(jobs: Jobs, ending: Ending) -> bool:
             job.attempt, job.retried, job.losses = job.attempt + 1, job.retried + 1, 0
             job.due, job.place, job.front = jobs.now + ending.delay, None, False
         jobs.proceed(job, detail=ending.detail)
+        if ending.place is not None and job.state == "queued":
+            jobs.rows[job.id].outbox = ending.place
     return True

@@ -12,6 +12,10 @@ from ..storage.base import Store
 
 NEAREST = 200
 """How many of the jobs that next need a look are searched for an abandoned one."""
+HANDFUL = 32
+"""The most jobs that one step takes."""
+SMALL = 16_384
+"""The longest payload of a job that is taken with others."""
 
 
 @dataclass
@@ -25,6 +29,8 @@ class Ending:
     failure: str | None = None
     detail: str | None = None
     delay: int = 0
+    place: int | None = None
+    """Where it stood in its queue, if it is to stand there again."""
 
 
 @dataclass
@@ -36,6 +42,8 @@ class Wish:
     token: str
     unlimited: Collection[str]
     """Tasks that the worker knows to have no waiting room. Their jobs are started as they are taken."""
+    quick: Collection[str] = ()
+    """Those of them whose jobs may be taken several at once: small ones, with no deadline and no lost worker."""
 
 
 @dataclass
@@ -46,13 +54,14 @@ class Taken:
     route: str
     payload: str
     retried: int
+    place: int
     verdict: Verdict | None
     """The answer to its start. Without one it is only in hand, and is offered again after a lease."""
 
 
 class QueueStore(Protocol):
-    def turn(self, ending: Ending | None, wish: Wish | None) -> tuple[bool, Taken | None]:
-        """End one job and take the next, by priority and then by age. The ending counts only if its token holds."""
+    def turn(self, endings: Sequence[Ending], wish: Wish | None) -> tuple[list[str], list[Taken]]:
+        """End jobs, and take the next by priority and then by age. Also gives the ids whose token no longer held."""
 
     def abandoned(self, broker: str) -> bool:
         """Whether a job is running on a lease that has not been renewed for half its length, and so will come back."""

@@ -14,6 +14,7 @@ from multiprocessing.connection import Pipe, wait
 
 from ..core.errors import StoreUnavailable
 from ..jobs.leases import Lease, leases
+from ..jobs.record import READY
 from ..rooms.task_rooms import TaskRooms, parked_in, rooms_of
 from ..runtime.pump import EVERY_QUEUE, Pump
 from ..storage.base import LONGEST_SLEEP, waiting_up_to
@@ -117,15 +118,14 @@ class Supervisor:
     def _bury(self) -> None:
         for number, child in list(self._children.items()):
             if not child.process.is_alive():
-                if ending := child.bury():
-                    self._endings.append(ending)
+                self._endings += child.bury()
                 if child.faulty:
                     self._no_births_before = time.monotonic() + _PAUSE_AFTER_FAULT
                 self._children.pop(number).process.close()
         with suppress(StoreUnavailable), waiting_up_to(0):  # they are tried again, and their leases lapse anyway
-            while self._endings:
-                queue_store(self._pump.store).turn(self._endings[0], None)
-                del self._endings[0]
+            if self._endings:
+                queue_store(self._pump.store).turn(self._endings, None)
+                self._endings = []
 
     def _drained(self) -> bool:
         """True once every child has found nothing after a full tick, and none has had a job since before it."""
@@ -145,7 +145,7 @@ class Supervisor:
         return False
 
     def _ring(self) -> None:
-        self._pump.store.ring(f"ready:{host.broker}")
+        self._pump.store.ring(READY)
 
     def _learn(self, task: str) -> None:
         """Have the pump declare a task's rooms."""
@@ -156,5 +156,5 @@ class Supervisor:
 
     def _leases(self) -> Iterator[Lease]:
         for child in self._children.copy().values():
-            if job := child.slot.holding():
+            for job in child.slot.holding():
                 yield self._pump.store, job.id, job.token

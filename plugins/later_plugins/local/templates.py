@@ -50,9 +50,12 @@ def loads(payload: str) -> Template:
 
 def dumps(call: Call) -> str:
     fields: dict[str, Any] = {"args": call.args}
-    for name, value in (("kwargs", call.kwargs), ("retries", call.retries), ("timeout", call.timeout)):
-        if value:
-            fields[name] = value
+    if call.kwargs:
+        fields["kwargs"] = call.kwargs
+    if call.retries:
+        fields["retries"] = call.retries
+    if call.timeout:
+        fields["timeout"] = call.timeout
     if call.options:
         refuse_unknown(call.options, _OPTIONS, "a plain call")
         fields |= {name: milliseconds(value, name) for name, value in call.options.items()}

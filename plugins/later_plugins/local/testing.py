@@ -13,7 +13,7 @@ from ..core.errors import Failure
 from .host import LocalHost, host
 from .runner import Runner
 from .store import Taken
-from .templates import Template
+from .templates import Template, loads
 
 
 class LocalDriver(Runner):
@@ -27,10 +27,11 @@ class LocalDriver(Runner):
 
     def work(self) -> bool:
         self._unlimited.clear()  # a test may give a function a room at any time
-        if taken := self.take():
-            self.run(taken)
-            self.settle()
-        return taken is not None
+        jobs = self.take()
+        for taken in jobs:
+            if ending := self.run(taken, loads(taken.payload)):
+                self.settle([ending])
+        return bool(jobs)
 
     def perform(self, taken: Taken, template: Template, function: Callable[..., Any], args: Sequence[Any]) -> Any:
         failure = None

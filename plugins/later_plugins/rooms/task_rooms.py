@@ -95,6 +95,8 @@ def prepare(call: Call) -> dict[str, Any]:
     if call.target is None:
         return {}
     rooms = rooms_of(call.host, call.target, call.task)
+    if rooms is NO_ROOMS:
+        return {"shape": rooms.shape}
     try:
         return rooms.fields(call.args, call.kwargs)
     except ConfigurationError:

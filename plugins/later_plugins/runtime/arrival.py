@@ -75,7 +75,8 @@ def arrive(store: Store, received: Received) -> Arrival:
     except ConfigurationError as error:
         fields, refusal = {"shape": _UNPLACED}, str(error)
     fields |= {"attempt": received.attempt, "arrival": received.nonce, "digest": received.digest}
-    draft = draft_of(ticket.id if ticket else received.id, received.message(), adopted=True, brief=True, **fields)
+    fields |= {"adopted": True, "brief": True}
+    draft = draft_of(ticket.id if ticket else received.id, received.message(), fields)
     jobs = job_store(store)
     verdict = jobs.arrive(draft, ticketed=ticket is not None, redelivered=received.redelivered)
     if verdict.action == "taken":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping, Sequence
 from contextvars import Token
+from functools import partial
 from typing import Any
 
 from ..core import jsonvalue
@@ -15,7 +16,7 @@ from ..core.messages import Outcome, Ticket
 from ..core.text import escape
 from ..jobs.leases import leases
 from ..jobs.plugins import revived
-from ..jobs.record import Verdict
+from ..jobs.record import Success, Verdict
 from ..jobs.running import Running, running
 from ..jobs.sending import publish
 from ..jobs.store import job_store
@@ -24,6 +25,7 @@ from ..rooms.task_rooms import NO_ROOMS, TaskRooms
 from ..rooms.visit import Visit
 from ..storage.base import persist
 from ..storage.current import current_store
+from .carrying import carrier
 
 _FRESH = 0.02
 """A start that took longer than this to come back may have sat out a stall, and is made again."""
@@ -39,6 +41,8 @@ class Attempt:
         self._jobs = job_store(self._store)
         self._verdict = Verdict("unknown", "")
         self._context: Token[Running | None] | None = None
+        self._asked = 0.0
+        self._carried = False
 
     @property
     def state(self) -> str:
@@ -52,9 +56,9 @@ class Attempt:
 
     def start(self, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None) -> bool:
         """Call this just before the body. False if the body must not run; raises if the job must fail instead."""
-        asked = time.monotonic()
+        self._asked = time.monotonic()
         verdict = self._start()
-        if verdict.needs and time.monotonic() - asked > _FRESH:
+        if verdict.needs and time.monotonic() - self._asked > _FRESH:
             verdict = self._start()
         if verdict.action == "unknown":
             pass_in_place(self._rooms, args, kwargs or {})
@@ -81,23 +85,30 @@ class Attempt:
         self._verdict = verdict
         self.leave()
 
-    def finish(self, outcome: Outcome) -> None:
+    def finish(self, outcome: Outcome, *, may_carry: bool = False) -> None:
+        """With ``may_carry``, a success may be left to ``carrier``, which the host must then flush in good time."""
         try:
             self._leave_context()
             value = None
             if outcome.state == "succeeded" and self._verdict.keeps_result:
                 outcome, value = kept_result(outcome.value)
-            persist(lambda: commit(self._host, self.ticket, self._token, outcome, value))
+            if may_carry and outcome.state == "succeeded" and outcome.failure is None:
+                success = Success(self.ticket.id, self.ticket.attempt, self._token, value)
+                self._carried = carrier.carry(self._store, success, self._asked)
+            if not self._carried:
+                persist(lambda: commit(self._host, self.ticket, self._token, outcome, value))
         finally:
             self.leave()
 
     def leave(self) -> None:
         """Let go of the attempt, whether or not its outcome is known."""
         self._leave_context()
-        leases.drop((self._store, self.ticket.id, self._token))
+        if not self._carried:
+            leases.drop((self._store, self.ticket.id, self._token))
 
     def _start(self) -> Verdict:
-        self._verdict = persist(lambda: self._jobs.start(self.ticket, self._token, self._rooms.definitions or None))
+        start = partial(self._jobs.start, self.ticket, self._token, self._rooms.definitions or None)
+        self._verdict = persist(partial(carrier.along, self._store, start))
         return self._verdict
 
     def _leave_context(self) -> None:

@@ -48,7 +48,7 @@ def defer(
     if misplaced:
         raise ConfigurationError("a job's arguments go in its call: write defer(call(function, 1, 2), delay=...)")
     job = as_call(call)
-    conflict = choice(on_conflict)
+    conflict = on_conflict if on_conflict == "replace" else choice(on_conflict)
     if conflict not in ("replace", "keep"):
         raise ConfigurationError(f'on_conflict={shown(on_conflict)} must be "replace" or "keep"')
     times = _times(job, delay, at, timezone, deadline)
@@ -64,16 +64,18 @@ def defer(
 
 
 def _submit(host: Host, record: Draft, keep: bool) -> str:
-    store = current_store(host)
-    reply = job_store(store).submit(record, keep=keep, claim=host.broker)
+    store, broker = current_store(host), host.broker
+    reply = job_store(store).submit(record, keep=keep, claim=broker)
     publish(store, host, reply.outgoing)
-    seen_to = reply.result["workers"] or (host.eager and reply.outgoing)
-    if not seen_to and (warning := absence(store, record["route"])):
+    seen_to = reply.result["workers"] or (reply.outgoing and host.eager)
+    if not seen_to and (warning := absence(store, broker)):
         warnings.warn(warning, NoWorkerWarning, stacklevel=3)
     return str(reply.result["id"])
 
 
 def _times(call: Call, delay: object, at: object, timezone: object, deadline: object) -> dict[str, Any]:
+    if delay is None and at is None and deadline is None and timezone is None:
+        return {}
     if delay is not None and at is not None:
         raise ConfigurationError("defer() takes delay= or at=, not both")
     name = timezone or settings().timezone or call.host.timezone

@@ -10,7 +10,6 @@ from datetime import datetime, tzinfo
 from ..core.durations import Duration
 from ..core.errors import ConfigurationError, LaterError
 from ..core.hosts import Host, default_host
-from ..core.messages import Route
 from ..jobs.handle import JobHandle
 from ..jobs.record import NEVER
 from ..jobs.sending import absence
@@ -96,7 +95,7 @@ class Schedule:
             _refuse_declared(terms.name, terms.broker, old, now, "give this one another name")
             if schedules.edit(Change(replace(Record.under(terms, old, now), versions={}), draft)):
                 break
-        if warning := absence(store, str(Route(terms.broker, terms.queue))):
+        if warning := absence(store, terms.broker):
             warnings.warn(warning, NoWorkerWarning, stacklevel=2)
         return cls._on(definition)
 

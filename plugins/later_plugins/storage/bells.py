@@ -28,18 +28,26 @@ class Bells:
         if not self._tidied:
             # A dead listener's topic may never ring again, so each process tries every pipe once.
             self._tidied = True
-            self._write_to_all("", b"")
+            self._write_to_all(self._pipes(), b"")
         return Bell(self._folder, topic)
 
-    def ring(self, topic: str) -> None:
-        self._write_to_all(_stem(topic), b".")
+    def ring(self, *topics: str) -> None:
+        if pipes := self._pipes():
+            stems = tuple(map(_stem, topics))
+            self._write_to_all([name for name in pipes if name.startswith(stems)], b".")
 
-    def _write_to_all(self, stem: str, data: bytes) -> None:
-        with suppress(OSError):  # a missed ring only costs its listeners a second
-            for name in os.listdir(self._folder):
-                if name.startswith(stem) and not name.startswith("."):
-                    with suppress(OSError):
-                        self._write(os.path.join(self._folder, name), data)
+    # A missed ring only costs its listeners a second, so errors are passed over.
+
+    def _pipes(self) -> list[str]:
+        try:
+            return [name for name in os.listdir(self._folder) if not name.startswith(".")]
+        except OSError:
+            return []
+
+    def _write_to_all(self, pipes: list[str], data: bytes) -> None:
+        for name in pipes:
+            with suppress(OSError):
+                self._write(os.path.join(self._folder, name), data)
 
     @staticmethod
     def _write(path: str, data: bytes) -> None:

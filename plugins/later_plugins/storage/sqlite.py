@@ -24,6 +24,7 @@ _META = Schema("meta", Path(__file__).parent / "migrations")
 # SQLite's own handler backs off to 100 ms, which starves a writer under load. So it gets a short turn, repeatedly.
 _BUSY_TURN = 0.003
 _LEAST_PATIENCE = 1.0
+_PAGE_SIZE = 2_048  # of a new file: most steps change a few bytes on each of a few pages, and write them whole
 _OUTAGES = (
     "database is locked",
     "database or disk is full",
@@ -104,22 +105,26 @@ class SqliteStore(Store):
         power cut undoes it, whole, unless a durable step has followed.
         """
         with forks.kept_out(), self._lock:
-            if self._connection is not None and self._connection.in_transaction:
-                raise RuntimeError(f"a step on {self.location} was started inside another")
             try:
-                if not (self._migrated and self._migrated.issuperset(schemas)):
-                    self._migrate([schema for schema in (_META, *schemas) if schema not in self._migrated])
-                with self._begin(write, durable) as connection:  # which commits, or else rolls back
+                with self._begin(schemas, write, durable) as connection:  # which commits, or else rolls back
                     step = Step(connection, self.now())
                     yield step
             except sqlite3.DatabaseError as error:
-                if "not a database" in str(error):
-                    raise ConfigurationError(f"{self.path} is not a SQLite database") from error
-                if str(error).startswith(_OUTAGES):
-                    raise StoreUnavailable(f"the store {self.location} is unavailable: {error}") from error
+                self._raise_as_ours(error)
                 raise
-        for topic in step.topics:
-            self.ring(topic)
+        if step.topics:
+            self._bells.ring(*step.topics)
+
+    def insert(self, schema: Schema, statement: str, parameters: Parameters) -> int:
+        """A durable step of one ``INSERT``, at a fraction of the cost. Gives the new row's number."""
+        with forks.kept_out(), self._lock:
+            try:
+                if schema not in self._migrated:
+                    self._migrate([schema])
+                return self._lead(statement, parameters, durable=True).lastrowid or 0
+            except sqlite3.DatabaseError as error:
+                self._raise_as_ours(error)
+                raise
 
     def identify(self) -> str:
         with self.step() as step:
@@ -143,29 +148,49 @@ class SqliteStore(Store):
                 self._connection.close()
                 self._connection = None
 
-    def _migrate(self, schemas: Sequence[Schema]) -> None:
-        with self._begin(write=True, durable=True) as connection:
-            for schema in schemas:
-                schema.migrate(connection, self.location)
-        self._migrated.update(schemas)
+    def _raise_as_ours(self, error: sqlite3.DatabaseError) -> None:
+        if "not a database" in str(error):
+            raise ConfigurationError(f"{self.path} is not a SQLite database") from error
+        if str(error).startswith(_OUTAGES):
+            raise StoreUnavailable(f"the store {self.location} is unavailable: {error}") from error
 
-    def _begin(self, write: bool, durable: bool) -> sqlite3.Connection:
-        give_up = time.monotonic() + max(patience.get(), _LEAST_PATIENCE)
+    def _migrate(self, schemas: Sequence[Schema]) -> None:
+        due = [schema for schema in (_META, *schemas) if schema not in self._migrated]
+        with self._lead("BEGIN IMMEDIATE", durable=True).connection as connection:
+            for schema in due:
+                schema.migrate(connection, self.location)
+        self._migrated.update(due)
+
+    def _begin(self, schemas: Sequence[Schema], write: bool, durable: bool) -> sqlite3.Connection:
+        if not (self._migrated and self._migrated.issuperset(schemas)):
+            self._migrate(schemas)
+        if write:
+            return self._lead("BEGIN IMMEDIATE", durable=durable).connection
+        return self._lead("BEGIN", snapshot=True).connection
+
+    def _lead(
+        self, statement: str, parameters: Parameters = (), *, durable: bool | None = None, snapshot: bool = False
+    ) -> sqlite3.Cursor:
+        """Run the first statement of a transaction, waiting for a file that is locked."""
+        if self._connection is not None and self._connection.in_transaction:
+            raise RuntimeError(f"a step on {self.location} was started inside another")
+        give_up = 0.0
         while True:
             try:
                 connection = self._connection = self._connection or self._connect()
-                if write and durable is not self._durable:
+                if durable is not None and durable is not self._durable:
                     self._durable = None
                     connection.execute(f"PRAGMA synchronous = {self.synchronous if durable else 'NORMAL'}")
                     self._durable = durable
-                connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                if not write:
-                    connection.execute("PRAGMA schema_version").fetchall()  # takes the snapshot now
-                return connection
+                cursor = connection.execute(statement, parameters)
+                if snapshot:
+                    connection.execute("PRAGMA schema_version").fetchall()  # takes it now
+                return cursor
             except BaseException as error:
                 if self._connection is not None:
                     self._connection.rollback()
                 locked = isinstance(error, sqlite3.OperationalError) and "lock" in str(error)
+                give_up = give_up or time.monotonic() + max(patience.get(), _LEAST_PATIENCE)
                 if not locked or time.monotonic() >= give_up:
                     raise
                 time.sleep(0.0005)
@@ -177,6 +202,7 @@ class SqliteStore(Store):
             self.path, timeout=_BUSY_TURN, isolation_level=None, check_same_thread=False, cached_statements=512
         )
         try:
+            connection.execute(f"PRAGMA page_size = {_PAGE_SIZE}")
             connection.execute("PRAGMA journal_mode = WAL").fetchall()
             connection.execute(f"PRAGMA synchronous = {self.synchronous}")
         except BaseException:

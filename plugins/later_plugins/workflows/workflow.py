@@ -114,7 +114,7 @@ class Workflow:
         publish(store, host, reply.outgoing)
         if reply.result["more"] or host.eager:
             change(store, host, run.id, None)
-        if not host.eager and (warning := absence(store, f"{host.broker}|")):
+        if not host.eager and (warning := absence(store, host.broker)):
             log.warning("%s", warning)
         return WorkflowRun(run.id)
 

@@ -1,4 +1,4 @@
-"""The survey of a SQLite store. It reads snapshots, so no worker waits for it."""
+"""The survey of a SQLite store. It reads snapshots, so no worker waits for it to scan."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from typing import Any
 from ...batches.record import BatchRecord
 from ...jobs.plugins import plugins
 from ...jobs.record import Job, Stored
-from ...jobs.sqlite.store import SCHEMA
+from ...jobs.sqlite import inbox
+from ...jobs.sqlite.records import SCHEMA
 from ...storage.sql import Queries
 from ...storage.sqlite import Parameters, SqliteStore
 from .base import Backlog, Filter, Order, Standing, Totals, lane_of
@@ -26,6 +27,7 @@ class StoreSurvey:
         self._schemas = [SCHEMA, *(plugin.schema for plugin in plugins() if plugin.schema)]
 
     def find(self, where: Filter, order: Order, count: int | None) -> Iterator[Stored]:
+        inbox.catch_up(self._store)
         wanted = asdict(where) | {"states": json.dumps(where.states), "now": self._store.now(), "after": 0}
         query = _SQL.matching + (_SQL.after if count is None else getattr(_SQL, f"by_{order}"))
         while places := self._rows(query, wanted | {"count": count or 1_000}):
@@ -37,6 +39,7 @@ class StoreSurvey:
             wanted["after"] = places[-1][0]
 
     def totals(self, due_by: int) -> Totals:
+        inbox.catch_up(self._store)
         [(kept, lapsed, ended, *overdue)] = self._rows(_SQL.totals, {"now": self._store.now(), "due_by": due_by})
         return Totals(kept - lapsed - ended, ended, *overdue)
 
@@ -47,6 +50,7 @@ class StoreSurvey:
         return [BatchRecord(**json.loads(record)) for (record,) in self._rows(_SQL.batches, (count,))]
 
     def backlog(self) -> Backlog:
+        inbox.catch_up(self._store)
         queries = (_SQL.parked, _SQL.unpublished, _SQL.unstarted)
         return Backlog.of(*(Counter(dict(self._rows(query))) for query in queries))
 

@@ -1,10 +1,7 @@
 -- Commits an attempt's outcome, unless another worker has the job by now.
 -- Request: id, attempt, token, state, value, failure, detail, resend_in. Result: whether it counted.
 local job = Job.get(request.id)
-local started = job and job.state == 'running' and job.token == request.token
--- A host can also end a job that it never started.
-local unstarted = job and job.state == 'queued' and job.attempt == request.attempt
-if not started and not (unstarted and ENDED[request.state]) then return Outbox.reply(false) end
+if not (job and Job.answers_to(job, request.attempt, request.token, request.state)) then return Outbox.reply(false) end
 
 local state = request.state
 if state == 'returned' and request.failure then  -- it killed its process, and the host would try for ever

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from ...core.durations import HOUR
-from ..record import HERE, Job
+from ..record import HERE, READY, Job
 from .records import SQL, Records
 
 _MOST_CLAIMED = 500
-_RANK = 10**13
+RANK = 10**13
 
 
 class Outbox:
@@ -67,9 +67,9 @@ class Outbox:
         records = self._records
         row = records.rows[job.id]
         if not records.step.value(SQL.offering, (job.route,)):
-            records.step.ring(f"ready:{job.broker}")
+            records.step.ring(READY)
         if row.outbox is None:
-            row.sent, row.outbox = None, records.next_number() - job.priority * _RANK
+            row.sent, row.outbox = None, records.next_number() - job.priority * RANK
         records.save(job)
 
     def workers(self, route: str) -> int:

@@ -11,13 +11,15 @@ from typing import Any
 
 from ...core.messages import ENDED
 from ...core.settings import settings
-from ...storage.sql import Queries
+from ...storage.sql import Queries, Schema
 from ...storage.sqlite import Step
 from ..record import NEVER, Job
 
+SCHEMA = Schema("jobs", Path(__file__).parent / "migrations")
 SQL = Queries(Path(__file__).parent / "jobs.sql")
-to_json = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
+to_json = json.JSONEncoder(allow_nan=False, separators=(",", ":"), check_circular=False).encode
 _from_json = json.JSONDecoder().raw_decode
+_NO_DETAIL = '""'
 
 
 @cache
@@ -111,7 +113,7 @@ class Records:
         row = self.rows[job.id]
         row.sent = row.outbox = job.expires = job.token = None
         job.state, job.retrying, job.missed = state, False, False
-        row.history += f'[{self.now},"{state}",{job.attempt},{to_json(detail or "")}]\n'
+        row.history += f'[{self.now},"{state}",{job.attempt},{to_json(detail) if detail else _NO_DETAIL}]\n'
         self.save(job)
 
     def flush(self) -> None:

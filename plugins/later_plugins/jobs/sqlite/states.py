@@ -28,6 +28,13 @@ def failure_json(kind: str, message: str) -> str:
     return to_json({"type": kind, "message": message})
 
 
+def answers_to(job: Job, attempt: int, token: str, state: str) -> bool:
+    """Whether a worker's word on an attempt counts. A host can also end a job that it never started."""
+    if job.state == "running":
+        return job.token == token
+    return job.state == "queued" and job.attempt == attempt and state in ENDED
+
+
 class Jobs(Records):
     """The jobs of one step."""
 

@@ -5,21 +5,19 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, TypeVar
 
 from ...core.messages import ENDED, Outgoing, Ticket
-from ...storage.sql import Schema
 from ...storage.sqlite import SqliteStore
 from ..plugins import plugins
-from ..record import Draft, Job, Stored, Verdict, Worker, outgoing_of
+from ..record import Draft, Job, Stored, Success, Verdict, Worker, outgoing_of
 from ..store import Reply, Rooms
+from . import inbox
 from .arrival import arrive
-from .records import SQL
-from .states import MOST_LOSSES, Jobs
+from .records import SCHEMA, SQL
+from .states import MOST_LOSSES, Jobs, answers_to
 
 T = TypeVar("T")
-SCHEMA = Schema("jobs", Path(__file__).parent / "migrations")
 
 
 class SqliteSteps:
@@ -33,6 +31,7 @@ class SqliteSteps:
     @contextmanager
     def _step(self, claim: str | None = None, pump: bool = False) -> Iterator[Jobs]:
         with self._store.step(*self._schemas) as step:
+            inbox.file(step)
             jobs = Jobs(step, claim, pump)
             yield jobs
             jobs.commit()
@@ -43,6 +42,9 @@ class SqliteSteps:
 
 class SqliteJobs(SqliteSteps):
     def submit(self, draft: Draft, *, keep: bool = False, claim: str | None = None) -> Reply[dict[str, Any]]:
+        if inbox.takes(draft):
+            inbox.append(self._store, draft)
+            return Reply({"id": draft["id"], "workers": 0}, [])
         with self._step(claim) as jobs:
             job = jobs.get(draft["id"])
             if job is None:
@@ -99,8 +101,10 @@ class SqliteJobs(SqliteSteps):
         with self._step() as jobs:
             return arrive(jobs, draft, ticketed, redelivered)
 
-    def start(self, ticket: Ticket, token: str, rooms: Rooms | None) -> Verdict:
+    def start(self, ticket: Ticket, token: str, rooms: Rooms | None, after: Success | None = None) -> Verdict:
         with self._step() as jobs:
+            if after and (last := jobs.get(after.id)) and answers_to(last, after.attempt, after.token, "succeeded"):
+                jobs.finish(last, "succeeded", after.value, seen=True)
             job = jobs.get(ticket.id)
             if job is None or job.attempt < ticket.attempt:
                 return Verdict("unknown", "")
@@ -124,9 +128,7 @@ class SqliteJobs(SqliteSteps):
     ) -> Reply[bool]:
         with self._step(claim) as jobs:
             job = jobs.get(ticket.id)
-            started = job and job.state == "running" and job.token == token
-            unstarted = job and job.state == "queued" and job.attempt == ticket.attempt
-            if job is None or not (started or (unstarted and state in ENDED)):
+            if job is None or not answers_to(job, ticket.attempt, token, state):
                 return self._reply(jobs, False)
             if state == "returned" and failure:  # it killed its process, and the host would try for ever
                 job.losses += 1

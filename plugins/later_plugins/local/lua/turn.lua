@@ -1,6 +1,6 @@
--- Ends one job, unless another worker has it by now, and takes the next by priority and then by age.
+-- Ends jobs, unless another worker has them by now, and takes the next by priority and then by age.
 -- If the reply is lost, what was taken comes back when its lease or claim lapses.
--- Request: ending, wish (local/store.py). Result: counted, taken.
+-- Request: endings, wish, most, small (local/store.py). Result: stale (the ids that did not count), taken.
 local function finish(ending)
   local job = Job.get(ending.id)
   if not job or job.token ~= ending.token then return false end
@@ -17,38 +17,51 @@ local function finish(ending)
       job.due, job.place, job.front = now + ending.delay, nil, nil
     end
     Job.proceed(job, false, ending.detail)
+    if ending.place then call('ZADD', prefix .. 'outbox:' .. job.route, 'XX', int(ending.place), job.id) end
   end
   return true
 end
 
-local function take(wish)
-  local offering, routes = prefix .. 'offering:' .. wish.broker, {}
-  for index, queue in ipairs(wish.queues) do routes[index] = wish.broker .. '|' .. queue end
-  if #routes == 0 then routes = call('SMEMBERS', offering) end
-  local best, best_rank, outbox, route
-  for _, candidate in ipairs(routes) do
-    local id, rank = first(prefix .. 'outbox:' .. candidate)
-    if id and (not best or rank < best_rank) then
-      best, best_rank, outbox, route = id, rank, prefix .. 'outbox:' .. candidate, candidate
-    end
+local function heads(wish)
+  local routes, found = {}, {}
+  for _, queue in ipairs(wish.queues) do routes[wish.broker .. '|' .. queue] = true end
+  for _, route in ipairs(next(routes) and {} or call('SMEMBERS', prefix .. 'offering:' .. wish.broker)) do
+    routes[route] = true
   end
-  if not best then return nil end
-  call('ZREM', outbox, best)
-  if call('EXISTS', outbox) == 0 then call('SREM', offering, route) end
-  local job = Job.get(best)
-  if not job then return nil end
-
-  local taken = Outbox.describe(job, call('HGET', Job.key(best), 'payload'))
-  taken.retried = job.retried
-  if not job.needs and wish.unlimited[job.task] then
-    taken.verdict = Job.start(job, wish.token)
-  else
-    job.token = wish.token
-    Job.save(job)
-    Outbox.claim(job)
+  for route in pairs(routes) do
+    local page = call('ZRANGE', prefix .. 'outbox:' .. route, 0, request.most - 1, 'WITHSCORES')
+    for index = 1, #page, 2 do table.insert(found, {id = page[index], place = tonumber(page[index + 1]), route = route}) end
   end
-  return taken
+  table.sort(found, function(a, b) return a.place < b.place end)
+  return found
 end
 
-local counted = request.ending and finish(request.ending) or false
-return {counted = counted, taken = request.wish and take(request.wish)}
+local function take(wish, taken)
+  for index, head in ipairs(heads(wish)) do
+    local job, outbox = Job.get(head.id), prefix .. 'outbox:' .. head.route
+    local quick = job and wish.quick[job.task] and not (job.needs or job.deadline or job.losses)
+      and call('HSTRLEN', Job.key(job.id), 'payload') <= request.small
+    if index > 1 and not (quick and job.state == 'queued' and index <= request.most) then return end
+    call('ZREM', outbox, head.id)
+    if call('EXISTS', outbox) == 0 then call('SREM', prefix .. 'offering:' .. wish.broker, head.route) end
+    if not job then return end
+
+    taken[index] = Outbox.describe(job, call('HGET', Job.key(job.id), 'payload'))
+    taken[index].retried, taken[index].place = job.retried, int(head.place)
+    if not job.needs and wish.unlimited[job.task] then
+      taken[index].verdict = Job.start(job, wish.token)
+    else
+      job.token = wish.token
+      Job.save(job)
+      Outbox.claim(job)
+    end
+    if not (quick and job.state == 'running') then return end
+  end
+end
+
+local stale, taken = {}, {}
+for _, ending in ipairs(request.endings) do
+  if not finish(ending) then table.insert(stale, ending.id) end
+end
+if request.wish then take(request.wish, taken) end
+return {stale = stale, taken = taken}

@@ -42,7 +42,7 @@ end
 local function offer(job, broker)
   call('ZREM', prefix .. 'sent:' .. job.route, job.id)
   call('ZADD', prefix .. 'outbox:' .. job.route, 'NX', int(next_number() - (job.priority or 0) * RANK), job.id)
-  if call('SADD', prefix .. 'offering:' .. broker, job.route) == 1 then ring('ready:' .. broker) end
+  if call('SADD', prefix .. 'offering:' .. broker, job.route) == 1 then ring('ready') end
 end
 
 function Outbox.add(job)

@@ -141,6 +141,12 @@ function Job.start(job, token)
   }
 end
 
+-- Whether a worker's word on an attempt counts. A host can also end a job that it never started.
+function Job.answers_to(job, attempt, token, state)
+  if job.state == 'running' then return job.token == token end
+  return job.state == 'queued' and job.attempt == attempt and ENDED[state]
+end
+
 -- Its worker is gone.
 function Job.lose(job)
   job.losses = (job.losses or 0) + 1
