@@ -59,7 +59,7 @@ def test_consume_lag_rewind_and_compact_work_on_one_group(run):
     assert run("lag orders").splitlines()[1].split()[:4] == ["a", "3", "0", "0"]
     assert "offset 1 next" in run("rewind orders --group a --to 1")
     assert "The group a still needs" in run("compact orders --before 3")
-    assert "Removed 2 event(s), and kept 2" in run("compact orders --before 3 --force")
+    assert "Removed 2 events, and kept 2" in run("compact orders --before 3 --force")
     output = run("consume orders --group a")
     assert (offsets(output), "2 event(s) were removed" in output) == ([3, 4], True)
     run("delete-group orders --group a")
@@ -72,7 +72,7 @@ def test_dead_events_are_listed_as_text_and_revived(run):
     consumer.nack(consumer.next(), reason="bad\x1b[0m")
     output = run("dead orders --group a") + run("history orders")
     assert ("bad\\x1b[0m" in output, "\x1b" in output, "\x9b" in output) == (True, False, False)
-    assert run("revive orders --group a") == "Revived 1 event(s).\n"
+    assert run("revive orders --group a") == "Revived 1 event.\n"
     assert offsets(run("consume orders --group a")) == [0]
 
 

@@ -16,6 +16,7 @@ from .mistakes import Mistake
 from .options import store_options
 from .output import cell, json_option, moment, print_fields, print_json, print_table, say, state
 from .paging import Page, page_options
+from .phrases import clipped, counted
 from .workflow_graph import rails
 
 _STATES = click.Choice(["running", "succeeded", "failed", "cancelled"], case_sensitive=False)
@@ -79,7 +80,7 @@ def retry(run_id: str) -> None:
     run = _find(run_id)
     stopped = read(current_store(), run.id)[0].stopped
     if count := run.retry():
-        say(f"Retrying {count:,} step{'s' * (count != 1)} of {run.id}.")
+        say(f"Retrying {counted(count, 'step')} of {run.id}.")
     elif stopped and not run.status().done:
         say(f"Resumed {run.id}.")
     else:
@@ -122,8 +123,7 @@ def _document(run: RunRecord) -> dict[str, object]:
 def _detail(step: StepStatus, with_parents: bool) -> str:
     notes = [f"after {_some(step.after)}"] if with_parents and step.after else []
     if step.failure:
-        text = " ".join(str(step.failure).split())
-        notes.append(text[:_LONGEST_FAILURE] + "..." * (len(text) > _LONGEST_FAILURE))
+        notes.append(clipped(" ".join(str(step.failure).split()), _LONGEST_FAILURE))
     elif step.cause:
         notes.append(f"because of {step.cause}")
     elif step.wait_for and step.state in ("pending", "awaiting"):
