@@ -41,6 +41,13 @@ def test_a_room_is_paused_and_resumed(sim, api):
     assert sim.times() == [0, 0, 24, 24, 39, 39]
 
 
+def test_a_shorter_pause_says_that_the_longer_one_stands(api):
+    assert command("rooms", "pause", "my api", "5m") == "Paused my api for 5m\n"
+    assert command("rooms", "pause", "my api", "1m") == "Paused my api for 5m, since it was paused already\n"
+    assert command("rooms", "pause", "my api") == "Paused my api until it is resumed\n"
+    assert "until it is resumed, since it was paused already" in command("rooms", "pause", "my api", "1m")
+
+
 def test_a_limit_is_set_and_reset(sim, api):
     command("rooms", "set-limit", "my api", "--times", " 5")
     sim.drain()

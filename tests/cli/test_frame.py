@@ -14,6 +14,7 @@ from .running import as_json, command, mistake, process
 READERS = [
     *(["jobs"], ["inspect", "x"], ["history"], ["dead"], ["retry", "x"], ["cancel", "x"], ["top"], ["doctor"]),
     *(["rooms"], ["rooms", "pause", "x"], ["batches"], ["batches", "results", "x"], ["schedules"], ["db", "check"]),
+    *(["stream", "list"], ["stream", "publish", "events", "--type", "a"], ["workflow", "list"]),
 ]
 
 
@@ -27,7 +28,7 @@ def file(tmp_path):
 def test_help_imports_no_host_and_no_server_library():
     script = (
         "import sys; from later_plugins.cli.main import main\n"
-        "for words in [], ['jobs'], ['doctor'], ['pump'], ['rooms', 'pause'], ['top'], ['db', 'check']:\n"
+        "for words in [], *([name] for name in main.list_commands(None)), ['rooms', 'pause'], ['db', 'check']:\n"
         "    main([*words, '--help'], standalone_mode=False)\n"
         "    assert words or 'rich' not in sys.modules\n"
         "assert not {'celery', 'kombu', 'rq', 'redis'} & set(sys.modules)"
@@ -41,6 +42,14 @@ def test_help_imports_no_host_and_no_server_library():
 def test_a_mistyped_path_creates_no_database(arguments, tmp_path):
     assert "there is no store at" in mistake(*arguments, "--db", tmp_path / "typo.sqlite3")
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("arguments", [["run", "--burst"], ["pump", "--app", "json"]], ids=" ".join)
+def test_a_folder_is_refused_as_a_store_and_not_waited_for(arguments, tmp_path):
+    (folder := tmp_path / "data").mkdir()
+    [line] = process(*arguments, "--db", folder, cwd=tmp_path, exit_code=1).stderr.splitlines()
+    assert "is a folder" in line
+    assert list(tmp_path.rglob("*")) == [folder]
 
 
 def test_with_no_store_named_none_is_made_in_the_working_directory(tmp_path):
@@ -150,3 +159,5 @@ def test_a_redis_that_is_down_gets_one_line():
 def test_options_may_stand_on_either_side_of_an_action(file):
     assert command("db", "--db", file, "check") == command("db", "check", "--db", file)
     assert command("rooms", "--db", file) == command("rooms", "--db", file, "LIST") == "No waiting rooms.\n"
+    assert command("stream", "--db", file) == command("stream", "--db", file, "list") == "There are no streams.\n"
+    assert command("workflow", "--db", file) == command("workflow", "--db", file, "list") == "There are no runs.\n"

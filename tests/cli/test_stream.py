@@ -98,3 +98,10 @@ def test_consume_does_not_take_a_subscriptions_events(run):
 def test_a_mistake_is_one_line_and_writes_nothing(run, line, message):
     output = run(line, 1)
     assert (message in output, output.count("\n"), Stream("orders").status().next) == (True, 1, 0)
+
+
+def test_publish_makes_no_stream_but_the_one_that_emit_uses(run):
+    assert "there is no stream 'order'; did you mean 'orders'?" in run("publish order --type a", 1)
+    assert "`later stream create` makes one" in run("publish invoices --type a", 1)
+    assert offsets(run("publish events --type a")) == [0]
+    assert [stream.name for stream in Stream.all()] == ["events", "orders"]

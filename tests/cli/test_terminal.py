@@ -26,7 +26,7 @@ def test_top_redraws_on_a_terminal_and_leaves_on_q(tmp_path):
             wait_until(lambda: shows(b"No waiting rooms"), 60, "the first frame")
             WaitingRoom("github", times=1, period=1).pause()
             wait_until(lambda: shows(b"github"), 60, "a later frame")
-            os.write(ours, b"q")
+            os.write(ours, b"xq")  # another key may come with it
             wait_until(lambda: shows(b"\x1b[?1049l"), 60, "the screen to be given back")
             assert top.wait(60) == 0
         finally:

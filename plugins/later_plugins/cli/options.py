@@ -80,11 +80,13 @@ def _target(db: str | None, url: str | None) -> str | Path | None:
 
 
 def _chosen_store() -> Store:
-    """Brings forward the errors in an address that would otherwise come as tracebacks."""
+    """Brings forward the errors in an address that would otherwise come as tracebacks, or be waited out."""
     try:
         store = current_store()
     except RuntimeError as error:  # pathlib's, for an unknown ~user or a loop of links
         raise Mistake(f"the store's path cannot be followed: {error}") from error
+    if isinstance(store, SqliteStore) and store.path.is_dir():
+        raise Mistake(f"{store.path} is a folder: name a file, such as {store.path / 'later.sqlite3'}")
     return store
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from ..core.durations import describe, milliseconds
+from ..core.durations import LONGEST, describe, milliseconds
 from ..core.text import suggest
 from ..jobs.record import NEVER
 from ..rooms.definition import limit_id, limits_of, rule_of
@@ -15,6 +15,7 @@ from .mistakes import Mistake
 from .options import store_options
 from .output import json_option, print_fields, print_json, say
 from .paging import Page, page_options
+from .phrases import span
 from .room_views import HEADERS, Room, known_rooms, row
 
 Key = tuple[str, ...]
@@ -68,7 +69,13 @@ def pause(name: str, duration: str | None, length: str | None, key: Key) -> None
     wait = NEVER if given is None else milliseconds(given, "duration", positive=True)
     room, limit = _find(name, key)
     room_store(room.store).control(room.id, limit, pause=wait)
-    say(f"Paused {_label(room, key)} {'until it is resumed' if given is None else f'for {describe(wait)}'}")
+    figures = room.figures(limit)
+    left = figures["paused"] - figures["now"]
+    if left > wait:
+        how_long = f"{'until it is resumed' if left > LONGEST else f'for {span(left)}'}, since it was paused already"
+    else:
+        how_long = "until it is resumed" if given is None else f"for {describe(wait)}"
+    say(f"Paused {_label(room, key)} {how_long}")
 
 
 @command.command()

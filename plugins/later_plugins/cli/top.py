@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import select
 import sys
 import termios
@@ -56,7 +57,9 @@ def _keys() -> Iterator[Callable[[float], bool]]:
         if not sys.stdin.isatty():
             time.sleep(seconds)
             return False
-        return bool(select.select([sys.stdin], [], [], seconds)[0]) and sys.stdin.read(1).lower() in ("q", "")
+        pressed = select.select([sys.stdin], [], [], seconds)[0]
+        # Unbuffered, or a key that came with another would wait where select cannot see it.
+        return bool(pressed) and os.read(sys.stdin.fileno(), 1).lower() in (b"q", b"")
 
     before = termios.tcgetattr(sys.stdin) if sys.stdin.isatty() else None
     try:

@@ -12,6 +12,7 @@ from ..workflows.record import RunRecord
 from ..workflows.run import WorkflowRun
 from ..workflows.status import StepStatus
 from ..workflows.store import workflow_store
+from .groups import Actions
 from .mistakes import Mistake
 from .options import store_options
 from .output import cell, json_option, moment, print_fields, print_json, print_table, say, state
@@ -26,9 +27,12 @@ _LONGEST_FAILURE = 200
 _run_argument = click.argument("run_id", metavar="RUN")
 
 
-@click.group("workflow")
+@click.group("workflow", cls=Actions)
 def command() -> None:
-    """Show, retry or cancel workflow runs. RUN is a run's id, or its first few characters."""
+    """Show, retry or cancel workflow runs. With no action, list them.
+
+    RUN is a run's id, or its first few characters.
+    """
 
 
 @command.command("list")

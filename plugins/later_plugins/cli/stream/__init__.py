@@ -2,6 +2,7 @@
 
 import click
 
+from ..groups import Actions
 from . import events, groups, streams
 
 _ACTIONS = [
@@ -11,6 +12,9 @@ _ACTIONS = [
 ]
 
 
-@click.group("stream", commands=_ACTIONS)
+@click.group("stream", cls=Actions, commands=_ACTIONS)
 def command() -> None:
-    """Create, read and manage event streams. What `emit` sends is in the stream named events."""
+    """Create, read and manage event streams. With no action, list them.
+
+    What `emit` sends is in the stream named events.
+    """

@@ -22,7 +22,8 @@ types_option = click.option("--type", "-t", "types", metavar="PATTERN", help='On
 def existing(name: str) -> Stream:
     stream = Stream(name)
     if not stream.status().next and stream.name not in (names := [each.name for each in Stream.all()]):
-        raise Mistake(f"there is no stream {stream.name!r}{suggest(stream.name, names)}")
+        hint = suggest(stream.name, names) or "; `later stream create` makes one"
+        raise Mistake(f"there is no stream {stream.name!r}{hint}")
     return stream
 
 

@@ -9,7 +9,7 @@ import click
 
 from ...streams.event import Event
 from ...streams.patterns import matches, read_types
-from ...streams.record import PAGE
+from ...streams.record import DEFAULT_STREAM, PAGE
 from ...streams.stream import Stream
 from ..options import store_options
 from ..output import print_json
@@ -25,11 +25,12 @@ from .arguments import OFFSET, existing, name_argument, read_json, types_option
 @click.option("--metadata", default="{}", metavar="JSON", help="A JSON object.")
 @click.option("--correlation-id", metavar="ID")
 @click.option("--delay", metavar="DURATION", help="Make it visible only after this long.")
-@store_options(create=True)
+@store_options()
 def publish(name: str, kind: str, data: str, metadata: str, correlation_id: str | None, delay: str | None) -> None:
-    """Append an event, and print it."""
+    """Append an event to a stream that exists, and print it."""
     value, extra = read_json(data, "--data"), read_json(metadata, "--metadata")
-    print_json(Stream(name).publish(kind, value, metadata=extra, correlation_id=correlation_id, delay=delay).as_dict())
+    stream = Stream(name) if name.strip() == DEFAULT_STREAM else existing(name)
+    print_json(stream.publish(kind, value, metadata=extra, correlation_id=correlation_id, delay=delay).as_dict())
 
 
 @click.command()
