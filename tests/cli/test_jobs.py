@@ -40,6 +40,18 @@ def test_pages_hold_every_job_once(sim):
     assert "--page" not in command("jobs", "--limit", 130)
 
 
+def test_the_latest_jobs_are_found_among_the_ended_and_the_unfinished(sim):
+    task = sim.task(name="succeeded")  # a state's name elsewhere in the record is not its state
+    made = []
+    for n in range(24):
+        made.append(defer(sim.call(task, n), delay="1h" if n % 3 else "1s").id)
+        sim.clock.advance(n % 2)
+    sim.advance("2s")
+    assert ids("jobs", "-n", 4) == made[:-5:-1]
+    assert ids("jobs", "-n", 2, "--state", "succeeded") == [made[21], made[18]]
+    assert ids("history", "-n", 1) == [made[21]]
+
+
 def test_a_job_past_its_retention_is_not_listed(sim):
     job = defer(sim.call(sim.task(), 1))
     sim.drain()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
@@ -27,12 +27,10 @@ class StoreSurvey:
 
     def find(self, where: Filter, order: Order, count: int | None) -> Iterator[Stored]:
         indexes = {"trash" if state in ENDED else "timers" for state in where.states} or {"timers", "trash"}
-        wanted = {name: value for name, value in asdict(where).items() if value}
+        request = {name: value for name, value in asdict(where).items() if value} | {"order": order}
         # A job that ends meanwhile moves from the first index to the second, so it is not missed.
-        found = (match for index in sorted(indexes) for match in self._walk("find", index=index, order=order, **wanted))
-        if count is not None:
-            found = (match for match in {match[-1]: match for match in heapq.nlargest(2 * count, found)}.values())
-        ids = (match[-1] for match in islice(found, count))
+        found = (match for index in sorted(indexes) for match in self._walk("find", index, request))
+        ids = (match[-1] for match in found) if count is None else _latest(found, count, request)
         while chunk := list(islice(ids, 100)):
             yield from map(Stored.load, self._store.run(_LUA["read"], ids=chunk))
 
@@ -47,7 +45,7 @@ class StoreSurvey:
 
     def backlog(self) -> Backlog:
         parked: Counter[str] = Counter()
-        for route, count in self._walk("parked"):
+        for route, count in self._walk("parked", "places"):
             parked[route] += count
         return Backlog.of(parked, self._sizes("outbox:"), self._sizes("sent:"))
 
@@ -58,12 +56,13 @@ class StoreSurvey:
     def without_records(self) -> Iterator[str]:
         """The ids of jobs that an index holds and whose record is gone or unreadable."""
         for index in ("timers", "trash"):
-            yield from self._walk("damaged", index=index)
+            yield from self._walk("damaged", index)
 
-    def _walk(self, script: str, **request: object) -> Iterator[Any]:
+    def _walk(self, script: str, index: str, request: Mapping[str, object] | None = None) -> Iterator[Any]:
+        """Each page is asked for with what ``request`` holds by then."""
         cursor = None
         while cursor != "0":
-            cursor, found = self._store.run(_LUA[script], cursor=cursor or "0", **request)
+            cursor, found = self._store.run(_LUA[script], index=index, cursor=cursor or "0", **(request or {}))
             yield from found
 
     def _sizes(self, family: str) -> Counter[str]:
@@ -76,3 +75,14 @@ class StoreSurvey:
             return Counter({key.removeprefix(start): client.zcard(key) for key in keys})
 
         return +self._store.attempt(sizes)
+
+
+def _latest(found: Iterable[Any], count: int, request: dict[str, Any]) -> Iterator[str]:
+    """The ids of the latest matches. Raises the request's floor on the way, so that later pages have less to decode."""
+    ranks: dict[str, list[int]] = {}
+    for *rank, job_id in found:
+        ranks[job_id] = rank  # a scan may give a job twice
+        if len(ranks) == 2 * count:
+            ranks = {kept: ranks[kept] for kept in heapq.nlargest(count, ranks, ranks.__getitem__)}
+            request["floor"] = min(ranks.values())
+    return iter(heapq.nlargest(count, ranks, ranks.__getitem__))
