@@ -17,8 +17,8 @@ from .matcher import Match, Matcher
 _SHOWN = 5
 
 
-def _jobs(count: int) -> str:
-    return f"{count} job{'' if count == 1 else 's'}"
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def _count(value: int | None) -> int | None:
@@ -83,7 +83,7 @@ class have_run(Matcher):
 
     @property
     def expected(self) -> str:
-        times = "" if self._count is None else f" {self._count} time{'' if self._count == 1 else 's'}"
+        times = "" if self._count is None else f" {_counted(self._count, 'time')}"
         given = {"args": self._args, "kwargs": self._kwargs}
         return f"have run{times}" + "".join(
             f" with {name}={value!r}" for name, value in given.items() if value is not None
@@ -99,7 +99,7 @@ class have_run(Matcher):
         if not runs:
             notes.append("jobs run only in later.drain() and later.advance()")
         holds = count > 0 if self._count is None else count == self._count
-        return Match(holds, name, f"{count} run{'' if count == 1 else 's'}", notes)
+        return Match(holds, name, _counted(count, "run"), notes)
 
 
 class have_waiting(Matcher):
@@ -110,7 +110,7 @@ class have_waiting(Matcher):
 
     @property
     def expected(self) -> str:
-        return f"have {'jobs' if self._count is None else _jobs(self._count)} waiting"
+        return f"have {'jobs' if self._count is None else _counted(self._count, 'job')} waiting"
 
     def match(self, subject: object) -> Match:
         if isinstance(subject, WaitingRoom):
@@ -119,4 +119,5 @@ class have_waiting(Matcher):
             name = active().name_of(subject)
             records = (stored.job for stored in job_store(active().store).scan())
             count = sum(job.task == name and job.state == "waiting" for job in records)
-        return Match(count > 0 if self._count is None else count == self._count, name, f"{_jobs(count)} waiting")
+        holds = count > 0 if self._count is None else count == self._count
+        return Match(holds, name, f"{_counted(count, 'job')} waiting")
