@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from later_plugins.rooms.store import room_store
+from later_plugins.schedule import definition
 from tests.support.rig import SHARED_APP, running
 from tests.support.waiting import wait_until
 
@@ -14,6 +15,12 @@ from .running import process
 
 APP = "tests.cli.app"
 pytestmark = pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")
+
+
+@pytest.fixture(autouse=True)
+def own_schedules(monkeypatch):
+    """The app's schedule fires every second, and would do so in every later test that moves the clock by days."""
+    monkeypatch.setattr(definition, "declared", {})
 
 
 def run(rig, *arguments, exit_code=0):
