@@ -61,9 +61,9 @@ def test_a_server_that_is_down_is_waited_for(tmp_path, caplog):
 def test_a_step_that_is_interrupted_leaves_no_reply_for_the_next(redis_url):
     store = open_store(redis_url)
     known, jobs = store.id, job_store(store)
-    with mock.patch.object(redis.Connection, "read_response", side_effect=KeyboardInterrupt):
-        with pytest.raises(KeyboardInterrupt):
-            jobs.workers()
+    interrupted = mock.patch.object(redis.Connection, "read_response", side_effect=KeyboardInterrupt)
+    with interrupted, pytest.raises(KeyboardInterrupt):
+        jobs.workers()
     assert store.identify() == known
 
 
