@@ -53,4 +53,4 @@ def rooms_on(task: Any) -> tuple[Any, ...]:
     listed = (listed,) if isinstance(listed, WaitingRoom) else tuple(listed)
     if not all(isinstance(room, WaitingRoom) for room in listed):
         raise ConfigurationError(f"the waiting_rooms of {task.name} must be a list of WaitingRoom objects")
-    return (*getattr(body_of(task), ROOMS, ()), *getattr(task, _OUTER, ()), *_shared.get(task.name, ()), *listed)
+    return (*getattr(type(task).run, ROOMS, ()), *getattr(task, _OUTER, ()), *_shared.get(task.name, ()), *listed)

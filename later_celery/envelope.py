@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import base64
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from kombu.utils import json as kombu_json
@@ -24,9 +24,11 @@ PART_HEADER = "later_part_of"
 # Whatever else a message has describes one delivery, or a body that has been decompressed since.
 _PROPERTIES = ("correlation_id", "reply_to", "priority", "delivery_mode", "message_id", "type", "app_id")
 _DROPPED_HEADERS = (HEADER, "compression", "redelivered", "x-delivery-count")
+_encode: Callable[[Any], str] = kombu_json.JSONEncoder(separators=(",", ":")).encode
+_decode = json.JSONDecoder(object_hook=kombu_json.object_hook).raw_decode
 
 
-@dataclass(frozen=True)
+@dataclass
 class Stamp:
     """Our header. ``retry()`` copies it, so a message's attempt is ``base`` plus Celery's count of retries."""
 
@@ -38,7 +40,7 @@ class Stamp:
     refusal: str | None = None
 
     def dumps(self) -> str:
-        return json.dumps([*vars(self.ticket).values(), self.base, self.ended, self.token, self.refusal])
+        return _encode([*vars(self.ticket).values(), self.base, self.ended, self.token, self.refusal])
 
     @classmethod
     def read(cls, headers: Any, task_id: str | None) -> Stamp | None:
@@ -46,12 +48,12 @@ class Stamp:
         text = headers.get(HEADER) if headers else None
         if not text:
             return None
-        store, record, attempt, shape, *rest = json.loads(text)
+        store, record, attempt, shape, *rest = _decode(text)[0]
         stamp = cls(Ticket(store, record, attempt, shape), *rest)
         return stamp if job_id_of(stamp.ticket) == task_id else None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Envelope:
     body: bytes
     content_type: str
@@ -80,11 +82,11 @@ class Envelope:
         )
 
     def dumps(self) -> str:
-        return str(kombu_json.dumps(vars(self) | {"body": base64.b64encode(self.body).decode()}))
+        return _encode(vars(self) | {"body": base64.b64encode(self.body).decode()})
 
     @classmethod
     def loads(cls, payload: str) -> Envelope:
-        fields = kombu_json.loads(payload)
+        fields = _decode(payload)[0]
         return cls(**fields | {"body": base64.b64decode(fields["body"])})
 
     def addressed(self, job: Outgoing) -> Envelope:
@@ -96,13 +98,13 @@ class Envelope:
             headers["id"] = properties["correlation_id"] = task_id
             if headers.get("root_id") == made_for:
                 headers["root_id"] = task_id
-        return replace(self, headers=headers, properties=properties)
+        return Envelope(self.body, self.content_type, self.content_encoding, headers, properties, self.retries)
 
 
 def rank(app: Any, priority: object) -> int:
     """A message's priority with higher first. On a Redis broker Celery serves zero first, and the room does too."""
     number = max(min(priority, MAX_PRIORITY), 0) if isinstance(priority, int) else 0
-    return -number if _zero_first(app) else number
+    return -number if number and _zero_first(app) else number
 
 
 def broker_priority(app: Any, ranked: int) -> int:

@@ -51,6 +51,8 @@ def serialize(host: CeleryHost, call: Call, job_id: str) -> Message:
     options = app.amqp.router.route(options, call.task, args, kwargs, task)
     queue = _queue(app, options)
     described = {name: options.pop(name) for name in _described(app) & options.keys()}
+    if not kwargs:
+        described.setdefault("kwargsrepr", "{}")  # Celery is slow to work that out
     message = app.amqp.as_task_v2(job_id, call.task, args, kwargs, **described, **options)
     for stamp in described.get("stamped_headers", ()):
         options.pop(stamp)

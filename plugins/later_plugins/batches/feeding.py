@@ -22,7 +22,7 @@ class _Feeder:
         self._lock = threading.RLock()
         self._host: Host | None = None
         self._chunk: list[Member] = []
-        self._bytes = 0
+        self._size, self._bytes = _CHUNK, 0
         self._chunks_sent = 0
         self.finished = threading.Event()
 
@@ -30,11 +30,11 @@ class _Feeder:
         with self._lock:
             if host is not self._host:
                 self.flush()
-            self._host = host
+                self._host = host
+                self._size = 1 if host.eager else _CHUNK  # an eager job belongs in its caller's thread
             self._chunk.append(member)
             self._bytes += len(member.draft["payload"])
-            # An eager job belongs in its caller's thread.
-            if host.eager or len(self._chunk) >= _CHUNK or self._bytes >= _CHUNK_BYTES:
+            if len(self._chunk) >= self._size or self._bytes >= _CHUNK_BYTES:
                 self.flush()
 
     def flush(self) -> None:

@@ -52,7 +52,7 @@ class Message:
     """The host holds it for a reason of its own, so it meets its waiting rooms only at a worker."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Ticket:
     """What a published message carries so that a worker can find its record."""
 
@@ -63,7 +63,7 @@ class Ticket:
     """The rooms that the job was let through; ``None`` if it has not met the gate yet."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outgoing:
     """A job for a host to publish, or to look for in its broker."""
 
@@ -83,7 +83,7 @@ class Outgoing:
     """A worker has had it in hand before."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outcome:
     """How an attempt ended. After ``retrying`` the host sends a next attempt; after ``returned``, this one again."""
 

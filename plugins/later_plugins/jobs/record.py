@@ -119,7 +119,7 @@ class Stored:
         return cls(Job(**found["record"]), found["history"], found.get("value"), failure, found.get("payload"))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Verdict:
     """What a worker must do with the message in its hands."""
 

@@ -10,7 +10,7 @@ from typing import Any
 from ..storage.base import Store
 
 
-@dataclass(frozen=True)
+@dataclass
 class Running:
     store: Store
     id: str

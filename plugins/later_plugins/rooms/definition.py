@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -81,6 +82,11 @@ def limits_of(times: object, period: object, burst: object, concurrency: object)
     if concurrency is not None:
         found["concurrency"] = whole(concurrency, "concurrency")
     return found
+
+
+def heeds_ends(rule: Mapping[str, Any]) -> bool:
+    """Whether the end of a job, and not only its start, can let another in."""
+    return "concurrency" in rule or "failures" in rule
 
 
 def rule_of(limits: dict[str, int], window: object, breaker: object, keyed: bool) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from ..core.hosts import Host
 from ..core.text import escape
 from ..storage.base import Store
 from .arguments import reader
-from .definition import amount, limit_id
+from .definition import amount, heeds_ends, limit_id
 from .room import WaitingRoom
 from .store import room_store
 
@@ -29,6 +29,7 @@ class TaskRooms:
             raise ConfigurationError(f"{task} is in the same waiting room twice")
         ordered = sorted(rooms, key=self.names.__getitem__)
         self.definitions = {escape(self.names[room]): room.rule for room in ordered}
+        self.heed_ends = any(map(heeds_ends, self.definitions.values()))
 
         self._reads_arguments = any(room.reads_arguments for room in rooms)
         self._signature = inspect.signature(function) if function and self._reads_arguments else inspect.Signature()

@@ -18,6 +18,7 @@ from ..jobs.store import Rooms, job_store
 from ..storage.base import LONGEST_SLEEP
 from ..storage.current import current_store
 from ..storage.threads import in_thread
+from .definition import heeds_ends
 from .retry_after import MOST_WAIT, RetryAfter
 from .store import room_store
 
@@ -57,8 +58,7 @@ class Visit:
 
     def wait(self, check: Callable[[], None]) -> Running:
         store, (need, *others) = current_store(), self._draft["needs"]
-        rules = self._draft["rooms"].values()
-        simple = not others and not any("concurrency" in rule or "failures" in rule for rule in rules)
+        simple = not others and not any(map(heeds_ends, self._draft["rooms"].values()))
         if simple and (receipt := room_store(store).pass_through(self._draft["rooms"], need["limit"], need["cost"])):
             return Running(store, _NO_RECORD, "here", needs=[need | receipt])
 

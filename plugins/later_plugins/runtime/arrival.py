@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
-from uuid import uuid4
 
 from ..core.errors import ConfigurationError, LaterError
 from ..core.messages import Message, Ticket, unmarked
@@ -23,7 +23,7 @@ class WrongStore(LaterError):
     """The message belongs to another store. The host hands it back to the broker, for a worker that has that one."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Received:
     """A message, as far as the gate needs to know it."""
 
@@ -39,10 +39,10 @@ class Received:
     """It names a time to run, which may be still to come."""
     redelivered: bool = False
     digest: str | None = None
-    nonce: str = field(default_factory=lambda: uuid4().hex)
+    nonce: str = field(default_factory=lambda: os.urandom(16).hex())
 
 
-@dataclass(frozen=True)
+@dataclass
 class Arrival:
     action: str
     """``run``, ``park`` (the store has it now) or ``drop`` (a copy, or a job that has ended)."""

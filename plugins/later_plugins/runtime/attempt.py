@@ -92,7 +92,7 @@ class Attempt:
             value = None
             if outcome.state == "succeeded" and self._verdict.keeps_result:
                 outcome, value = kept_result(outcome.value)
-            if may_carry and outcome.state == "succeeded" and outcome.failure is None:
+            if may_carry and outcome.state == "succeeded" and outcome.failure is None and not self._rooms.heed_ends:
                 success = Success(self.ticket.id, self.ticket.attempt, self._token, value)
                 self._carried = carrier.carry(self._store, success, self._asked)
             if not self._carried:

@@ -26,7 +26,9 @@ from ..storage.forks import forks
 T = TypeVar("T")
 log = logging.getLogger("later")
 
-MOMENT = 0.02
+QUICK = 0.01
+"""The success of a job that took more seconds than this is worth a round trip of its own."""
+MOMENT = 0.05
 """The longest that a success waits, and the longest gap between two starts of a run, in seconds."""
 RUN = 32
 """How many starts make a run. Where each job waits for the last one's end, only one in so many is held up."""
@@ -52,7 +54,7 @@ class _Carrier:
     def carry(self, store: Store, success: Success, started: float) -> bool:
         """Take over a success and its lease, unless the job was slow or no other is likely to follow."""
         now = time.monotonic()
-        if self._run < RUN or now - started > MOMENT or store.clock:  # on a virtual clock, no moment would pass
+        if self._run < RUN or now - started > QUICK or store.clock:  # on a virtual clock, no moment would pass
             return False
         self._waiting.append(_Carried(store, success, now))
         if self._watching.acquire(False):
