@@ -58,29 +58,33 @@ def test_a_server_that_is_down_is_waited_for(tmp_path, caplog):
             assert [step.result() for step in steps] == [before, before]
 
 
-def test_a_step_that_is_interrupted_leaves_no_reply_for_the_next(redis_url):
-    store = open_store(redis_url)
-    known, jobs = store.id, job_store(store)
+@pytest.fixture
+def busy(redis_url):
+    """A store that keeps a connection from its first step."""
+    with mock.patch.object(redis_line, "_EARNED_BY", 0):
+        yield open_store(redis_url)
+
+
+def test_a_step_that_is_interrupted_leaves_no_reply_for_the_next(busy):
+    known, jobs = busy.id, job_store(busy)
     interrupted = mock.patch.object(redis.Connection, "read_response", side_effect=KeyboardInterrupt)
     with interrupted, pytest.raises(KeyboardInterrupt):
         jobs.workers()
-    assert store.identify() == known
+    assert busy.identify() == known
 
 
-def test_a_connection_that_the_server_closed_while_it_was_idle_is_no_outage(redis_url):
-    store = open_store(redis_url)
-    known = store.id
-    store.client.client_kill_filter(_id=store._line.send("CLIENT ID"))
+def test_a_connection_that_the_server_closed_while_it_was_idle_is_no_outage(busy):
+    known = busy.id
+    busy.client.client_kill_filter(_id=busy.line.send("CLIENT ID"))
     with mock.patch.object(redis_line, "_TRUSTED_FOR", 0), waiting_up_to(0):
-        assert store.identify() == known
+        assert busy.identify() == known
 
 
-def test_a_forked_child_steps_on_a_connection_of_its_own(redis_url):
-    store = open_store(redis_url)
-    parents = store._line.send("CLIENT ID")
+def test_a_forked_child_steps_on_a_connection_of_its_own(busy):
+    parents = busy.line.send("CLIENT ID")
     if not (child := os.fork()):
-        os._exit(store._line.send("CLIENT ID") == parents)
-    assert (os.waitpid(child, 0)[1], store._line.send("CLIENT ID")) == (0, parents)
+        os._exit(busy.line.send("CLIENT ID") == parents)
+    assert (os.waitpid(child, 0)[1], busy.line.send("CLIENT ID")) == (0, parents)
 
 
 def test_a_listener_hears_again_after_a_restart(tmp_path):

@@ -9,7 +9,7 @@ from .sqlite.batches import Batches
 _HERE = Path(__file__).parent
 
 plugin = Plugin(
-    lua=[_HERE / "lua" / "lib" / "batches.lua"],
+    lua=sorted((_HERE / "lua" / "lib").glob("*.lua")),
     provides=["member", "callback"],
     schema=Schema("batches", _HERE / "sqlite" / "migrations"),
     sqlite=Batches,

@@ -69,15 +69,15 @@ def revived(args: Sequence[Any]) -> Sequence[Any]:
 
 
 def job_libraries(folder: Path | None = None) -> list[Path | str]:
-    """Redis defines a script's functions anew at each call, so a script of ``folder`` defers those of other plugins."""
+    """A script of ``folder`` defines the libraries of other plugins only when its step needs them."""
     parts: list[Path | str] = [*sorted(RECORDS_LIBRARY.parent.glob("*.lua"))]
+    deferred: list[Path | str] = []
     for plugin in plugins():
         if folder and plugin.provides and not plugin.lua[0].is_relative_to(folder):
-            names = ", ".join(map(repr, plugin.provides))
-            parts += [f"on_demand({{{names}}}, function()", *plugin.lua, "end)"]
+            deferred += [f"' {' '.join(plugin.provides)} ', function()", *plugin.lua, "end,"]
         else:
             parts += plugin.lua
-    return parts
+    return [*parts, "deferred = {", *deferred, "}"]
 
 
 class JobScripts:

@@ -81,7 +81,7 @@ class RedisStore(Store):
         if isinstance(target, redis.ConnectionPool):
             target = redis.Redis(connection_pool=target)
         self.client: Any = connect(target) if isinstance(target, str) else target
-        self._line = Line(self.client)
+        self.line = Line(self.client)
         self.prefix = f"{key_prefix}{{{escape(namespace)}}}:"
         self.address = locate(self.client)
         self.location = f"{self.address} (namespace {namespace})"
@@ -136,7 +136,7 @@ class RedisStore(Store):
         return self.attempt(lambda: _Subscription(self.client, f"{self.prefix}ring:{topic}"))
 
     def close(self) -> None:
-        self._line.close()
+        self.line.close()
         if self._owns_client:
             self.client.close()
 
@@ -146,7 +146,7 @@ class RedisStore(Store):
 
         def evaluate() -> Any:
             try:
-                return self._line.send("EVALSHA", script.sha, *arguments)
+                return self.line.send("EVALSHA", script.sha, *arguments)
             except exceptions.NoScriptError:
                 return self.client.eval(script.source, *arguments)
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import redis
 
+_EARNED_BY = 20
+"""A process opens it after so many steps, which one that is forked for a single job never makes."""
 _TRUSTED_FOR = 0.05
 """After this many idle seconds the server may have hung up, which is looked for before anything is sent."""
 
@@ -23,9 +25,13 @@ class Line:
         self._lock = threading.Lock()
         self._connection: Any = None
         self._used = 0.0
+        self._process, self._steps = 0, 0
 
     def send(self, *command: Any) -> Any:
-        if not (self._plain and self._lock.acquire(False)):
+        if self._process != (process := os.getpid()):
+            self._process, self._steps, self._connection = process, 0, None
+        self._steps += 1
+        if not (self._plain and self._steps > _EARNED_BY and self._lock.acquire(False)):
             return self._client.execute_command(*command)
         try:
             connection = self._ready()
@@ -33,6 +39,8 @@ class Line:
             reply = connection.read_response()
             self._used = time.monotonic()
             return reply
+        except redis.exceptions.NoScriptError:
+            raise
         except BaseException:  # its reply may still come, and would be taken for the next command's
             self._hang_up()
             raise
@@ -46,7 +54,7 @@ class Line:
 
     def _ready(self) -> Any:
         connection = self._connection
-        if connection is None or connection.pid != os.getpid():
+        if connection is None:
             pool = self._client.connection_pool
             connection = self._connection = pool.connection_class(**pool.connection_kwargs)
         elif time.monotonic() - self._used > _TRUSTED_FOR and _is_stale(connection):

@@ -65,7 +65,7 @@ class RedisStreams(RedisSteps):
         """Run a busy step from a request that was written as JSON by hand, in which escaped names need no quoting."""
         store = self._store
         arguments = (request.encode(), store.clock()) if store.clock else (request.encode(),)
-        command = partial(store.client.execute_command, "EVALSHA", script.sha, b"1", self._meta, *arguments)
+        command = partial(store.line.send, "EVALSHA", script.sha, b"1", self._meta, *arguments)
         try:
             reply = store.attempt(command)
         except self._no_script:

@@ -1,4 +1,4 @@
-"""The batches of one step. ``batches/lua/lib/batches.lua`` is the same."""
+"""The batches of one step. ``batches/lua/lib`` is the same."""
 
 from __future__ import annotations
 

@@ -33,4 +33,5 @@ for _, seen in ipairs(limit.observed) do
   if seen.expires > now then found.observed = math.min(found.observed or NEVER, seen.remaining) end
 end
 room.rules = declared  -- the caller's definition is not kept
+Room.forget_rules()
 return found

@@ -9,19 +9,23 @@ local ENDED = {succeeded = true, failed = true, cancelled = true, expired = true
 local Job, Gate, Owners, Tickers = {}, {}, {}, {}
 local deferred = {}
 
-local function on_demand(provides, define)
-  table.insert(deferred, {provides = provides, define = define})
+-- Redis defines a script's functions anew at each call, which is much of a step's time. So a file whose functions most
+-- steps can do without stands inside `lazily`, and is defined when one of them is first missed.
+local function lazily(functions, define)
+  setmetatable(functions, {__index = function(_, name)
+    setmetatable(functions, nil)
+    define()
+    return functions[name]
+  end})
 end
 
--- Defines the plugin that provides `name`, or with no name all of them.
+-- Defines the plugin that provides `name`, or with no name all of them. `deferred` has pairs: " name name ", function.
 local function require_plugin(name)
-  for _, plugin in ipairs(deferred) do
-    for _, provided in ipairs(plugin.provides) do
-      local define = (not name or name == provided) and plugin.define
-      if define then
-        plugin.define = nil
-        define()
-      end
+  for index = 2, #deferred, 2 do
+    local define = deferred[index]
+    if define and (not name or string.find(deferred[index - 1], ' ' .. name .. ' ', 1, true)) then
+      deferred[index] = false
+      define()
     end
   end
 end

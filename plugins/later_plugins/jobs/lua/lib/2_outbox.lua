@@ -7,6 +7,8 @@
 --   route:<route>    sorted set: the workers of a queue, by when their presence lapses
 -- A request with `claim` (a broker) takes what the step itself enqueues there, to publish at once.
 local Outbox = {HERE = 'here|'}
+lazily(Outbox, function()
+
 local MOST_CLAIMED, LONGEST_BACKOFF, RANK = 500, 3600000, 1e13
 local claimed, rung = {}, false
 
@@ -72,3 +74,5 @@ function Outbox.reply(result)
   end
   return {result = result, outgoing = outgoing, store = #outgoing > 0 and call('HGET', meta, 'id') or nil}
 end
+
+end)

@@ -7,7 +7,7 @@
 --   limits:due          sorted set: when the first in each limit's line may go
 --   limits:idle         sorted set: when each unused limit may have nothing left to remember
 local Room, Limit = {}, {}
-local rooms, limits, changed_rooms, changed_limits, indexed_due = {}, {}, {}, {}, {}
+local rooms, limits, changed_rooms, changed_limits, indexed_due, rules_of = {}, {}, {}, {}, {}, {}
 
 function Room.get(name)
   if not rooms[name] then
@@ -21,6 +21,11 @@ function Room.save(room)
   changed_rooms[room.name] = room
 end
 
+-- To be called when a definition or an override has changed.
+function Room.forget_rules()
+  rules_of = {}
+end
+
 -- Has every limit of the room looked at again, a few in each tick.
 function Room.rescan(room)
   call('HSET', prefix .. 'rooms:rescans', room.name, '-')
@@ -28,6 +33,7 @@ function Room.rescan(room)
 end
 
 function Room.index(room)
+  Room.forget_rules()
   local expires = NEVER
   for _, rule in pairs(room.rules) do expires = math.min(expires, rule.expires) end
   if expires < NEVER then
@@ -90,14 +96,20 @@ function Limit.poke(limit, time)
   Limit.save(limit)
 end
 
+local function overlay(rule, layer)
+  for name, value in pairs(layer) do rule[name] = value end
+end
+
 -- Every live definition holds, so the stricter one does. With none, the room is gone and holds nobody.
 function Limit.rules(limit)
+  if rules_of[limit] then return rules_of[limit] end
   local room, rules = Room.get(limit.room), {}
+  rules_of[limit] = rules
   for _, declared in pairs(room.rules) do
     local rule = {}
-    for _, layer in ipairs({declared, room.override or {}, limit.override or {}}) do
-      for name, value in pairs(layer) do rule[name] = value end
-    end
+    overlay(rule, declared)
+    if room.override then overlay(rule, room.override) end
+    if limit.override then overlay(rule, limit.override) end
     if not (rule.period and rule.times) then rule.times = nil end
     rule.capacity = rule.times and (rule.window == 'bucket' and rule.burst or rule.times)
     table.insert(rules, rule)

@@ -1,7 +1,6 @@
 -- The three kinds of window. Each says how much is `used` and when an amount of it `frees`.
 -- Fixed windows and buckets keep a meter, which is `charge`d and `refund`ed beside the log.
-local Windows = {sliding = {}, fixed = {}, bucket = {}}
-local MOST_LOWS = 32
+local Windows = {sliding = {}}
 
 function Windows.sliding.used(limit, rule)
   return Log.used(limit, rule.period)
@@ -10,6 +9,11 @@ end
 function Windows.sliding.frees(limit, rule, amount)
   return Log.frees(limit, rule.period, amount)
 end
+
+lazily(Windows, function()
+
+Windows.fixed, Windows.bucket = {}, {}
+local MOST_LOWS = 32
 
 function Windows.fixed.name(rule)
   return 'fixed:' .. int(rule.period)
@@ -89,3 +93,5 @@ function Windows.bucket.refund(meter, amount, _, number)
   end
   meter.used = meter.used - amount
 end
+
+end)

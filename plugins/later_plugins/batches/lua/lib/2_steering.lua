@@ -1,0 +1,129 @@
+-- What is done to a batch as a whole. Counting a member that is not the last needs none of it.
+table.insert(Tickers, function() return Batch.work() end)
+lazily(Batch, function()
+
+local OPEN_FOR, SWEEP, CALLBACKS = 86400000, 200, {'on_complete', 'on_success'}
+
+function Batch.delete(batch)
+  call('UNLINK', Batch.key(batch))
+  for _, part in ipairs({'results', 'errors', 'order', 'reruns', 'keys', 'children'}) do
+    call('UNLINK', Batch.key(batch, part))
+  end
+  call('ZREM', prefix .. 'batches', batch.id)
+  batches[batch.id], changed_batches[batch.id] = false, nil
+end
+
+function Batch.launch_callback(batch, name)
+  local stored = call('HGET', Batch.key(batch), name)
+  batch.failed_callbacks[name] = nil
+  if not stored then return end
+  local draft = cjson.decode(stored)
+  batch.launched = batch.launched + 1
+  draft.id = batch.uid .. '-' .. batch.launched
+  draft.owner = {kind = 'callback', id = batch.id, uid = batch.uid, key = name}
+  Job.launch(draft)
+end
+
+-- Makes an ended batch, and those above it, unfinished again. If it `changes`, its callbacks run again.
+function Batch.reopen(batch, changes)
+  local parent = parent_of(batch)
+  if parent and batch.counted then
+    parent[batch.counted], batch.counted = parent[batch.counted] - 1, nil
+    call('HDEL', Batch.key(parent, 'errors'), batch.name)
+  end
+  if parent and (batch.done or (changes and batch.announced)) then Batch.reopen(parent, changes) end
+  batch.done = nil
+  if changes then batch.announced = nil end
+  Batch.save(batch)
+end
+
+function Batch.hold_open(batch)
+  Batch.reopen(batch)
+  batch.open, batch.expires, batch.excused = true, now + OPEN_FOR, nil
+end
+
+-- Closes the block. `aborted` says why it did not run to its end.
+function Batch.close(batch, aborted)
+  if batch.aborted and not aborted then Batch.reopen(batch, true) end
+  batch.open, batch.aborted = nil, aborted
+  Batch.settle(batch)
+end
+
+-- Cancels what has not started. Until the sweep reaches them, members are refused at their start.
+function Batch.stop(batch, leave_open)
+  if batch.done then return end
+  if not batch.stopped then batch.stopped, batch.sweep = true, {kind = 'cancel', next = 0, stop = batch.total} end
+  if not leave_open then batch.open = nil end
+  Batch.save(batch)
+end
+
+-- Starts the rerun of failed members, or else of failed callbacks. Returns how many there are.
+function Batch.retry(batch)
+  Batch.save(batch)
+  if batch.failed > 0 then
+    Batch.reopen(batch, call('EXISTS', Batch.key(batch, 'reruns')) == 1)
+    batch.stopped, batch.sweep = nil, {kind = 'retry', next = 0, stop = batch.total}
+    return batch.failed
+  end
+  local count = 0
+  for _, name in ipairs(CALLBACKS) do
+    if batch.failed_callbacks[name] then
+      Batch.launch_callback(batch, name)
+      count = count + 1
+    end
+  end
+  return count
+end
+
+function Batch.forget_failure(batch, key)
+  if call('HDEL', Batch.key(batch, 'errors'), key) == 0 then return false end
+  call('HDEL', Batch.key(batch, 'reruns'), key)
+  batch.failed = batch.failed - 1
+  Batch.reopen(batch, true)
+  return true
+end
+
+local function sweep_member(batch, kind, key)
+  local child_id = call('HGET', Batch.key(batch, 'children'), key)
+  if child_id then
+    local child = Batch.get(child_id)
+    if not child or parent_of(child) ~= batch then return end
+    if kind == 'cancel' then return Batch.stop(child) end
+    if child.counted ~= 'failed' then return end
+    child.excused = true
+    Batch.reopen(child)
+    Batch.retry(child)
+    Batch.settle(child)
+  elseif kind == 'cancel' then
+    local job = Job.get(call('HGET', Batch.key(batch, 'keys'), key) or key)
+    if job and job.owner and job.owner.uid == batch.uid then Job.cancel(job) end
+  else
+    local draft = call('HGET', Batch.key(batch, 'reruns'), key)
+    if draft and Batch.forget_failure(batch, key) then Job.rerun(cjson.decode(draft)) end
+  end
+end
+
+-- Does a bounded share of the sweeps and expiries that are due, and returns when there is more.
+function Batch.work()
+  Batch.flush()
+  local budget = SWEEP
+  for _, id in ipairs(due_in(prefix .. 'batches', 20)) do
+    local batch = Batch.get(id)
+    local sweep = batch and batch.sweep
+    if sweep and budget > 0 then
+      local stop = math.min(sweep.next + budget, sweep.stop)
+      for _, key in ipairs(stop > 0 and call('LRANGE', Batch.key(batch, 'order'), sweep.next, stop - 1) or {}) do
+        if batch.sweep == sweep then sweep_member(batch, sweep.kind, key) end
+      end
+      budget, sweep.next = budget - (stop - sweep.next), stop
+      if batch.sweep == sweep and stop == sweep.stop then batch.sweep = nil end
+      Batch.settle(batch)
+    elseif batch and batch.open and batch.expires <= now then
+      Batch.close(batch, 'it was left open for a day')
+    end
+  end
+  Batch.flush()
+  return select(2, first(prefix .. 'batches')) or NEVER
+end
+
+end)
