@@ -25,7 +25,8 @@ class RedisBatches(RedisSteps):
         self, batch_id: str, members: Sequence[Member], *, filling: bool, claim: str | None
     ) -> Reply[dict[str, Any] | None]:
         listed = [{"key": key, "draft": draft} if key else {"draft": draft} for key, draft in members]
-        return self._reply(_LUA.add, id=batch_id, members=listed, filling=filling, claim=claim)
+        drafts = [member.draft for member in members]
+        return self._reply(_LUA.add, drafts, id=batch_id, members=listed, filling=filling, claim=claim)
 
     def change(
         self, batch_id: str, action: str | None, *, aborted: str | None = None, claim: str | None = None

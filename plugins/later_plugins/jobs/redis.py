@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -32,10 +32,14 @@ class RedisSteps:
         times = {"lease": now.lease, "retention": now.retention, "dead_retention": now.dead_retention}
         return self._store.run(script, **times, **request)
 
-    def _reply(self, script: Script, /, **request: Any) -> Reply[Any]:
+    def _reply(self, script: Script, drafts: Iterable[Draft] = (), /, **request: Any) -> Reply[Any]:
+        """``drafts`` give the payloads that the script does not send back."""
         reply = self._run(script, **request)
         if reply["outgoing"] and reply.get("store") != self._store.id:
             self._store.identify()  # it was wiped since this process met it, and workers would refuse the old id
+        payloads = {draft["id"]: draft["payload"] for draft in drafts}
+        for job in reply["outgoing"]:
+            job.setdefault("payload", payloads.get(job["id"]))
         return Reply(reply.get("result"), [outgoing_of(self._store.id, job) for job in reply["outgoing"]])
 
     def _pages(self, index: str) -> Iterator[list[str]]:

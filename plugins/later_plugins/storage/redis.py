@@ -81,11 +81,12 @@ class RedisStore(Store):
         if isinstance(target, redis.ConnectionPool):
             target = redis.Redis(connection_pool=target)
         self.client: Any = connect(target) if isinstance(target, str) else target
-        self.line = Line(self.client)
+        self._line = Line(self.client)
         self.prefix = f"{key_prefix}{{{escape(namespace)}}}:"
         self.address = locate(self.client)
         self.location = f"{self.address} (namespace {namespace})"
         self._meta = self.prefix + "meta"
+        self._keys = (b"1", self._meta.encode())
         self._allow_eviction = allow_eviction
 
     @property
@@ -136,17 +137,20 @@ class RedisStore(Store):
         return self.attempt(lambda: _Subscription(self.client, f"{self.prefix}ring:{topic}"))
 
     def close(self) -> None:
-        self.line.close()
+        self._line.close()
         if self._owns_client:
             self.client.close()
 
     def _run(self, script: Script, request: dict[str, Any]) -> Any:
-        text = _encode({name: value for name, value in request.items() if value is not None})
-        arguments = (1, self._meta, text, self.clock() if self.clock else "")
+        return self.evaluate(script, _encode({name: value for name, value in request.items() if value is not None}))
+
+    def evaluate(self, script: Script, request: str) -> Any:
+        """Like ``run``, for a store that has been identified and a request that is JSON already."""
+        arguments = (*self._keys, request.encode(), self.clock()) if self.clock else (*self._keys, request.encode())
 
         def evaluate() -> Any:
             try:
-                return self.line.send("EVALSHA", script.sha, *arguments)
+                return self._line.send("EVALSHA", script.sha, *arguments)
             except exceptions.NoScriptError:
                 return self.client.eval(script.source, *arguments)
 

@@ -35,7 +35,6 @@ def _script(name: str) -> Script:
 
 
 _TAKE, _SETTLE = _script("take"), _script("settle")
-_parse = json.JSONDecoder().raw_decode
 
 
 class _Writer(threading.local):
@@ -54,23 +53,11 @@ _writer = _Writer()
 
 
 class RedisStreams(RedisSteps):
+    """The busy steps write their requests as JSON by hand, in which escaped names need no quoting."""
+
     def __init__(self, store: RedisStore) -> None:
-        from redis.exceptions import NoScriptError
-
         super().__init__(store)
-        self._no_script, self._meta = NoScriptError, f"{store.prefix}meta".encode()
         store.identify()
-
-    def _quickly(self, script: Script, request: str) -> Any:
-        """Run a busy step from a request that was written as JSON by hand, in which escaped names need no quoting."""
-        store = self._store
-        arguments = (request.encode(), store.clock()) if store.clock else (request.encode(),)
-        command = partial(store.line.send, "EVALSHA", script.sha, b"1", self._meta, *arguments)
-        try:
-            reply = store.attempt(command)
-        except self._no_script:
-            return store.run(script, **json.loads(request))
-        return _parse(reply if isinstance(reply, str) else reply.decode())[0]
 
     def _on(self, script: str, stream: str, **request: Any) -> Any:
         return self._store.run(_script(script), stream=stream, defaults=DEFAULTS.get(stream), **request)
@@ -82,7 +69,7 @@ class RedisStreams(RedisSteps):
         writer, serial = _writer.next()
         head = f'"stream":"{stream}","version":"{version}","writer":"{writer}","serial":"{serial}"'
         more = f',"delay":{delay}' if delay else ""
-        return self._quickly(_APPEND, f'{{{head}{more},"entries":[{",".join(map(_quote, entries))}]}}')
+        return self._store.evaluate(_APPEND, f'{{{head}{more},"entries":[{",".join(map(_quote, entries))}]}}')
 
     def emit(
         self, version: str, entries: Sequence[str], delay: int | None, correlation_id: str | None, claim: str | None
@@ -116,7 +103,7 @@ class RedisStreams(RedisSteps):
     ) -> Any:
         if setup is None and not quiet:
             more = f',"lease":{lease}' if lease else ""
-            return self._quickly(_TAKE, f'{{"stream":"{stream}","group":"{group}","count":{count:d}{more}}}')
+            return self._store.evaluate(_TAKE, f'{{"stream":"{stream}","group":"{group}","count":{count:d}{more}}}')
         return self._on("take", stream, group=group, count=count, setup=setup, lease=lease, quiet=quiet or None)
 
     def settle(
@@ -130,7 +117,7 @@ class RedisStreams(RedisSteps):
     ) -> int:
         if action == "ack":
             request = f'{{"stream":"{stream}","group":"{group}","action":"ack","spans":{spans}}}'
-            return int(self._quickly(_SETTLE, request))
+            return int(self._store.evaluate(_SETTLE, request))
         return int(self._on("settle", stream, group=group, action=action, spans=spans, delay=delay, reason=reason))
 
     def dispatch(self, stream: str, group: str, jobs: Sequence[Mapping[str, Any]], claim: str | None) -> Reply[Any]:

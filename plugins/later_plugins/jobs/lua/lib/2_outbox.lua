@@ -64,12 +64,13 @@ function Outbox.workers(route)
     + call('ZCOUNT', prefix .. 'route:' .. any, '(' .. int(now), '+inf')
 end
 
--- The reply of a step that may have claimed jobs.
-function Outbox.reply(result)
+-- The reply of a step that may have claimed jobs. `drafted` has the ids of those whose payloads the caller has.
+function Outbox.reply(result, drafted)
   local outgoing = {}
   for _, job in ipairs(claimed) do
     if Outbox.wants(job) then
-      table.insert(outgoing, Outbox.describe(job, call('HGET', Job.key(job.id), 'payload') or ''))
+      local payload = not (drafted and drafted[job.id]) and (call('HGET', Job.key(job.id), 'payload') or '') or nil
+      table.insert(outgoing, Outbox.describe(job, payload))
     end
   end
   return {result = result, outgoing = outgoing, store = #outgoing > 0 and call('HGET', meta, 'id') or nil}

@@ -66,7 +66,8 @@ end
 
 function Group.hold(stream, group, from, to, deliveries, due, copied)
   if from > to then return end
-  local member = string.format('%d %d %d %d %d', from, to, deliveries, due, copied and 1 or 0)
+  -- Padded, since runs that are due together are taken in the order of their text.
+  local member = string.format('%015d %d %d %d %d', from, to, deliveries, due, copied and 1 or 0)
   call('ZADD', Group.key(stream, group, 'held'), string.format('%d', from), member)
   call('ZADD', Group.key(stream, group, 'due'), string.format('%d', due), member)
   group.pending = group.pending + to - from + 1
