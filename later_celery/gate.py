@@ -71,9 +71,10 @@ class Gate:
         if stamp and stamp.ended:
             _announce(message, fields["id"], stamp.ended, proceed)
             return None
-        if fields["id"] in state.revoked and stamp:
+        revoked = fields["id"] in state.revoked
+        if revoked and stamp:
             report_unstarted(self._host, stamp.ticket.id, Outcome("cancelled"))
-        if fields["id"] in state.revoked or not (self._rooms or stamp):
+        if revoked or not (self._rooms or stamp):
             return proceed()
 
         base, redelivered = stamp.base if stamp else 0, bool(message.delivery_info.get("redelivered"))

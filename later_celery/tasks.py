@@ -15,10 +15,11 @@ from kombu.exceptions import EncodeError
 
 from later_plugins.core import jsonvalue
 from later_plugins.core.errors import ConfigurationError, Failure, SerializationError
+from later_plugins.core.hosts import Host
 from later_plugins.core.messages import Outcome
 from later_plugins.jobs.plugins import revived
 from later_plugins.rooms.retry_after import RetryAfter
-from later_plugins.rooms.task_rooms import rooms_of
+from later_plugins.rooms.task_rooms import TaskRooms, rooms_of
 from later_plugins.runtime.attempt import Attempt, pass_in_place
 from later_plugins.runtime.carrying import carrier
 from later_plugins.runtime.reports import report_unstarted
@@ -44,15 +45,20 @@ eager_attempts: dict[str, Attempt] = {}
 class Tracked(_Task):  # type: ignore[misc]
     """Goes in front of a task's own class. What it learns of an attempt is kept on Celery's request."""
 
+    @functools.cached_property
+    def _later_place(self) -> tuple[Host, TaskRooms]:
+        host = host_of(self.app)
+        return host, rooms_of(host, self, self.name)
+
     def start_strategy(self, app: Any, consumer: Any, **options: Any) -> Gate:
         return Gate(self, consumer, super().start_strategy(app, consumer, **options))
 
     def before_start(self, task_id: str, args: Any, kwargs: Any) -> None:
-        request, host = self.request, host_of(self.app)
+        request = self.request
         if request.is_eager:
             request.later_eager = eager_attempts.get(task_id)
         else:
-            rooms = rooms_of(host, self, self.name)
+            host, rooms = self._later_place
             if stamp := Stamp.read(request, task_id):
                 attempt = request.later_attempt = Attempt(host, stamp.ticket, stamp.token, rooms)
                 if not attempt.start(args, kwargs):
@@ -103,6 +109,7 @@ def install(task: Any) -> Callable[[], None] | None:
 
     def uninstall() -> None:
         task.__class__, task.__trace__ = own, None
+        vars(task).pop("_later_place", None)
         for name in [name for name, value in added.items() if vars(task).get(name) is value]:
             del vars(task)[name]
             if name in before:

@@ -75,16 +75,16 @@ def test_a_step_that_is_interrupted_leaves_no_reply_for_the_next(busy):
 
 def test_a_connection_that_the_server_closed_while_it_was_idle_is_no_outage(busy):
     known = busy.id
-    busy.client.client_kill_filter(_id=busy._line.send("CLIENT ID"))
+    busy.client.client_kill_filter(_id=busy._line.send("CLIENT", b"ID"))
     with mock.patch.object(redis_line, "_TRUSTED_FOR", 0), waiting_up_to(0):
         assert busy.identify() == known
 
 
 def test_a_forked_child_steps_on_a_connection_of_its_own(busy):
-    parents = busy._line.send("CLIENT ID")
+    parents = busy._line.send("CLIENT", b"ID")
     if not (child := os.fork()):
-        os._exit(busy._line.send("CLIENT ID") == parents)
-    assert (os.waitpid(child, 0)[1], busy._line.send("CLIENT ID")) == (0, parents)
+        os._exit(busy._line.send("CLIENT", b"ID") == parents)
+    assert (os.waitpid(child, 0)[1], busy._line.send("CLIENT", b"ID")) == (0, parents)
 
 
 def test_a_listener_hears_again_after_a_restart(tmp_path):

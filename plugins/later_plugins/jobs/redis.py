@@ -29,8 +29,9 @@ class RedisSteps:
 
     def _run(self, script: Script, /, **request: Any) -> Any:
         now = settings()
-        times = {"lease": now.lease, "retention": now.retention, "dead_retention": now.dead_retention}
-        return self._store.run(script, **times, **request)
+        return self._store.run(
+            script, lease=now.lease, retention=now.retention, dead_retention=now.dead_retention, **request
+        )
 
     def _reply(self, script: Script, drafts: Iterable[Draft] = (), /, **request: Any) -> Reply[Any]:
         """``drafts`` give the payloads that the script does not send back."""

@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from uuid import uuid4
@@ -86,7 +87,7 @@ class RedisStore(Store):
         self.address = locate(self.client)
         self.location = f"{self.address} (namespace {namespace})"
         self._meta = self.prefix + "meta"
-        self._keys = (b"1", self._meta.encode())
+        self._key = self.client.get_encoder().encode(self._meta)
         self._allow_eviction = allow_eviction
 
     @property
@@ -99,7 +100,13 @@ class RedisStore(Store):
         """Run one step. It may run twice if a reply is lost. Fields that are ``None`` reach Lua as ``nil``."""
         if self._id is None:
             self.identify()
-        return self._run(script, request)
+        return self.evaluate(script, _encode({name: value for name, value in request.items() if value is not None}))
+
+    def evaluate(self, script: Script, request: str) -> Any:
+        """Like ``run``, for a store that has been identified and a request that is JSON already."""
+        now = b"%d" % self.clock() if self.clock else b""
+        reply = self.attempt(partial(self._send, script, (b"1", self._key, request.encode(), now)))
+        return _decode(reply if isinstance(reply, str) else reply.decode())[0]
 
     def attempt(self, command: Callable[[], T]) -> T:
         """Run a command, waiting for a server that is away for as long as ``patience`` allows."""
@@ -115,7 +122,7 @@ class RedisStore(Store):
     def identify(self) -> str:
         if self._id is None and not self._allow_eviction:
             self._refuse_eviction()
-        found = self._run(IDENTIFY, {"id": self._id or uuid4().hex[:12], "format": FORMAT})
+        found = self.evaluate(IDENTIFY, _encode({"id": self._id or uuid4().hex[:12], "format": FORMAT}))
         if found["format"] > FORMAT:
             raise ConfigurationError(
                 f"the store {self.location} is in format {found['format']}, and this version of later-plugins "
@@ -141,21 +148,11 @@ class RedisStore(Store):
         if self._owns_client:
             self.client.close()
 
-    def _run(self, script: Script, request: dict[str, Any]) -> Any:
-        return self.evaluate(script, _encode({name: value for name, value in request.items() if value is not None}))
-
-    def evaluate(self, script: Script, request: str) -> Any:
-        """Like ``run``, for a store that has been identified and a request that is JSON already."""
-        arguments = (*self._keys, request.encode(), self.clock()) if self.clock else (*self._keys, request.encode())
-
-        def evaluate() -> Any:
-            try:
-                return self._line.send("EVALSHA", script.sha, *arguments)
-            except exceptions.NoScriptError:
-                return self.client.eval(script.source, *arguments)
-
-        reply = self.attempt(evaluate)
-        return _decode(reply if isinstance(reply, str) else reply.decode())[0]
+    def _send(self, script: Script, arguments: tuple[bytes, ...]) -> Any:
+        try:
+            return self._line.send("EVALSHA", script.sha.encode(), *arguments)
+        except exceptions.NoScriptError:
+            return self.client.execute_command("EVAL", script.source, *arguments)
 
     def _refuse_eviction(self) -> None:
         policy = ""

@@ -27,15 +27,16 @@ class Line:
         self._used = 0.0
         self._process, self._steps = 0, 0
 
-    def send(self, *command: Any) -> Any:
+    def send(self, name: str, *arguments: bytes) -> Any:
         if self._process != (process := os.getpid()):
             self._process, self._steps, self._connection = process, 0, None
         self._steps += 1
         if not (self._plain and self._steps > _EARNED_BY and self._lock.acquire(False)):
-            return self._client.execute_command(*command)
+            return self._client.execute_command(name, *arguments)
         try:
             connection = self._ready()
-            connection.send_command(*command, check_health=False)
+            parts = [b"$%d\r\n%b\r\n" % (len(part), part) for part in (name.encode(), *arguments)]
+            connection.send_packed_command([b"*%d\r\n%b" % (len(parts), b"".join(parts))], check_health=False)
             reply = connection.read_response()
             self._used = time.monotonic()
             return reply

@@ -9,5 +9,5 @@ end
 local job = Job.get(request.id)
 if not job or job.attempt < request.attempt then return {action = 'unknown', state = ''} end
 if job.attempt > request.attempt then return {action = 'drop', state = 'superseded'} end
-Gate.declare(request.rooms, true)
+if request.rooms then Gate.declare(request.rooms, true) end
 return Job.start(job, request.token)

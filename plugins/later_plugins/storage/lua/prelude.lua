@@ -19,6 +19,8 @@ local function int(number)
   return string.format('%.0f', number)
 end
 
+local now_text = int(now)
+
 local function ring(topic)
   call('PUBLISH', prefix .. 'ring:' .. topic, '')
 end
@@ -31,5 +33,5 @@ end
 
 -- Up to `count` members of a sorted set whose time has come.
 local function due_in(key, count)
-  return call('ZRANGEBYSCORE', key, '-inf', int(now), 'LIMIT', 0, count)
+  return call('ZRANGEBYSCORE', key, '-inf', now_text, 'LIMIT', 0, count)
 end

@@ -94,8 +94,8 @@ end
 
 -- Every change of state passes here, and adds a line to the history.
 function Job.move(job, state, detail)
-  if job.state == 'queued' then
-    call('ZREM', prefix .. 'sent:' .. job.route, job.id)
+  -- A queued job is watched or in an outbox, never both.
+  if job.state == 'queued' and call('ZREM', prefix .. 'sent:' .. job.route, job.id) == 0 then
     local outbox = prefix .. 'outbox:' .. (Job.pulled(job) and job.route or Job.broker(job))
     call('ZREM', outbox, job.id)
     if Job.pulled(job) and call('EXISTS', outbox) == 0 then
@@ -108,7 +108,8 @@ function Job.move(job, state, detail)
     call('ZREM', prefix .. 'trash', job.id)
   end
   job.state, job.expires, job.token, job.retrying, job.missed = state, nil, nil, nil, nil
-  histories[job.id] = (histories[job.id] or '') .. cjson.encode({now, state, job.attempt, detail or ''}) .. '\n'
+  local line = string.format('[%s,"%s",%d,%s]\n', now_text, state, job.attempt, detail and cjson.encode(detail) or '""')
+  histories[job.id] = (histories[job.id] or '') .. line
   Job.save(job)
 end
 

@@ -13,7 +13,7 @@ function Job.finish(job, state, value, failure, seen)
   local key = Job.key(job.id)
   local published = job.state == 'queued' and call('ZSCORE', prefix .. 'sent:' .. job.route, job.id)
   local held = job.state ~= 'running' and not published
-  Gate.leave(job, job.state == 'running' and state or nil)
+  if job.needs then Gate.leave(job, job.state == 'running' and state or nil) end
   Job.move(job, state)
   if job.route == Outbox.HERE then return Job.delete(job) end
 
@@ -54,7 +54,8 @@ function Job.start(job, token)
     return Job.start(job, token)
   end
   job.adopted, job.rerun = true, nil
-  local passed, refusal = Gate.start(job)
+  local passed, refusal = true, nil
+  if job.needs then passed, refusal = Gate.start(job) end
   if not passed then
     Job.move(job, 'waiting', 'sent back')
     return {action = 'park', state = job.state}
