@@ -37,6 +37,7 @@ class RQDriver:
         self._bench = bench
         self._serializers: dict[str, Any] = {}
         self._workers: dict[str, Any] = {}
+        self._interruption: BaseException | None = None
         driver, schedule, perform, create = self, ScheduledJobRegistry.schedule, rq.job.Job.perform, rq.Queue.create_job
 
         enqueue_at: Any = rq.Queue.enqueue_at
@@ -67,6 +68,11 @@ class RQDriver:
                 return perform(job)
             except Exception as error:
                 failure = Failure.of(error)
+                raise
+            except SystemExit:
+                raise
+            except BaseException as error:  # Ctrl-C, or one of pytest's ways of ending a test
+                driver._interruption = error
                 raise
             finally:
                 if name := name_of(job):
@@ -135,6 +141,9 @@ class RQDriver:
                 worker = self._worker(queue)
                 if found := worker.dequeue_job_and_maintain_ttl(None):
                     worker.execute_job(*found)
+                interruption, self._interruption = self._interruption, None
+                if interruption:  # RQ took it for the job's failure
+                    raise interruption
                 return True
         return False
 

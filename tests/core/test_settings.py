@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from later_plugins.core.errors import ConfigurationError
-from later_plugins.core.settings import configure, overridden, settings
+from later_plugins.core.settings import configure, overridden, pinned, settings
 
 
 def test_configure_beats_the_environment_and_none_gives_way_to_it(monkeypatch):
@@ -64,3 +64,11 @@ def test_an_override_is_undone_with_whatever_was_set_inside_it():
 def test_the_repr_holds_no_password():
     configure(store="redis://:hunter2@localhost")
     assert "hunter2" not in repr(settings())
+
+
+def test_a_pin_outlasts_one_inside_it():
+    with pinned(lease="5s"):
+        with pinned(namespace="inner"):
+            assert (settings().lease, settings().namespace) == (5_000, "inner")
+        configure(lease="9s")
+        assert (settings().lease, settings().namespace) == (5_000, "later")

@@ -164,3 +164,13 @@ def test_a_mocked_task_keeps_its_room_and_the_mock_reaches_no_other_test(later, 
         first, *_ = (fetch.delay(1) for _ in range(11))
         later.drain()
     assert (first.get(0), fetch) == ("mock" if mocked else 2, have_waiting(1))
+
+
+def press_ctrl_c():
+    raise KeyboardInterrupt
+
+
+def test_ctrl_c_in_an_rq_job_ends_the_test(later):
+    later.rq_queue.enqueue(press_ctrl_c)
+    with pytest.raises(KeyboardInterrupt):
+        later.drain()

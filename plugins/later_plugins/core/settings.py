@@ -100,12 +100,14 @@ def environment() -> dict[str, str]:
 @contextmanager
 def pinned(**options: Any) -> Iterator[None]:
     """Apply options for a block, whatever is configured inside it."""
+    outer = dict(_pinned)
     with overridden():
         _pinned.update({name: _READERS[name](value, name) for name, value in options.items()})
         try:
             yield
         finally:
             _pinned.clear()
+            _pinned.update(outer)
 
 
 @contextmanager
