@@ -1,6 +1,7 @@
 """Batches of no-op members on Redis, timed from the first send until every result has been read.
 
-A chord is timed until its callback has the results.
+A chord is timed until its callback has the results. The two take turns, and each figure is the median of five rounds on
+Celery and three on RQ.
 
 Celery has two prefork workers of two; RQ has two ``SimpleWorker``s, ours or stock. The sender's memory is how much its
 peak grows, by ``tracemalloc``, while it feeds a generator with no worker running. Reading is the best of five.
@@ -23,7 +24,7 @@ from later_plugins import Batch, BatchResults
 from tests.support.waiting import wait_until
 
 from .fleet import CeleryFleet
-from .support import ROOT, Lab, Row, lab, timed
+from .support import ROOT, Lab, Row, in_turns, lab, timed
 
 COUNT, MANY = 10_000, 100_000
 
@@ -52,12 +53,19 @@ def _on_celery(place: Lab) -> Iterator[Row]:
     def calls(number: int):
         return later_celery.call(tasks.member, number)
 
-    def send_chord():
-        return chord([tasks.chord_member.s(number) for number in range(COUNT)], tasks.gather.s()).delay()
+    def batch() -> float:
+        return timed(lambda: _gather(calls, COUNT))
+
+    def send_chord() -> None:
+        chord([tasks.chord_member.s(number) for number in range(COUNT)], tasks.gather.s()).delay()
+        fleet.notes("gathered", 1)
+
+    def as_chord() -> float:
+        fleet.forget()
+        return timed(send_chord)
 
     with fleet.running():
-        ours, work = timed(lambda: _gather(calls, COUNT)), f"{COUNT:,} members gathered on Celery"
-        theirs = timed(lambda: (send_chord(), fleet.notes("gathered", 1)))
+        (ours, theirs), work = in_turns(5, batch, as_chord), f"{COUNT:,} members gathered on Celery"
         yield Row(work, "/s", COUNT / ours, "chord", COUNT / theirs, at_least=1.5)
         large = timed(lambda: ids.append(_gather(calls, MANY)))
         yield Row(
@@ -89,16 +97,18 @@ def _on_rq(place: Lab) -> Iterator[Row]:
     def batch() -> None:
         _gather(lambda number: later_rq.call(operator.neg, number), COUNT)
 
-    times = []
-    for kind, work in (("later_rq.SimpleWorker", batch), ("rq.SimpleWorker", group)):
+    def served(kind: str, work) -> float:
         client.flushdb()
         command = [sys.executable, "-m", "rq.cli", "worker", "-q", "-u", url, "-w", kind]
         workers = [place.processes.start(command, cwd=ROOT) for _ in range(2)]
         wait_until(lambda: rq.Worker.count(client) == 2)
-        times.append(timed(work))
+        seconds = timed(work)
         for worker in workers:
             worker.stop()
-    yield Row(f"{COUNT:,} members gathered on RQ", "/s", COUNT / times[0], "Group", COUNT / times[1], at_least=1)
+        return seconds
+
+    ours, theirs = in_turns(3, lambda: served("later_rq.SimpleWorker", batch), lambda: served("rq.SimpleWorker", group))
+    yield Row(f"{COUNT:,} members gathered on RQ", "/s", COUNT / ours, "Group", COUNT / theirs, at_least=1)
 
 
 def run() -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """What every benchmark shares. Each module here whose name starts with ``bench_`` has ``run()``, which yields rows."""
 
+import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -60,3 +61,9 @@ def timed(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()
     return time.perf_counter() - began
+
+
+def in_turns(rounds: int, *contenders: Callable[[], float]) -> list[float]:
+    """The median of each one's figure. They take turns, since a machine's speed drifts."""
+    figures = [[measure() for measure in contenders] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*figures, strict=True)]
