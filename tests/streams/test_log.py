@@ -88,6 +88,14 @@ def test_a_delayed_event_appears_later_and_holds_up_nothing(orders, clock):
     assert (orders["g"].next().deliveries, offsets(orders.replay())) == (1, [0, 1])
 
 
+def test_events_that_fall_due_together_keep_their_order(orders, clock):
+    for _ in range(12):
+        orders.publish("late", delay="1m")
+    assert orders["g"].take() == []
+    clock.advance(60_000)
+    assert offsets(orders["g"].take(12)) == list(range(12))
+
+
 def test_publishing_while_handling_an_event_fills_in_its_lineage(orders):
     orders.publish("first")
     consumer = orders["g"]
