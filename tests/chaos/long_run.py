@@ -13,5 +13,6 @@ SECONDS = float(os.environ.get("CHAOS_SECONDS", "120"))
 @pytest.mark.timeout(300 + 3 * SECONDS)
 @pytest.mark.parametrize("setup", SETUPS)
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_guarantees_hold_through_a_long_storm(request, setup, seed):
+def test_the_guarantees_hold_through_a_long_storm(request, monkeypatch, setup, seed):
+    monkeypatch.setenv("CHAOS_RUSH", "300")
     assert_survives(request, setup, seed, SECONDS)
