@@ -71,6 +71,8 @@ class InstallStep(_Step):  # type: ignore[misc]
 class PumpStep(_Step):  # type: ignore[misc]
     requires = ("celery.worker.consumer.tasks:Tasks",)
     pump: Pump | None = None
+    _complaint: str | None = None
+    """Celery starts this step again each time that it reconnects to its broker."""
 
     def start(self, consumer: Any) -> None:
         host = host_of(consumer.app)
@@ -80,12 +82,14 @@ class PumpStep(_Step):  # type: ignore[misc]
             return [queue.name for queue in consumer.task_consumer.queues] if consumer.task_consumer else []
 
         self.pump = Pump(host, consumer.hostname, queues, lambda: rooms)
+        self.pump.complaint = self._complaint
         self.pump.start()
 
     def stop(self, consumer: Any) -> None:
         pump, self.pump = self.pump, None
         if pump:
             pump.stop()
+            self._complaint = pump.complaint
 
     shutdown = stop
 

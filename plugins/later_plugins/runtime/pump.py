@@ -37,6 +37,8 @@ class Pump:
         self, host: Host, name: str, queues: Callable[[], Sequence[str]], rooms: Callable[[], Iterable[TaskRooms]]
     ) -> None:
         self.host = host
+        self.complaint: str | None = None
+        """What holds it up, which is logged once, as is its end."""
         self._id, self._name = uuid4().hex, name
         self._queues, self._rooms = queues, rooms
         self._store: Store | None = None
@@ -110,7 +112,6 @@ class Pump:
         """Pump until ``stop``."""
         listener: Listener | None = None
         heard: Store | None = None
-        complaint = None
         while not self._stopping.is_set():
             try:
                 with forks.kept_out(), waiting_up_to(0):
@@ -119,15 +120,15 @@ class Pump:
                         if stale:
                             stale.close()
                     wait = self._turn()
-                if complaint:
+                if self.complaint:
                     log.warning("the pump is working again")
-                complaint = None
+                self.complaint = None
                 if wait > 0:
                     listener.wait(wait)
             except Exception as error:
-                if str(error) != complaint:
+                if str(error) != self.complaint:
                     log.error("the pump is held up: %s", error, exc_info=not isinstance(error, LaterError))
-                complaint = str(error)
+                self.complaint = str(error)
                 self._stopping.wait(_PAUSE_AFTER_ERROR)
         if listener:
             listener.close()
