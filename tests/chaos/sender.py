@@ -6,6 +6,7 @@ import sys
 import time
 import traceback
 from contextlib import suppress
+from datetime import datetime, timedelta, timezone
 
 import kombu.exceptions
 import redis
@@ -63,6 +64,9 @@ def rush(_, name):
     with later.Batch(name, on_complete=later.call(app.callback)) as members:
         members.extend([later.call(app.plain) for _ in range(RUSH)])
     note("batch", name, total=RUSH)
+    due = datetime.now(timezone.utc) + timedelta(seconds=1)
+    for _ in range(RUSH if HOST == "local" else 0):  # which takes no member by the handful
+        note("job", later.defer(later.call(app.plain), at=due).id)
     _rushes.append(name)
 
 

@@ -20,6 +20,12 @@ def held(name):
     return turn
 
 
+def die_after_the_next_take():
+    from later_plugins.local.slot import Slot
+
+    Slot.hold = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+
+
 def poison():
     note("poison")
     os.kill(os.getpid(), signal.SIGKILL)

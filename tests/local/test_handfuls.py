@@ -13,7 +13,7 @@ ODD = range(100, COUNT, 61)
 
 @pytest.fixture(params=["local-sqlite-sqlite", "local-redis-redis"])
 def rig(request):
-    with running(request, request.param) as rig:
+    with running(request, request.param, app="tests.local.app") as rig:
         yield rig
 
 
@@ -48,3 +48,13 @@ def test_a_job_that_turns_out_slow_holds_up_neither_the_outcomes_before_it_nor_t
     assert handed_back(jobs)
     rig.release("brisk")
     assert [job.result(60) for job in jobs] == sorted(trail(rig)) == list(range(COUNT))
+
+
+def test_what_a_child_took_in_the_instant_before_it_died_is_handed_back_at_once(rig):
+    for number in range(100):
+        rig.send("brisk", number)
+    rig.send("die_after_the_next_take")
+    jobs = [rig.send("brisk", number) for number in range(100, 200)]
+    assert rig.worker("-c", "1", "--burst", wait=False).wait() == 0
+    assert sorted(trail(rig)) == list(range(200))
+    assert "its worker was lost" in [entry.detail for entry in jobs[0].history()]

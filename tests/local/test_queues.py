@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from later_plugins import JobHandle, call, configure, defer
+from later_plugins import Batch, JobHandle, call, configure, defer
 from later_plugins.core.durations import DAY
 from later_plugins.core.settings import settings
 from later_plugins.jobs.record import READY
@@ -89,11 +89,15 @@ def test_quick_jobs_are_taken_and_ended_a_handful_at_a_time_in_order(hand):
     assert [job.status() for job in jobs] == ["succeeded"] * HANDFUL + ["queued"] * 2
 
 
-@pytest.mark.parametrize("odd", ["slow", "unknown", "large", "deadline"])
+@pytest.mark.parametrize("odd", ["slow", "unknown", "large", "deadline", "member"])
 def test_a_job_that_is_not_quick_and_simple_is_taken_alone(hand, odd):
     hand.send(0), hand.send(1)
     task = {"slow": "app.slow", "unknown": "app.new"}.get(odd, "app.task")
-    defer(call(task, 2, "x" * SMALL * (odd == "large")), deadline="1h" if odd == "deadline" else None)
+    if odd == "member":  # so that cancelling its batch stops it up to the moment that it begins
+        with Batch() as batch:
+            batch.add(call(task, 2))
+    else:
+        defer(call(task, 2, "x" * SMALL * (odd == "large")), deadline="1h" if odd == "deadline" else None)
     hand.send(3), hand.send(4)
     assert [values(hand.handful()) for _ in range(3)] == [[0, 1], [2], [3, 4]]
 
@@ -108,7 +112,7 @@ def test_the_jobs_of_a_lost_handful_are_taken_alone_so_that_only_one_can_be_blam
 def test_jobs_that_are_handed_back_before_they_began_keep_their_places(hand):
     for number in range(HANDFUL + 2):
         hand.send(number, priority=255)
-    back = [unbegun(each.ticket.id, each.token, each.place) for each in hand.handful()[1:]]
+    back = [unbegun(each.ticket.id, each.token) for each in hand.handful()[1:]]
     hand.queues.turn(back[::-1], None)
     assert hand.drain() == list(range(1, HANDFUL + 2))
 

@@ -166,6 +166,12 @@ def brisk(number, then=None):
 
 
 @task
+@later.waiting_room(times=10**6, period=1)
+def unhindered():
+    pass
+
+
+@task
 def die():
     os.kill(os.getpid(), signal.SIGKILL)
 

@@ -4,6 +4,7 @@ import threading
 from unittest import mock
 
 import pytest
+import rq
 
 from later_plugins import Batch, BatchResults, JobHandle
 from later_plugins.core.errors import StoreUnavailable
@@ -107,3 +108,10 @@ def test_a_burst_worker_runs_the_callback_of_a_quick_batch_before_it_quits(reque
             batch.extend([rig.call("brisk", number) for number in range(100)])
         assert rig.worker("--burst", kind="later_rq.SimpleWorker", wait=False).wait() == 0
         assert len(rig.notes("on_success")) == 1
+
+
+def test_each_run_of_a_job_that_rq_repeats_is_recorded(request):
+    with running(request, "rq-redis-redis") as rig:
+        job = rig.send("unhindered", repeat=rq.Repeat(times=80, interval=0))
+        assert rig.worker("--burst", kind="later_rq.SimpleWorker", wait=False).wait() == 0
+        assert [entry.state for entry in JobHandle(job.id).history()].count("succeeded") == 81

@@ -24,7 +24,7 @@ from .handful import QUICK, Handful, Pace
 from .host import host
 from .runner import Runner
 from .slot import Holding, Slot
-from .store import Ending, Taken
+from .store import Ending, Taken, Wish
 from .templates import Template
 
 log = logging.getLogger("later.worker")
@@ -88,6 +88,11 @@ class Child(Runner):
 
     def interrupts(self, error: BaseException) -> bool:
         return os.getpid() != self._pid
+
+    def _turn(self, endings: Sequence[Ending], wish: Wish | None) -> list[Taken]:
+        if wish:
+            self._slot.taking = wish.token.encode()
+        return super()._turn(endings, wish)
 
     def _arm(self, timeout: int) -> None:
         def time_out(*_: object) -> None:
@@ -156,7 +161,7 @@ class Child(Runner):
 
 def _holding(taken: Taken, template: Template) -> Holding:
     retry_in = template.retry_in(taken.retried) if template.timeout else None
-    return Holding(taken.ticket.id, taken.token, taken.task, taken.place, template.timeout, retry_in)
+    return Holding(taken.ticket.id, taken.token, taken.task, template.timeout, retry_in)
 
 
 def _restore_signals() -> None:

@@ -16,7 +16,7 @@ from .child import SPENT, Child, JobTimeout, overran
 from .handful import unbegun
 from .runner import failed
 from .slot import Holding, Slot
-from .store import Ending
+from .store import Ending, QueueStore
 
 log = logging.getLogger("later.worker")
 
@@ -59,7 +59,12 @@ class Supervised:
             endings.append(self._cut_short(running[0], how))
         elif status not in (0, SPENT) and not self._killed:
             log.error("%s %s", self.process.name, how)
-        return endings + [unbegun(job.id, job.token, job.place) for job in jobs[begun:]]
+        return endings + [unbegun(job.id, job.token) for job in jobs[begun:]]
+
+    def unnoted(self, queues: QueueStore) -> list[Ending]:
+        """What becomes of the jobs that it had taken and not yet noted. Reading one of them may be what killed it."""
+        token = self.slot.taking.decode()
+        return [unbegun(job, token) if self._killed else Ending(job, token, "lost") for job in queues.held(token)]
 
     def _cut_short(self, job: Holding, how: str) -> Ending:
         if self._killed and self.overdue:

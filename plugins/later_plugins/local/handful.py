@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 
 from .store import Ending, Taken
+
+log = logging.getLogger("later.worker")
 
 QUICK = 0.001
 """A job is quick if it succeeds within this many seconds."""
@@ -68,16 +71,19 @@ class Handful:
             time.sleep(max(self._until - time.monotonic(), 0) if self._until else LONGEST)
             with self._lock:
                 if 0 < self._until <= time.monotonic():
-                    self._settle(self._empty())
+                    try:
+                        self._settle(self._empty())
+                    except Exception:  # their leases will lapse, and they run again
+                        log.exception("the jobs beside a slow one could not be put down")
                 if not self._until:
                     self._several.clear()
 
     def _empty(self) -> list[Ending]:
-        endings = self._endings + [unbegun(job.ticket.id, job.token, job.place) for job in self._ahead]
+        endings = self._endings + [unbegun(job.ticket.id, job.token) for job in self._ahead]
         self._endings, self._until = [], 0
         self._ahead.clear()
         return endings
 
 
-def unbegun(job_id: str, token: str, place: int) -> Ending:
-    return Ending(job_id, token, "returned", detail="handed back before it began", place=place)
+def unbegun(job_id: str, token: str) -> Ending:
+    return Ending(job_id, token, "unbegun", detail="handed back before it began")

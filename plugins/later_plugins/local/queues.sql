@@ -7,3 +7,6 @@ SELECT broker FROM later_jobs WHERE broker > ? AND broker < ? AND outbox IS NOT 
 
 -- name: nearest
 SELECT id FROM later_jobs WHERE timer IS NOT NULL ORDER BY timer LIMIT ?;
+
+-- name: newest
+SELECT id FROM later_jobs WHERE timer BETWEEN ? AND ? ORDER BY timer DESC LIMIT ?;

@@ -9,7 +9,7 @@ from typing import Any
 from ..jobs.plugins import JobScripts
 from ..jobs.record import Verdict, outgoing_of
 from ..jobs.redis import RedisSteps
-from .store import HANDFUL, NEAREST, SMALL, Ending, Taken, Wish
+from .store import HANDFUL, NEAREST, NEWEST, SMALL, Ending, Taken, Wish
 
 _LUA = JobScripts(Path(__file__).parent / "lua")
 
@@ -25,14 +25,16 @@ class RedisQueues(RedisSteps):
         )
         return list(reply["stale"]), [self._taken(found, wish) for found in reply["taken"]] if wish else []
 
+    def held(self, token: str) -> list[str]:
+        return list(self._run(_LUA.held, token=token, budget=NEWEST))
+
     def abandoned(self, broker: str) -> bool:
         return bool(self._run(_LUA.abandoned, broker=broker, budget=NEAREST)["found"])
 
     def _taken(self, found: dict[str, Any], wish: Wish) -> Taken:
         job = outgoing_of(self._store.id, found)
         verdict = Verdict(**found["verdict"]) if "verdict" in found else None
-        retried, place = found.get("retried", 0), int(found["place"])
-        return Taken(job.ticket, wish.token, job.task, found["route"], job.payload, retried, place, verdict)
+        return Taken(job.ticket, wish.token, job.task, found["route"], job.payload, found.get("retried", 0), verdict)
 
 
 def _set(names: Collection[str]) -> dict[str, bool]:

@@ -19,7 +19,6 @@ class Holding(NamedTuple):
     id: str
     token: str
     task: str
-    place: int
     timeout: int | None
     retry_in: int | None
     """The wait before its next attempt, should this one time out."""
@@ -42,6 +41,8 @@ class Slot(ctypes.Structure):
     """When it last had a job."""
     begun: int
     """How many of the jobs that it holds have begun."""
+    taking: bytes
+    """The token under which it is taking jobs that it does not yet hold."""
 
     _fields_ = (
         ("stop", ctypes.c_bool),
@@ -49,6 +50,7 @@ class Slot(ctypes.Structure):
         ("idle", ctypes.c_double),
         ("worked", ctypes.c_double),
         ("begun", ctypes.c_int),
+        ("taking", ctypes.c_char * 64),
         ("_succeeded", ctypes.c_int),
         ("_results", ctypes.c_char * (_LONGEST_RESULT + 1) * HANDFUL),
         ("_jobs", ctypes.c_char * (32_768 * HANDFUL)),  # each has two names, at their limit and fully escaped
@@ -62,6 +64,7 @@ class Slot(ctypes.Structure):
         self._jobs = b""
         self.begun = self._succeeded = 0
         self._jobs = json.dumps(jobs).encode()
+        self.taking = b""
 
     def holding(self) -> list[Holding]:
         try:

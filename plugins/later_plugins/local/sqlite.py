@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..core.messages import ENDED, Ticket
+from ..jobs.sqlite.outbox import RANK
 from ..jobs.sqlite.states import Jobs
 from ..jobs.sqlite.store import SqliteSteps
 from ..storage.sql import Queries
-from .store import HANDFUL, NEAREST, SMALL, Ending, Taken, Wish
+from .store import HANDFUL, NEAREST, NEWEST, SMALL, Ending, Taken, Wish
 
 SQL = Queries(Path(__file__).parent / "queues.sql")
 
@@ -20,6 +21,11 @@ class SqliteQueues(SqliteSteps):
             stale = [ending.id for ending in endings if not _end(jobs, ending)]
             return stale, list(self._take(jobs, wish)) if wish else []
 
+    def held(self, token: str) -> list[str]:
+        with self._step() as jobs:
+            newest = jobs.all(SQL.newest, jobs.now, jobs.now + jobs.lease, NEWEST)
+            return [job.id for job in newest if job.state == "running" and job.token == token]
+
     def abandoned(self, broker: str) -> bool:
         with self._step() as jobs:
             running = (job for job in jobs.all(SQL.nearest, NEAREST) if job.state == "running")
@@ -28,13 +34,14 @@ class SqliteQueues(SqliteSteps):
     def _take(self, jobs: Jobs, wish: Wish) -> Iterator[Taken]:
         jobs.flush()
         most = HANDFUL if wish.quick else 1
-        for index, (place, job_id) in enumerate(sorted(_heads(jobs, wish, most))[:most]):
+        for index, (_, job_id) in enumerate(sorted(_heads(jobs, wish, most))[:most]):
             if (job := jobs.get(job_id)) is None:
                 return
             row, verdict = jobs.rows[job.id], None
             payload = row.payload or ""
-            quick = job.task in wish.quick and not (job.needs or job.deadline or job.losses) and len(payload) <= SMALL
-            if index and not (quick and job.state == "queued"):
+            quick = job.task in wish.quick and len(payload) <= SMALL
+            quick = quick and not (job.needs or job.owner or job.deadline or job.losses)
+            if index and not quick:
                 return
             if not job.needs and job.task in wish.unlimited:
                 verdict = jobs.start(job, wish.token)
@@ -42,8 +49,8 @@ class SqliteQueues(SqliteSteps):
                 row.outbox, job.token = None, wish.token
                 jobs.outbox.claim(job)
             ticket = Ticket(self._id, job.id, job.attempt, job.shape)
-            yield Taken(ticket, wish.token, job.task, job.route, payload, job.retried, place, verdict)
-            if not (quick and job.state == "running"):
+            yield Taken(ticket, wish.token, job.task, job.route, payload, job.retried, verdict)
+            if not quick:
                 return
 
 
@@ -75,6 +82,6 @@ def _end(jobs: Jobs, ending: Ending) -> bool:
             job.attempt, job.retried, job.losses = job.attempt + 1, job.retried + 1, 0
             job.due, job.place, job.front = jobs.now + ending.delay, None, False
         jobs.proceed(job, detail=ending.detail)
-        if ending.place is not None and job.state == "queued":
-            jobs.rows[job.id].outbox = ending.place
+        if ending.state == "unbegun" and job.state == "queued":
+            jobs.rows[job.id].outbox = job.order - job.priority * RANK
     return True

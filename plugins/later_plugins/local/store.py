@@ -12,6 +12,8 @@ from ..storage.base import Store
 
 NEAREST = 200
 """How many of the jobs that next need a look are searched for an abandoned one."""
+NEWEST = 2_000
+"""How many of the newest leases are searched for a token."""
 HANDFUL = 32
 """The most jobs that one step takes."""
 SMALL = 16_384
@@ -20,17 +22,18 @@ SMALL = 16_384
 
 @dataclass
 class Ending:
-    """What became of a job that a worker took. ``returned`` and ``lost`` spend no retry."""
+    """What became of a job that a worker took. Only ``retrying`` spends a retry.
+
+    One that is ``unbegun`` goes back to its queue ahead of younger jobs.
+    """
 
     id: str
     token: str
-    state: Literal["succeeded", "failed", "retrying", "returned", "lost"]
+    state: Literal["succeeded", "failed", "retrying", "returned", "unbegun", "lost"]
     value: str | None = None
     failure: str | None = None
     detail: str | None = None
     delay: int = 0
-    place: int | None = None
-    """Where it stood in its queue, if it is to stand there again."""
 
 
 @dataclass
@@ -43,7 +46,7 @@ class Wish:
     unlimited: Collection[str]
     """Tasks that the worker knows to have no waiting room. Their jobs are started as they are taken."""
     quick: Collection[str] = ()
-    """Those of them whose jobs may be taken several at once: small ones, with no deadline and no lost worker."""
+    """Those of them whose jobs may be taken several at once: small ones, with no owner, deadline or lost worker."""
 
 
 @dataclass
@@ -54,7 +57,6 @@ class Taken:
     route: str
     payload: str
     retried: int
-    place: int
     verdict: Verdict | None
     """The answer to its start. Without one it is only in hand, and is offered again after a lease."""
 
@@ -62,6 +64,9 @@ class Taken:
 class QueueStore(Protocol):
     def turn(self, endings: Sequence[Ending], wish: Wish | None) -> tuple[list[str], list[Taken]]:
         """End jobs, and take the next by priority and then by age. Also gives the ids whose token no longer held."""
+
+    def held(self, token: str) -> list[str]:
+        """The ids of the running jobs that were taken a moment ago under a token."""
 
     def abandoned(self, broker: str) -> bool:
         """Whether a job is running on a lease that has not been renewed for half its length, and so will come back."""

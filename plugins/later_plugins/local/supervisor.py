@@ -41,6 +41,8 @@ class Supervisor:
         self._pump = Pump(host, name, lambda: queues or [EVERY_QUEUE], lambda: self._rooms.copy().values())
         self._children: dict[int, Supervised] = {}
         self._endings: list[Ending] = []
+        self._orphaned: list[Supervised] = []
+        """Children that died while taking jobs, which only the store can name."""
         self._limited_in, self._limited_out = Pipe(duplex=False)
         self._signals = 0
         self._stopping = False
@@ -119,10 +121,15 @@ class Supervisor:
         for number, child in list(self._children.items()):
             if not child.process.is_alive():
                 self._endings += child.bury()
+                if child.slot.taking:
+                    self._orphaned.append(child)
                 if child.faulty:
                     self._no_births_before = time.monotonic() + _PAUSE_AFTER_FAULT
                 self._children.pop(number).process.close()
         with suppress(StoreUnavailable), waiting_up_to(0):  # they are tried again, and their leases lapse anyway
+            while self._orphaned:
+                self._endings += self._orphaned[-1].unnoted(queue_store(self._pump.store))
+                self._orphaned.pop()
             if self._endings:
                 queue_store(self._pump.store).turn(self._endings, None)
                 self._endings = []
@@ -130,7 +137,7 @@ class Supervisor:
     def _drained(self) -> bool:
         """True once every child has found nothing after a full tick, and none has had a job since before it."""
         slots = [child.slot for child in self._children.values()]
-        if len(slots) < self._concurrency or self._endings or not all(slot.idle for slot in slots):
+        if len(slots) < self._concurrency or self._endings or self._orphaned or not all(slot.idle for slot in slots):
             self._last_call = None
         elif self._last_call is None or any(slot.worked > self._last_call[0] for slot in slots):
             began, self._last_call = time.monotonic(), None

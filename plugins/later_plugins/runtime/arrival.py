@@ -14,6 +14,7 @@ from ..jobs.record import draft_of
 from ..jobs.store import job_store
 from ..rooms.task_rooms import TaskRooms
 from ..storage.base import Store
+from .carrying import carrier
 
 _UNPLACED = "!"
 """The shape of a job whose key or cost cannot be worked out."""
@@ -69,6 +70,8 @@ def arrive(store: Store, received: Received) -> Arrival:
     if ticket and (ticket.attempt, ticket.shape) == (received.attempt, rooms.shape) and not received.early:
         return Arrival("run", "queued", ticket)  # its start settles everything
 
+    if ticket:
+        carrier.hurry()  # the attempt before it may have just succeeded here, as with RQ's Repeat
     refusal = None
     try:
         fields = rooms.fields(revived(received.args), received.kwargs)

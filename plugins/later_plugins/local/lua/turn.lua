@@ -17,7 +17,9 @@ local function finish(ending)
       job.due, job.place, job.front = now + ending.delay, nil, nil
     end
     Job.proceed(job, false, ending.detail)
-    if ending.place then call('ZADD', prefix .. 'outbox:' .. job.route, 'XX', int(ending.place), job.id) end
+    if ending.state == 'unbegun' then
+      call('ZADD', prefix .. 'outbox:' .. job.route, 'XX', Outbox.rank(job, job.order), job.id)
+    end
   end
   return true
 end
@@ -39,15 +41,15 @@ end
 local function take(wish, taken)
   for index, head in ipairs(heads(wish)) do
     local job, outbox = Job.get(head.id), prefix .. 'outbox:' .. head.route
-    local quick = job and wish.quick[job.task] and not (job.needs or job.deadline or job.losses)
+    local quick = job and wish.quick[job.task] and not (job.needs or job.owner or job.deadline or job.losses)
       and call('HSTRLEN', Job.key(job.id), 'payload') <= request.small
-    if index > 1 and not (quick and job.state == 'queued' and index <= request.most) then return end
+    if index > 1 and not (quick and index <= request.most) then return end
     call('ZREM', outbox, head.id)
     if call('EXISTS', outbox) == 0 then call('SREM', prefix .. 'offering:' .. wish.broker, head.route) end
     if not job then return end
 
     taken[index] = Outbox.describe(job, call('HGET', Job.key(job.id), 'payload'))
-    taken[index].retried, taken[index].place = job.retried, int(head.place)
+    taken[index].retried = job.retried
     if not job.needs and wish.unlimited[job.task] then
       taken[index].verdict = Job.start(job, wish.token)
     else
@@ -55,7 +57,7 @@ local function take(wish, taken)
       Job.save(job)
       Outbox.claim(job)
     end
-    if not (quick and job.state == 'running') then return end
+    if not quick then return end
   end
 end
 

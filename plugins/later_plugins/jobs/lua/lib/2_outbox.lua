@@ -40,10 +40,14 @@ function Outbox.claim(job)
   table.insert(claimed, job)
 end
 
+function Outbox.rank(job, number)
+  return int(number - (job.priority or 0) * RANK)
+end
+
 -- Lines a job up for workers to take. They sleep only on empty queues, so only the first needs a ring.
 local function offer(job, broker)
   call('ZREM', prefix .. 'sent:' .. job.route, job.id)
-  call('ZADD', prefix .. 'outbox:' .. job.route, 'NX', int(next_number() - (job.priority or 0) * RANK), job.id)
+  call('ZADD', prefix .. 'outbox:' .. job.route, 'NX', Outbox.rank(job, next_number()), job.id)
   if call('SADD', prefix .. 'offering:' .. broker, job.route) == 1 then ring('ready') end
 end
 
