@@ -31,7 +31,10 @@ QUICK = 0.01
 MOMENT = 0.05
 """The longest that a success waits, and the longest gap between two starts of a run, in seconds."""
 RUN = 32
-"""How many starts make a run. Where each job waits for the last one's end, only one in so many is held up."""
+"""How many starts make a run, and how many a longer gap takes off it. So where each job waits for the last one's end,
+only one in so many is held up, while a run outlasts a hiccup of the machine."""
+_LONGEST_RUN = 4 * RUN
+_IDLE = 1.0
 
 
 class _Carried(NamedTuple):
@@ -64,7 +67,11 @@ class _Carrier:
     def along(self, store: Store, start: Callable[[Success | None], T]) -> T:
         """Make a start, with a success that waits for this store if there is one."""
         now = time.monotonic()
-        self._run, self._last_start = self._run + 1 if now - self._last_start <= MOMENT else 0, now
+        gap, self._last_start = now - self._last_start, now
+        if gap <= MOMENT:
+            self._run = min(self._run + 1, _LONGEST_RUN)
+        else:
+            self._run = max(self._run - RUN, 0) if gap < _IDLE else 0
         carried = self._next()
         if carried and carried.store is store:
             return self._deliver(carried, start)
