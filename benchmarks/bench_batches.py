@@ -1,6 +1,6 @@
 """Batches of no-op members on Redis, timed from the first send until every result has been read.
 
-A chord is timed until its callback has the results. The two take turns, and each figure is the median of five rounds on
+A chord is timed until its callback has the results. The two take turns, and each figure is the median of nine rounds on
 Celery and three on RQ.
 
 Celery has two prefork workers of two; RQ has two ``SimpleWorker``s, ours or stock. The sender's memory is how much its
@@ -65,7 +65,7 @@ def _on_celery(place: Lab) -> Iterator[Row]:
         return timed(send_chord)
 
     with fleet.running():
-        (ours, theirs), work = in_turns(5, batch, as_chord), f"{COUNT:,} members gathered on Celery"
+        (ours, theirs), work = in_turns(9, batch, as_chord), f"{COUNT:,} members gathered on Celery"
         yield Row(work, "/s", COUNT / ours, "chord", COUNT / theirs, at_least=1.5)
         large = timed(lambda: ids.append(_gather(calls, MANY)))
         yield Row(
