@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import secrets
 from typing import TYPE_CHECKING, Any
 
 import celery
@@ -11,6 +10,7 @@ from celery.exceptions import NotRegistered
 from celery.utils.functional import maybe_list
 
 from later_plugins.core import hosts
+from later_plugins.core.ids import nonce
 from later_plugins.core.messages import Outcome
 from later_plugins.jobs.leases import leases
 from later_plugins.rooms.task_rooms import rooms_of
@@ -39,7 +39,7 @@ def connect() -> None:
 
 def _mark_birth(headers: dict[str, Any], **_: Any) -> None:
     if not headers.get("retries"):
-        headers.setdefault(BIRTH_HEADER, secrets.token_hex(6))
+        headers.setdefault(BIRTH_HEADER, nonce()[:12])
 
 
 def _worker_starts(sender: Any, **_: Any) -> None:

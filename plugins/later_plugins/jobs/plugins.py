@@ -60,11 +60,15 @@ def plugins() -> tuple[Plugin, ...]:
     return tuple(importlib.import_module(f"{package.name}.{name}.plugin").plugin for name in names)
 
 
+@cache
+def _revivers() -> tuple[Callable[[Any], Any], ...]:
+    return tuple(plugin.revive for plugin in plugins() if plugin.revive)
+
+
 def revived(args: Sequence[Any]) -> Sequence[Any]:
     """A job's positional arguments as its body and its rooms see them."""
-    for plugin in plugins() if args else ():
-        if plugin.revive:
-            args = (plugin.revive(args[0]), *args[1:])
+    for revive in _revivers() if args else ():
+        args = (revive(args[0]), *args[1:])
     return args
 
 

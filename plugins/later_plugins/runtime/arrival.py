@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.errors import ConfigurationError, LaterError
+from ..core.ids import nonce
 from ..core.messages import Message, Ticket, unmarked
 from ..jobs.plugins import revived
 from ..jobs.record import draft_of
@@ -40,7 +40,7 @@ class Received:
     """It names a time to run, which may be still to come."""
     redelivered: bool = False
     digest: str | None = None
-    nonce: str = field(default_factory=lambda: os.urandom(16).hex())
+    nonce: str = field(default_factory=nonce)
 
 
 @dataclass
@@ -58,6 +58,11 @@ def job_id_of(ticket: Ticket) -> str:
     return unmarked(ticket.id)
 
 
+def is_current(store: Store, ticket: Ticket, attempt: int, rooms: TaskRooms) -> bool:
+    """Whether a message is as this store sent it, and so need not arrive: its start settles everything."""
+    return ticket.attempt == attempt and ticket.shape == rooms.shape and store.is_known_as(ticket.store)
+
+
 def arrive(store: Store, received: Received) -> Arrival:
     """Safe to repeat with the same ``received``, as it must be after ``StoreUnavailable``."""
     ticket, rooms = received.ticket, received.rooms
@@ -67,8 +72,8 @@ def arrive(store: Store, received: Received) -> Arrival:
             f"which is {store.id}. It is handed back unrun: give senders and workers the same store, or purge the "
             "queue if that store has been wiped"
         )
-    if ticket and (ticket.attempt, ticket.shape) == (received.attempt, rooms.shape) and not received.early:
-        return Arrival("run", "queued", ticket)  # its start settles everything
+    if ticket and is_current(store, ticket, received.attempt, rooms) and not received.early:
+        return Arrival("run", "queued", ticket)
 
     if ticket:
         carrier.hurry()  # the attempt before it may have just succeeded here, as with RQ's Repeat

@@ -27,6 +27,8 @@ from ..storage.base import persist
 from ..storage.current import current_store
 from .carrying import carrier
 
+_NOT_ASKED = Verdict("unknown", "")
+_SUCCEEDED = Outcome("succeeded")
 _FRESH = 0.02
 """A start that took longer than this to come back may have sat out a stall, and is made again."""
 
@@ -39,7 +41,7 @@ class Attempt:
         self._host, self._token, self._rooms = host, token, rooms
         self._store = current_store(host)
         self._jobs = job_store(self._store)
-        self._verdict = Verdict("unknown", "")
+        self._verdict = _NOT_ASKED
         self._context: Token[Running | None] | None = None
         self._asked = 0.0
         self._carried = False
@@ -131,7 +133,7 @@ class Attempt:
 def kept_result(value: object) -> tuple[Outcome, str | None]:
     """A success with its value as JSON. One whose value cannot be kept is still a success, and says why."""
     try:
-        return Outcome("succeeded"), jsonvalue.encode(value, "result")
+        return _SUCCEEDED, jsonvalue.encode(value, "result")
     except SerializationError as error:
         return Outcome("succeeded", failure=Failure.of(error, trace=" ")), None
 

@@ -110,12 +110,12 @@ class RedisStore(Store):
 
     def attempt(self, command: Callable[[], T]) -> T:
         """Run a command, waiting for a server that is away for as long as ``patience`` allows."""
-        give_up = time.monotonic() + patience.get()
+        began = time.monotonic()
         while True:
             try:
                 return command()
             except _AWAY as error:
-                if time.monotonic() >= give_up or isinstance(error, exceptions.AuthenticationError):
+                if time.monotonic() >= began + patience.get() or isinstance(error, exceptions.AuthenticationError):
                     raise StoreUnavailable(f"the store {self.location} is unavailable: {error}") from error
                 time.sleep(0.1)
 
