@@ -13,10 +13,9 @@ from typing import Any
 from celery.worker import state
 
 from later_plugins.core.errors import ConfigurationError, StoreUnavailable
-from later_plugins.core.ids import nonce
 from later_plugins.core.messages import Message, Outcome, Route
 from later_plugins.rooms.task_rooms import rooms_of
-from later_plugins.runtime.arrival import Received, WrongStore, arrive, is_current
+from later_plugins.runtime.arrival import Received, WrongStore, arrive
 from later_plugins.runtime.reports import report_unstarted
 from later_plugins.storage.base import waiting_up_to
 from later_plugins.storage.current import current_store
@@ -78,23 +77,17 @@ class Gate:
         if revoked or not (self._rooms or stamp):
             return proceed()
 
-        base = stamp.base if stamp else 0
-        attempt, early = base + (fields.get("retries") or 0), bool(fields.get("eta"))
-        prompt = not (early or self._stalled)
-        if stamp and prompt and is_current(current_store(self._host), stamp.ticket, attempt, self._rooms):
-            message.headers[HEADER] = Stamp(stamp.ticket, base, None, nonce()).dumps()
-            return proceed()
-
+        base, redelivered = stamp.base if stamp else 0, bool(message.delivery_info.get("redelivered"))
         received = Received(
             fields["id"],
-            attempt,
+            base + (fields.get("retries") or 0),
             stamp.ticket if stamp else None,
             self._rooms,
             args,
             kwargs,
             lambda: self._parked_form(message, fields),
-            early=early,
-            redelivered=bool(message.delivery_info.get("redelivered")),
+            early=bool(fields.get("eta")),
+            redelivered=redelivered,
             digest=None if stamp else _digest(message.body),
         )
         delivery = _Delivery(message, ack, reject, proceed, received, base)

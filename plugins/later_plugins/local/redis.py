@@ -9,7 +9,7 @@ from typing import Any
 from ..jobs.plugins import JobScripts
 from ..jobs.record import Verdict, outgoing_of
 from ..jobs.redis import RedisSteps
-from .store import HANDFUL, NEAREST, NEWEST, SMALL, Ending, Taken, Wish
+from .store import NEAREST, NEWEST, SMALL, Ending, Taken, Wish
 
 _LUA = JobScripts(Path(__file__).parent / "lua")
 
@@ -20,7 +20,7 @@ class RedisQueues(RedisSteps):
             _LUA.turn,
             endings=[{name: value for name, value in vars(each).items() if value is not None} for each in endings],
             wish=wish and vars(wish) | {"unlimited": _set(wish.unlimited), "quick": _set(wish.quick)},
-            most=HANDFUL if wish and wish.quick else 1,
+            most=wish and wish.most,
             small=SMALL,
         )
         return list(reply["stale"]), [self._taken(found, wish) for found in reply["taken"]] if wish else []

@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..core.messages import ENDED, Ticket
-from ..jobs.sqlite.outbox import RANK
 from ..jobs.sqlite.states import Jobs
 from ..jobs.sqlite.store import SqliteSteps
 from ..storage.sql import Queries
-from .store import HANDFUL, NEAREST, NEWEST, SMALL, Ending, Taken, Wish
+from .store import NEAREST, NEWEST, SMALL, Ending, Taken, Wish
 
 SQL = Queries(Path(__file__).parent / "queues.sql")
 
@@ -33,8 +32,7 @@ class SqliteQueues(SqliteSteps):
 
     def _take(self, jobs: Jobs, wish: Wish) -> Iterator[Taken]:
         jobs.flush()
-        most = HANDFUL if wish.quick else 1
-        for index, (_, job_id) in enumerate(sorted(_heads(jobs, wish, most))[:most]):
+        for index, (_, job_id) in enumerate(sorted(_heads(jobs, wish))[: wish.most]):
             if (job := jobs.get(job_id)) is None:
                 return
             row, verdict = jobs.rows[job.id], None
@@ -54,10 +52,10 @@ class SqliteQueues(SqliteSteps):
                 return
 
 
-def _heads(jobs: Jobs, wish: Wish, most: int) -> Iterator[tuple[int, str]]:
+def _heads(jobs: Jobs, wish: Wish) -> Iterator[tuple[int, str]]:
     """The place and id of the first jobs in each queue."""
     for route in {f"{wish.broker}|{queue}" for queue in wish.queues} or _offering(jobs, wish.broker):
-        yield from jobs.step.execute(SQL.heads, (route, most)).fetchall()
+        yield from jobs.step.execute(SQL.heads, (route, wish.most)).fetchall()
 
 
 def _offering(jobs: Jobs, broker: str) -> Iterator[str]:
@@ -83,5 +81,5 @@ def _end(jobs: Jobs, ending: Ending) -> bool:
             job.due, job.place, job.front = jobs.now + ending.delay, None, False
         jobs.proceed(job, detail=ending.detail)
         if ending.state == "unbegun" and job.state == "queued":
-            jobs.rows[job.id].outbox = job.order - job.priority * RANK
+            jobs.rows[job.id].outbox = jobs.outbox.rank(job, job.order)
     return True

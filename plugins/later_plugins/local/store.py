@@ -48,6 +48,10 @@ class Wish:
     quick: Collection[str] = ()
     """Those of them whose jobs may be taken several at once: small ones, with no owner, deadline or lost worker."""
 
+    @property
+    def most(self) -> int:
+        return HANDFUL if self.quick else 1
+
 
 @dataclass
 class Taken:

@@ -58,11 +58,6 @@ def job_id_of(ticket: Ticket) -> str:
     return unmarked(ticket.id)
 
 
-def is_current(store: Store, ticket: Ticket, attempt: int, rooms: TaskRooms) -> bool:
-    """Whether a message is as this store sent it, and so need not arrive: its start settles everything."""
-    return ticket.attempt == attempt and ticket.shape == rooms.shape and store.is_known_as(ticket.store)
-
-
 def arrive(store: Store, received: Received) -> Arrival:
     """Safe to repeat with the same ``received``, as it must be after ``StoreUnavailable``."""
     ticket, rooms = received.ticket, received.rooms
@@ -72,8 +67,8 @@ def arrive(store: Store, received: Received) -> Arrival:
             f"which is {store.id}. It is handed back unrun: give senders and workers the same store, or purge the "
             "queue if that store has been wiped"
         )
-    if ticket and is_current(store, ticket, received.attempt, rooms) and not received.early:
-        return Arrival("run", "queued", ticket)
+    if ticket and (ticket.attempt, ticket.shape) == (received.attempt, rooms.shape) and not received.early:
+        return Arrival("run", "queued", ticket)  # its start settles everything
 
     if ticket:
         carrier.hurry()  # the attempt before it may have just succeeded here, as with RQ's Repeat

@@ -74,10 +74,6 @@ class Store(ABC):
         """The random name by which a worker knows that a message belongs to this store."""
         return self._id or self.identify()
 
-    def is_known_as(self, store_id: str) -> bool:
-        """Whether that was its id when last read. It asks nothing of the store."""
-        return store_id == self._id
-
     @abstractmethod
     def identify(self) -> str:
         """Read the id afresh, giving one to an empty store and refusing a newer format."""

@@ -31,6 +31,10 @@ class Outbox:
         }
 
     @staticmethod
+    def rank(job: Job, number: int) -> int:
+        return number - job.priority * RANK
+
+    @staticmethod
     def wants(job: Job) -> bool:
         return job.notice or (job.state == "queued" and not job.retrying)
 
@@ -69,7 +73,7 @@ class Outbox:
         if not records.step.value(SQL.offering, (job.route,)):
             records.step.ring(READY)
         if row.outbox is None:
-            row.sent, row.outbox = None, records.next_number() - job.priority * RANK
+            row.sent, row.outbox = None, self.rank(job, records.next_number())
         records.save(job)
 
     def workers(self, route: str) -> int:
