@@ -29,6 +29,8 @@ def test_kill_9_loses_no_acks_late_job(site, pool):
     redelivered = [result.get(timeout=60) for result in results]
     assert redelivered[0] is True
     assert redelivered[-1] is False
+    # Its control queue has a lease of its own, which may lapse a sweep later.
+    wait_until(lambda: "one@test.celery.pidbox" not in leftovers(site))
     heir.stop()
     assert leftovers(site) == []
 
