@@ -3,8 +3,9 @@
 A chord is timed until its callback has the results. The two take turns, and each figure is the median of nine rounds on
 Celery and three on RQ.
 
-Celery has two prefork workers of two; RQ has two ``SimpleWorker``s, ours or stock. The sender's memory is how much its
-peak grows, by ``tracemalloc``, while it feeds a generator with no worker running. Reading is the best of five.
+Each contender has its own workers, and the peers' are stock: two prefork workers of two on Celery, and two
+``SimpleWorker``s on RQ. The sender's memory is how much its peak grows, by ``tracemalloc``, while it feeds a generator
+with no worker running. Reading is the best of five.
 """
 
 import json
@@ -48,6 +49,7 @@ def _peak(calls, count: int) -> float:
 
 def _on_celery(place: Lab) -> Iterator[Row]:
     fleet, client = CeleryFleet(place), redis.Redis.from_url(place.redis.url())
+    stock = CeleryFleet(place, "chord_app", database=1)
     tasks, ids = fleet.tasks, []
 
     def calls(number: int):
@@ -57,14 +59,14 @@ def _on_celery(place: Lab) -> Iterator[Row]:
         return timed(lambda: _gather(calls, COUNT))
 
     def send_chord() -> None:
-        chord([tasks.chord_member.s(number) for number in range(COUNT)], tasks.gather.s()).delay()
-        fleet.notes("gathered", 1)
+        chord([stock.tasks.member.s(number) for number in range(COUNT)], stock.tasks.gather.s()).delay()
+        stock.notes("gathered", 1)
 
     def as_chord() -> float:
-        fleet.forget()
+        stock.forget()
         return timed(send_chord)
 
-    with fleet.running():
+    with fleet.running(), stock.running():
         (ours, theirs), work = in_turns(9, batch, as_chord), f"{COUNT:,} members gathered on Celery"
         yield Row(work, "/s", COUNT / ours, "chord", COUNT / theirs, at_least=1.5)
         large = timed(lambda: ids.append(_gather(calls, MANY)))

@@ -8,16 +8,13 @@ from celery import Celery, signals
 
 from later_celery import waiting_room
 
+from .notes import note
+
 URL, RATE = os.environ["BENCH_URL"], int(os.environ.get("BENCH_RATE", "50"))
 app = Celery("bench", broker=URL, backend=URL)
 app.conf.task_ignore_result = True
-_notes = os.open(os.environ["BENCH_NOTES"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
 _limiter = limits.strategies.MovingWindowRateLimiter(limits.storage.storage_from_string(URL))
 _limit = limits.RateLimitItemPerSecond(RATE)
-
-
-def note(kind: str, number: int) -> None:
-    os.write(_notes, f"{kind} {number} {time.time()}\n".encode())
 
 
 @signals.worker_ready.connect
@@ -58,14 +55,3 @@ def open_gate(number):
 @app.task
 def member(number):
     return number
-
-
-@app.task(ignore_result=False)
-def chord_member(number):
-    return number
-
-
-@app.task(ignore_result=False)
-def gather(results):
-    note("gathered", len(results))
-    return len(results)

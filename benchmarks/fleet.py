@@ -12,18 +12,19 @@ from .support import ROOT, Lab
 
 
 class CeleryFleet:
-    """Two prefork workers of two processes each, on a Redis broker, running ``celery_app``."""
+    """Two prefork workers of two processes each, on a Redis broker, running one of this folder's apps."""
 
-    def __init__(self, lab: Lab) -> None:
+    def __init__(self, lab: Lab, app: str = "celery_app", database: int = 0) -> None:
         self._lab, self._notes = lab, lab.folder / "notes"
-        os.environ.update(BENCH_URL=lab.redis.url(), BENCH_NOTES=str(self._notes))
-        self.tasks = importlib.import_module("benchmarks.celery_app")
+        self._settings = {"BENCH_URL": lab.redis.url(database), "BENCH_NOTES": str(self._notes)}
+        os.environ.update(self._settings)
+        self.tasks = importlib.import_module(f"benchmarks.{app}")
 
     @contextmanager
     def running(self) -> Iterator[list]:
-        command = [sys.executable, "-m", "celery", "-A", "benchmarks.celery_app", "worker", "-c", "2"]
+        command = [sys.executable, "-m", "celery", "-A", self.tasks.__name__, "worker", "-c", "2"]
         command += ["--without-mingle", "--without-gossip", "--without-heartbeat", "-n"]
-        workers = [self._lab.processes.start([*command, name], cwd=ROOT) for name in "ab"]
+        workers = [self._lab.processes.start([*command, name], cwd=ROOT, env=self._settings) for name in "ab"]
         wait_until(lambda: len(self.tasks.app.control.ping(timeout=0.3)) == 2)
         try:
             yield workers

@@ -1,0 +1,10 @@
+"""How a benchmark's tasks tell its fleet what they did."""
+
+import os
+import time
+
+_notes = os.open(os.environ["BENCH_NOTES"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+
+
+def note(kind: str, number: int) -> None:
+    os.write(_notes, f"{kind} {number} {time.time()}\n".encode())
