@@ -3,34 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from later_plugins.core.messages import Outgoing
 
-_MOST_WATCHED = 10_000
-_SIGHTINGS = 2  # the store publishes a job again when it is missing twice
+
+@dataclass
+class _Queue:
+    """What was sent by the time ``passed`` has left. ``next`` takes its place once ``received`` reaches ``mark``."""
+
+    received: int = 0
+    passed: int = -1
+    next: int = -1
+    mark: int = 0
 
 
 class Auditor:
-    """A message has left once its queue is empty, or this worker has taken as many as stood in it when first asked."""
+    """A message has left once its queue is empty, or this worker has taken as many as stood in it after it was sent."""
 
     def __init__(self) -> None:
-        self._received: dict[str, int] = {}
-        self._watched: dict[str, tuple[int, int]] = {}
+        self._queues: dict[str, _Queue] = {}
 
     def count(self, routing_key: str) -> None:
         """Only keys that name an audited queue are counted, since a topic exchange may have keys without end."""
-        if routing_key in self._received:
-            self._received[routing_key] += 1
+        if queue := self._queues.get(routing_key):
+            queue.received += 1
 
-    def gone(self, queue: str, depth: int, jobs: Sequence[Outgoing]) -> list[str]:
-        found, received = [], self._received.setdefault(queue, 0)
-        for job_id in (job.ticket.id for job in jobs):
-            mark, sightings = self._watched.pop(job_id, (received + depth, 0))
-            if depth == 0 or received >= mark:
-                found.append(job_id)
-                sightings += 1
-            if sightings < _SIGHTINGS:
-                self._watched[job_id] = mark, sightings
-        for job_id in list(self._watched)[:-_MOST_WATCHED]:
-            del self._watched[job_id]
-        return found
+    def gone(self, name: str, depth: int, jobs: Sequence[Outgoing]) -> list[str]:
+        queue = self._queues.setdefault(name, _Queue())
+        received = queue.received
+        if reached := received >= queue.mark:
+            queue.passed = queue.next
+        if reached or received + depth <= queue.mark:  # a mark never recedes, or a growing queue would outrun it
+            queue.next, queue.mark = max(queue.next, *(job.published for job in jobs)), received + depth
+        if depth == 0:
+            queue.passed = queue.next
+        return [job.ticket.id for job in jobs if job.published <= queue.passed]

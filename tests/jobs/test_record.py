@@ -113,6 +113,17 @@ def test_a_job_that_the_broker_lost_is_published_again_once_its_queue_has_draine
     assert (sim.ran(), job.status()) == (["in the way", "lost"], "succeeded")
 
 
+def test_an_audit_is_told_when_a_job_was_last_published(sim, monkeypatch):
+    asked, audit = [], sim.audit
+    monkeypatch.setattr(sim, "audit", lambda queue, jobs: asked.extend(jobs) or audit(queue, jobs))
+    defer(sim.call(sim.task()), delay=5)
+    sim.advance("2m", each=sim.tick)
+    assert {job.published for job in asked} == {sim.began + 5_000}
+    sim.queue.clear()
+    sim.advance("5m", each=sim.tick)
+    assert asked[-1].published > sim.began + 120_000
+
+
 def test_a_job_that_a_live_worker_holds_is_not_published_again(sim):
     defer(sim.call(sim.task(), 0))
     [held] = sim.take()

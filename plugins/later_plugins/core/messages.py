@@ -81,6 +81,8 @@ class Outgoing:
     """It had ended and starts afresh, with all its retries."""
     adopted: bool = False
     """A worker has had it in hand before."""
+    published: int = 0
+    """When its newest message was sent, by the store's clock."""
 
 
 @dataclass

@@ -60,6 +60,8 @@ class Job:
     postponed: dict[str, int] | None = None
 
     # Its messages.
+    published: int = 0
+    """When the newest was taken to be published, or reached a worker."""
     adopted: bool = False
     """The host knows of it, and must be told if it ends in the store."""
     notice: bool = False
@@ -162,5 +164,6 @@ def draft_of(job_id: str, message: Message, fields: Mapping[str, Any]) -> Draft:
 
 def outgoing_of(store_id: str, found: Mapping[str, Any]) -> Outgoing:
     ticket = Ticket(store_id, found["id"], found["attempt"], found.get("shape"))
-    flags = (bool(found.get(name)) for name in ("permitted", "retrying", "rerun", "adopted"))
-    return Outgoing(ticket, found["task"], Route.parse(found["route"]).queue, found["payload"], found["state"], *flags)
+    flags = {name: bool(found.get(name)) for name in ("permitted", "retrying", "rerun", "adopted")}
+    queue, published = Route.parse(found["route"]).queue, found.get("published", 0)
+    return Outgoing(ticket, found["task"], queue, found["payload"], found["state"], published=published, **flags)

@@ -41,6 +41,7 @@ class Outbox:
     def watch(self, job: Job) -> None:
         """Start the watch on a job in the broker or in a worker's hands. Each further copy waits twice as long."""
         records = self._records
+        job.published = records.now
         records.rows[job.id].sent = records.now + min(records.lease * (2 ** min(job.copies or 0, 20) - 1), HOUR)
         records.save(job)
 

@@ -20,7 +20,8 @@ end
 function Outbox.describe(job, payload)
   return {
     id = job.id, attempt = job.attempt, shape = job.shape, task = job.task, route = job.route, state = job.state,
-    permitted = job.permit, retrying = job.retrying and not job.resend, rerun = job.rerun, adopted = job.adopted, payload = payload,
+    permitted = job.permit, retrying = job.retrying and not job.resend, rerun = job.rerun, adopted = job.adopted,
+    published = job.published, payload = payload,
   }
 end
 
@@ -28,6 +29,8 @@ end
 function Outbox.watch(job)
   local backoff = job.copies and math.min(request.lease * (2 ^ math.min(job.copies, 20) - 1), LONGEST_BACKOFF)
   call('ZADD', prefix .. 'sent:' .. job.route, backoff and int(now + backoff) or now_text, job.id)
+  job.published = now
+  Job.save(job)
 end
 
 function Outbox.wants(job)
