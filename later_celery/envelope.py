@@ -38,9 +38,11 @@ class Stamp:
     """The job ended in the store, and the message is only to tell Celery."""
     token: str = ""
     refusal: str | None = None
+    stored: bool = False
+    """The store sends this very message again if it is lost. The gate clears it, so no retry inherits it."""
 
     def dumps(self) -> str:
-        return _encode([*vars(self.ticket).values(), self.base, self.ended, self.token, self.refusal])
+        return _encode([*vars(self.ticket).values(), self.base, self.ended, self.token, self.refusal, self.stored])
 
     @classmethod
     def read(cls, headers: Any, task_id: str | None) -> Stamp | None:
@@ -91,7 +93,8 @@ class Envelope:
 
     def addressed(self, job: Outgoing) -> Envelope:
         """The message for one publishing of a job, whose id need not be the one that its template was made with."""
-        stamp = Stamp(job.ticket, job.ticket.attempt - self.retries, None if job.state == "queued" else job.state)
+        queued = job.state == "queued"
+        stamp = Stamp(job.ticket, job.ticket.attempt - self.retries, None if queued else job.state, stored=queued)
         task_id, made_for = job_id_of(job.ticket), self.headers.get("id")
         headers, properties = {**self.headers, HEADER: stamp.dumps()}, dict(self.properties)
         if made_for not in (None, task_id):

@@ -45,7 +45,7 @@ def _mark_birth(headers: dict[str, Any], **_: Any) -> None:
 def _worker_starts(sender: Any, **_: Any) -> None:
     hosts.prefer(host_of(sender.app))
     sender.app.steps["worker"].add(InstallStep)
-    sender.app.steps["consumer"].add(PumpStep)
+    sender.app.steps["consumer"].update({PumpStep, UnackedStep})
 
 
 class InstallStep(_Step):  # type: ignore[misc]
@@ -92,6 +92,16 @@ class PumpStep(_Step):  # type: ignore[misc]
             self._complaint = pump.complaint
 
     shutdown = stop
+
+
+class UnackedStep(_Step):  # type: ignore[misc]
+    requires = PumpStep.requires
+
+    def start(self, consumer: Any) -> None:
+        if consumer.connection.transport.driver_type == "redis":
+            from .unacked import put_off_copies
+
+            put_off_copies(consumer)
 
 
 def _child_starts(sender: str, **_: Any) -> None:

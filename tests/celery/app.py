@@ -9,12 +9,14 @@ from celery import Task, chain, group, shared_task
 from celery.exceptions import Ignore, Reject
 from kombu import Exchange, Queue
 
-from later_celery import TaskMixin, WaitingRoom
+from later_celery import TaskMixin, WaitingRoom, unacked
 from tests.workers.app import *  # noqa: F403
 from tests.workers.app import app, echo, fail, hold, limited, note, times_seen
 
 if os.environ.get("RIG_SPAWN"):
     billiard.set_start_method("spawn", force=True)
+if os.environ.get("RIG_NO_COPIES"):
+    unacked.MOMENT = 3_600
 os.environ["C_FORCE_ROOT"] = "1"  # CI runs as root, where Celery wants this before it accepts pickle
 app.conf.accept_content = ["json", "pickle", "msgpack"]
 app.conf.task_queues = [Queue("default"), Queue("topical", Exchange("topics", "topic"), "news.#")]
@@ -139,3 +141,8 @@ def loses_its_retry(self):
         with mock.patch.object(self, "apply_async"):
             raise self.retry(countdown=0)
     return "second time"
+
+
+@app.task(bind=True)
+def retries_elsewhere(self):
+    raise self.retry(queue="elsewhere", countdown=0)
