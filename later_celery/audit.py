@@ -24,9 +24,13 @@ class Auditor:
     def __init__(self) -> None:
         self._queues: dict[str, _Queue] = {}
 
-    def count(self, routing_key: str) -> None:
-        """Only keys that name an audited queue are counted, since a topic exchange may have keys without end."""
-        if queue := self._queues.get(routing_key):
+    @property
+    def counting(self) -> bool:
+        """Whether any mark is still to be reached."""
+        return any(queue.received < queue.mark for queue in list(self._queues.values()))
+
+    def count(self, name: str) -> None:
+        if queue := self._queues.get(name):
             queue.received += 1
 
     def gone(self, name: str, depth: int, jobs: Sequence[Outgoing]) -> list[str]:

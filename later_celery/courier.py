@@ -40,6 +40,8 @@ class Courier:
     def depth(self, queue: str) -> int:
         """How many messages are ready in a queue."""
         with self._connected() as connection:
+            if connection.transport.driver_type == "redis":  # where a passive declaration ignores global_keyprefix
+                return int(connection.default_channel.queue_declare(queue).message_count)
             return self._depth(connection, queue) or 0
 
     def _send(self, messages: Sequence[tuple[str, Envelope]]) -> None:

@@ -7,6 +7,7 @@ import threading
 import zlib
 from collections import deque
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,7 +57,9 @@ class Gate:
         def proceed() -> object:
             return self._strategy(message, body, ack, reject, callbacks, **more)
 
-        self._host.auditor.count(message.delivery_info.get("routing_key"))
+        if self._host.auditor.counting:  # behind an exchange, finding a message's queue may take a round trip
+            with suppress(Exception):
+                self._host.auditor.count(_queue_of(message, self._consumer))
         if not (self._rooms or HEADER in message.headers):
             return proceed()
         stamp = Stamp.read(message.headers, message.headers.get("id") or (body or {}).get("id"))

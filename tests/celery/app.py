@@ -128,9 +128,9 @@ def busy_late(name):
 
 
 @app.task
-def traffic():
+def traffic(options):
     """Keeps its queue from ever being empty."""
-    traffic.delay()
+    traffic.apply_async([options], **options)
     time.sleep(0.05)
 
 

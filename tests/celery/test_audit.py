@@ -13,15 +13,17 @@ def receive(auditor, count):
         auditor.count("default")
 
 
-def test_a_message_has_left_once_its_queue_has_turned_over_and_other_keys_are_not_kept():
+def test_a_message_has_left_once_its_queue_has_turned_over():
     auditor = Auditor()
+    assert not auditor.counting
     assert auditor.gone("default", 2, sent_at(1)) == []
-    for key in ("default", "user.1", "user.2"):
-        auditor.count(key)
+    for queue in ("default", "other", "other"):
+        auditor.count(queue)
+    assert auditor.counting
     assert auditor.gone("default", 2, sent_at(1)) == []
     receive(auditor, 1)
+    assert not auditor.counting
     assert auditor.gone("default", 2, sent_at(1, 2)) == ["1"]
-    assert list(auditor._queues) == ["default"]
 
 
 def test_a_queue_that_was_seen_empty_has_lost_what_was_sent_before_and_nothing_after():

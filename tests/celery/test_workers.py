@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from later_celery.host import host_of
 from later_plugins import BatchResults, defer
 from tests.support.rig import LEASE, running
 
@@ -87,17 +88,29 @@ def test_a_worker_on_rabbitmq_with_no_redis_refuses_to_start_and_names_the_fix(r
         assert 'later_celery.configure(store="redis://' in worker.log
 
 
-def test_prefetched_members_run_elsewhere_although_the_queue_never_drains(request):
+@pytest.mark.parametrize("route", [{"queue": "default"}, {"queue": "topical", "routing_key": "news.today"}])
+def test_prefetched_members_run_elsewhere_although_the_queue_never_drains(request, route):
     with running(request, "celery-redis-redis", app=APP, options={"worker_prefetch_multiplier": 2}) as rig:
-        doomed = rig.worker()
+        doomed = rig.worker(queues=[route["queue"]])
         with rig.batch() as batch:
-            batch.extend([rig.call("busy", "never"), rig.call("busy", "never"), rig.call("echo", "prefetched")])
+            calls = [rig.call("busy", "never"), rig.call("busy", "never"), rig.call("echo", "prefetched")]
+            batch.extend(call.set(queue=route["queue"]) for call in calls)
         rig.notes("busy", 2), doomed.wait_for_log("] received", count=3)
         doomed.kill()
         for _ in range(20):
-            rig.send("traffic")
-        rig.worker()
+            rig.send("traffic", route, **route)
+        rig.worker(queues=["default", "topical"])
         assert list(rig.notes("on_complete", 1)[0]["results"].values()) == ["prefetched"]
+
+
+@pytest.mark.parametrize("prefix", ["", "shop:"])
+def test_a_backlog_is_seen_under_any_key_prefix(request, prefix):
+    options = {"broker_transport_options": {"global_keyprefix": prefix}}
+    with running(request, "celery-redis-redis", options=options) as rig:
+        courier = host_of(rig.jobs.app).courier
+        assert courier.depth("default") == 0
+        rig.send("echo", 1), rig.send("echo", 2, priority=9)
+        assert courier.depth("default") == 2
 
 
 def test_a_retry_that_is_purged_is_sent_again_and_a_message_that_cannot_be_sent_fails_alone(request):
