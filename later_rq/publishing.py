@@ -63,7 +63,8 @@ def publish(host: RQHost, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]:
 def park(job: Any, queue: Any, stamp: Stamp) -> None:
     keys = [job.key, queue.intermediate_queue_key, queue.deferred_job_registry.key]
     score = "+inf" if VERSION.startswith("2.") else int(time.time())  # RQ 2 fails a job once its score has passed
-    job.connection.register_script(_lua("park"))(keys, [job.id, stamp.enqueued_at, score])
+    # Sent whole: a script that is loaded first can be flushed before it runs, and an error here ends the worker.
+    job.connection.eval(_lua("park"), len(keys), *keys, job.id, stamp.enqueued_at, score)
 
 
 def cancel(queue: Any, job_id: str) -> None:

@@ -2,9 +2,12 @@
 
 import time
 
+import redis
+
 from tests.support.proxy import Proxy
 from tests.support.rig import running
 from tests.support.servers import RedisServer
+from tests.support.waiting import wait_until
 
 
 def test_a_worker_that_is_told_to_stop_does_not_wait_for_its_command_channel(request):
@@ -26,6 +29,20 @@ def test_a_lost_reply_at_the_gate_costs_neither_the_worker_nor_the_job(request):
         rig.send("limited", "kept")
         assert rig.values("limited", 1) == ["kept"]
         assert (proxy.lost, worker.alive) == (1, True)
+
+
+def test_a_worker_parks_a_job_however_often_redis_forgets_its_scripts(request):
+    with (
+        RedisServer() as server,
+        redis.Redis.from_url(server.url()) as client,
+        Proxy(server) as proxy,
+        running(request, "rq-redis-redis", redis_server=proxy) as rig,
+    ):
+        worker = rig.worker()
+        proxy.lose_replies(lambda command: b"EVALSHA" in command and not client.script_flush())
+        _, parked = (rig.send("hourly", "key", number) for number in range(2))
+        wait_until(lambda: parked.get_status() == "deferred" or not worker.alive)
+        assert (proxy.lost, worker.alive) == (0, True)
 
 
 def test_a_job_that_rq_gives_up_as_abandoned_before_its_recorded_start_is_published_again(request):
