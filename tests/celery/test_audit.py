@@ -13,7 +13,7 @@ def receive(auditor, count):
         auditor.count("default")
 
 
-def test_a_message_has_left_once_its_queue_has_turned_over():
+def test_a_message_has_left_once_its_queue_has_turned_over_and_other_queues_are_not_kept():
     auditor = Auditor()
     assert not auditor.counting
     assert auditor.gone("default", 2, sent_at(1)) == []
@@ -24,6 +24,7 @@ def test_a_message_has_left_once_its_queue_has_turned_over():
     receive(auditor, 1)
     assert not auditor.counting
     assert auditor.gone("default", 2, sent_at(1, 2)) == ["1"]
+    assert list(auditor._queues) == ["default"]
 
 
 def test_a_queue_that_was_seen_empty_has_lost_what_was_sent_before_and_nothing_after():
