@@ -127,8 +127,7 @@ def _postponing(task: Any, body: Callable[..., Any]) -> Callable[..., Any]:
     def run(*args: Any, **kwargs: Any) -> Any:
         request = task.request
         # A task that calls its own run() is still one attempt.
-        known = vars(request)
-        attempt = None if "later_entered" in known else known.get("later_attempt") or known.get("later_eager")
+        attempt = None if request.get("later_entered") else request.get("later_attempt") or request.get("later_eager")
         if attempt is None:
             return body(*args, **kwargs)
         request.later_entered = True

@@ -27,8 +27,8 @@ end
 
 -- Starts the watch on a job that is in the broker or in a worker's hands. Each further copy waits twice as long.
 function Outbox.watch(job)
-  local backoff = job.copies and math.min(request.lease * (2 ^ math.min(job.copies, 20) - 1), LONGEST_BACKOFF)
-  call('ZADD', prefix .. 'sent:' .. job.route, backoff and int(now + backoff) or now_text, job.id)
+  local backoff = math.min(request.lease * (2 ^ math.min(job.copies or 0, 20) - 1), LONGEST_BACKOFF)
+  call('ZADD', prefix .. 'sent:' .. job.route, int(now + backoff), job.id)
   job.published = now
   Job.save(job)
 end

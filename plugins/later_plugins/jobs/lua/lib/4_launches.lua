@@ -21,7 +21,7 @@ function Job.proceed(job, in_hand, detail)
   if job.state and not Job.ask_owner(job, 'allows') then return Job.finish(job, 'cancelled') end
   if job.due and job.due > now then return Job.move(job, 'scheduled', detail) end
   if Job.expire_if_late(job) then return end
-  if not job.needs or Gate.admit(job, in_hand) then Job.enqueue(job, detail, in_hand) else Job.move(job, 'waiting', detail) end
+  if Gate.admit(job, in_hand) then Job.enqueue(job, detail, in_hand) else Job.move(job, 'waiting', detail) end
 end
 
 -- Makes a record from a draft (jobs/record.py), in place of an ended one with the same id.
@@ -34,7 +34,7 @@ function Job.create(draft)
   job.due = draft.due or (draft.delay and now + draft.delay)
   if draft.lifetime then job.deadline = math.min(job.deadline or NEVER, (job.due or now) + draft.lifetime) end
   call('HSET', Job.key(job.id), 'payload', draft.payload)
-  if draft.rooms then Gate.declare(draft.rooms, false) end
+  Gate.declare(draft.rooms, false)
   job.payload, job.delay, job.lifetime, job.rooms = nil, nil, nil, nil
   Job.save(job)
   return job
