@@ -1,0 +1,180 @@
+"""Seeded operations on jobs, rooms and batches, of the kinds that users, workers and their faults cause."""
+
+import contextlib
+import copy
+import itertools
+import random
+from datetime import datetime, timezone
+
+from later_plugins import Batch, BatchResults, Breaker, JobHandle, LaterError, RetryAfter, WaitingRoom, defer
+from later_plugins.jobs.store import job_store
+from later_plugins.rooms import decorating
+from later_plugins.runtime.pump import Pump
+from tests.support.sim import Sim
+
+from .trace import plain
+
+EPOCH = datetime.fromtimestamp(0, timezone.utc)
+
+
+class Play:
+    def __init__(self, seed, sim: Sim, trace):
+        self.dice, self.sim, self.trace = random.Random(seed), sim, trace
+        self.numbers = itertools.count()
+        self.ids, self.batches, self.running = [], [], []
+        self.rooms = {name: self.random_room(name) for name in "abc"}
+        sim.queues = ["default", "other"]
+        self.declare_tasks()
+
+    def run(self, count):
+        operations = [getattr(self, name) for name in WEIGHTS]
+        for operation in self.dice.choices(operations, WEIGHTS.values(), k=count):
+            self.trace.append(("operation", operation.__name__))
+            try:
+                operation()
+            except LaterError as error:
+                self.trace.append(("error", type(error).__name__))
+        self.look()
+
+    def random_room(self, name):
+        dice = self.dice
+        options = {"key": "key"} if name == "a" else {}
+        if dice.random() < 0.85:
+            window = dice.choice(["sliding", "sliding", "fixed", "bucket"])
+            options |= {"times": dice.randint(2, 6), "period": dice.choice([1, 4, 10]), "window": window}
+            options |= {"burst": dice.randint(3, 6)} if window == "bucket" else {}
+            options |= {"cost": "cost"} if dice.random() < 0.5 else {}
+        if "times" not in options or dice.random() < 0.3:
+            options["concurrency"] = dice.randint(1, 3)
+        if dice.random() < 0.6:
+            options["breaker"] = Breaker(dice.randint(1, 3), dice.choice([2, 9]))
+        decorating.named_rooms.clear()
+        return WaitingRoom(name, **options)
+
+    def declare_tasks(self):
+        names = ("", "a", "b", "c", "ab", "bc")
+        self.tasks = [self.sim.task(*map(self.rooms.get, rooms), name=f"task-{rooms}") for rooms in names]
+
+    def arguments(self):
+        return self.dice.choice(self.tasks), next(self.numbers), self.dice.choice("xyz"), self.dice.randint(1, 3)
+
+    def options(self):
+        dice = self.dice
+        where = {"queue": dice.choice(self.sim.queues), "priority": dice.choice([0, 0, 1])}
+        return where | {"redelivers": dice.random() < 0.5}
+
+    def call(self):
+        return self.sim.call(*self.arguments()).set(**self.options())
+
+    def pick(self, items):
+        return items.pop(self.dice.randrange(len(items))) if items else None
+
+    # Senders.
+
+    def send(self):
+        self.ids.append(self.sim.send(*self.arguments(), id=f"sent-{next(self.numbers)}", **self.options()))
+
+    def defer(self):
+        dice = self.dice
+        when = dice.choice([{}, {}, {"delay": dice.choice([0.5, 7])}, {"at": EPOCH}])
+        when |= dice.choice([{}, {"deadline": dice.choice([1, 20])}])
+        when |= dice.choice([{}, {"key": dice.choice("kl"), "on_conflict": dice.choice(["replace", "keep"])}])
+        self.ids.append(defer(self.call(), **when).id)
+
+    def fill_batch(self):
+        members = []
+        with Batch(on_complete=self.sim.call(self.tasks[0]), max_failures=self.dice.choice([None, 1])) as batch:
+            for _ in range(self.dice.randint(1, 4)):
+                members.append(batch.add(self.call(), key=self.dice.choice([None, None, "k", *members[-1:]])))
+        self.ids += members
+        self.batches.append(batch)
+
+    def steer_job(self):
+        if self.ids:
+            getattr(JobHandle(self.dice.choice(self.ids[-15:])), self.dice.choice(["cancel", "retry"]))()
+
+    def steer_batch(self):
+        if self.batches:
+            getattr(self.dice.choice(self.batches), self.dice.choice(["cancel", "retry_failed"]))()
+
+    def steer_room(self):
+        dice, room = self.dice, self.rooms[self.dice.choice("abc")]
+        key = {"key": dice.choice([None, "x"])} if room.key else {}
+        changes = [lambda: room.pause(3, **key), lambda: room.resume(**key), lambda: room.reset_limit(**key)]
+        dice.choice([*changes, lambda: room.set_limit(concurrency=dice.randint(1, 4), **key)])()
+
+    # Workers.
+
+    def start(self):
+        self.running += self.sim.started()
+
+    def end(self):
+        dice, room = self.dice, self.rooms[self.dice.choice("abc")]
+        if (job := self.pick(self.running)) is None:
+            return
+        if dice.random() < 0.3:
+            job.inside(room.settle, dice.choice([0, 0.5, 4]))
+        if dice.random() < 0.1:
+            job.inside(room.observe, remaining=dice.randint(0, 3), reset=dice.choice([1, 5]))
+        endings = [job.retry, lambda: job.postpone(RetryAfter(2)), lambda: job.finish(job.args[0])]
+        dice.choice([*endings, endings[-1], *[lambda: job.finish(error=ValueError("no"))] * 3])()
+
+    def deploy(self):
+        """The old worker's definition lives on beside the new one."""
+        name = self.dice.choice("abc")
+        self.rooms[name] = self.random_room(name)
+        self.sim.pump = Pump(self.sim, "newer", lambda: self.sim.queues, lambda: map(self.sim.rooms, self.sim.tasks))
+        self.declare_tasks()
+
+    def wait(self):
+        def stay_alive():
+            for job in self.running:
+                job.renew()
+
+        self.sim.advance(self.dice.choice([0.001, 0.3, 1, 2.5, 12, 35]), stay_alive)
+
+    # Faults.
+
+    def kill(self):
+        self.pick(self.running)
+
+    def freeze(self):
+        self.sim.clock.advance(self.dice.choice([2_000, 3_500, 13_000, 14_500, 40_000]))
+        self.sim.tick()
+
+    def lose_message(self):
+        self.pick(self.sim.queue)
+
+    def repeat_message(self):
+        if self.sim.queue:
+            self.sim.queue.append(copy.copy(self.dice.choice(self.sim.queue)))
+            self.sim.queue[-1].redelivered = True
+
+    def look(self):
+        for job_id in self.ids[-25:]:
+            job_store(self.sim.store).read(job_id)
+        for name, room in self.rooms.items():
+            self.trace.append((name, [plain(room.status(key=key)) for key in ("xyz" if room.key else [None])]))
+        for batch in self.batches[-4:]:
+            with contextlib.suppress(LaterError):
+                results = BatchResults(batch.id)
+                self.trace.append((batch.id, plain(results.status()), results.results(), plain(results.errors())))
+
+
+WEIGHTS = {
+    "send": 14,
+    "defer": 10,
+    "fill_batch": 4,
+    "steer_job": 4,
+    "steer_batch": 1,
+    "steer_room": 3,
+    "start": 14,
+    "end": 28,
+    "deploy": 2,
+    "wait": 8,
+    "kill": 2,
+    "freeze": 4,
+    "lose_message": 2,
+    "repeat_message": 2,
+    "look": 4,
+}
