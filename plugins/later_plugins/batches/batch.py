@@ -57,6 +57,7 @@ class Batch:
         self._bind: Callable[[Call], Call] = lambda call: call
         self._filling = False
         self._opened: str | None = None
+        self._clashes: list[str] = []
 
     def __repr__(self) -> str:
         return f"<Batch {self.id}>"
@@ -94,7 +95,9 @@ class Batch:
     def add(self, call: object, key: str | int | None = None) -> str:
         """Send one member, and return its job id. Its result is filed under ``key``, and a key is added once."""
         host, member = self._member(call, key)
-        return self._send(host, [member])[0]
+        [job_id] = self._send(host, [member])
+        self._refuse_clashes()
+        return job_id
 
     def extend(self, calls: Iterable[Any]) -> None:
         """Send calls, or (key, call) pairs, or a mapping of them, in constant memory."""
@@ -104,6 +107,7 @@ class Batch:
         pairs = calls.items() if isinstance(calls, Mapping) else calls
         members = (self._member(*item[::-1]) if _is_pair(item) else self._member(item, None) for item in pairs)
         feed(members, self._send, may_stall=not isinstance(calls, Sized))
+        self._refuse_clashes()
 
     def retry_failed(self) -> int:
         """Run the failed members again, or if there are none the failed callbacks. Returns how many."""
@@ -139,7 +143,17 @@ class Batch:
         publish(store, host, reply.outgoing)
         if not (reply.result["workers"] or host.eager) and (warning := absence(store, host.broker)):
             log.warning("%s", warning)
-        return list(reply.result["ids"])
+        ids = list(reply.result["ids"])
+        self._clashes += (str(member.key) for member, job_id in zip(members, ids, strict=True) if not job_id)
+        return ids
+
+    def _refuse_clashes(self) -> None:
+        clashes, self._clashes = self._clashes, []
+        if clashes:
+            raise ConfigurationError(
+                f"key={clashes[0]!r} is the id under which another member of the batch is filed, so its call was not "
+                "added: give it another key"
+            )
 
     def _change(self, action: Literal["close", "cancel", "retry"] | None, aborted: str | None = None) -> int:
         store, host = self._store, self._host or default_host()

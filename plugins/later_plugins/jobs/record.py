@@ -151,6 +151,11 @@ class Worker:
     expires: int = 0
 
 
+def earliest(*times: int | None) -> int:
+    """Zero is a time like any other."""
+    return min((time for time in times if time is not None), default=NEVER)
+
+
 def draft_of(job_id: str, message: Message, fields: Mapping[str, Any]) -> Draft:
     """``fields`` go over the message's own. Whatever is ``None`` or ``False`` is left out."""
     draft = {name: value for name, value in vars(message).items() if value is not None and value is not False}

@@ -1,6 +1,7 @@
 -- Adds members, each key once, and launches them.
 -- Request: id, members (a list of {key, draft}), filling (from inside its block).
--- Result: their job ids and the live workers of the last one's queue, or nothing if there is no such batch.
+-- Result: their job ids (empty where the key is another member's id) and the live workers of the last one's queue, or
+-- nothing if there is no such batch.
 local batch, ids = Batch.get(request.id), {}
 if not batch then return Outbox.reply(nil) end
 if request.filling and not batch.stopped then Batch.hold_open(batch) end
@@ -9,8 +10,9 @@ local launches, drafted = {}, {}
 for _, member in ipairs(request.members) do
   local key, draft = member.key, member.draft
   local known = key and (call('HGET', Batch.key(batch, 'keys'), key) or call('HGET', Batch.key(batch, 'children'), key))
-  table.insert(ids, known or draft.id)
-  if not known and not Job.get(draft.id) then
+  local clashes = key and not known and Batch.has_id(batch, key)
+  table.insert(ids, clashes and '' or known or draft.id)
+  if not (known or clashes or Job.get(draft.id)) then
     if key then call('HSET', Batch.key(batch, 'keys'), key, draft.id) end
     call('RPUSH', Batch.key(batch, 'order'), key or draft.id)
     draft.owner = {kind = 'member', id = batch.id, uid = batch.uid, key = key}

@@ -11,7 +11,7 @@ if not batch then
   for _, name in ipairs({'total', 'succeeded', 'failed', 'cancelled', 'largest', 'launched', 'depth'}) do batch[name] = 0 end
   if parent then
     if parent.depth >= MOST_DEPTH then return {opened = 'depth'} end
-    if call('HEXISTS', Batch.key(parent, 'keys'), batch.name) == 1
+    if call('HEXISTS', Batch.key(parent, 'keys'), batch.name) == 1 or Batch.has_id(parent, batch.name)
       or call('HSETNX', Batch.key(parent, 'children'), batch.name, batch.id) == 0 then return {opened = 'taken'} end
     Batch.reopen(parent, true)
     call('RPUSH', Batch.key(parent, 'order'), batch.name)

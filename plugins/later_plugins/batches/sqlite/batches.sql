@@ -31,6 +31,9 @@ INSERT INTO later_batch_members (uid, position, key, job, child) VALUES (?, ?, ?
 -- name: member
 SELECT coalesce(job, child) FROM later_batch_members WHERE uid = ? AND key = ?;
 
+-- name: child
+SELECT child FROM later_batch_members WHERE uid = ? AND key = ?;
+
 -- name: members
 SELECT key, job, child, rerun FROM later_batch_members WHERE uid = ? AND position >= ? AND position < ? ORDER BY position;
 

@@ -59,7 +59,8 @@ class SqliteBatches(SqliteSteps):
             ids, launches = [], []
             for key, draft in members:
                 known = jobs.step.value(SQL.member, (batch.uid, key or draft["id"]))
-                ids.append(known or draft["id"])
+                clashes = key and known == key and not jobs.step.value(SQL.child, (batch.uid, key))
+                ids.append("" if clashes else known or draft["id"])
                 if not known:
                     jobs.step.execute(SQL.add_member, (batch.uid, batch.total, key or draft["id"], draft["id"], None))
                     batch.total += 1  # all are counted first, since one may end as it is launched

@@ -10,7 +10,7 @@ from ...core.durations import DAY, HOUR
 from ...core.messages import ENDED
 from ...storage.sqlite import Step
 from ..plugins import plugins
-from ..record import HERE, NEVER, Draft, Job, Verdict
+from ..record import HERE, NEVER, Draft, Job, Verdict, earliest
 from .hooks import Gate, Owner
 from .outbox import Outbox
 from .records import SQL, Records, Row, sparse_job, timer_of, to_json
@@ -143,7 +143,7 @@ class Jobs(Records):
         if job.due is None and delay is not None:
             job.due = self.now + delay
         if lifetime is not None:
-            job.deadline = min(job.deadline or NEVER, (job.due or self.now) + lifetime)
+            job.deadline = earliest(job.deadline, (self.now if job.due is None else job.due) + lifetime)
         self.rows[job.id] = Row(payload=payload)
         if rooms:
             self.gate.declare(rooms, by_worker=False)

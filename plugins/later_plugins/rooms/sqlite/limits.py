@@ -86,14 +86,14 @@ class OpenLimit:
 
 
 def judge(records: Records, limit: Limit, job: Job, outcome: str | None) -> None:
-    """Count an outcome. While the breaker is open, only the job sent through as its probe can close it."""
-    rule = next((rule for rule in records.rules(limit) if rule.failures), None)
-    if rule is None or (limit.open and limit.probe != job.id):
+    """Count an outcome, by the strictest definition. Only its probe can close a breaker that is open."""
+    if limit.open and limit.probe != job.id:
         return
-    if outcome == "succeeded":
-        limit.failures = limit.open = 0
-    elif outcome in ("failed", "retrying"):
-        limit.failures += 1
-        limit.remember = records.now + rule.cooldown + HOUR
-        if limit.open or limit.failures >= rule.failures:
-            limit.open = records.now + rule.cooldown
+    failures, was_open = limit.failures + 1, limit.open
+    for rule in records.rules(limit):
+        if rule.failures and outcome == "succeeded":
+            limit.failures = limit.open = 0
+        elif rule.failures and outcome in ("failed", "retrying"):
+            limit.failures, limit.remember = failures, max(limit.remember, records.now + rule.cooldown + HOUR)
+            if was_open or failures >= rule.failures:
+                limit.open = max(limit.open, records.now + rule.cooldown)

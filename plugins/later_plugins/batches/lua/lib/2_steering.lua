@@ -13,6 +13,13 @@ function Batch.delete(batch)
   batches[batch.id], changed_batches[batch.id] = false, nil
 end
 
+-- Whether a member that has no key is filed under this name.
+function Batch.has_id(batch, name)
+  local job = Job.get(name)
+  if job then return job.owner and job.owner.kind == 'member' and job.owner.uid == batch.uid and not job.owner.key end
+  return call('HEXISTS', Batch.key(batch, 'results'), name) + call('HEXISTS', Batch.key(batch, 'errors'), name) > 0
+end
+
 function Batch.launch_callback(batch, name)
   local stored = call('HGET', Batch.key(batch), name)
   batch.failed_callbacks[name] = nil

@@ -99,10 +99,9 @@ end
 -- Does a bounded share of whatever is due, and returns when there is more.
 function Job.tick(budget)
   require_plugin()
-  if now - (tonumber(call('HGET', meta, 'ticked')) or 0) > request.lease / 2 then
-    call('HSET', meta, 'resumed', int(now))
-  end
-  call('HSET', meta, 'ticked', int(now))
+  local gap = now - (tonumber(call('HGET', meta, 'ticked')) or 0)
+  if gap > request.lease / 2 then call('HSET', meta, 'resumed', int(now)) end
+  if gap > request.lease / 8 then call('HSET', meta, 'ticked', int(now)) end
 
   local due = {}
   for _, id in ipairs(due_in(prefix .. 'timers', budget)) do

@@ -90,16 +90,16 @@ function Limit.settle(limit, need, started, amount)
   Limit.refund(limit, need.cost - amount, started, need.charge)
 end
 
--- While the breaker is open, only the job sent through as its probe can close it.
+-- While the breaker is open, only the job sent through as its probe can close it. The strictest definition holds.
 function Limit.judge(limit, job, outcome)
-  local counts = not limit.open or limit.probe == job.id
+  if limit.open and limit.probe ~= job.id then return end
+  local failures, was_open = (limit.failures or 0) + 1, limit.open
   for _, rule in ipairs(Limit.rules(limit)) do
-    if rule.failures and counts and outcome == 'succeeded' then
+    if rule.failures and outcome == 'succeeded' then
       limit.failures, limit.open = nil, nil
-    elseif rule.failures and counts and (outcome == 'failed' or outcome == 'retrying') then
-      limit.failures, limit.remember = (limit.failures or 0) + 1, now + rule.cooldown + AN_HOUR
-      if limit.open or limit.failures >= rule.failures then limit.open = now + rule.cooldown end
-      return
+    elseif rule.failures and (outcome == 'failed' or outcome == 'retrying') then
+      limit.failures, limit.remember = failures, math.max(limit.remember or 0, now + rule.cooldown + AN_HOUR)
+      if was_open or failures >= rule.failures then limit.open = math.max(limit.open or 0, now + rule.cooldown) end
     end
   end
 end
