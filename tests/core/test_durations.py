@@ -31,6 +31,14 @@ SECONDS = {
     "PT10M": 600,
     "P1DT1S": 86401,
     "6m0s": 360,
+    "1s500000\u00b5s": 1.5,
+    "twenty-five minutes": 1500,
+    "half an hour": 1800,
+    "an hour and a half": 5400,
+    "two and a half days": 216000,
+    "in 10 min.": 600,
+    "0:10:00": 600,
+    "1 day, 0:00:01.5": 86401.5,
     "10\N{NO-BREAK SPACE}min\n": 600,
 }
 CAUSES = {
@@ -41,6 +49,7 @@ CAUSES = {
     "P1M": "months vary",
     "1y": "years vary",
     "1:30": "hours or minutes",
+    "one thirty": "no unit",
     "1h30": "no unit on 30",
     "1,500s": "decimals or thousands",
     "10m ago": "unknown word 'ago'",

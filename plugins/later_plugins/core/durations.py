@@ -8,6 +8,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 from .errors import ConfigurationError
+from .number_words import in_figures
 from .text import shown, suggest
 
 Duration = float | str | timedelta
@@ -31,12 +32,14 @@ _UNITS = {
     }.items()
     for spelling in spellings.split()
 }
+_FINE_UNITS = {"ns": Decimal("1e-6"), **dict.fromkeys(["us", "\u00b5s", "\u03bcs"], Decimal("1e-3"))}
 _VARYING = {
     **dict.fromkeys(["mo", "mos", "mon", "month", "months"], "months"),
     **dict.fromkeys(["y", "yr", "yrs", "year", "years"], "years"),
 }
 _NUMBER = r"[0-9]+(?:\.[0-9]*)?|\.[0-9]+"
 _PART = re.compile(rf"({_NUMBER})?\s*([^\W\d_]+)?[\s,]*(?:and\b\s*)?", re.IGNORECASE)
+_TIMEDELTA = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
 _ISO = re.compile(r"P(?=[\dT])([\d.YMWD]*)(?:T([\d.HMS]+))?", re.IGNORECASE)
 
 
@@ -93,23 +96,27 @@ def _parse(text: str) -> Decimal:
         raise ValueError(f"has more than {_MAX_TEXT} characters")
     if text.startswith("-"):
         raise ValueError("is negative")
+    text = re.sub(r"^(?:in |\+)|(?<=[a-z])\.(?= |$)", "", " ".join(text.split()), flags=re.IGNORECASE)
     if re.fullmatch(_NUMBER, text):
         return Decimal(text) * SECOND
     if text.lower() in ("nan", "inf", "infinity"):
         raise ValueError("is not a number")
+    if clock := _TIMEDELTA.fullmatch(text):
+        return _sum_parts("{}d {}h {}m {}s".format(*clock.groups("0")))
+    text = in_figures(text)
     if re.search(r"\d:\d", text):
         raise ValueError('could start with hours or minutes: write "1h 30m" or "1m 30s"')
     if re.search(r"\d,\d", text):
         raise ValueError('has a comma that could mark decimals or thousands: write "1.5s" or "1500s"')
     if iso := _ISO.fullmatch(text):
         text = iso[1].lower().replace("m", "mo") + (iso[2] or "").lower()
-    elif one := re.fullmatch(r"(?:an?\s+|one\s+)?([a-z]{3,})", text, re.IGNORECASE):
+    elif one := re.fullmatch(r"(?:an? )?([a-z]{3,})", text, re.IGNORECASE):
         text = f"1 {one[1]}"
     return _sum_parts(text)
 
 
 def _sum_parts(text: str) -> Decimal:
-    counts: dict[int, Decimal] = {}
+    counts: dict[int | Decimal, Decimal] = {}
     position = 0
     while position < len(text):
         part = _PART.match(text, position)
@@ -120,7 +127,7 @@ def _sum_parts(text: str) -> Decimal:
             raise ValueError(f"has no unit on {number}")
         if word.lower() in _VARYING:
             raise ValueError(f"has no fixed length, since {_VARYING[word.lower()]} vary: give days, or use a rule")
-        size = _UNITS.get(word.lower())
+        size = _UNITS.get(word.lower()) or _FINE_UNITS.get(word.lower())
         if size is None:
             raise ValueError(f"has the unknown word {word!r}{suggest(word, _UNITS)}")
         if number is None:

@@ -39,18 +39,28 @@ _DATES = [
     for pattern in (
         r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)",
         r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)(?=T\d)",
-        rf"{_DAY}\.?(?: of)?[- ]?{_MONTH},?[- ]?(?P<year>\d{{4}})(?!\d)",
+        rf"{_DAY}\.?(?: of)?[-/ ]?{_MONTH},?[-/ ]?(?P<year>\d{{4}})(?!\d)",
         rf"{_MONTH} ?{_DAY}(?:, ?| )(?P<year>\d{{4}})(?!\d)",
     )
 ]
 _YEAR_LAST = re.compile(rf"{_WEEKDAY}\d\d?[-/.]\d\d?[-/.]\d", _FLAGS)
-_DATE_START = re.compile(rf"{_WEEKDAY}(?:\d+[-/]\d|\d+\.\d+\.\d|\d{{8}}T|(?:{_DAY}\.?(?: of)?[- ]?)?{_MONTH})", _FLAGS)
+_DATE_START = re.compile(rf"{_WEEKDAY}(?:\d+[-/]\d|\d+\.\d+\.\d|\d{{8}}T|(?:{_DAY}\.?(?: of)?[-/ ]?)?{_MONTH})", _FLAGS)
 _CLOCK = re.compile(
     r"(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?::?(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?|h)?"
-    r"(?: ?(?P<half>[ap])\.?m\b\.?)?|(?P<word>noon|midday|midnight)",
+    r"(?: ?(?P<half>[ap])\.?m\b\.?)?(?: ?(?P<gloss>noon|midday|midnight))?|(?P<word>noon|midday|midnight)",
     _FLAGS,
 )
-_OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])(\d\d?)(?::?([0-5]\d))?(?: ?(?:\[[\w/+-]+\]|\([\w ]+\)))?", _FLAGS)
+# As ctime and date(1) print it, "Tue Jan 1 12:00:00 UTC 2030", and "5pm on 1 March 2027".
+_YEAR_AFTER_CLOCK = re.compile(
+    r"((?:[a-z]+,? )?(?:[a-z]+ \d\d?|\d\d? [a-z]+)) (\d\d?:\d\d\S*(?: [ap]m)?)( \S+)? (\d{4})( \S+)?", _FLAGS
+)
+_CLOCK_FIRST = re.compile(
+    r"(\d\d?(?::\d\d){1,2}(?: ?[ap]\.?m\.?)?|\d\d? ?[ap]\.?m\.?|noon|midday|midnight)"
+    r"( UTC| GMT)?,? (?:on )?(.*?\d{4}\S*)(.*)",
+    _FLAGS,
+)
+# A name after an offset only repeats it: "+02:00[Europe/Paris]", "GMT+0200 (EET)", "+0200 CEST", "+0300 +03".
+_ZONE_LABEL = re.compile(r"(?<=\d)(?: ?\[.+\]| ?\(.+\)| [A-Z]{3,5}| [-+]\d+)$|(?<=[CTZ]) ?[\[(](?:UTC|GMT)[\])]$")
 
 
 def instant(value: object, what: str = "at", zone: ZoneInfo | None = None) -> int:
@@ -76,10 +86,20 @@ def instant(value: object, what: str = "at", zone: ZoneInfo | None = None) -> in
     return ms
 
 
+def local_date(value: object, what: str, zone: ZoneInfo | None) -> date:
+    """The date of a time in ``zone``. A time with no zone of its own is on the date that it names."""
+    moment = to_datetime(instant(value, what, ZoneInfo("UTC")))
+    if _moment(value).tzinfo is None:
+        return moment.date()
+    if zone is None:
+        raise ConfigurationError(f"{what}={shown(value)} is on a date that depends on the zone: {NEEDS_ZONE}")
+    return moment.astimezone(zone).date()
+
+
 def looks_like_time(value: object) -> bool:
     """Whether a value that may be a time or a duration is meant as a time."""
     if isinstance(value, str):
-        return _DATE_START.match(_tidy(value.lstrip()[:_MAX_TEXT])) is not None
+        return _DATE_START.match(_date_first(_tidy(value.lstrip()[:_MAX_TEXT]))) is not None
     return isinstance(value, date)
 
 
@@ -118,6 +138,11 @@ def read_clock(text: str) -> timedelta:
         raise ValueError(f'has {text!r} where a time such as "09:00" or "5:30pm" should be')
     if clock["word"]:
         return timedelta(hours=0 if clock["word"].lower() == "midnight" else 12)
+    if clock["gloss"]:
+        meant, figures = read_clock(clock["gloss"]), read_clock(text[: clock.start("gloss")].strip())
+        if figures != meant and (clock["half"] or figures != timedelta(hours=12)):
+            raise ValueError(f"has {text!r}, which is two different times: give one")
+        return meant
     hour, minute, second = (int(clock[part] or 0) for part in ("hour", "minute", "second"))
     if clock["half"]:
         if not 1 <= hour <= 12:
@@ -158,13 +183,23 @@ def _tidy(text: str) -> str:
     return re.sub("[\u2010-\u2015\u2212]", "-", " ".join(text.split()))
 
 
+def _date_first(text: str) -> str:
+    if found := _YEAR_AFTER_CLOCK.fullmatch(text):
+        return found.expand(r"\1 \4 \2\3\5")
+    if found := _CLOCK_FIRST.fullmatch(text):
+        return found.expand(r"\3 \1\2\4")
+    return text
+
+
 def _parse(text: str) -> datetime:
     if len(text) > _MAX_TEXT:
         raise ValueError(f"has more than {_MAX_TEXT} characters")
-    day, rest = _split_date(_tidy(text))
-    rest = re.sub(r"^(?:[T_](?=\d)|,? ?(?:at |@ ?)?)", "", rest, flags=_FLAGS)
+    day, rest = _split_date(_date_first(_tidy(text)))
+    rest = re.sub(r"^(?:[T_:](?=\d)|,? ?(?:at |@ ?)?)", "", rest, flags=_FLAGS)
     if clock := _CLOCK.match(rest):
         day, rest = day + read_clock(clock[0]), rest[clock.end() :]
+        if re.fullmatch(r"\d\d?-\d\d?", clock[0] + rest):
+            raise ValueError('could end in a span of hours or in an offset: write "09:00" or "09:00 -11:00"')
     return day.replace(tzinfo=_own_zone(rest.strip()))
 
 
@@ -196,13 +231,11 @@ def _split_date(text: str) -> tuple[datetime, str]:
 def _own_zone(text: str) -> tzinfo | None:
     if not text:
         return None
-    if text.upper() in ("Z", "UT", "UTC", "GMT"):
-        return timezone.utc
-    if offset := _OFFSET.fullmatch(text):
-        if int(offset[2]) > 15:
+    offset = zones.read_offset(re.sub(r"^\((.*)\)$", r"\1", _ZONE_LABEL.sub("", text)))
+    if offset is not None:
+        if abs(offset) >= timedelta(hours=16):
             raise ValueError(f"has no such offset from UTC as {text!r}")
-        size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
-        return timezone(-size if offset[1] == "-" else size)
+        return timezone(offset)
     # Abbreviations are refused: CST and IST each name several zones, and people write EST in July.
     if name := re.fullmatch(r"(?:in )?[\[(]?([a-z]+/[\w/+ -]+)[\])]?", text, _FLAGS):
         try:

@@ -1,0 +1,41 @@
+"""Rates as people write them: ``"100/m"``, ``"10 per second"``, ``"5,000/hour"``."""
+
+from __future__ import annotations
+
+import re
+from fractions import Fraction
+
+from .durations import milliseconds
+from .errors import ConfigurationError
+from .text import shown
+
+_MAX_TEXT = 200
+_RATE = re.compile(
+    r"(?P<count>-?[\d.][\d.,_]*)(?P<thousands>k\b)? ?(?:(?:times|calls?|jobs?|tasks?|requests?|reqs?|r|tokens?) ?)?"
+    r"(?:/ ?|(?:per|every|each|in|an?) )(?P<period>.+)",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+def looks_like_rate(text: str) -> bool:
+    """Whether text that may be a name or a rate is meant as a rate."""
+    return _RATE.match(" ".join(text[:_MAX_TEXT].split())) is not None
+
+
+def rate(value: object, what: str = "rate") -> tuple[int, int]:
+    """How many starts, in how many milliseconds. ``"0.5/s"`` is one in two seconds."""
+    found = _RATE.fullmatch(" ".join(value.split())) if isinstance(value, str) and len(value) <= _MAX_TEXT else None
+    if found is None:
+        raise ConfigurationError(f'{what}={shown(value)} is not a rate such as "100/m" or "10 per second"')
+    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", found["count"]):
+        raise ConfigurationError(f"{what}={shown(value)} has a point that could mark decimals or thousands")
+    if not re.fullmatch(r"(?:[1-9]\d{0,2}(?:[,_]\d{3})+|\d*)(?:\.\d+)?", found["count"]):
+        raise ConfigurationError(f'{what}={shown(value)} must start with a count such as "5000", "5,000" or "0.5"')
+    count = Fraction(re.sub("[,_]", "", found["count"])) * (1_000 if found["thousands"] else 1)
+    if not count:
+        raise ConfigurationError(f"{what}={shown(value)} must be more than zero")
+    unit = found["period"]
+    period = milliseconds(f"1{unit}" if unit.isalpha() else unit, f"{what}={shown(value)}: period", positive=True)
+    # Whole starts only, over a period that is cut in proportion, so that no window holds more than the rate allows.
+    times = max(int(count), 1)
+    return times, -(-period * times // count)
