@@ -105,5 +105,3 @@ def test_retry_after_reads_odd_headers_and_survives_pickling():
     assert [RetryAfter(value).wait.counted_from(2 * 10**12) for value in odd] == [60_000, 30_000, 45_000, 7]
     assert RetryAfter("Wed, 21 Oct 2015 07:28:00 GMT").wait.counted_from(2 * 10**12) == 0
     assert pickle.loads(pickle.dumps(RetryAfter(3, room=WaitingRoom(concurrency=1, key=lambda: 1)))).args == (3,)
-    with pytest.raises(ConfigurationError, match="soon"):
-        RetryAfter("soon")

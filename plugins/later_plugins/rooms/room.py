@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable
-from datetime import datetime
 from typing import Any, TypeVar, cast
 
 from ..core.durations import Duration, milliseconds, seconds
@@ -15,7 +14,8 @@ from ..jobs.running import Running, running
 from ..storage.current import current_store
 from .decorating import decorate, register
 from .definition import Breaker, amount, limit_id, limits_of, rule_of
-from .retry_after import MOST_WAIT, Wait
+from .headers import Field, tightest
+from .retry_after import MOST_WAIT
 from .status import RoomStatus
 from .store import room_store
 from .visit import Visit, settle, visits
@@ -73,22 +73,21 @@ class WaitingRoom:
 
     # In a job, or inside enter(). Anywhere else these do nothing.
 
-    def settle(self, cost: float) -> None:
-        """Give the true cost: the difference is refunded or charged. Only the first call counts."""
-        true_cost = amount(cost, "cost")
-        self._report(lambda turn, room, need: settle(turn, room, need, true_cost))
+    def settle(self, cost: object) -> None:
+        """Give the true cost: the difference is refunded or charged. Only the first cost that can be read counts."""
+        if costs := Field(cost, f"settle() of {self!r}", "the reserved cost stands").costs():
+            self._report(lambda turn, room, need: settle(turn, room, need, max(costs)))
 
-    def observe(self, *, remaining: float | str | None, reset: Duration | datetime | None) -> None:
-        """Give the provider's own count, which can only tighten the limit. Does nothing if either is ``None``."""
+    def observe(self, *, remaining: object, reset: object) -> None:
+        """Give the provider's own count, which can only tighten the limit. Ignores what is missing or unreadable."""
         if remaining is None or reset is None:
             return
-        left, wait = (
-            0 if str(remaining).strip().startswith("-") else amount(remaining, "remaining"),
-            Wait(reset, "reset"),
-        )
 
         def observe(turn: Running, _: str, need: Any) -> None:
-            room_store(turn.store).observe(need["limit"], left, min(wait.counted_from(turn.store.now()), MOST_WAIT))
+            counts = Field(remaining, f"observe(remaining=) of {self!r}", "it is ignored").counts()
+            waits = Field(reset, f"observe(reset=) of {self!r}", "it is ignored").waits(turn.store.now())
+            if quota := tightest(counts, waits):
+                room_store(turn.store).observe(need["limit"], quota.remaining, min(quota.reset, MOST_WAIT))
 
         self._report(observe)
 
