@@ -125,7 +125,7 @@ def test_the_stored_form_is_stable():
     }
 
 
-@pytest.mark.parametrize(("data", "cause"), [({"format": 2}, "format 2.*upgrade"), ({}, "to_json"), ("1s", "to_json")])
+@pytest.mark.parametrize(("data", "cause"), [({"format": 9}, "format 9.*upgrade"), ({}, "to_json"), ("1s", "to_json")])
 def test_an_unknown_stored_form_is_refused(data, cause):
     with pytest.raises(ConfigurationError, match=cause):
         Rule.from_json(data)

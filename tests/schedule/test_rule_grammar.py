@@ -11,7 +11,8 @@ from later_plugins.schedule.rule import Rule
 INTERVALS = {
     "every second": [1, "1s", "each second"],
     "every 10 minutes": ["10m", " Every 10 Min ", 600, "600", timedelta(minutes=10), "PT10M", "@every 10m"],
-    "every 5 minutes": ["5m", "*/5 * * * *"],
+    "every 5 minutes": ["5m", "*/5 * * * *", "every five minutes"],
+    "every 30 minutes": ["every half hour", "every half an hour", "every thirty minutes"],
     "every hour": ["1h", "once an hour"],
     "every 1 hour 30 minutes": ["1h30m", "1.5h", "every 1 hour and 30 minutes"],
     "every 24 hours": ["1d", "every 1 day"],
@@ -38,7 +39,24 @@ CALENDARS = {
     "on the 1st of January, April, July and October at 00:00": ["quarterly", "every 3 months", "0 0 1 */3 *"],
     "on the 1st of January at 00:00": ["yearly", "@annually", "every year on jan 1"],
     "on the 29th of February at 09:00": ["feb 29 at 9", "at 9:00, 29 february"],
-    "every hour at :00": ["hourly", "@hourly", "0 * * * *"],
+    "every hour at :00": ["hourly", "@hourly", "0 * * * *", "every hour on the hour"],
+    "every hour at :20": ["every hour at minute 20", "twenty past every hour", "at 20 minutes past the hour"],
+    "every hour at :30": ["every hour on the half hour", "half past every hour", "At minute 30 past every hour"],
+    "every day at 18:00": ["daily at six pm", "six o'clock in the evening", "every evening at 6", "nightly at 6"],
+    "every day at 16:45": ["quarter to five pm", "four forty-five pm", "at 4:45 in the afternoon"],
+    "every day at 02:05": ["every night at 2:05", "at two oh five", "five past two in the morning"],
+    "every day at 12:00": ["12:00 noon", "12pm noon", "twelve noon", "12noon"],
+    "every Monday at 00:00": ["mondays at 12:00 midnight", "monday 00:00 midnight", "monday at 12 a.m. midnight"],
+    "every Monday to Saturday at 09:00": ["daily except sunday at 9", "every day at 9 but not on sundays"],
+    "every Monday to Thursday and Sunday at 06:00": ["0 6 * * 7-4", "0 6 * * sun-thu"],
+    "every day at 00:00, 02:00 and 22:00": ["0 22-2/2 * * *"],
+    "every Monday and Friday to Sunday in January and December at 00:00": ["0 0 * dec-jan fri-mon"],
+    "on the 21st of every month at 00:00": ["twenty-first of the month"],
+    "on the first weekday of every month at 00:00": ["0 0 1W * *"],
+    "on the 1st of January, March, May, July, September and November at 00:00": ["every other month"],
+    "every 2 weeks on Friday at 10:00": ["every other friday at 10:00", "10am on alternate fridays"],
+    "every 2 days at 09:00": ["every other day at 9", "at 9am every two days"],
+    "every 14 days at 09:00": ["fortnightly at 9", "every other week at 9", "every 2 weeks at 9am"],
     "every hour at :10 and :45, every weekday": ["10,45 * * * 1-5", "weekdays hourly at :10, :45"],
     "every 2 hours, every Saturday": ["0 */2 * * 6", "every 2 hours on saturdays"],
     "every 15 minutes from 09:00 to 16:45, every weekday": [
@@ -48,6 +66,7 @@ CALENDARS = {
     ],
 }
 CRON_ONLY = {
+    "0 6 15W * *": "on the weekday nearest the 15th of every month at 06:00",
     "0 0 13 * 5": "on the 13th of every month and every Friday at 00:00",
     "0 0 */15 * 5": "on the 1st, 16th and 31st of every month, if that is a Friday, at 00:00",
     "*/30 9-11,14 * * *": "at :00 and :30 in hours 9 to 11 and 14",
@@ -77,8 +96,12 @@ REFUSED = {
     "32nd of month": "no such day",
     "6th monday of month": "never fires",
     "every second monday": 'add "of month"',
-    "every other monday": "anchor=",
-    "every 2 days at 9am": "anchor=",
+    "every other weekday": "no clear stride",
+    "biweekly": "no clear stride",
+    "every 2 days on monday": "no one rule",
+    "every 2 weeks daily": "no one rule",
+    "every other friday in march": "no one rule",
+    "every 400 days at 9": "a year at most",
     "every 5 months": "do not divide a year",
     "monthly on monday": "no one rule",
     "last 3 days of month": "no one rule",
@@ -90,7 +113,26 @@ REFUSED = {
     "jan 1 and jul 4": "no one rule",
     "second to last day of month": "no one rule",
     "monday at 9 and friday at 17": "two rules",
-    "daily except sunday": "unknown word 'except'",
+    "daily except the 15th": "only days of the week",
+    "sunday except weekends": "never fires",
+    "mondays at 12:30 noon": "two different times",
+    "12am noon": "two different times",
+    "at noon 12:00": "write one time",
+    "at 9 15": "write one time",
+    "at 9 10 pm": "write one time",
+    "at 9am and 5": "5am or 5pm",
+    "nightly": "add a time",
+    "friday night at 1": "the day named or the next",
+    "every morning at 6pm": "not in the morning",
+    "at 8 and 10 in the evening": "several times",
+    "every 15 minutes past the hour": "unknown word 'past'",
+    "9am EST": "several zones",
+    "9am UTC+5:30": "offset with no zone",
+    "TZ=UTC+2 0 9 * * *": "POSIX",
+    "0 6 31W 2 *": "never fires",
+    "0 6 32W * *": "day of the month",
+    "0 6 15W * */2": "nearest weekday",
+    "0 25-2 * * *": "as its hour",
     "at 2 and 5pm": "2am or 2pm",
     "day at 09:00:30": "whole minutes",
     "hourly from 9 to 5": "end before they start",
@@ -127,6 +169,11 @@ def test_the_text_may_name_the_zone(text):
     assert Rule(text) == Rule("day at 09:00", "Europe/Paris")
 
 
+@pytest.mark.parametrize("text", ["9am UTC-5 on weekdays", "weekdays at 9 GMT-05:00", "weekdays at 9:00 -0500"])
+def test_the_text_may_give_an_offset(text):
+    assert Rule(text).next(after="2027-07-01 00:00Z")[0].isoformat() == "2027-07-01T09:00:00-05:00"
+
+
 @pytest.mark.parametrize(("text", "cause"), [*REFUSED.items(), (None, "not a duration"), (True, "not a duration")])
 def test_a_refusal_names_the_cause(text, cause):
     with pytest.raises(ConfigurationError, match=cause):
@@ -146,7 +193,7 @@ def test_repetitive_text_just_under_the_limit_is_refused_without_runaway_backtra
 
 
 WORDS = sorted({word for text in [*CALENDARS, *REFUSED, *INTERVALS] for word in text.split()} | {"-", "0", "\u0663"})
-TERMS = [*"*0157?L,-/#", "*/2", "31", "LW", "mon", "5L", "1#5", "\u00b2"]
+TERMS = [*"*0157?L,-/#", "*/2", "31", "LW", "mon", "5L", "15W", "1#5", "\u00b2"]
 FIELDS = st.just("*") | st.lists(st.sampled_from(TERMS), min_size=1, max_size=3).map("".join)
 
 

@@ -11,7 +11,6 @@ from ..core.durations import Duration
 from ..core.errors import ConfigurationError
 from ..core.hosts import Host
 from ..core.messages import Route
-from ..core.settings import settings
 from ..core.text import MAX_NAME, check_name, choice, shown, suggest
 from ..jobs.sending import draft
 from .fingerprints import Unstable, fingerprint
@@ -61,7 +60,7 @@ class Definition:
 
     @property
     def zoned_rule(self) -> Rule:
-        zone = self.rule.needs_zone and (settings().timezone or self.call.host.timezone)
+        zone = self.rule.needs_zone and self.rule.default_zone(self.call.host.timezone)
         return self.rule.in_zone(zone) if zone else self.rule
 
     def settle(self) -> tuple[Terms, str]:

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 from ..core.durations import DAY, HOUR, MINUTE, SECOND
 from ..core.times import MONTHS, WEEKDAYS, to_datetime
-from .days import FIRST_WEEKDAY, LAST_DAY, LAST_WEEKDAY, Days
+from .days import EPOCH, FIRST_WEEKDAY, LAST_DAY, LAST_WEEKDAY, Days
 from .english_days import ORDINALS
 from .patterns import MINUTES_A_DAY, Calendar, Interval, Pattern
 
@@ -20,9 +20,10 @@ def describe(pattern: Pattern) -> str:
         start = to_datetime(pattern.offset).replace(tzinfo=None)
         return _every(pattern.every) + (f", counted from {start} UTC" if pattern.offset else "")
     days = _days(pattern.days)
+    counted = f", counted from {next(pattern.days.walk(EPOCH, 1))}" if pattern.days.phase else ""
     if pattern.fixed or len(pattern.times) == 1:
-        return f"{days} at {_join(map(_clock, pattern.times))}"
-    return _steps(pattern) + ("" if pattern.days == Days() else f", {days}")
+        return f"{days} at {_join(map(_clock, pattern.times))}{counted}"
+    return _steps(pattern) + ("" if pattern.days == Days() else f", {days}{counted}")
 
 
 def _every(ms: int) -> str:
@@ -58,13 +59,19 @@ def _steps(pattern: Calendar) -> str:
 def _days(days: Days) -> str:
     months = _join(_runs(days.months, lambda month: MONTHS[month - 1]))
     dates = _runs([int(term) for term in days.monthdays if term.isdigit()], _nth)
-    dates += [_SPECIAL[term] for term in days.monthdays if term in _SPECIAL]
+    dates += [
+        _SPECIAL.get(term) or f"weekday nearest the {_nth(int(term[:-1]))}"
+        for term in days.monthdays
+        if not term.isdigit()
+    ]
     counted = [
         f"{'last' if term[1] == 'L' else ORDINALS[int(term[2]) - 1]} {WEEKDAYS[int(term[0])]}"
         for term in days.weekdays
         if not term.isdigit()
     ]
     week = _runs([int(term) or 7 for term in days.weekdays if term.isdigit()], lambda day: WEEKDAYS[day % 7])
+    if days.stride > 1:
+        return f"every {days.stride} weeks on {_join(week)}" if week else f"every {days.stride} days"
     if days.both:
         either = " or ".join([*(f"a {name}" for name in week), *(f"the {name}" for name in counted)])
         return f"on the {_join(dates)} of {months or 'every month'}, if that is {either},"

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 from datetime import timedelta
+from itertools import pairwise
 
 from ..core.durations import MINUTE, milliseconds
 from ..core.times import MONTH_NUMBERS, read_clock
 from .english_days import parse_days
+from .english_phrases import plain
 from .patterns import MINUTES_A_DAY, Pattern, on_days
 
-_MARKED = r"(?:\d+(?:[:.]\d+){0,2} ?[ap]\.?m\b\.?|\d+(?:[:.h]\d+){1,2}\b|(?:12 )?(?:noon|midday|midnight)\b)"
+_WORD = r"(?:noon|midday|midnight)\b"
+_MARKED = rf"(?:(?:\d+(?:[:.]\d+){{0,2}} ?[ap]\.?m\b\.?|\d+(?:[:.h]\d+){{1,2}}\b)(?: {_WORD})?|(?:12 ?)?{_WORD})"
 # A bare number is an hour, unless what follows makes it a date.
 _CLOCK = rf"(?:{_MARKED}|\d+h?\b(?! (?:of|{'|'.join(MONTH_NUMBERS)})\b))"
 _AND = r"(?: ?(?:, ?and|,|and|&) ?| )"
@@ -22,19 +25,25 @@ _WINDOW = re.compile(
     rf"\b(?:between ({_CLOCK}) and |(?:from |(?={_MARKED}))({_CLOCK}) ?(?:to|until|till|through|-) ?)({_CLOCK})"
 )
 _PAST = re.compile(rf"\bat :\d\d\b(?:{_AND}:\d\d\b)*")
+_PART_OF_DAY = re.compile(r"(?:\b(?:in the|at) )?\b(morning|afternoon|evening|night)(?:s|ly)?\b")
+# The hours that each can mean. The night's run on into the next day.
+_HOURS_OF = {"morning": range(12), "afternoon": range(12, 19), "evening": range(16, 24), "night": range(18, 30)}
 
 
 def parse_english(text: str) -> Pattern:
     """Read a rule that names days or times of day. A ``ValueError`` gives the cause."""
     if re.search(r"\d ?M\b", text):
         raise ValueError('has an "M" that could mean minutes or months: write the word out')
-    text = re.sub(r" ?o['\u2019]?clock\b", ":00", text.lower())
-    step, text = _take(_STEP, text)
+    step, text = _take(_STEP, plain(text.lower()))
+    part = None
     if step:
         times, text = _stepped(step, text)
     else:
-        listed, text = _take(_TIMES, text)
-        times = _clocks(re.findall(_CLOCK, listed[0])) if listed else [0]
+        part, text = _take(_PART_OF_DAY, text)
+        listed, text = _take(_TIMES, " ".join(text.split()))
+        if part and not listed:
+            raise ValueError(f'does not say when in the {part[1]}: add a time, as in "at 9:00"')
+        times = _listed(listed[0], part[1] if part else None) if listed else [0]
         if not listed and not re.search(r"\b(?!(?:every|each|on|the|of|in|and|from|once|a|per)\b)\w", text):
             raise ValueError('names no day, time or interval: write "10m" or "weekday at 09:00"')
     if _TIMES.search(text):
@@ -43,7 +52,10 @@ def parse_english(text: str) -> Pattern:
         )
     if re.search(r"\bat\b", text):
         raise ValueError('has no time such as "09:00" or "5:30pm" after "at"')
-    return on_days(parse_days(text), times, fixed=step is None)
+    days = parse_days(text)
+    if part and part[1] == "night" and min(times) < 12 * 60 and days != parse_days("daily"):
+        raise ValueError('has a time of night that could be on the day named or the next: leave out "night"')
+    return on_days(days, times, fixed=step is None)
 
 
 def _take(pattern: re.Pattern[str], text: str) -> tuple[re.Match[str] | None, str]:
@@ -69,17 +81,44 @@ def _stepped(step: re.Match[str], text: str) -> tuple[list[int], str]:
     return [start + minute for start in range(0, MINUTES_A_DAY, size) for minute in minutes], text
 
 
+def _listed(text: str, part_of_day: str | None) -> list[int]:
+    found = list(re.finditer(_CLOCK, text))
+    for first, second in pairwise(found):
+        # "9 15" may be one time, and so may "noon 12:00".
+        if text[first.end() : second.start()] == " " and not all(re.search(r"\d\D", t[0]) for t in (first, second)):
+            raise ValueError(
+                f'has {text[first.start() : second.end()]!r}: write one time as "9:15", and two with "and"'
+            )
+    texts = [clock[0] for clock in found]
+    if part_of_day and len(texts) > 1:
+        raise ValueError(f'has several times, of which "{part_of_day}" may be meant for one: use am and pm')
+    return [_in_part_of_day(texts[0], part_of_day)] if part_of_day else _clocks(texts)
+
+
+def _in_part_of_day(text: str, part: str) -> int:
+    minute = _minute(text)
+    either_half = re.fullmatch(r"(?:0?[1-9]|1[0-2])(?:[:.]\d\d)?", text)
+    for meant in (minute, (minute + 12 * 60) % MINUTES_A_DAY) if either_half else (minute,):
+        if meant // 60 in (hour % 24 for hour in _HOURS_OF[part]):
+            return meant
+    raise ValueError(f"has {text!r}, which is not in the {part}")
+
+
 def _clocks(texts: list[str]) -> list[int]:
     minutes = [_minute(text) for text in texts]
     for text, minute in zip(texts, minutes, strict=True):
         # In "2 and 5pm" the "pm" may be meant for both; in "9 and 5pm" it is not.
         if re.fullmatch(r"[1-9][\d:.]*", text) and "p" in texts[-1] and minute + 12 * 60 < minutes[-1]:
             raise ValueError(f"could mean {text}am or {text}pm: say which")
+    for (earlier, first), (text, second) in pairwise(zip(texts, minutes, strict=True)):
+        # The 5 of "9am and 5" is hardly before dawn.
+        if re.search("[mn]", earlier) and re.fullmatch(r"[1-9][\d:.]*", text) and second < min(first, 12 * 60):
+            raise ValueError(f"could mean {text}am or {text}pm: say which")
     return minutes
 
 
 def _minute(text: str) -> int:
-    minute, rest = divmod(read_clock(re.sub("^12 (?=noon|mid)", "", text)), timedelta(minutes=1))
+    minute, rest = divmod(read_clock(text), timedelta(minutes=1))
     if rest:
         raise ValueError(f"has seconds in {text!r}: times of day are whole minutes")
     return minute

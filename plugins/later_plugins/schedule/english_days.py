@@ -45,12 +45,42 @@ _WORDS = {
 _FILLERS = ["every", "each", "on", "the", "of", "in", "and", "from", "once", "a", "per", ",", "&", "/"]
 _OTHER_WORDS = ["at", "noon", "midnight", "between", "hourly", "hours", "minutes", "seconds"]
 _NO_ONE_RULE = 'has days that make no one rule: write "mon, fri", "15th of month" or "last friday of march"'
-_UNEVEN = 'has a stride that no calendar keeps: give an interval, as in Rule("2w", anchor="2027-03-01 09:00Z")'
+_UNEVEN = 'has no clear stride: write "every 3 days", "every 2 weeks on friday" (anchor= moves both) or "quarterly"'
+_STRIDE = re.compile(r"\b(?:every|each) (?!1 )([0-9]+) (day|week)s?\b")
 
 
 def parse_days(text: str) -> Days:
     """Read lower-case text from which the times have been taken. A ``ValueError`` gives the cause."""
     text = re.sub(r"\b(?:business|working|work|week) day", "weekday", text).replace("weekend day", "weekend")
+    text, *exceptions = re.split(r"\b(?:except(?: for)?|excluding|but(?: not)?)\b", text, maxsplit=1)
+    stride, text = _STRIDE.search(text), _STRIDE.sub(" ", text, count=1)
+    days = _dates(text)
+    if exceptions:
+        days = _without(days, _dates(exceptions[0]))
+    if stride is None:
+        return days
+    count, in_weeks = int(stride[1]), stride[2] == "week"
+    if not (_words(text) or exceptions):
+        return days.every(count * 7 if in_weeks else count)
+    if in_weeks and days.weekdays and _is_weekly(days) and not days.months:
+        return days.every(count)
+    raise ValueError(_NO_ONE_RULE)
+
+
+def _is_weekly(days: Days) -> bool:
+    return not days.monthdays and all(map(str.isdigit, days.weekdays))
+
+
+def _without(days: Days, left_out: Days) -> Days:
+    if not (_is_weekly(days) and _is_weekly(left_out) and left_out.weekdays) or left_out.months:
+        raise ValueError('can leave out only days of the week, as in "daily except sunday"')
+    kept = set(days.weekdays or "0123456") - set(left_out.weekdays)
+    if not kept:
+        raise ValueError("never fires: it leaves out all of its days")
+    return Days.of(days.months, [], kept)
+
+
+def _dates(text: str) -> Days:
     words = _words(text)
     if _shape(words) in ("Y", "Q"):
         return Days.of(range(1, 13, 12 if _shape(words) == "Y" else 3), ["1"], [])
@@ -90,10 +120,12 @@ def _words(text: str) -> list[_Word]:
 def _word(text: str) -> _Word:
     if number := re.fullmatch("([0-9]+)(st|nd|rd|th)?", text):
         return _Word("o" if number[2] else "n", int(number[1]))
-    if text in ("other", "fortnight", "fortnightly", "biweekly"):
+    if text in ("other", "alternate", "fortnight", "biweekly", "bimonthly"):
         raise ValueError(_UNEVEN)
     if text in _OTHER_WORDS:
         raise ValueError(f'cannot use {text!r} here: days go with "at 9:00" or with one step, as in "every 90 minutes"')
+    if re.fullmatch("[ecmp][sd]?t|[bij]st|[acew]est|[ew]et|aedt", text) and text not in _WORDS:
+        raise ValueError(f'has {text.upper()!r}, which may name several zones: write one such as "America/New_York"')
     if text not in _WORDS:
         raise ValueError(f"has the unknown word {text!r}{suggest(text, [*_WORDS, *_FILLERS, *_OTHER_WORDS])}")
     return _WORDS[text]

@@ -7,17 +7,16 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import timedelta
 from itertools import groupby
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from ..core.durations import DAY, MINUTE
 from ..core.times import END, offset_at, passes, reached
-from .days import Days
+from .days import EPOCH, Days
 
 MINUTES_A_DAY = DAY // MINUTE
-_EPOCH = date(1970, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -68,6 +67,8 @@ class Calendar:
             "both": self.days.both,
             "times": [{"hours": hours, "minutes": minutes} for hours, minutes in self.by_hour()],
             "fixed": self.fixed,
+            # Absent otherwise, since a schedule's default name is made from this form.
+            **({"stride": [self.days.stride, self.days.phase]} if self.days.stride > 1 else {}),
         }
 
     def _in_order(self, start: int, direction: int, zone: ZoneInfo) -> Iterator[int]:
@@ -84,8 +85,8 @@ class Calendar:
         yield from (ms * direction for ms in sorted(held))
 
     def _walls(self, start: int, direction: int) -> Iterator[int]:
-        for day in self.days.walk(_EPOCH + timedelta(days=start // DAY), direction):
-            midnight = (day - _EPOCH).days * DAY
+        for day in self.days.walk(EPOCH + timedelta(days=start // DAY), direction):
+            midnight = (day - EPOCH).days * DAY
             if not -DAY <= midnight <= END + DAY:
                 return
             minute = (start - midnight) / MINUTE
@@ -112,6 +113,7 @@ def on_days(days: Days, times: Iterable[int], *, fixed: bool) -> Pattern:
 def from_json(data: dict[str, Any]) -> Pattern:
     if "every" in data:
         return Interval(data["every"], data["offset"])
-    days = Days(tuple(data["months"]), tuple(data["monthdays"]), tuple(data["weekdays"]), data["both"])
+    stride, phase = data.get("stride", (1, 0))
+    days = Days(tuple(data["months"]), tuple(data["monthdays"]), tuple(data["weekdays"]), data["both"], stride, phase)
     times = (hour * 60 + minute for group in data["times"] for hour in group["hours"] for minute in group["minutes"])
     return Calendar(days, tuple(sorted(times)), data["fixed"])
