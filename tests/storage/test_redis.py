@@ -1,15 +1,11 @@
-import os
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from unittest import mock
 
 import pytest
 import redis
 
 from later_plugins.core.errors import ConfigurationError, StoreUnavailable
-from later_plugins.jobs.store import job_store
-from later_plugins.storage import redis_line
 from later_plugins.storage.base import persist, waiting_up_to
 from later_plugins.storage.opening import open_store
 from tests.support.servers import RedisServer
@@ -58,33 +54,12 @@ def test_a_server_that_is_down_is_waited_for(tmp_path, caplog):
             assert [step.result() for step in steps] == [before, before]
 
 
-@pytest.fixture
-def busy(redis_url):
-    """A store that keeps a connection from its first step."""
-    with mock.patch.object(redis_line, "_EARNED_BY", 0):
-        yield open_store(redis_url)
-
-
-def test_a_step_that_is_interrupted_leaves_no_reply_for_the_next(busy):
-    known, jobs = busy.id, job_store(busy)
-    interrupted = mock.patch.object(redis.Connection, "read_response", side_effect=KeyboardInterrupt)
-    with interrupted, pytest.raises(KeyboardInterrupt):
-        jobs.workers()
-    assert busy.identify() == known
-
-
-def test_a_connection_that_the_server_closed_while_it_was_idle_is_no_outage(busy):
-    known = busy.id
-    busy.client.client_kill_filter(_id=busy._line.send("CLIENT", b"ID"))
-    with mock.patch.object(redis_line, "_TRUSTED_FOR", 0), waiting_up_to(0):
-        assert busy.identify() == known
-
-
-def test_a_forked_child_steps_on_a_connection_of_its_own(busy):
-    parents = busy._line.send("CLIENT", b"ID")
-    if not (child := os.fork()):
-        os._exit(busy._line.send("CLIENT", b"ID") == parents)
-    assert (os.waitpid(child, 0)[1], busy._line.send("CLIENT", b"ID")) == (0, parents)
+def test_a_connection_that_the_server_closed_while_it_was_idle_is_no_outage(redis_url):
+    store = open_store(redis_url)
+    with waiting_up_to(0), redis.Redis.from_url(redis_url) as other:
+        known = store.id
+        assert other.client_kill_filter(_id=store.client.client_id()) == 1
+        assert store.identify() == known
 
 
 def test_a_listener_hears_again_after_a_restart(tmp_path):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -18,7 +18,6 @@ from redis import exceptions
 from ..core.errors import ConfigurationError, StoreUnavailable
 from ..core.text import escape, redact
 from .base import Store, patience
-from .redis_line import Line
 from .scripts import IDENTIFY, Script
 
 T = TypeVar("T")
@@ -33,8 +32,6 @@ _AWAY = (
     exceptions.RedisClusterException,  # no node answers, or none has the slot
     exceptions.TryAgainError,
 )
-_encode = json.JSONEncoder(allow_nan=False, separators=(",", ":"), check_circular=False).encode
-_decode = json.JSONDecoder().raw_decode
 
 
 def connect(url: str) -> Any:
@@ -82,12 +79,10 @@ class RedisStore(Store):
         if isinstance(target, redis.ConnectionPool):
             target = redis.Redis(connection_pool=target)
         self.client: Any = connect(target) if isinstance(target, str) else target
-        self._line = Line(self.client)
         self.prefix = f"{key_prefix}{{{escape(namespace)}}}:"
         self.address = locate(self.client)
         self.location = f"{self.address} (namespace {namespace})"
         self._meta = self.prefix + "meta"
-        self._key = self.client.get_encoder().encode(self._meta)
         self._allow_eviction = allow_eviction
 
     @property
@@ -100,13 +95,7 @@ class RedisStore(Store):
         """Run one step. It may run twice if a reply is lost. Fields that are ``None`` reach Lua as ``nil``."""
         if self._id is None:
             self.identify()
-        return self.evaluate(script, _encode({name: value for name, value in request.items() if value is not None}))
-
-    def evaluate(self, script: Script, request: str) -> Any:
-        """Like ``run``, for a store that has been identified and a request that is JSON already."""
-        now = b"%d" % self.clock() if self.clock else b""
-        reply = self.attempt(partial(self._send, script, (b"1", self._key, request.encode(), now)))
-        return _decode(reply if isinstance(reply, str) else reply.decode())[0]
+        return self._evaluate(script, request)
 
     def attempt(self, command: Callable[[], T]) -> T:
         """Run a command, waiting for a server that is away for as long as ``patience`` allows."""
@@ -122,7 +111,7 @@ class RedisStore(Store):
     def identify(self) -> str:
         if self._id is None and not self._allow_eviction:
             self._refuse_eviction()
-        found = self.evaluate(IDENTIFY, _encode({"id": self._id or uuid4().hex[:12], "format": FORMAT}))
+        found = self._evaluate(IDENTIFY, {"id": self._id or uuid4().hex[:12], "format": FORMAT})
         if found["format"] > FORMAT:
             raise ConfigurationError(
                 f"the store {self.location} is in format {found['format']}, and this version of later-plugins "
@@ -144,15 +133,19 @@ class RedisStore(Store):
         return self.attempt(lambda: _Subscription(self.client, f"{self.prefix}ring:{topic}"))
 
     def close(self) -> None:
-        self._line.close()
         if self._owns_client:
             self.client.close()
 
-    def _send(self, script: Script, arguments: tuple[bytes, ...]) -> Any:
+    def _evaluate(self, script: Script, request: Mapping[str, Any]) -> Any:
+        given = {name: value for name, value in request.items() if value is not None}
+        text = json.dumps(given, allow_nan=False, separators=(",", ":"))
+        return json.loads(self.attempt(partial(self._send, script, text, self.clock() if self.clock else "")))
+
+    def _send(self, script: Script, *arguments: object) -> Any:
         try:
-            return self._line.send("EVALSHA", script.sha.encode(), *arguments)
+            return self.client.evalsha(script.sha, 1, self._meta, *arguments)
         except exceptions.NoScriptError:
-            return self.client.execute_command("EVAL", script.source, *arguments)
+            return self.client.eval(script.source, 1, self._meta, *arguments)
 
     def _refuse_eviction(self) -> None:
         policy = ""

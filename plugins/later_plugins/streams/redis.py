@@ -7,9 +7,8 @@ import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
-from json.encoder import encode_basestring_ascii as _quote
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from uuid import uuid4
 
 from ..jobs.plugins import job_libraries
@@ -17,9 +16,6 @@ from ..jobs.redis import RedisSteps
 from ..jobs.store import Reply
 from ..storage.scripts import Script
 from .record import DEFAULT_STREAM, DEFAULTS
-
-if TYPE_CHECKING:
-    from ..storage.redis import RedisStore
 
 _LUA = Path(__file__).parent / "lua"
 _LOG, _GROUPS = _LUA / "lib" / "log.lua", _LUA / "lib" / "groups.lua"
@@ -32,9 +28,6 @@ _DISPATCH = Script(_LUA / "dispatch.lua", lambda: [*job_libraries(), _LOG, _GROU
 @cache
 def _script(name: str) -> Script:
     return Script(_LUA / f"{name}.lua", lambda: [_LOG, _GROUPS])
-
-
-_TAKE, _SETTLE = _script("take"), _script("settle")
 
 
 class _Writer(threading.local):
@@ -53,12 +46,6 @@ _writer = _Writer()
 
 
 class RedisStreams(RedisSteps):
-    """The busy steps write their requests as JSON by hand, in which escaped names need no quoting."""
-
-    def __init__(self, store: RedisStore) -> None:
-        super().__init__(store)
-        store.identify()
-
     def _on(self, script: str, stream: str, **request: Any) -> Any:
         return self._store.run(_script(script), stream=stream, defaults=DEFAULTS.get(stream), **request)
 
@@ -67,9 +54,8 @@ class RedisStreams(RedisSteps):
 
     def append(self, stream: str, version: str, entries: Sequence[str], delay: int | None) -> Any:
         writer, serial = _writer.next()
-        head = f'"stream":"{stream}","version":"{version}","writer":"{writer}","serial":"{serial}"'
-        more = f',"delay":{delay}' if delay else ""
-        return self._store.evaluate(_APPEND, f'{{{head}{more},"entries":[{",".join(map(_quote, entries))}]}}')
+        events = {"entries": entries, "delay": delay}
+        return self._store.run(_APPEND, stream=stream, version=version, writer=writer, serial=serial, **events)
 
     def emit(
         self, version: str, entries: Sequence[str], delay: int | None, correlation_id: str | None, claim: str | None
@@ -101,9 +87,6 @@ class RedisStreams(RedisSteps):
     def take(
         self, stream: str, group: str, count: int, setup: Mapping[str, Any] | None, lease: int | None, quiet: bool
     ) -> Any:
-        if setup is None and not quiet:
-            more = f',"lease":{lease}' if lease else ""
-            return self._store.evaluate(_TAKE, f'{{"stream":"{stream}","group":"{group}","count":{count:d}{more}}}')
         return self._on("take", stream, group=group, count=count, setup=setup, lease=lease, quiet=quiet or None)
 
     def settle(
@@ -115,9 +98,6 @@ class RedisStreams(RedisSteps):
         delay: int | None,
         reason: str | None,
     ) -> int:
-        if action == "ack":
-            request = f'{{"stream":"{stream}","group":"{group}","action":"ack","spans":{spans}}}'
-            return int(self._store.evaluate(_SETTLE, request))
         return int(self._on("settle", stream, group=group, action=action, spans=spans, delay=delay, reason=reason))
 
     def dispatch(self, stream: str, group: str, jobs: Sequence[Mapping[str, Any]], claim: str | None) -> Reply[Any]:

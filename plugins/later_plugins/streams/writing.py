@@ -47,15 +47,9 @@ def _process_name(pid: int) -> str:
     return f"{socket.gethostname()}:{pid}"
 
 
-@lru_cache(maxsize=1_024)
 def _members(*values: str | None) -> str:
-    """The values as they stand inside a JSON array."""
+    """The values as they stand inside a JSON array. An event's data is encoded once, and joined to these as text."""
     return json.dumps(values, separators=(",", ":"))[1:-1]
-
-
-@lru_cache(maxsize=64)
-def _plain(producer: str) -> Envelope:
-    return Envelope({}, None, None, producer, None, f",{{}},{_members(None, None, producer)}]")
 
 
 def envelope(
@@ -69,14 +63,12 @@ def envelope(
         raise ConfigurationError(f"metadata must be a dict, not {type(metadata).__name__}")
     correlation, causation = current_lineage()
     producer = producer or _process_name(os.getpid())
-    if not metadata and correlation is correlation_id is causation_id is delay is None:
-        return _plain(producer)
     if correlation_id is not None:
         correlation = tidy_name(correlation_id, "correlation_id")
     if causation_id is not None:
         causation = tidy_name(causation_id, "causation_id")
     own = dict(metadata) if metadata else {}
-    text = f",{jsonvalue.encode(own, 'metadata') if own else '{}'},{_members(correlation, causation, producer)}]"
+    text = f",{jsonvalue.encode(own, 'metadata')},{_members(correlation, causation, producer)}]"
     return Envelope(
         own, correlation, causation, producer, None if delay is None else milliseconds(delay, "delay"), text
     )
@@ -126,7 +118,7 @@ class Writer:
         rules = self._checked(store, self._rules, entries, 0, fresh=False) if self._rules.by_types else self._rules
         metadata, correlation, causation, producer, delay, tail = shared
         events: list[Event] = []
-        for chunk in _chunks(entries, len(tail)) if len(entries) != 1 else (entries,):
+        for chunk in _chunks(entries, len(tail)):
             flat: list[str] = []
             for kind, _, text in chunk:
                 flat += kind, f"{_members(name, kind)},{text}{tail}"

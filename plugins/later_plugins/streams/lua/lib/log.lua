@@ -118,7 +118,6 @@ function Log.append(hear)
   local stream = Log.open(request.stream, request.defaults)
   if stream.version ~= request.version then return cjson.encode(Log.schemas(stream)) end
   local key, entries, due = Log.key(stream, 'log'), request.entries, now + (request.delay or 0)
-  local now_text = string.format('%d', now)  -- several times as fast as int()
   local due_text = due > now and int(due) or now_text
   local times = ',' .. now_text .. ',' .. due_text .. ','
   local reply = string.format('[%d,%s]', stream.next, now_text)
