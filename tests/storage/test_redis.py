@@ -20,6 +20,32 @@ def test_a_newer_format_is_refused_by_name(redis_url):
         open_store(redis_url).identify()
 
 
+def test_a_process_that_is_running_refuses_a_newer_format_before_it_writes(redis_url, write):
+    store = open_store(redis_url)
+    store.identify()
+    store.client.hset(store.prefix + "meta", "format", 99)
+    with pytest.raises(ConfigurationError, match=r"format 99.*upgrade later-plugins"):
+        store.run(write)
+    assert store.client.keys() == [b"{later}:meta"]
+
+
+def test_a_wiped_namespace_gets_its_id_back_and_the_step_runs_once(redis_url, write):
+    store = open_store(redis_url)
+    known = store.id
+    store.client.flushdb()
+    assert store.run(write) == 1
+    assert open_store(redis_url).id == known
+
+
+def test_a_step_learns_the_id_that_another_process_gave_a_wiped_namespace(redis_url, write):
+    store = open_store(redis_url)
+    old = store.id
+    store.client.flushdb()
+    new = open_store(redis_url).id
+    assert (store.run(write), store.id) == (1, new)
+    assert new != old
+
+
 def test_keys_follow_the_hosts_prefix_and_share_a_hash_tag(redis_url):
     store = open_store(redis_url, "a}b", key_prefix="app:")
     store.identify()

@@ -113,6 +113,19 @@ def test_a_newer_format_is_refused_by_name(store):
         SqliteStore(store.path).identify()
 
 
+@pytest.mark.parametrize("component", ["meta", "things"])
+def test_a_process_that_is_running_refuses_a_newer_format_at_every_kind_of_step(store, tmp_path, component):
+    things = schema(tmp_path, "CREATE TABLE things (a);")
+    with store.step(things) as step:
+        step.execute("UPDATE later_formats SET version = 99 WHERE component = ?", (component,))
+    refusal = f"{component} in format 99.*upgrade later-plugins"
+    for write in (True, False):
+        with pytest.raises(ConfigurationError, match=refusal), store.step(things, write=write):
+            pass
+    with pytest.raises(ConfigurationError, match=refusal):
+        store.insert(things, "INSERT INTO things VALUES (?)", (1,))
+
+
 def test_another_kind_of_file_is_refused_and_left_alone(store):
     store.path.write_text(notes := "my notes\n" * 100)
     with pytest.raises(ConfigurationError, match="not a SQLite database"):

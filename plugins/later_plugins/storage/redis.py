@@ -93,9 +93,12 @@ class RedisStore(Store):
 
     def run(self, script: Script, /, **request: Any) -> Any:
         """Run one step. It may run twice if a reply is lost. Fields that are ``None`` reach Lua as ``nil``."""
-        if self._id is None:
-            self.identify()
-        return self._evaluate(script, request)
+        known = self.id
+        while (
+            reply := self._evaluate(script, request, known)
+        ) is None:  # wiped or upgraded since, and nothing was done
+            known = self.identify()
+        return json.loads(reply)
 
     def attempt(self, command: Callable[[], T]) -> T:
         """Run a command, waiting for a server that is away for as long as ``patience`` allows."""
@@ -111,7 +114,7 @@ class RedisStore(Store):
     def identify(self) -> str:
         if self._id is None and not self._allow_eviction:
             self._refuse_eviction()
-        found = self._evaluate(IDENTIFY, {"id": self._id or uuid4().hex[:12], "format": FORMAT})
+        found = json.loads(self._evaluate(IDENTIFY, {"id": self._id or uuid4().hex[:12], "format": FORMAT}))
         if found["format"] > FORMAT:
             raise ConfigurationError(
                 f"the store {self.location} is in format {found['format']}, and this version of later-plugins "
@@ -136,10 +139,10 @@ class RedisStore(Store):
         if self._owns_client:
             self.client.close()
 
-    def _evaluate(self, script: Script, request: Mapping[str, Any]) -> Any:
+    def _evaluate(self, script: Script, request: Mapping[str, Any], known: str = "") -> Any:
         given = {name: value for name, value in request.items() if value is not None}
         text = json.dumps(given, allow_nan=False, separators=(",", ":"))
-        return json.loads(self.attempt(partial(self._send, script, text, self.clock() if self.clock else "")))
+        return self.attempt(partial(self._send, script, text, self.clock() if self.clock else "", known, FORMAT))
 
     def _send(self, script: Script, *arguments: object) -> Any:
         try:

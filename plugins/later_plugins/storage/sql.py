@@ -37,16 +37,19 @@ class Schema:
     def migrations(self) -> list[Path]:
         return sorted(self._folder.glob("[0-9][0-9][0-9]_*.sql"))
 
-    def migrate(self, connection: sqlite3.Connection, location: str) -> None:
-        """Bring the tables up to date. The caller holds the write lock, so processes may start at once."""
-        connection.execute("CREATE TABLE IF NOT EXISTS later_formats (component TEXT PRIMARY KEY, version INTEGER)")
-        row = connection.execute("SELECT version FROM later_formats WHERE component = ?", (self.component,)).fetchone()
-        version = row[0] if row else 0
+    def refuse_newer(self, version: int, location: str) -> None:
         if version > len(self.migrations):
             raise ConfigurationError(
                 f"the store {location} has its {self.component} in format {version}, and this version of "
                 f"later-plugins reads up to format {len(self.migrations)}: upgrade later-plugins"
             )
+
+    def migrate(self, connection: sqlite3.Connection, location: str) -> None:
+        """Bring the tables up to date. The caller holds the write lock, so processes may start at once."""
+        connection.execute("CREATE TABLE IF NOT EXISTS later_formats (component TEXT PRIMARY KEY, version INTEGER)")
+        row = connection.execute("SELECT version FROM later_formats WHERE component = ?", (self.component,)).fetchone()
+        version = row[0] if row else 0
+        self.refuse_newer(version, location)
         for number, path in enumerate(self.migrations[version:], start=version + 1):
             for statement in _statements(path):
                 connection.execute(statement)

@@ -107,6 +107,9 @@ class SqliteStore(Store):
         with forks.kept_out(), self._lock:
             try:
                 with self._begin(schemas, write, durable) as connection:  # which commits, or else rolls back
+                    versions = dict(connection.execute("SELECT component, version FROM later_formats"))
+                    for schema in (_META, *schemas):
+                        schema.refuse_newer(versions.get(schema.component, 0), self.location)
                     step = Step(connection, self.now())
                     yield step
             except sqlite3.DatabaseError as error:
@@ -116,15 +119,9 @@ class SqliteStore(Store):
             self._bells.ring(*step.topics)
 
     def insert(self, schema: Schema, statement: str, parameters: Parameters) -> int:
-        """A durable step of one ``INSERT``, at a fraction of the cost. Gives the new row's number."""
-        with forks.kept_out(), self._lock:
-            try:
-                if schema not in self._migrated:
-                    self._migrate([schema])
-                return self._lead(statement, parameters, durable=True).lastrowid or 0
-            except sqlite3.DatabaseError as error:
-                self._raise_as_ours(error)
-                raise
+        """A durable step of one ``INSERT``. Gives the new row's number."""
+        with self.step(schema) as step:
+            return step.execute(statement, parameters).lastrowid or 0
 
     def identify(self) -> str:
         with self.step() as step:
@@ -156,7 +153,7 @@ class SqliteStore(Store):
 
     def _migrate(self, schemas: Sequence[Schema]) -> None:
         due = [schema for schema in (_META, *schemas) if schema not in self._migrated]
-        with self._lead("BEGIN IMMEDIATE", durable=True).connection as connection:
+        with self._lead("BEGIN IMMEDIATE", durable=True) as connection:
             for schema in due:
                 schema.migrate(connection, self.location)
         self._migrated.update(due)
@@ -165,13 +162,11 @@ class SqliteStore(Store):
         if not (self._migrated and self._migrated.issuperset(schemas)):
             self._migrate(schemas)
         if write:
-            return self._lead("BEGIN IMMEDIATE", durable=durable).connection
-        return self._lead("BEGIN", snapshot=True).connection
+            return self._lead("BEGIN IMMEDIATE", durable=durable)
+        return self._lead("BEGIN", snapshot=True)
 
-    def _lead(
-        self, statement: str, parameters: Parameters = (), *, durable: bool | None = None, snapshot: bool = False
-    ) -> sqlite3.Cursor:
-        """Run the first statement of a transaction, waiting for a file that is locked."""
+    def _lead(self, statement: str, *, durable: bool | None = None, snapshot: bool = False) -> sqlite3.Connection:
+        """Begin a transaction, waiting for a file that is locked."""
         if self._connection is not None and self._connection.in_transaction:
             raise RuntimeError(f"a step on {self.location} was started inside another")
         give_up = 0.0
@@ -182,10 +177,10 @@ class SqliteStore(Store):
                     self._durable = None
                     connection.execute(f"PRAGMA synchronous = {self.synchronous if durable else 'NORMAL'}")
                     self._durable = durable
-                cursor = connection.execute(statement, parameters)
+                connection.execute(statement)
                 if snapshot:
                     connection.execute("PRAGMA schema_version").fetchall()  # takes it now
-                return cursor
+                return connection
             except BaseException as error:
                 if self._connection is not None:
                     self._connection.rollback()
