@@ -33,8 +33,10 @@ def test_a_wiped_namespace_gets_its_id_back_and_the_step_runs_once(redis_url, wr
     store = open_store(redis_url)
     known = store.id
     store.client.flushdb()
+    store.clock = lambda: 7
     assert store.run(write) == 1
-    assert open_store(redis_url).id == known
+    other = open_store(redis_url)
+    assert (other.id, other.created, store.created) == (known, 7, 7)
 
 
 def test_a_step_learns_the_id_that_another_process_gave_a_wiped_namespace(redis_url, write):

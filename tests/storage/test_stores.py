@@ -13,6 +13,24 @@ def test_the_id_is_stable(store):
     assert store.id == store.identify() != ""
 
 
+def test_a_store_knows_when_it_was_made(store, clock):
+    made = clock.advance(5)
+    assert store.created == made
+    clock.advance(5)
+    store.identify()
+    assert store.created == made
+
+
+def test_a_store_that_has_an_id_and_no_time_was_made_at_zero(store):
+    known = store.id
+    if store.kind == "redis":
+        store.client.hdel(store.prefix + "meta", "created")
+    else:
+        with store.step() as step:
+            step.execute("DELETE FROM later_meta WHERE name = 'created'")
+    assert (store.identify(), store.created) == (known, 0)
+
+
 def test_time_is_in_milliseconds(store):
     assert abs(store.now() - time.time() * 1000) < 60_000
 

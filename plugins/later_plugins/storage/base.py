@@ -67,6 +67,7 @@ class Store(ABC):
         self.clock: Callable[[], int] | None = None
         """A virtual clock, which replaces the store's own in every step."""
         self._id: str | None = None
+        self._created = 0
         self._parts: dict[object, Any] = {}
 
     @property
@@ -74,9 +75,16 @@ class Store(ABC):
         """The random name by which a worker knows that a message belongs to this store."""
         return self._id or self.identify()
 
+    @property
+    def created(self) -> int:
+        """When the store was given its id, in milliseconds by its own clock, or 0 if that was not recorded."""
+        if self._id is None:
+            self.identify()
+        return self._created
+
     @abstractmethod
     def identify(self) -> str:
-        """Read the id afresh, giving one to an empty store and refusing a newer format."""
+        """Read ``id`` and ``created`` afresh, giving them to an empty store and refusing a newer format."""
 
     @abstractmethod
     def now(self) -> int:

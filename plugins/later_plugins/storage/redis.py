@@ -120,7 +120,7 @@ class RedisStore(Store):
                 f"the store {self.location} is in format {found['format']}, and this version of later-plugins "
                 f"reads up to format {FORMAT}: upgrade later-plugins"
             )
-        self._id = str(found["id"])
+        self._created, self._id = int(found["created"]), str(found["id"])
         return self._id
 
     def now(self) -> int:

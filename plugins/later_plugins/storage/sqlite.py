@@ -127,7 +127,9 @@ class SqliteStore(Store):
         with self.step() as step:
             if (found := step.get("id")) is None:
                 step.set("id", found := uuid4().hex[:12])
-        self._id = str(found)
+                step.set("created", step.now)
+            created = step.get("created") or 0
+        self._created, self._id = int(created), str(found)
         return self._id
 
     def now(self) -> int:

@@ -1,6 +1,9 @@
--- Gives an empty namespace an id and a format, and returns those that it has.
+-- Gives an empty namespace an id, a format and the time of its making, and returns those that it has.
 -- Request: id, format.
-call('HSETNX', meta, 'id', request.id)
-call('HSETNX', meta, 'format', request.format)
-local stored = call('HMGET', meta, 'id', 'format')
-return {id = stored[1], format = tonumber(stored[2])}
+local stored = call('HMGET', meta, 'id', 'format', 'created')
+local id, format, created = stored[1], tonumber(stored[2]) or request.format, tonumber(stored[3]) or 0
+if not (id and stored[2]) and format <= request.format then
+  if not id then id, created = request.id, now end
+  call('HSET', meta, 'id', id, 'format', format, 'created', int(created))
+end
+return {id = id, format = format, created = created}
