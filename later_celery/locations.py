@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Any, cast
+from urllib.parse import urlencode, urlsplit
 
+from kombu.utils.imports import symbol_by_name
 from kombu.utils.url import url_to_parts
 
 from later_plugins.core.errors import ConfigurationError
@@ -13,7 +15,7 @@ from later_plugins.storage.current import DEFAULT_FILE
 from later_plugins.storage.opening import open_store
 
 _SQLITE = "later+sqlite://"
-_TIMEOUTS = {"socket_timeout": 5, "socket_connect_timeout": 5}
+_REDIS = ("redis", "rediss", "sentinel")
 
 
 def storage_of(app: Any) -> Storage:
@@ -35,17 +37,33 @@ def storage_of(app: Any) -> Storage:
 
 
 def broker_of(app: Any) -> tuple[str, str]:
-    """The broker's address without credentials, and its key prefix."""
+    """The broker's address and its key prefix. ``broker_name`` removes any secrets that are left in it."""
     if storage := _broker_storage(app):
         return open_store(storage.target).address, storage.key_prefix
     connection = app.connection_for_write()
     # Each of a list of failover brokers stands for the same one.
-    first = min(
-        [connection, *map(connection.__class__, connection.alt)], key=lambda one: (one.hostname or "", one.port or 0)
-    )
+    first = min(_alternatives(connection), key=lambda one: (one.hostname or "", one.port or 0))
     info = first.info()
     host = "localhost" if info["hostname"] in ("127.0.0.1", None) else info["hostname"].lower()
-    return f"{first.transport.driver_type}://{host}:{info['port']}/{(info['virtual_host'] or '').strip('/')}", ""
+    address = f"{first.transport.driver_type}://{host}:{info['port']}/{(info['virtual_host'] or '').strip('/')}"
+    options = connection.transport_options
+    region = _sqs_region(options) if first.transport.driver_type == "sqs" else None
+    scope = {"region": region, "prefix": options.get("queue_name_prefix")}
+    query = urlencode({name: value for name, value in scope.items() if value})
+    return f"{address}?{query}" if query else address, ""
+
+
+def _sqs_region(options: dict[str, Any]) -> str:
+    """As kombu chooses it, except that queues which are given by their URLs are wherever those say."""
+    if queues := options.get("predefined_queues"):
+        return min(str(urlsplit(queue["url"]).hostname) for queue in queues.values())
+    session: Any = symbol_by_name("boto3:Session")
+    return str(options.get("region") or session().region_name or "us-east-1")
+
+
+def _alternatives(connection: Any) -> list[Any]:
+    """A connection for each URL of a failover list, of which ``connection`` has the first."""
+    return [connection, *(type(connection)(url, ssl=connection.ssl) for url in connection.alt[1:])]
 
 
 def _broker_storage(app: Any) -> Storage | None:
@@ -53,33 +71,35 @@ def _broker_storage(app: Any) -> Storage | None:
     if isinstance(url, str) and url.startswith(_SQLITE):
         return Storage(url)
     connection = app.connection_for_write()
-    if connection.transport_cls not in ("redis", "rediss", "sentinel"):
+    if connection.transport_cls not in _REDIS:
         return None
-    return Storage(_redis_client(connection), connection.transport_options.get("global_keyprefix", ""))
+    # The URLs of sentinels are not alternatives: they lead to one server together.
+    servers = [connection] if connection.transport_cls == "sentinel" else _alternatives(connection)
+    provider = getattr(connection, "credential_provider", None)
+    clients = tuple(_redis_client(one, provider) for one in servers if one.transport_cls in _REDIS)
+    return Storage(clients, connection.transport_options.get("global_keyprefix", ""))
 
 
-def _redis_client(connection: Any) -> Any:
+def _redis_client(connection: Any, provider: Any) -> Any:
     """A plain client for a broker. kombu's own connects at once, and prefixes only the commands that it uses."""
     import redis
 
-    options: dict[str, Any] = {"username": connection.userid, "password": connection.password, **_TIMEOUTS}
+    options: dict[str, Any] = {"username": connection.userid, "password": connection.password}
     options["db"] = int(str(connection.virtual_host or "").strip("/") or 0)
-    if provider := getattr(connection, "credential_provider", None):
+    provider = getattr(connection, "credential_provider", None) or provider
+    host = connection.hostname or "localhost"
+    if host.startswith("socket://"):
+        *_, options["username"], options["password"], path, query = url_to_parts(host)
+        options |= {"db": int(query.get("virtual_host", 0)), "unix_socket_path": f"/{path}"}
+        provider = query.get("credential_provider") or provider
+    if provider:
+        provider = symbol_by_name(provider)() if isinstance(provider, str) else provider
         options |= {"credential_provider": provider, "username": None, "password": None}
     if connection.ssl or connection.transport_cls == "rediss":
         options |= {"ssl": True, **(connection.ssl if isinstance(connection.ssl, dict) else {})}
-    host = connection.hostname or "localhost"
-    if connection.transport_cls == "sentinel":
-        given = connection.transport_options
-        members = [
-            (one.hostname, one.port or 26379) for one in [connection, *map(connection.__class__, connection.alt)]
-        ]
-        sentinel: Any = redis.Sentinel
-        return sentinel(
-            members, sentinel_kwargs=_TIMEOUTS | (given.get("sentinel_kwargs") or {}), **options
-        ).master_for(given["master_name"])
-    if host.startswith("socket://"):
-        *_, options["username"], options["password"], path, query = url_to_parts(host)
-        options["db"] = int(query.get("virtual_host", 0))
-        return redis.Redis(unix_socket_path=f"/{path}", **options)
-    return redis.Redis(host, connection.port or 6379, **options)
+    if connection.transport_cls != "sentinel":
+        return redis.Redis(host, connection.port or 6379, **options)
+    given, sentinel = connection.transport_options, cast(Any, redis.Sentinel)
+    members = [(one.hostname, one.port or 26379) for one in _alternatives(connection)]
+    watchers = sentinel(members, given.get("min_other_sentinels", 0), given.get("sentinel_kwargs"), **options)
+    return watchers.master_for(given["master_name"])

@@ -2,6 +2,8 @@ import traceback
 
 import pytest
 import redis
+import redis.asyncio
+import valkey
 
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.settings import configure
@@ -41,6 +43,9 @@ def test_a_url_a_client_and_a_pool_reach_one_store(redis_url):
         ("jobs.db", "is not a store"),
         ("redis://localhost/one", "not a valid Redis URL"),
         (6379, "not int"),
+        (valkey.Valkey(), r"a valkey.client.Valkey cannot be the store: give the server's redis:// URL"),
+        (valkey.ConnectionPool(), "a valkey.connection.ConnectionPool cannot"),
+        (redis.asyncio.Redis(), "synchronous client"),
     ],
 )
 def test_what_is_not_a_store_is_refused(target, cause):

@@ -90,6 +90,36 @@ def test_a_locked_file_is_waited_for_and_can_still_be_read(store):
     assert total(store) == 2
 
 
+def test_an_impatient_step_does_not_queue_behind_another_thread(store):
+    def impatient():
+        with waiting_up_to(0):
+            count(store)
+
+    with ThreadPoolExecutor() as threads, store.step(), pytest.raises(StoreUnavailable, match="locked"):
+        threads.submit(impatient).result(30)
+
+
+def test_a_new_file_is_its_owners_alone_and_an_old_one_keeps_its_mode(store):
+    count(store)
+    files = list(store.path.parent.glob(f"{store.path.name}*"))
+    assert [file.stat().st_mode & 0o077 for file in files] == [0, 0, 0]
+    store.close()
+    store.path.chmod(0o660)
+    count(store)
+    assert store.path.stat().st_mode & 0o777 == 0o660
+
+
+def test_a_sync_reaches_the_disk_on_macos_too(store):
+    with store.step() as step:
+        assert step.value("PRAGMA fullfsync") == 1
+
+
+def test_a_sqlite_that_is_too_old_is_refused_by_name(store, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 30, 1))
+    with pytest.raises(ConfigurationError, match=r"needs 3\.31 or newer"):
+        store.identify()
+
+
 def test_migrations_run_once_in_order_and_keep_the_data(store, tmp_path):
     first = "CREATE TABLE things (a);\nINSERT INTO things VALUES (';');"
     with store.step(schema(tmp_path, first)):

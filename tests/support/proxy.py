@@ -31,6 +31,10 @@ class Proxy:
                 client.shutdown(socket.SHUT_RDWR)
         return len(links)
 
+    def lead_to(self, server):
+        """Send new connections to another server, as a DNS name does after a failover. Old ones stay where they are."""
+        self._server = server
+
     def lose_replies(self, chooses):
         """Redis carries out each request that ``chooses`` picks, and its client sees only a dropped connection."""
         self._chooses = chooses

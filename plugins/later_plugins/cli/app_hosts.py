@@ -43,7 +43,7 @@ def app_host(store: Store) -> hosts.Host:
     if type(host).__module__.startswith("later_rq"):
         from later_rq.operating import host_beside
 
-        return host_beside(getattr(store, "client", None))
+        return host_beside(getattr(store, "given", None))
     return host
 
 

@@ -54,6 +54,23 @@ class Listener(Protocol):
     def close(self) -> None: ...
 
 
+class Polling:
+    """Stands in for a listener that cannot hear, by reporting a ring a few times a second."""
+
+    _EVERY = 0.25
+
+    def __init__(self) -> None:
+        self._next = time.monotonic() + self._EVERY
+
+    def wait(self, timeout: float, sleep: Callable[[float], object] | None = None) -> bool:
+        """``sleep`` returns true if something woke it."""
+        left = max(self._next - time.monotonic(), 0)
+        if not (sleep or time.sleep)(min(timeout, left)) and timeout < left:
+            return False
+        self._next = time.monotonic() + self._EVERY
+        return True
+
+
 class Store(ABC):
     """One namespace of one Redis, or one SQLite file."""
 
@@ -95,7 +112,8 @@ class Store(ABC):
         """Wake whoever listens to ``topic``."""
 
     @abstractmethod
-    def listen(self, topic: str) -> Listener: ...
+    def listen(self, topic: str) -> Listener:
+        """A listener, which polls if the store will not carry rings."""
 
     @abstractmethod
     def close(self) -> None:

@@ -9,9 +9,11 @@ import errno
 import hashlib
 import os
 import selectors
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from uuid import uuid4
+
+from .base import Polling
 
 
 def _stem(topic: str) -> str:
@@ -24,7 +26,6 @@ class Bells:
         self._tidied = False
 
     def listen(self, topic: str) -> Bell:
-        os.makedirs(self._folder, exist_ok=True)
         if not self._tidied:
             # A dead listener's topic may never ring again, so each process tries every pipe once.
             self._tidied = True
@@ -64,19 +65,38 @@ class Bells:
 
 
 class Bell:
-    """One pipe, with a name in the folder for each topic that it hears."""
+    """One pipe, with a name in the folder for each topic that it hears. Where it can have none, it polls."""
 
     def __init__(self, folder: str, topic: str) -> None:
         self._folder = folder
         self._name = uuid4().hex
         self._owner = os.getpid()
         self._first = self._path(topic)
-        self._paths = {self._first}
+        self._paths: set[str] = set()
+        self._polling = Polling()
+        self.refusal: str | None = None
+        """Why it polls, if it does."""
+        try:
+            self._pipe = self._inlet = self._open_named()
+        except OSError as error:
+            self.refusal = str(error)
+            self._pipe, self._inlet = os.pipe()  # an event loop still needs something to watch and to nudge
+            os.set_blocking(self._pipe, False)
+            os.set_blocking(self._inlet, False)
+
+    def _open_named(self) -> int:
+        os.makedirs(self._folder, exist_ok=True)
         # Under its final name a pipe with no reader would be taken for a dead listener's.
-        unready = os.path.join(folder, f".{self._name}")
+        unready = os.path.join(self._folder, f".{self._name}")
         os.mkfifo(unready)
-        self._pipe = os.open(unready, os.O_RDWR | os.O_NONBLOCK)
-        os.rename(unready, self._first)
+        with ExitStack() as undo:
+            undo.callback(os.unlink, unready)
+            pipe = os.open(unready, os.O_RDWR | os.O_NONBLOCK)
+            undo.callback(os.close, pipe)
+            os.rename(unready, self._first)
+            undo.pop_all()
+        self._paths.add(self._first)
+        return pipe
 
     def _path(self, topic: str) -> str:
         return os.path.join(self._folder, f"{_stem(topic)}.{self._name}")
@@ -84,8 +104,11 @@ class Bell:
     def add(self, topic: str) -> None:
         """Hear one more topic."""
         if (path := self._path(topic)) not in self._paths:
-            os.link(self._first, path)
-            self._paths.add(path)
+            try:
+                os.link(self._first, path)
+                self._paths.add(path)
+            except OSError as error:
+                self.refusal = self.refusal or str(error)
 
     def discard(self, topic: str) -> None:
         """Stop hearing a topic that was added."""
@@ -97,9 +120,12 @@ class Bell:
     def nudge(self) -> None:
         """Wake this listener alone."""
         with suppress(OSError):  # full, and so already rung, or closed
-            os.write(self._pipe, b".")
+            os.write(self._inlet, b".")
 
     def wait(self, timeout: float) -> bool:
+        return self._polling.wait(timeout, self._sleep) if self.refusal else self._sleep(timeout)
+
+    def _sleep(self, timeout: float) -> bool:
         if timeout > 0:
             with selectors.DefaultSelector() as selector:
                 selector.register(self._pipe, selectors.EVENT_READ)
@@ -112,12 +138,12 @@ class Bell:
     def close(self) -> None:
         for path in list(self._paths):
             self._unlink(path)
-        pipe, self._pipe = self._pipe, -1
-        if pipe >= 0:
-            os.close(pipe)
+        ends, self._pipe, self._inlet = {self._pipe, self._inlet} - {-1}, -1, -1
+        for end in ends:
+            os.close(end)
 
     def _unlink(self, path: str) -> None:
         self._paths.discard(path)
         if os.getpid() == self._owner:  # a forked child must not deafen its parent
-            with suppress(FileNotFoundError):
+            with suppress(OSError):
                 os.unlink(path)

@@ -31,7 +31,7 @@ def sqlite_path(url: str) -> Path:
 def open_store(
     target: object, namespace: str = Settings.namespace, *, key_prefix: str = "", allow_eviction: bool = False
 ) -> Store:
-    """The store at a URL, a path, or a Redis client or pool. Connects at its first step, not here."""
+    """The store at a URL, a path, or a Redis client, pool or failover tuple. Connects at its first step, not here."""
     if isinstance(target, Store):
         return target
     if isinstance(target, str):
@@ -50,7 +50,8 @@ def open_store(
         if namespace != Settings.namespace:
             path = path.with_name(f"{path.stem}.{escape(namespace)}{path.suffix}")
         return SqliteStore(path)
-    if not (isinstance(target, str) or hasattr(target, "evalsha") or hasattr(target, "get_connection")):
+    first = target[0] if isinstance(target, tuple) and target else target
+    if not (isinstance(target, str) or hasattr(first, "evalsha") or hasattr(first, "get_connection")):
         raise ConfigurationError(f"store must be a URL, a Path or a Redis client, not {type(target).__name__}")
     try:
         from .redis import RedisStore

@@ -6,7 +6,6 @@ import json
 import re
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -17,21 +16,15 @@ from redis import exceptions
 
 from ..core.errors import ConfigurationError, StoreUnavailable
 from ..core.text import escape, redact
-from .base import Store, patience
+from .base import Store, patience, waiting_up_to
+from .redis_errors import is_denied, is_full, is_outage, is_withheld
+from .redis_listening import Subscription
+from .redis_servers import TIMEOUT, Servers
 from .scripts import IDENTIFY, Script
 
 T = TypeVar("T")
 
 FORMAT = 1
-_AWAY = (
-    exceptions.ConnectionError,
-    exceptions.TimeoutError,
-    exceptions.ReadOnlyError,
-    exceptions.OutOfMemoryError,
-    exceptions.ClusterError,
-    exceptions.RedisClusterException,  # no node answers, or none has the slot
-    exceptions.TryAgainError,
-)
 
 
 def connect(url: str) -> Any:
@@ -43,7 +36,7 @@ def connect(url: str) -> Any:
             raise ValueError
         if "@" in parts.query.partition("=")[0]:
             raise ValueError
-        client = redis.Redis.from_url(url, socket_timeout=5, socket_connect_timeout=5)
+        client = redis.Redis.from_url(url, socket_timeout=TIMEOUT, socket_connect_timeout=TIMEOUT)
         client.connection_pool.connection_class(**client.connection_pool.connection_kwargs)  # checks the options
         return client
     except TypeError as error:
@@ -70,26 +63,41 @@ def locate(client: Any) -> str:
     return f"redis://{'localhost' if host == '127.0.0.1' else host}:{options.get('port') or 6379}/{database}"
 
 
+def _as_client(target: Any) -> Any:
+    if isinstance(target, str):
+        return connect(target)
+    if isinstance(target, redis.ConnectionPool):
+        return redis.Redis(connection_pool=target)
+    if not isinstance(target, redis.Redis | redis.RedisCluster):
+        raise ConfigurationError(
+            f"a {type(target).__module__}.{type(target).__name__} cannot be the store: give the server's redis:// URL, "
+            "or a synchronous client of the redis package, which also works with Valkey"
+        )
+    return target
+
+
 class RedisStore(Store):
+    """Its target is a URL, a client, a pool, or a tuple of clients to try in turn: a primary and its replicas."""
+
     kind = "redis"
 
     def __init__(self, target: Any, namespace: str, *, key_prefix: str = "", allow_eviction: bool = False) -> None:
         super().__init__()
         self._owns_client = isinstance(target, str)
-        if isinstance(target, redis.ConnectionPool):
-            target = redis.Redis(connection_pool=target)
-        self.client: Any = connect(target) if isinstance(target, str) else target
+        given = [_as_client(one) for one in (target if isinstance(target, tuple) else [target])]
         self.prefix = f"{key_prefix}{{{escape(namespace)}}}:"
-        self.address = locate(self.client)
+        self.given: Any = given[0]
+        """The user's own client, for a host that keeps its data beside the store."""
+        self.address = locate(self.given)
         self.location = f"{self.address} (namespace {namespace})"
         self._meta = self.prefix + "meta"
+        self._servers = Servers(given, self._meta)
         self._allow_eviction = allow_eviction
 
     @property
-    def home(self) -> dict[str, Any]:
-        """The options that send a command with no key to the node of a cluster that holds the namespace."""
-        find = getattr(self.client, "get_node_from_key", None)
-        return {"target_nodes": find(self._meta)} if find else {}
+    def client(self) -> Any:
+        """A client of the server that holds the namespace, for use through ``attempt``."""
+        return self._servers.client
 
     def run(self, script: Script, /, **request: Any) -> Any:
         """Run one step. It may run twice if a reply is lost. Fields that are ``None`` reach Lua as ``nil``."""
@@ -102,14 +110,34 @@ class RedisStore(Store):
 
     def attempt(self, command: Callable[[], T]) -> T:
         """Run a command, waiting for a server that is away for as long as ``patience`` allows."""
-        began = time.monotonic()
+        give_up, redirected = time.monotonic() + patience.get(), False
         while True:
+            moves = self._servers.moves
             try:
-                return command()
-            except _AWAY as error:
-                if time.monotonic() >= began + patience.get() or isinstance(error, exceptions.AuthenticationError):
+                with waiting_up_to(give_up - time.monotonic()):
+                    return command()
+            except Exception as error:
+                if not is_outage(error):
+                    raise
+                if not (is_full(error) or is_denied(error)) and self._servers.move_on(error, moves) and not redirected:
+                    redirected = True
+                elif time.monotonic() >= give_up or is_denied(error):
                     raise StoreUnavailable(f"the store {self.location} is unavailable: {error}") from error
-                time.sleep(0.1)
+                else:
+                    time.sleep(0.1)
+
+    def ask(self, *command: str) -> Any:
+        """The reply to a command that hosted servers and ACLs may withhold, or ``None`` if it is withheld."""
+
+        def send() -> Any:
+            try:
+                return self.client.execute_command(*command)
+            except exceptions.ResponseError as error:
+                if is_withheld(error):
+                    return None
+                raise
+
+        return self.attempt(send)
 
     def identify(self) -> str:
         if self._id is None and not self._allow_eviction:
@@ -126,18 +154,19 @@ class RedisStore(Store):
     def now(self) -> int:
         if self.clock:
             return self.clock()
-        whole, micro = self.attempt(lambda: self.client.time(**self.home))
+        whole, micro = self.attempt(lambda: self.client.time())
         return int(whole) * 1000 + int(micro) // 1000
 
     def ring(self, topic: str) -> None:
-        self.attempt(lambda: self.client.publish(f"{self.prefix}ring:{topic}", ""))
+        self.ask("PUBLISH", f"{self.prefix}ring:{topic}", "")
 
-    def listen(self, topic: str) -> _Subscription:
-        return self.attempt(lambda: _Subscription(self.client, f"{self.prefix}ring:{topic}"))
+    def listen(self, topic: str) -> Subscription:
+        return self.attempt(lambda: Subscription(self._servers, f"{self.prefix}ring:{topic}"))
 
     def close(self) -> None:
+        self._servers.close()
         if self._owns_client:
-            self.client.close()
+            self.given.close()
 
     def _evaluate(self, script: Script, request: Mapping[str, Any], known: str = "") -> Any:
         given = {name: value for name, value in request.items() if value is not None}
@@ -151,37 +180,9 @@ class RedisStore(Store):
             return self.client.eval(script.source, 1, self._meta, *arguments)
 
     def _refuse_eviction(self) -> None:
-        policy = ""
-        with suppress(exceptions.ResponseError):  # some hosted servers withhold INFO
-            policy = self.attempt(lambda: self.client.info("memory", **self.home)).get("maxmemory_policy", "")
+        policy = (self.ask("INFO", "memory") or {}).get("maxmemory_policy", "")
         if policy.startswith("allkeys"):
             raise ConfigurationError(
                 f"the store {self.location} has maxmemory-policy {policy}, so it may evict unfinished jobs: "
                 "set the policy to noeviction, or accept the risk with configure(allow_eviction=True)"
             )
-
-
-class _Subscription:
-    def __init__(self, client: Any, channel: str) -> None:
-        self._pubsub = client.pubsub()
-        try:
-            self._pubsub.subscribe(channel)
-            self._pubsub.get_message(timeout=5)  # the confirmation: from here on no ring is missed
-        except BaseException:
-            self.close()
-            raise
-
-    def wait(self, timeout: float) -> bool:
-        try:
-            rung = self._pubsub.get_message(timeout=timeout) is not None
-            for _ in range(1_000 if rung else 0):
-                if self._pubsub.get_message(timeout=0) is None:
-                    break
-        except _AWAY:
-            # The client subscribes again by itself, and the caller's next step reports the outage.
-            time.sleep(min(timeout, 0.1))
-            return True
-        return rung
-
-    def close(self) -> None:
-        self._pubsub.close()

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 import threading
 import time
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -24,6 +25,7 @@ _META = Schema("meta", Path(__file__).parent / "migrations")
 # SQLite's own handler backs off to 100 ms, which starves a writer under load. So it gets a short turn, repeatedly.
 _BUSY_TURN = 0.003
 _LEAST_PATIENCE = 1.0
+_OLDEST = (3, 31)  # the first to read a JSON array from its end
 _PAGE_SIZE = 2_048  # of a new file: most steps change a few bytes on each of a few pages, and write them whole
 _OUTAGES = (
     "database is locked",
@@ -33,6 +35,7 @@ _OUTAGES = (
     "attempt to write a readonly",
     "locking protocol",
 )
+_creating = threading.Lock()
 _stores: weakref.WeakSet[SqliteStore] = weakref.WeakSet()
 
 
@@ -43,6 +46,13 @@ def _close_all() -> None:
 
 
 forks.before.append(_close_all)
+
+
+def _create(path: Path) -> None:
+    """Make a missing file for its owner alone. SQLite gives its other files the same mode, and reports any failure."""
+    # Closing a file drops all of the process's locks on it, so no other thread may open it meanwhile.
+    with _creating, suppress(OSError):
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
 
 
 class Step:
@@ -104,9 +114,12 @@ class SqliteStore(Store):
         With ``durable=False`` the commit does not wait for the disk. It survives the death of any process, and a
         power cut undoes it, whole, unless a durable step has followed.
         """
-        with forks.kept_out(), self._lock:
+        began, seconds = time.monotonic(), max(patience.get(), _LEAST_PATIENCE)
+        with forks.kept_out():
+            if not self._lock.acquire(timeout=min(seconds, threading.TIMEOUT_MAX)):
+                raise StoreUnavailable(f"the store {self.location} is unavailable: it is locked by another thread")
             try:
-                with self._begin(schemas, write, durable) as connection:  # which commits, or else rolls back
+                with self._begin(schemas, write, durable, began + seconds) as connection:  # commits or rolls back
                     versions = dict(connection.execute("SELECT component, version FROM later_formats"))
                     for schema in (_META, *schemas):
                         schema.refuse_newer(versions.get(schema.component, 0), self.location)
@@ -115,6 +128,8 @@ class SqliteStore(Store):
             except sqlite3.DatabaseError as error:
                 self._raise_as_ours(error)
                 raise
+            finally:
+                self._lock.release()
         if step.topics:
             self._bells.ring(*step.topics)
 
@@ -153,25 +168,26 @@ class SqliteStore(Store):
         if str(error).startswith(_OUTAGES):
             raise StoreUnavailable(f"the store {self.location} is unavailable: {error}") from error
 
-    def _migrate(self, schemas: Sequence[Schema]) -> None:
+    def _migrate(self, schemas: Sequence[Schema], give_up: float) -> None:
         due = [schema for schema in (_META, *schemas) if schema not in self._migrated]
-        with self._lead("BEGIN IMMEDIATE", durable=True) as connection:
+        with self._lead("BEGIN IMMEDIATE", give_up, durable=True) as connection:
             for schema in due:
                 schema.migrate(connection, self.location)
         self._migrated.update(due)
 
-    def _begin(self, schemas: Sequence[Schema], write: bool, durable: bool) -> sqlite3.Connection:
+    def _begin(self, schemas: Sequence[Schema], write: bool, durable: bool, give_up: float) -> sqlite3.Connection:
         if not (self._migrated and self._migrated.issuperset(schemas)):
-            self._migrate(schemas)
+            self._migrate(schemas, give_up)
         if write:
-            return self._lead("BEGIN IMMEDIATE", durable=durable)
-        return self._lead("BEGIN", snapshot=True)
+            return self._lead("BEGIN IMMEDIATE", give_up, durable=durable)
+        return self._lead("BEGIN", give_up, snapshot=True)
 
-    def _lead(self, statement: str, *, durable: bool | None = None, snapshot: bool = False) -> sqlite3.Connection:
+    def _lead(
+        self, statement: str, give_up: float, *, durable: bool | None = None, snapshot: bool = False
+    ) -> sqlite3.Connection:
         """Begin a transaction, waiting for a file that is locked."""
         if self._connection is not None and self._connection.in_transaction:
             raise RuntimeError(f"a step on {self.location} was started inside another")
-        give_up = 0.0
         while True:
             try:
                 connection = self._connection = self._connection or self._connect()
@@ -187,7 +203,6 @@ class SqliteStore(Store):
                 if self._connection is not None:
                     self._connection.rollback()
                 locked = isinstance(error, sqlite3.OperationalError) and "lock" in str(error)
-                give_up = give_up or time.monotonic() + max(patience.get(), _LEAST_PATIENCE)
                 if not locked or time.monotonic() >= give_up:
                     raise
                 time.sleep(0.0005)
@@ -195,11 +210,18 @@ class SqliteStore(Store):
     def _connect(self) -> sqlite3.Connection:
         if not self.path.parent.is_dir():
             raise ConfigurationError(f"cannot keep a store at {self.path}: the folder does not exist")
+        if sqlite3.sqlite_version_info < _OLDEST:
+            raise ConfigurationError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and the store needs {_OLDEST[0]}.{_OLDEST[1]} "
+                "or newer: upgrade SQLite, or use Redis"
+            )
+        _create(self.path)
         connection = sqlite3.connect(
             self.path, timeout=_BUSY_TURN, isolation_level=None, check_same_thread=False, cached_statements=512
         )
         try:
             connection.execute(f"PRAGMA page_size = {_PAGE_SIZE}")
+            connection.execute("PRAGMA fullfsync = ON")  # on macOS a plain fsync stops at the drive's cache
             connection.execute("PRAGMA journal_mode = WAL").fetchall()
             connection.execute(f"PRAGMA synchronous = {self.synchronous}")
         except BaseException:

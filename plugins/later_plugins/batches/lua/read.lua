@@ -1,10 +1,12 @@
 -- Reads a page of results or errors in the order of adding. The first read of an ended batch starts its last day.
 -- Request: id, part, start. Reply: values, next (or null at the end); null if there is no such batch.
 -- The stored JSON is joined as text, so no number or empty list passes through cjson.
+-- Full Redis: decides
 local PAGE, PAGE_BYTES = 1000, 4194304
 local batch = Batch.get(request.id)
 if not batch then return nil end
 if batch.done and not batch.read then
+  allow_if_full()
   batch.read, batch.expires = true, now + batch.keep
   Batch.save(batch)
 end

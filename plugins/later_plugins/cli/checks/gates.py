@@ -44,7 +44,8 @@ def _compare(store: Store, host: str, census: Census, ours: set[str], in_use: bo
     except Exception as error:
         if not is_expected(error):
             raise
-        yield Finding.of_error("broker", error, f"start the {host} broker, or correct its address")
+        if in_use or imported_apps():  # otherwise it was a guess, and the store's user may be kept to our keys
+            yield Finding.of_error("broker", error, f"start the {host} broker, or correct its address")
         return
     gated = {worker.name for worker in job_store(store).workers()}  # read second, for a worker that has just started
     for name in sorted(live.keys() - gated):
@@ -70,7 +71,7 @@ def _celery() -> Census | None:
 def _rq(store: Store) -> Census | None:
     """The app's Redis, or else the store's."""
     host: Any = app_host(store) if imported_apps() else None
-    connection = host.connection if host and host_name(host.broker) == "rq" else getattr(store, "client", None)
+    connection = host.connection if host and host_name(host.broker) == "rq" else getattr(store, "given", None)
     if connection is None or not find_spec("rq"):
         return None
     from later_rq.operating import live_workers

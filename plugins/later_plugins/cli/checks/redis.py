@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice
-from typing import Any
-
-from redis.exceptions import ResponseError
 
 from ...core.errors import StoreUnavailable
 from ...core.settings import settings
 from ...storage.redis import FORMAT, RedisStore
+from ...storage.redis_errors import is_full
+from ...storage.scripts import PROBE
 from ..survey.redis import StoreSurvey
 from .findings import Finding
 
 
 def health(store: RedisStore) -> Iterator[Finding]:
     try:
-        store.attempt(store.client.ping)
+        stored = _format(store)
     except StoreUnavailable as error:
-        yield Finding.of_error("store", error, "start Redis, or correct the address and the password")
+        yield Finding.of_error("store", error, "start Redis, or correct the address, the password and the ACL")
         return
     yield Finding("store", "ok", store.location)
-    yield _format(store)
-    yield _eviction(store)
+    yield stored
+    yield (eviction := _eviction(store))
     yield _persistence(store)
+    if stored.level == "ok" and eviction.level != "fault":
+        yield _writes(store)
+    yield _wake_ups(store)
 
 
 def integrity(store: RedisStore) -> Iterator[Finding]:
@@ -50,7 +53,7 @@ def _format(store: RedisStore) -> Finding:
 
 
 def _eviction(store: RedisStore) -> Finding:
-    policy = _ask(store, lambda: store.client.info("memory", **store.home)).get("maxmemory_policy")
+    policy = (store.ask("INFO", "memory") or {}).get("maxmemory_policy")
     if policy is None:
         return Finding("eviction", "skipped", "the server does not tell its maxmemory-policy")
     if not policy.startswith("allkeys"):
@@ -61,21 +64,34 @@ def _eviction(store: RedisStore) -> Finding:
 
 
 def _persistence(store: RedisStore) -> Finding:
-    info = _ask(store, lambda: store.client.info("persistence", **store.home))
+    info = store.ask("INFO", "persistence") or {}
     if "aof_enabled" not in info:
         return Finding("persistence", "skipped", "the server does not tell whether it saves")
     if info.get("aof_last_write_status" if info["aof_enabled"] else "rdb_last_bgsave_status") == "err":
         return Finding("persistence", "fault", "the last write to disk failed", "see the server's log and its disk")
     if info["aof_enabled"]:
         return Finding("persistence", "ok", "the append-only file is on")
-    saves = _ask(store, lambda: store.client.config_get("save", **store.home)).get("save")
+    saves = (store.ask("CONFIG GET", "save") or {}).get("save")
     message = "a restart loses every job" if saves == "" else "a crash loses whatever came after the last snapshot"
     return Finding("persistence", "warning", message, "set `appendonly yes` in the server's configuration")
 
 
-def _ask(store: RedisStore, command: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """Hosted servers may withhold INFO and CONFIG."""
+def _writes(store: RedisStore) -> Finding:
     try:
-        return store.attempt(command)
-    except ResponseError:
-        return {}
+        store.run(PROBE)
+    except StoreUnavailable as error:
+        if is_full(error.__cause__ or error):
+            fix = "raise maxmemory, cancel jobs, or keep a worker running to delete the records that expire"
+            return Finding("writes", "fault", "Redis has reached its maxmemory, and takes nothing new", fix)
+        return Finding.of_error("writes", error, "mend what the server names; workers then carry on by themselves")
+    return Finding("writes", "ok", "the server takes writes")
+
+
+def _wake_ups(store: RedisStore) -> Finding:
+    with closing(store.listen("doctor")) as listener:
+        refusal = listener.refusal
+    if not refusal and store.ask("PUBLISH", f"{store.prefix}ring:doctor", "") is not None:
+        return Finding("wake-ups", "ok", "by pub/sub")
+    message = f"workers poll, so jobs and results may come a second late: {refusal or 'PUBLISH is refused'}"
+    fix = f"add `&{store.prefix}* +publish +subscribe` to the user's ACL"
+    return Finding("wake-ups", "warning", message, "make room in Redis" if "maxmemory" in message else fix)

@@ -26,6 +26,7 @@ def health(store: SqliteStore) -> Iterator[Finding]:
         yield Finding("store", "fault", f"{store.location} cannot be written", fix)
     with _open(store) as connection:
         yield from _formats(connection, "format")
+    yield _wake_ups(store)
 
 
 def integrity(store: SqliteStore) -> Iterator[Finding]:
@@ -39,6 +40,14 @@ def integrity(store: SqliteStore) -> Iterator[Finding]:
             return
         yield Finding("integrity", "ok", f"{store.path} is sound")
         yield from _formats(connection, "migrations")
+
+
+def _wake_ups(store: SqliteStore) -> Finding:
+    with closing(store.listen("doctor")) as bell:
+        if bell.refusal is None:
+            return Finding("wake-ups", "ok", "by named pipes")
+    message = f"workers poll, so jobs and results may come a second late: no named pipe can be made ({bell.refusal})"
+    return Finding("wake-ups", "warning", message, "keep the file in a folder where `mkfifo` works for this user")
 
 
 def _open(store: SqliteStore) -> closing[sqlite3.Connection]:

@@ -3,6 +3,7 @@
 --   schedules               sorted set: every id, in order
 --   schedules:due:<broker>  sorted set: the unpaused schedules that were made at run time, by their next occurrence
 -- Request: changes (see schedule/record.py); from a pump also pump, claim, since. Result: whether each was made.
+-- Full Redis: decides
 local function apply(change)
   local key, index = prefix .. 'schedule:' .. change.id, prefix .. 'schedules:due:' .. change.broker
   local stamp = call('HGET', key, 'stamp') or ''
@@ -31,6 +32,10 @@ local function apply(change)
   end
   return true
 end
+
+local only_removes = true
+for _, change in ipairs(request.changes) do only_removes = only_removes and not change.record and #change.runs == 0 end
+if only_removes then allow_if_full() else refuse_if_full() end
 
 local made = {}
 for number, change in ipairs(request.changes) do made[number] = apply(change) end

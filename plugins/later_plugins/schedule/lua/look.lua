@@ -1,5 +1,6 @@
 -- Reads what is due among a broker's schedules that were made at run time. Its cost does not grow with those that are not.
 -- Request: broker, budget, handover. Result: an Outlook (schedule/store.py).
+-- Full Redis: reads
 local index = prefix .. 'schedules:due:' .. request.broker
 local _, next_time = first(index)
 local found = {now = now, next = next_time, due = {}, edits = tonumber(call('HGET', meta, 'schedule edits')) or 0}

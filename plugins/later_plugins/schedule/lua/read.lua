@@ -1,5 +1,6 @@
 -- Reads one field of several schedules.
 -- Request: field; ids, or the first `count` ids between `after` and `before`. Result: the values that exist.
+-- Full Redis: reads
 local ids = request.ids
   or call('ZRANGEBYLEX', prefix .. 'schedules', '(' .. request.after, '(' .. request.before, 'LIMIT', 0, request.count)
 local found = {}

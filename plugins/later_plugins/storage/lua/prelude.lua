@@ -19,6 +19,16 @@ if not now then
   now = tonumber(time[1]) * 1000 + math.floor(tonumber(time[2]) / 1000)
 end
 
+-- Redis judges a script by its first write alone: it is refused if that could take memory, and after it anything goes.
+-- These two are first writes that change nothing. Either also fails on a server that refuses every write.
+local function refuse_if_full()
+  call('HSETNX', meta, 'id', ARGV[3])
+end
+
+local function allow_if_full()
+  call('HDEL', meta, '')
+end
+
 -- Functions to run, last first, once the step's body has returned.
 local at_commit = {}
 
@@ -29,8 +39,9 @@ end
 
 local now_text = int(now)
 
+-- A ring is only a hint, so a user who may not publish does without.
 local function ring(topic)
-  call('PUBLISH', prefix .. 'ring:' .. topic, '')
+  redis.pcall('PUBLISH', prefix .. 'ring:' .. topic, '')
 end
 
 -- The first member of a sorted set, and its score.

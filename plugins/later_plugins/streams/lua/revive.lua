@@ -1,4 +1,6 @@
 -- Takes events off the dead list, to be delivered afresh or discarded. Request: stream, group, offsets, discard.
+-- Full Redis: decides
+if request.discard then allow_if_full() else refuse_if_full() end
 local stream = Log.get(request.stream)
 local group, count = Group.get(stream, request.group), 0
 if not group then return 0 end

@@ -1,7 +1,10 @@
 -- Cancels or retries a run, then does a share of its chores.
 -- Request: id, action (none for the chores alone). Result: nothing for no such run, else count and more.
+-- Full Redis: decides
 local run, count = Run.get(request.id), 0
 if not run then return Outbox.reply(nil) end
+local cancelling = request.action == 'cancel' or (run.stopped and not request.action)
+if cancelling then allow_if_full() else refuse_if_full() end
 if request.action == 'cancel' and not run.ended then
   count = 1
   if not run.stopped then Run.plan(run, 'review', 'all') end

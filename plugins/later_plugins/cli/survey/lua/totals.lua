@@ -1,5 +1,6 @@
 -- Counts jobs.
 -- Request: due_by.
+-- Full Redis: reads
 local timers = prefix .. 'timers'
 local overdue = call('ZCOUNT', timers, '-inf', int(request.due_by))
 return {

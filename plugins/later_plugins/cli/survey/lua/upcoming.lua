@@ -1,5 +1,6 @@
 -- The first scheduled jobs among the nearest timers, where leases stand too.
 -- Request: count.
+-- Full Redis: reads
 local found = {}
 for _, id in ipairs(call('ZRANGE', prefix .. 'timers', 0, 999)) do
   local stored = call('HGET', prefix .. 'job:' .. id, 'record')
