@@ -1,13 +1,17 @@
 import pytest
 
-from later_plugins import Stream, configure
+from later_plugins import Batch, Schedule, Stream, Workflow, configure
+from later_plugins.batches.store import batch_store
 from later_plugins.cli.survey.base import survey
+from later_plugins.core import hosts
 from later_plugins.core.errors import StoreUnavailable
-from later_plugins.schedule.store import schedule_store
 from later_plugins.storage.base import waiting_up_to
 from later_plugins.storage.opening import open_store
 from later_plugins.streams.store import stream_store
+from later_plugins.workflows.store import workflow_store
+from tests.support.clock import Clock
 from tests.support.servers import RedisServer
+from tests.support.sim import Sim
 
 GROW = "return call('INCR', prefix .. 'count')"
 
@@ -78,7 +82,51 @@ def test_a_stream_takes_nothing_new_and_can_be_read_and_emptied(store):
     assert streams.compact("orders", 3, True) == [1, False]
 
 
-def test_surveys_and_schedules_are_read(store):
+def test_surveys_are_read(store):
     fill(store)
     assert survey(store).totals(0).unfinished == 0
-    assert survey(store).upcoming(1) == survey(store).batches(1) == schedule_store(store).read(["any"]) == []
+    assert survey(store).upcoming(1) == survey(store).batches(1) == []
+
+
+@pytest.fixture
+def sim(store):
+    sim = Sim(store, Clock())
+    store.clock = sim.clock
+    hosts.prefer(sim)
+    sim.pump.beat()
+    return sim
+
+
+def test_a_batch_is_cancelled_and_cleared_but_not_retried(sim):
+    with Batch() as batch:
+        batch.add(sim.call(sim.task(), 1))
+    batches = batch_store(sim.store)
+    fill(sim.store)
+    with pytest.raises(StoreUnavailable):
+        batches.change(batch.id, "retry")
+    batches.change(batch.id, "cancel")
+    assert batches.status(batch.id).cancelled == 1
+    assert batches.read(batch.id, "results", 0)["values"] == {}
+    batches.change(batch.id, "clear")
+    assert batches.status(batch.id) is None
+
+
+def test_a_run_is_cancelled_but_not_retried(sim):
+    workflow = Workflow("flow")
+    workflow.step("only", sim.call(sim.task(), 1), delay=60)
+    run, runs = workflow.start(), workflow_store(sim.store)
+    fill(sim.store)
+    assert runs.change(run.id, "cancel", claim=None).result["count"] == 1
+    assert runs.read(run.id, [], most=1)[0].cancelled == 1
+    with pytest.raises(StoreUnavailable):
+        runs.change(run.id, "retry", claim=None)
+
+
+def test_a_schedule_is_deleted_but_none_is_made(sim):
+    task = sim.task()
+    schedule = Schedule.create("often", "20s", sim.call(task, 1))
+    fill(sim.store)
+    with pytest.raises(StoreUnavailable):
+        Schedule.create("another", "20s", sim.call(task, 2))
+    schedule.delete()
+    assert list(Schedule.list()) == []

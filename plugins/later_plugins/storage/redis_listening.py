@@ -7,7 +7,7 @@ from typing import Any
 
 from redis import exceptions
 
-from .base import Polling
+from .base import Polling, waiting_up_to
 from .redis_errors import is_full, is_outage, is_withheld
 from .redis_servers import Servers, timeout
 
@@ -29,7 +29,8 @@ class Subscription:
             return self._polling.wait(timeout)
         try:
             if self._pubsub is None or self._moves != self._servers.moves:
-                self._subscribe()
+                with waiting_up_to(0):
+                    self._subscribe()
                 return True  # a ring may have been missed
             rung = self._pubsub.get_message(timeout=timeout) is not None
             for _ in range(1_000 if rung else 0):

@@ -90,7 +90,7 @@ def _is_ask(error: BaseException) -> bool:
 
 def _borrow(model: Any, seconds: float, where: dict[str, Any]) -> Any:
     client = copy.copy(model)  # a subclass may prefix keys or trace commands
-    client.connection, client.auto_close_connection_pool = None, False
+    client.connection, client._single_connection_client, client.auto_close_connection_pool = None, False, False
     client.connection_pool = _pool(model, seconds, where)
     return client
 
