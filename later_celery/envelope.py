@@ -22,7 +22,10 @@ PART_HEADER = "later_part_of"
 """On the tasks that replace a job, other than the last: the record to fail if they do."""
 
 # Whatever else a message has describes one delivery, or a body that has been decompressed since.
-_PROPERTIES = ("correlation_id", "reply_to", "priority", "delivery_mode", "message_id", "type", "app_id")
+_PROPERTIES = (
+    *("correlation_id", "reply_to", "priority", "delivery_mode", "message_id", "type", "app_id"),
+    *("MessageGroupId", "MessageDeduplicationId", "message_attributes"),  # SQS
+)
 _DROPPED_HEADERS = (HEADER, "compression", "redelivered", "x-delivery-count")
 _encode: Callable[[Any], str] = kombu_json.JSONEncoder(separators=(",", ":")).encode
 _decode = json.JSONDecoder(object_hook=kombu_json.object_hook).raw_decode
