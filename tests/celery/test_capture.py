@@ -7,7 +7,7 @@ from celery import Celery
 from kombu import Exchange, Queue
 from kombu.common import Broadcast
 
-from later_celery import ConfigurationError
+from later_celery import ConfigurationError, configure
 from later_celery.capture import Capture
 from later_celery.envelope import Envelope
 from later_celery.host import host_of
@@ -18,8 +18,12 @@ TOPIC, DIRECT = Exchange("topics", "topic"), Exchange("direct")
 
 def caught(settings, queue_given=None, **options):
     app = Celery("shop", set_as_current=False, broker="amqp://localhost:1")
+    configure(store="redis://localhost:1")
     app.conf.update(settings)
-    task = app.task(name="job", shared=False, acks_late=True)(lambda: None)
+
+    @app.task(name="job", shared=False, acks_late=True)
+    def task(): ...
+
     capture = Capture(app)
     assert capture.message(host_of(app)) is None
     task.apply_async(producer=capture, **options)
