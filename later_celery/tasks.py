@@ -25,7 +25,7 @@ from later_plugins.runtime.carrying import carrier
 from later_plugins.runtime.reports import report_unstarted
 
 from .declarations import body_of
-from .envelope import PART_HEADER, RETRIES_HEADER, Stamp
+from .envelope import HEADER, PART_HEADER, RETRIES_HEADER, Stamp
 from .gate import Gate
 from .host import host_of
 from .replacing import hand_over
@@ -60,6 +60,8 @@ class Tracked(_Task):  # type: ignore[misc]
         else:
             host, rooms = self._later_place
             if stamp := Stamp.read(request, task_id):
+                # Sentry sends a ``headers`` header, which hides the others from ``retry()``.
+                request.headers = {**(request.headers or {}), HEADER: request.get(HEADER)}
                 attempt = request.later_attempt = Attempt(host, stamp.ticket, stamp.token, rooms)
                 if not attempt.start(args, kwargs):
                     request.later_attempt, request.later_declined = None, True
