@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import os
 import sys
@@ -20,7 +21,7 @@ from later_plugins.core.text import check_name
 from later_plugins.runtime.brokers import broker_name
 from later_plugins.storage.redis import connect, locate
 
-from . import audit, eager, publishing, templates
+from . import audit, decorators, eager, publishing, templates
 
 if TYPE_CHECKING:
     from later_plugins.core.drivers import Bench, Driver
@@ -78,6 +79,20 @@ class RQHost(hosts.Host):
             is_async=not self.eager,
         )
 
+    def sending_queue(self, name: str | None = None) -> Any:
+        """The application's own queue object, with its class. For another name, a renamed copy of it."""
+        own, plain = self._option("queue"), self.queue(name)
+        if getattr(own, "name", None) != plain.name:
+            if (named := _django_queue(plain.name)) is not None:
+                return named
+            if hasattr(own, "_commit_mode"):  # django-rq's class works only for the names in its settings
+                return plain
+        if not isinstance(own, rq.Queue):
+            return plain
+        queue = copy.copy(own)
+        vars(queue).update(vars(plain))
+        return queue
+
     def storage(self) -> hosts.Storage:
         return hosts.Storage(self.connection, _KEY_PREFIX)
 
@@ -101,6 +116,20 @@ class RQHost(hosts.Host):
             if (value := layer.get(name, getattr(layer.get("queue"), name, None))) is not None:
                 return value
         return None
+
+
+class _FlaskHost(RQHost):
+    """Looks for its queue when it is needed, since a factory may make the app after the call."""
+
+    def __init__(self, extension: Any, name: str) -> None:
+        super().__init__()
+        self._extension, self._name = extension, name
+
+    def _option(self, name: str) -> Any:
+        queue = decorators.flask_queue(self._extension, self._name)
+        if name == "queue":
+            return self._name if queue is None else queue
+        return super()._option(name) if queue is None else getattr(queue, name)
 
 
 class RQAdapter(hosts.Adapter):
@@ -155,4 +184,18 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Call:
     """A call to a function or class method, given as itself or by its dotted name."""
     if isinstance(function, str):
         return Call(adapter.default(), None, check_name(function, "a function's name").strip(), args, kwargs)
-    return Call(adapter.default(), function, importable_name(function), args, kwargs)
+    if decorators.is_flask_job(function):
+        host = _flask_host(function.rq, function.queue)
+        return Call(host, function.func, importable_name(function.func), args, kwargs)
+    name = importable_name(function)
+    if decorator := decorators.decorator_of(function):
+        return Call(_decorators_host(decorator), function, name, args, kwargs, decorators.options_of(decorator))
+    return Call(adapter.default(), function, name, args, kwargs)
+
+
+_flask_host = cache(_FlaskHost)
+
+
+@cache
+def _decorators_host(decorator: Any) -> RQHost:
+    return RQHost(queue=decorators.queue_of(decorator))

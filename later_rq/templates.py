@@ -6,20 +6,25 @@ import base64
 import inspect
 import json
 import math
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import rq
+from rq.job import JobStatus
 
-from later_plugins.core.calls import Call
+from later_plugins.core.calls import Call, NotSent, overrides, refuse_mistyped
 from later_plugins.core.errors import ConfigurationError, SerializationError
 from later_plugins.core.messages import Message, Route
-from later_plugins.core.text import refuse_unknown
+from later_plugins.core.times import instant
+from later_plugins.core.tracing import untraced
+
+from .sending import Caught, enqueue
 
 if TYPE_CHECKING:
     from .host import RQHost
 
-_OURS = {"self", "func", "args", "kwargs", "job_id", "status", "timeout"}
+_HOOKS = ("enqueue", "enqueue_call", "create_job", "enqueue_job")
+_OURS = {"self", "f", "func", "args", "kwargs", "job_id", "status", "timeout"}
 _KNOWN = [*sorted(inspect.signature(rq.Queue.create_job).parameters.keys() - _OURS), "job_timeout", "at_front"]
 
 
@@ -41,29 +46,59 @@ class Template:
 
 
 def serialize(host: RQHost, call: Call, job_id: str) -> Message:
-    if "job_id" in call.options:
-        raise ConfigurationError("a call cannot set job_id, since each job gets its own: use key= to find it again")
-    refuse_unknown(call.options, _KNOWN, "a call on RQ")
-    options = dict(call.options)
-    at_front, timeout = bool(options.pop("at_front", False)), options.pop("job_timeout", None)
-    if call.retries:
-        options["retry"] = rq.Retry(call.retries)
-    queue = host.queue(call.queue)
-    timeout = math.ceil(call.timeout / 1_000) if call.timeout else timeout
-    job = queue.create_job(call.task, call.args, dict(call.kwargs), timeout=timeout, job_id=job_id, **options)
+    queue = host.sending_queue(call.queue)
+    options = _options(call, queue) | {"job_id": job_id}
+    group_id = options.pop("group_id", None)  # only create_job takes it
+    if call.purpose == "check":
+        known = {name: value for name, value in options.items() if name in (*_KNOWN, "job_id")}
+        hooked = any(overrides(queue, rq.Queue, name) for name in _HOOKS)
+        checked = replace(call, args=(), kwargs={}) if hooked else call  # only they know what the arguments become
+        caught = _unhooked(host.queue(queue.name), checked, known)
+    else:
+        caught = enqueue(queue, call, options)
+    if (job := caught.job) is None:
+        raise NotSent.by("the queue's enqueue methods", call)
+    job.group_id = group_id or job.group_id
+    if call.purpose == "repeat":
+        job.meta = untraced(job.meta)
+    task, native = job.func_name, bool(job._dependency_ids or getattr(job, "rate_limit_key", None))
     try:
-        mapping = job.to_dict()
+        mapping = job.to_dict() | {"status": JobStatus.QUEUED.value}
     except Exception as error:
         raise SerializationError(f"the arguments of {call.task} cannot be serialized: {error}") from error
     encode = host.connection.get_encoder().encode
-    native = bool(options.get("depends_on") or options.get("rate_limit"))
-    template = Template({name: encode(value) for name, value in mapping.items()}, at_front, native)
+    template = Template({name: encode(value) for name, value in mapping.items()}, caught.at_front, native)
     return Message(
-        call.task,
-        Route(host.broker, queue.name),
+        task,
+        Route(host.broker, job.origin),
         template.dumps(),
         priority=call.priority or 0,
+        due=instant(caught.due.astimezone(), "enqueue_at") if caught.due else None,
         lifetime=job.ttl and job.ttl * 1_000,
         redelivers=bool(job.retries_left),
-        waits_in_host=native,
+        waits_in_host=native or not call.is_sent_as(task, job.args, job.kwargs),
     )
+
+
+def _options(call: Call, queue: Any) -> dict[str, Any]:
+    """As ``enqueue`` takes them."""
+    if "job_id" in call.options:
+        raise ConfigurationError("a call cannot set job_id, since each job gets its own: use key= to find it again")
+    if call.options.keys() - _KNOWN:
+        # An option that no override of enqueue names would reach the function as an argument.
+        hooks = overrides(queue, rq.Queue, "enqueue")
+        named = {name for hook in hooks for name in inspect.signature(hook).parameters} - _OURS - {"pipeline"}
+        refuse_mistyped(call, [*_KNOWN, *named], "a call on RQ", open_ended=False)
+    options = dict(call.options)
+    if "meta" in options:  # hooks write to it, and a call may be sent many times
+        options["meta"] = dict(options["meta"])
+    if call.retries is not None:
+        options["retry"] = rq.Retry(call.retries) if call.retries else None
+    if call.timeout:
+        options["job_timeout"] = math.ceil(call.timeout / 1_000)
+    return options
+
+
+def _unhooked(queue: Any, call: Call, options: dict[str, Any]) -> Caught:
+    at_front, timeout = options.pop("at_front", False), options.pop("job_timeout", None)
+    return Caught(queue.create_job(call.task, call.args, dict(call.kwargs), timeout=timeout, **options), at_front)

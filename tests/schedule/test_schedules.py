@@ -297,3 +297,33 @@ def test_a_busy_pump_does_not_ask_the_store_at_every_turn(sim, real_time, monkey
     duty.tick()
     monkeypatch.setattr(sim.store, "step", None)
     assert 0 < duty.tick() <= 600_001
+
+
+def test_only_one_worker_sends_a_run_and_another_takes_over_if_it_dies_meanwhile(worker, clock, ran):
+    first, second = (worker(lambda call: every("10m", call(), name="job")) for _ in range(2))
+    sent = []
+
+    class Died(BaseException):
+        pass
+
+    def watch(one, meanwhile):
+        def serialize(call, job_id):
+            sent.append(one)
+            meanwhile()
+            return Sim.serialize(one, call, job_id)
+
+        one.serialize = serialize
+
+    def die():
+        raise Died
+
+    watch(first, second.drain)
+    watch(second, lambda: None)
+    hop(clock, first, second, times=60)
+    assert (sent, minutes(ran)) == ([first], [10])
+
+    watch(first, die)
+    with pytest.raises(Died):
+        hop(clock, first, second, times=60)
+    hop(clock, second, times=4)
+    assert (sent, minutes(ran)) == ([first, first, second], [10, 20])

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import difflib
 import inspect
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 from . import hosts
 from .durations import milliseconds
 from .errors import ConfigurationError, SerializationError
 from .jsonvalue import MAX_BITS, MAX_DEPTH
-from .text import check_name, shown
+from .text import check_name, refuse_unknown, shown
 
 MAX_PRIORITY = 255
 MAX_TAGS = 100
@@ -37,6 +38,8 @@ class Call:
     priority: int | None = None
     tags: tuple[str, ...] = ()
     immutable: bool = False
+    purpose: Literal["send", "repeat", "check"] = field(default="send", repr=False)
+    """To ``repeat``, the message is for many runs and so joins no trace. To ``check``, no sending hook may run."""
 
     def set(self, **options: Any) -> Call:
         """A copy with ``queue``, ``retries``, ``timeout``, ``priority``, ``tags`` or any of the host's own options."""
@@ -47,6 +50,39 @@ class Call:
     def with_first(self, argument: object) -> Call:
         """A copy that is called with ``argument`` in front of its own."""
         return self if self.immutable else replace(self, args=(argument, *self.args))
+
+    def is_sent_as(self, task: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
+        """Whether the sending hooks left its task and arguments alone. If not, only a worker can tell its rooms."""
+        if task != self.task or len(args) != len(self.args) or kwargs.keys() != self.kwargs.keys():
+            return False
+        pairs = (*zip(args, self.args, strict=True), *((kwargs[name], own) for name, own in self.kwargs.items()))
+        return all(sent is own for sent, own in pairs)
+
+
+class NotSent(ConfigurationError):
+    """The application's own sending code returned without sending the job."""
+
+    @classmethod
+    def by(cls, methods: str, call: Call) -> NotSent:
+        return cls(
+            f"an override of {methods} returned without sending {call.task}, so there is no job to keep. If it waits "
+            "for a transaction, send the call once that has committed"
+        )
+
+
+def overrides(target: object, base: type, method: str) -> list[Any]:
+    """The versions of a host's method that the application has put in front of ``base``'s."""
+    owners = [target, *(kind for kind in type(target).__mro__ if kind not in base.__mro__)]
+    return [vars(owner)[method] for owner in owners if method in getattr(owner, "__dict__", ())]
+
+
+def refuse_mistyped(call: Call, known: Iterable[str], where: str, *, open_ended: bool) -> None:
+    """If the application has hooks that may read options of their own, only a near miss of a known one is refused."""
+    names = sorted({*known, *_READERS})
+    unknown = [name for name in call.options if name not in names]
+    if open_ended:
+        unknown = [name for name in unknown if difflib.get_close_matches(name.lower(), names, cutoff=0.8)]
+    refuse_unknown(unknown, names, where)
 
 
 def _whole(value: object, what: str, least: int, most: int) -> int:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ..core.calls import NotSent
 from ..core.errors import ConfigurationError, StoreUnavailable
 from ..core.hosts import Host
 from ..core.settings import settings
@@ -18,22 +19,30 @@ from .store import schedule_store
 
 log = logging.getLogger("later")
 
+_LOOK_AGAIN_IN = 1_000
+
 
 @dataclass
 class _Entry:
     terms: Terms
-    draft: str
+    definition: Definition
     version: str
     wake: int = 0
     """When its record is next worth reading."""
     joined: int | None = None
     """When this worker first vouched for it."""
+    reserved: int = 0
+    """The end of this worker's last reservation of its runs."""
     complaint: str | None = None
 
     def complain(self, text: str | None) -> None:
         if text and text != self.complaint:
             log.warning("this worker does not fire its schedule %r: %s", self.terms.name, text)
         self.complaint = text
+
+
+_Write = tuple[_Entry, Change, int]
+"""A change, and when to wake once it is made."""
 
 
 class Declared:
@@ -52,7 +61,7 @@ class Declared:
             if definition in self._met or definition.call.host.broker != self._host.broker:
                 continue
             try:
-                terms, draft = definition.settle()
+                terms = definition.terms()
             except StoreUnavailable:
                 raise
             except Exception as error:
@@ -61,7 +70,7 @@ class Declared:
             self._met.add(definition)
             version = fingerprint([definition.version, terms], strict=False)
             if terms.id not in self._entries or self._entries[terms.id].version != version:
-                self._entries[terms.id] = _Entry(terms, draft, version)
+                self._entries[terms.id] = _Entry(terms, definition, version)
 
     def read_again(self) -> None:
         for entry in self._entries.values():
@@ -83,25 +92,63 @@ class Declared:
                 writes.append((entry, change, wake))
                 if (runs := runs + len(change.runs)) >= MOST_RUNS:
                     break
+            writes = self._sent(writes, records, now)
             made = schedules.fire(self._host.broker, [change for _, change, _ in writes]) if writes else []
             for (entry, _, wake), done in zip(writes, made, strict=True):
                 if done:
                     entry.wake, entry.joined = wake, entry.joined or now
         return min((entry.wake for entry in self._entries.values()), default=NEVER)
 
+    def _sent(self, writes: list[_Write], records: dict[str, Record], now: int) -> list[_Write]:
+        """Fills in the runs. Sending one runs the application's hooks, so of all workers only the first may."""
+        others = [write for write in writes if not write[1].runs]
+        if not (firing := [write for write in writes if write[1].runs]):
+            return others
+        until = now + settings().lease
+        reservations = []
+        for entry, change, _ in firing:
+            old = Record.under(entry.terms, records.get(entry.terms.id), now)
+            reservations.append(Change(replace(old, versions=change.record.versions, reserved=until)))
+            entry.reserved = until
+        made = schedule_store(self._store).fire(self._host.broker, reservations)
+        for (entry, change, wake), reservation, done in zip(firing, reservations, made, strict=True):
+            if done:
+                others.append((entry, _with_runs(entry, change, reservation), wake))
+            else:
+                entry.reserved = 0
+        return others
+
     def _plan(self, entry: _Entry, old: Record | None, now: int, since: int) -> tuple[Change | None, int]:
         if old and not old.versions:
             entry.complain("one made with Schedule.create has that name; delete that one, or rename this")
             return None, NEVER
-        record = old or Record.under(entry.terms, None, now)
+        if old and old.reserved > now and old.reserved != entry.reserved:
+            return None, min(old.reserved, now + _LOOK_AGAIN_IN)
+        record = replace(old, reserved=0) if old else Record.under(entry.terms, None, now)
         record = record.vouched(entry.version, now, settings().lease, newcomer=entry.joined is None)
         if (leader := record.leading(now)) and leader != entry.version:
             entry.complain("a newer worker declares it differently")
             return Change(record), record.versions[leader]
         entry.complain(None)
         change = advance(self._store, Record.under(entry.terms, record, now), now, max(since, entry.joined or now))
-        change.draft = entry.draft if change.runs else None
         return change, NEVER if change.record.paused else change.record.next
+
+
+def _with_runs(entry: _Entry, change: Change, reservation: Change) -> Change:
+    """A run that the application's hooks refuse is passed over, as it would be by the host's own scheduler."""
+    runs, record = [], replace(reservation.record, next=change.record.next, reserved=0, stamp=reservation.stamp)
+    for run in change.runs:
+        try:
+            runs.append(entry.definition.run(run["id"]) | run)
+        except StoreUnavailable:
+            raise
+        except NotSent as error:
+            log.warning("the schedule %r passes over a run: %s", entry.terms.name, error)
+        except (Exception, SystemExit):
+            log.exception("the schedule %r passes over a run that could not be sent", entry.terms.name)
+        else:
+            record = replace(record, last=run["owner"]["at"], last_job=run["id"])
+    return Change(record, draft="{}", runs=runs)
 
 
 def _same(record: Record, old: Record | None) -> bool:

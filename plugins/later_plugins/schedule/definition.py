@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from contextvars import Context
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 
 from ..core.calls import Call, as_call
@@ -12,6 +13,7 @@ from ..core.errors import ConfigurationError
 from ..core.hosts import Host
 from ..core.messages import Route
 from ..core.text import MAX_NAME, check_name, choice, shown, suggest
+from ..jobs.record import Draft
 from ..jobs.sending import draft
 from .fingerprints import Unstable, fingerprint
 from .record import Terms
@@ -55,7 +57,7 @@ class Definition:
     @property
     def version(self) -> str:
         """Differs between two deploys that declare the name differently."""
-        call = {name: value for name, value in vars(self.call).items() if name not in ("host", "target")}
+        call = {name: value for name, value in vars(self.call).items() if name not in ("host", "target", "purpose")}
         return fingerprint([self.rule.identity, call, self.missed, self.overlap], strict=False)
 
     @property
@@ -63,15 +65,25 @@ class Definition:
         zone = self.rule.needs_zone and self.rule.default_zone(self.call.host.timezone)
         return self.rule.in_zone(zone) if zone else self.rule
 
-    def settle(self) -> tuple[Terms, str]:
-        """Its terms and its job's draft, under the settings now in force."""
-        rule, job = self.zoned_rule.to_json(), draft(self.call, brief=True)
+    def terms(self) -> Terms:
+        """Under the settings now in force. Nothing is sent, so none of the application's sending hooks runs."""
+        return self._terms(self.zoned_rule, draft(replace(self.call, purpose="check")))
+
+    def stored(self) -> tuple[Terms, str]:
+        """Its terms, and the one draft from which any worker can start its runs."""
+        rule, job = self.zoned_rule, draft(replace(self.call, purpose="repeat"), brief=True)
+        return self._terms(rule, job), json.dumps(job)
+
+    def run(self, job_id: str) -> Draft:
+        """Sends one run, in an empty context so that it starts a trace of its own."""
+        return Context().run(draft, self.call, job_id, brief=True)
+
+    def _terms(self, rule: Rule, job: Draft) -> Terms:
         if "due" in job or "deadline" in job:
             raise ConfigurationError(
                 f"a recurring call of {self.call.task} cannot have a fixed eta or expiry time: give expires in seconds"
             )
-        terms = Terms(self.name, *Route.parse(job["route"]), self.call.task, rule, self.missed, self.overlap)
-        return terms, json.dumps(job)
+        return Terms(self.name, *Route.parse(job["route"]), self.call.task, rule.to_json(), self.missed, self.overlap)
 
 
 declared: dict[tuple[Host, str], Definition] = {}

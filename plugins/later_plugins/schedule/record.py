@@ -48,6 +48,8 @@ class Record:
     """For one declared in code: until when a worker vouches for each version of it, oldest version first."""
     stamp: str = ""
     """Changes at every write, and is empty before the first."""
+    reserved: int = 0
+    """For one declared in code: until when one worker alone may send the runs that are due."""
 
     @classmethod
     def loads(cls, text: str) -> Record:
@@ -55,7 +57,8 @@ class Record:
         return cls(**found | {"terms": Terms(**found["terms"])})
 
     def dumps(self) -> str:
-        return json.dumps(vars(self) | {"terms": vars(self.terms)}, separators=(",", ":"))
+        fields = {name: value for name, value in vars(self).items() if value or name != "reserved"}
+        return json.dumps(fields | {"terms": vars(self.terms)}, separators=(",", ":"))
 
     @classmethod
     def under(cls, terms: Terms, old: Record | None, now: int) -> Record:
@@ -92,7 +95,7 @@ class Change:
 
     record: Record
     draft: str | None = None
-    """The job to run, as JSON. It is stored for a schedule made at run time, and supplied afresh for a declared one."""
+    """The job to run, as JSON. It is stored for a schedule made at run time; a declared one's runs are whole drafts."""
     runs: list[dict[str, Any]] = field(default_factory=list)
     """The fields in which each run differs from the draft."""
     delete: bool = False

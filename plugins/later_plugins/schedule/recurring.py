@@ -88,7 +88,7 @@ class Schedule:
         """Store a schedule until it is deleted. One that has the name already is changed, and keeps its place."""
         definition = Definition.of(clean_name(name), rule, call, timezone, missed, overlap)
         store = current_store(definition.call.host)
-        terms, draft = definition.settle()
+        terms, draft = definition.stored()
         schedules = schedule_store(store)
         while True:
             old, now = next(iter(schedules.read([terms.id])), None), store.now()
@@ -165,7 +165,7 @@ class Schedule:
         found = {record.terms.broker: record for record in scan(store, id_prefix(self.name))}
         for definition in declarations():
             if definition.name == self.name and definition.call.host.broker not in found:  # no worker has seen it yet
-                terms = definition.settle()[0]
+                terms = definition.terms()
                 found[terms.broker] = replace(Record.under(terms, None, store.now()), versions={"": 0})
 
         host = self._host or default_host()

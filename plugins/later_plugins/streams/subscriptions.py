@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Callable, Sequence
+from contextvars import Context
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -78,7 +79,8 @@ class Subscription:
             return {}
         correlation_id, cause = lineage(event)
         owner = {"kind": OWNER, "id": cause, "correlation_id": correlation_id, "group": self.group}
-        return {"draft": draft(self.call.with_first(parcel), owner=owner, brief=True)}
+        # In an empty context, so that the jobs which a pump sends do not all share its trace.
+        return {"draft": Context().run(draft, self.call.with_first(parcel), owner=owner, brief=True)}
 
 
 declared: dict[str, dict[str, Subscription]] = {}

@@ -117,7 +117,7 @@ def _schedules(later: Later, task: str) -> Iterator[_Planned]:
             yield _Planned(record.next, _arguments(later, draft["id"], draft["route"], draft["payload"]), record.rule)
     for definition in declarations():
         if definition.call.task == task:
-            terms = definition.settle()[0]
+            terms = definition.terms()
             record = Record.under(terms, records.get(terms.id), later.store.now())
             if not record.paused and record.next < NEVER:
                 yield _Planned(record.next, (definition.call.args, definition.call.kwargs), record.rule)

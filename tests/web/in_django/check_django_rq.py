@@ -11,7 +11,7 @@ from later_rq import BatchResults, ConfigurationError, JobHandle, call, defer
 from tests.support.processes import Processes
 from tests.support.waiting import wait_until
 
-from .jobs import double, rare
+from .jobs import double, rare, triple
 
 django.setup()
 
@@ -55,6 +55,14 @@ def test_a_queue_on_another_redis_is_refused_rather_than_never_served():
         django_rq.get_queue().defer(double, 1, delay="1h")
         with pytest.raises(ConfigurationError, match="on another Redis"):
             django_rq.get_queue().defer(call(double, 1).set(queue="far"))
+
+
+def test_the_job_decorators_options_apply(worker):
+    handle = defer(call(django_rq.job("plain", timeout=55, result_ttl=66)(triple), 2))
+    job = django_rq.get_queue("plain").fetch_job(handle.id)
+    assert (job.origin, job.timeout, job.result_ttl) == ("plain", 55, 66)
+    with transaction.atomic():  # where django-rq's own enqueue would send nothing yet
+        assert defer(call(django_rq.job(triple), 2)).result(timeout=60) == 6
 
 
 def test_a_batch(worker):
