@@ -23,6 +23,9 @@ from .sending import Caught, enqueue
 if TYPE_CHECKING:
     from .host import RQHost
 
+NEEDS_OUR_WORKER = "start the worker with -w later_rq.Worker"
+"""A template's ``instance``. A stock worker looks for the function on it, and so cannot run the job unrecorded."""
+
 _HOOKS = ("enqueue", "enqueue_call", "create_job", "enqueue_job")
 _OURS = {"self", "f", "func", "args", "kwargs", "job_id", "status", "timeout"}
 _KNOWN = [*sorted(inspect.signature(rq.Queue.create_job).parameters.keys() - _OURS), "job_timeout", "at_front"]
@@ -62,6 +65,8 @@ def serialize(host: RQHost, call: Call, job_id: str) -> Message:
     if call.purpose == "repeat":
         job.meta = untraced(job.meta)
     task, native = job.func_name, bool(job._dependency_ids or getattr(job, "rate_limit_key", None))
+    if job.instance is None:
+        job.instance = NEEDS_OUR_WORKER
     try:
         mapping = job.to_dict() | {"status": JobStatus.QUEUED.value}
     except Exception as error:

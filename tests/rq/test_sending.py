@@ -9,6 +9,7 @@ import later_rq
 from later_plugins.storage.current import current_store
 from later_rq import BatchResults, ConfigurationError, SerializationError, call, defer, waiting_room
 from later_rq.host import adapter
+from later_rq.templates import NEEDS_OUR_WORKER
 
 seen = []
 
@@ -78,3 +79,13 @@ def test_the_connection_comes_from_the_environment_when_none_is_given(monkeypatc
     monkeypatch.setenv("REDIS_URL", "redis://localhost:1/1")
     monkeypatch.setenv("RQ_REDIS_URL", "redis://localhost:1/2")
     assert "localhost:1/2" in current_store(adapter.default()).location
+
+
+@pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")
+def test_a_stock_worker_could_not_find_the_function_of_a_job_that_still_reads_true(redis_url):
+    later_rq.configure(connection=redis_url)
+    job = adapter.default().queue().fetch_job(defer(call(report, 1)).id)
+    assert (job.func_name, job.args, job.description) == (f"{__name__}.report", (1,), f"{__name__}.report(1)")
+    assert job.instance == NEEDS_OUR_WORKER
+    with pytest.raises(AttributeError):
+        job.func(*job.args)
