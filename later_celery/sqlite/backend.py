@@ -6,8 +6,10 @@ import json
 import logging
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 from celery import signature, states
@@ -15,6 +17,7 @@ from celery.backends.base import KeyValueStoreBackend
 from celery.exceptions import ChordError
 from celery.exceptions import TimeoutError as ResultTimeout
 from celery.result import GroupResult
+from celery.utils.functional import _regen  # type: ignore[attr-defined]
 from kombu.utils.encoding import ensure_bytes
 
 from later_plugins.core.errors import StoreUnavailable
@@ -29,6 +32,9 @@ else:
     _Backend = KeyValueStoreBackend
 
 log = logging.getLogger("later")
+
+_generating: ContextVar[frozenset[str]] = ContextVar("generating", default=frozenset())
+"""The chords that are being sent from a generator, whose size is known only at its end."""
 
 
 class Backend(_Backend):  # type: ignore[misc]
@@ -68,6 +74,32 @@ class Backend(_Backend):  # type: ignore[misc]
     def _keep(self) -> int | None:
         return math.ceil(self.expires * 1000) if self.expires else None
 
+    @property
+    def is_async(self) -> bool:
+        """Celery asks this only before it calls a group's ``then`` callbacks."""
+        return True
+
+    def wait_for_pending(
+        self,
+        result: Any,
+        timeout: float | None = None,
+        interval: float | None = None,
+        no_ack: bool = True,
+        on_message: Callable[[Any], object] | None = None,
+        on_interval: Callable[[], object] | None = None,
+        callback: Callable[..., object] | None = None,
+        propagate: bool = True,
+    ) -> Any:
+        if on_message:
+            [(_, meta)] = self.get_many([result.id], timeout, interval, no_ack, on_message, on_interval)
+        else:
+            meta = self.wait_for(result.id, timeout, interval, no_ack, on_interval)
+        # This is where Celery raises a parent's exception, so a failed chord gives its member's and not ChordError.
+        if on_interval and meta["status"] in states.PROPAGATE_STATES:
+            on_interval()
+        result._maybe_set_cache(meta)
+        return result.maybe_throw(propagate=propagate, callback=callback)
+
     def wait_for(
         self,
         task_id: str,
@@ -81,6 +113,16 @@ class Backend(_Backend):  # type: ignore[misc]
             if (meta := self.get_task_meta(task_id))["status"] in states.READY_STATES:
                 return meta
         raise ResultTimeout("The operation timed out.")
+
+    def iter_native(self, result: Any, **options: Any) -> Iterator[tuple[str, Any]]:
+        members = defaultdict(list)
+        for member in result.results:
+            members[member.id].append(member)
+        for task_id, meta in super().iter_native(result, **options):
+            if isinstance(meta, dict):  # and not an inner group's members
+                for member in members[task_id]:
+                    member._maybe_set_cache(meta)
+            yield task_id, meta
 
     def get_many(
         self,
@@ -111,14 +153,14 @@ class Backend(_Backend):  # type: ignore[misc]
         self, topic: str, timeout: float | None, interval: float | None, on_interval: Callable[[], object] | None
     ) -> Iterator[int]:
         """Count the times to look: at once, at each ring and at each interval, until the timeout."""
-        end = time.monotonic() + (math.inf if timeout is None else timeout)
+        end = _seconds() + (math.inf if timeout is None else timeout)
         yield (look := 1)
         with closing(self.results.store.listen(topic)) as bell:
             while True:
                 yield (look := look + 1)
                 if on_interval:
                     on_interval()
-                if (left := end - time.monotonic()) <= 0:
+                if (left := end - _seconds()) <= 0:
                     return
                 bell.wait(min(left, interval or LONGEST_SLEEP))
 
@@ -126,11 +168,21 @@ class Backend(_Backend):  # type: ignore[misc]
 
     def apply_chord(self, header_result_args: Sequence[Any], body: Any, **_: Any) -> None:
         chord, members = header_result_args
-        shape = _shape(members)
-        self.results.open_chord(chord, len(set(_members(shape))), json.dumps(shape))
+        if isinstance(members, _regen):  # reading it would hold back every member until the generator ends
+            self.results.open_chord(chord)
+            _generating.set(_generating.get() | {chord})
+        else:
+            shape = _shape(members)
+            self.results.open_chord(chord, _size(shape), json.dumps(shape))
 
     def set_chord_size(self, group_id: str, chord_size: int) -> None:
-        self.results.size_chord(group_id, chord_size)
+        """Only the chord's sender is believed: Celery 5.5 also reports an inner group's size under the chord's id."""
+        if group_id in _generating.get():
+            _generating.set(_generating.get() - {group_id})
+            self.results.size_chord(group_id, chord_size)
+
+    def add_to_chord(self, group_id: str, result: Any) -> None:
+        persist(lambda: self.results.grow_chord(group_id, _size(_shape([result]))))
 
     def on_chord_part_return(self, request: Any, state: str, result: Any, **_: Any) -> None:
         if not request.group or not request.id:
@@ -150,14 +202,22 @@ class Backend(_Backend):  # type: ignore[misc]
         persist(lambda: self.results.finish_chord(chord, self._keep))
 
     def _join(self, chord: str, parts: list[bytes]) -> Any:
-        values = {}
+        values = []
         for member, state, value in map(self.decode, parts):
             if state in states.PROPAGATE_STATES:
                 cause = self.exception_to_python(value)
                 raise ChordError(f"Dependency {member} raised {cause!r}") from cause
-            values[member] = value
-        shape = persist(lambda: self.results.shape(chord))
-        return _fill(json.loads(shape), values) if shape else list(values.values())
+            values.append((member, value))
+        shape = json.loads(persist(lambda: self.results.shape(chord)) or "[]")
+        # As on Redis, added members take their places in a flat header, and a nested one keeps its form without them.
+        if len(values) > _size(shape) and not any(isinstance(item, list) for item in shape):
+            return [value for _, value in values]
+        return _fill(shape, dict(values))
+
+
+def _seconds() -> float:
+    """freezegun stops ``time.monotonic``, and a test's ``get(timeout=)`` would then never end."""
+    return time.clock_gettime(time.CLOCK_MONOTONIC)
 
 
 def _shape(members: Iterable[Any]) -> list[Any]:
@@ -171,3 +231,7 @@ def _members(shape: list[Any]) -> Iterator[str]:
 
 def _fill(shape: list[Any], values: dict[str, Any]) -> list[Any]:
     return [_fill(item, values) if isinstance(item, list) else values[item] for item in shape]
+
+
+def _size(shape: list[Any]) -> int:
+    return len(set(_members(shape)))

@@ -51,10 +51,14 @@ class Results:
         with self.store.step(RESULTS, durable=False) as step:
             return _expire(step, 1_000)
 
-    def open_chord(self, chord: str, size: int, shape: str) -> None:
+    def open_chord(self, chord: str, size: int | None = None, shape: str | None = None) -> None:
+        """Without a size, the chord cannot complete before ``size_chord``."""
         with self.store.step(RESULTS) as step:
             step.execute(SQL.open_chord, (chord, size))
-            step.execute(SQL.save_shape, (chord, shape))
+            if shape:
+                step.execute(SQL.save_shape, (chord, shape))
+            else:
+                step.execute(SQL.delete_shape, (chord,))
             step.execute(SQL.delete_parts, (chord,))
 
     def shape(self, chord: str) -> str | None:
@@ -64,14 +68,20 @@ class Results:
 
     def size_chord(self, chord: str, size: int) -> None:
         with self.store.step(RESULTS) as step:
-            step.execute(SQL.size_chord, (chord, size))
+            step.execute(SQL.size_chord, (size, chord))
+
+    def grow_chord(self, chord: str, members: int) -> None:
+        with self.store.step(RESULTS) as step:
+            step.execute(SQL.grow_chord, (members, chord))
 
     def add_part(self, chord: str, member: str, position: int | None, value: bytes) -> list[bytes]:
         """Count a member once. Returns all parts to the member that completes the chord, until ``finish_chord``."""
-        part = {"chord": chord, "member": member, "position": position, "value": value}
         with self.store.step(RESULTS) as step:
             if step.value(SQL.was_sent, (chord,)):
                 return []
+            if not step.value(SQL.has_shape, (chord,)):  # its size then counts each use of one frozen signature
+                member = f"{member}:{position}"
+            part = {"chord": chord, "member": member, "position": position, "value": value}
             if not step.execute(SQL.replace_part, part).rowcount:
                 step.execute(SQL.add_part, part)
                 step.execute(SQL.count_part, part)

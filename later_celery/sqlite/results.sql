@@ -16,8 +16,12 @@ DELETE FROM later_chords WHERE id IN (SELECT id FROM later_chords WHERE expires 
 -- name: open_chord
 REPLACE INTO later_chords (id, size) VALUES (?, ?)
 -- name: size_chord
--- A shape already tells the size, and Celery 5.5 reports an inner group's size under its chord's id.
-INSERT INTO later_chords (id, size) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET size = excluded.size WHERE size IS NULL
+UPDATE later_chords SET size = ? WHERE id = ?
+-- name: grow_chord
+-- Added members are taken off the arrivals, because a generator's chord may have no size yet.
+UPDATE later_chords SET arrived = arrived - ? WHERE id = ?
+-- name: has_shape
+SELECT 1 FROM later_chord_shapes WHERE chord = ?
 -- name: shape
 SELECT shape FROM later_chord_shapes WHERE chord = ?
 -- name: save_shape

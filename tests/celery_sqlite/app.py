@@ -11,9 +11,9 @@ from later_celery.sqlite import register
 register()
 
 
-def make_app(folder, **settings):
+def make_app(folder, backend=None, **settings):
     url = f"later+sqlite:///{Path(folder).resolve()}/jobs.sqlite3"
-    app = Celery("sqlite-tests", broker=url, backend=url, set_as_current=False)
+    app = Celery("sqlite-tests", broker=url, backend=backend or url, set_as_current=False)
     app.conf.update(broker_transport_options={"visibility_timeout": os.environ.get("LEASE", 30)}, **settings)
 
     def task(**options):
@@ -54,6 +54,11 @@ def make_app(folder, **settings):
     def spread(self, count):
         return self.replace(group(echo.s(number) for number in range(count)))
 
+    @task(bind=True)
+    def grow(self, value):
+        self.add_to_chord(echo.s(value))
+        return value
+
     return app
 
 
@@ -62,4 +67,4 @@ if "WORKER" in os.environ:
     from later_celery.sqlite import transport
 
     transport.LONGEST_SLEEP = 600
-    app = make_app(".")
+    app = make_app(".", os.environ.get("BACKEND"))

@@ -1,11 +1,15 @@
 """The result backend, without a worker."""
 
+import contextvars
 import pickle
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 from celery.app.task import Context
 from celery.exceptions import TimeoutError as ResultTimeout
+from celery.utils.functional import regen
 
 from tests.celery_sqlite.app import make_app
 from tests.support.clock import Clock
@@ -122,6 +126,36 @@ def test_a_slow_chord_outlives_the_expiry_and_a_finished_one_does_not(site, back
     clock.advance(DAY)
     backend.cleanup()
     assert [site.column(f"SELECT * FROM later_chord{table}") for table in ("s", "_parts", "_shapes")] == [[], [], []]
+
+
+def finish_member(site, member, position, value):
+    request = Context(id=member, group="chord", group_index=position, chord=site.task("echo").s(), ignore_result=True)
+    site.app.backend.mark_as_done(member, value, request)
+
+
+def test_a_generators_chord_takes_its_size_from_its_sender_and_counts_each_place_once(site, backend):
+    backend.apply_chord(("chord", regen(iter(pytest.fail, None))), site.task("echo").s())
+    contextvars.Context().run(backend.set_chord_size, "chord", 1)  # a worker, for an inner group
+    for _ in range(2):
+        finish_member(site, "frozen", 1, "b")
+    backend.set_chord_size("chord", 2)
+    assert callbacks(site) == []
+    finish_member(site, "frozen", 0, "a")
+    assert callbacks(site) == [[["a", "b"]]]
+
+
+def test_a_chord_that_the_first_release_left_in_flight_can_grow_and_complete(site, backend):
+    backend.cleanup()
+    with closing(sqlite3.connect(site.folder / "jobs.sqlite3")) as connection, connection:
+        connection.execute("INSERT INTO later_chords (id, size, arrived) VALUES ('chord', 2, 1)")
+        connection.execute("""INSERT INTO later_chord_shapes VALUES ('chord', '["a", "b"]')""")
+        connection.execute("INSERT INTO later_chord_parts VALUES ('chord', 'a', 0, ?)", [b'["a", "SUCCESS", 1]'])
+    backend.add_to_chord("chord", site.app.AsyncResult("c"))
+    finish_member(site, "a", 0, 1)
+    finish_member(site, "b", 1, 2)
+    assert callbacks(site) == []
+    finish_member(site, "c", 1, 3)
+    assert callbacks(site) == [[[1, 2, 3]]]
 
 
 def test_a_pickled_backend_finds_the_same_file(backend):
