@@ -53,7 +53,7 @@ class CeleryDriver:
         self._gates: dict[Any, Any] = {}
         self._undo: list[Callable[[], None] | None] = []
         self._revoked = set(state.revoked)
-        self._own_app: Any = celery.Celery("later", set_as_current=False, broker="memory://")
+        self._own_app: Any = celery.Celery("later", set_as_current=False, broker="memory://localhost/")
         self._patch(bench.patch)
         signals.task_postrun.connect(self._record)
 
@@ -227,7 +227,7 @@ def _as_current(app: Any) -> Iterator[None]:
 
 class _Producer(kombu.Producer):
     def __init__(self, sent: Callable[[str, Envelope], None]) -> None:
-        super().__init__(kombu.Connection("memory://"), auto_declare=False)
+        super().__init__(kombu.Connection("memory://localhost/"), auto_declare=False)
         self._sent = sent
 
     def publish(self, body: Any, *_: Any, **options: Any) -> None:

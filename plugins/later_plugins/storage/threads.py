@@ -10,6 +10,9 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+awaited: dict[threading.Thread, object] = {}
+"""The event loop that awaits each wait's thread. The test fixture runs jobs there."""
+
 
 class Abandoned(Exception):
     """Ends a wait whose task was cancelled."""
@@ -40,10 +43,14 @@ async def in_thread(wait: Callable[[Callable[[], None]], T], discard: Callable[[
         if discard and done.exception() is None:
             discard(done.result())
 
-    threading.Thread(target=contextvars.copy_context().run, args=(run,), name="later-wait", daemon=True).start()
+    thread = threading.Thread(target=contextvars.copy_context().run, args=(run,), name="later-wait", daemon=True)
+    awaited[thread] = asyncio.get_running_loop()
     try:
+        thread.start()
         return await asyncio.wrap_future(future)
     except asyncio.CancelledError:
         cancelled.set()
         future.add_done_callback(clean_up)
         raise
+    finally:
+        del awaited[thread]
