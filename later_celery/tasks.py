@@ -13,7 +13,7 @@ from celery.utils.imports import symbol_by_name
 from celery.utils.time import get_exponential_backoff_interval
 from kombu.exceptions import EncodeError
 
-from later_plugins.core import jsonvalue
+from later_plugins.core import resultjson
 from later_plugins.core.errors import ConfigurationError, Failure, SerializationError
 from later_plugins.core.hosts import Host
 from later_plugins.core.messages import Outcome
@@ -193,9 +193,11 @@ def _outcome(request: Any, attempt: Attempt, state: str, retval: Any) -> Outcome
         return Outcome("returned")
     if isinstance(retval, EncodeError):
         try:
-            jsonvalue.encode(request.get("later_value"), "result")
+            resultjson.encode(request.get("later_value"))
         except SerializationError as error:  # which, unlike the backend's, says where the value is
             return Outcome.failed(error)
+        if attempt.owned and hasattr(request, "later_value"):  # the body returned, and only Celery cannot keep it
+            return Outcome("succeeded", request.later_value)
     return Outcome.failed(retval)
 
 

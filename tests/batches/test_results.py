@@ -8,6 +8,7 @@ import pytest
 
 from later_plugins import Batch, BatchNotFound, BatchResults, ConfigurationError, configure
 from tests.support.leaks import contents
+from tests.support.values import LOOKALIKES, TAGGED
 
 DAY = 86_400_000
 
@@ -26,15 +27,20 @@ def test_json_values_come_back_unchanged(sim):
     assert list(batch_of(sim, [*values, (1, 2)]).results().values()) == [*values, [1, 2]]
 
 
+def test_tagged_values_and_json_that_looks_like_them_share_a_page(sim):
+    values = [*TAGGED, *LOOKALIKES, [TAGGED, LOOKALIKES]]
+    assert list(batch_of(sim, values).results().values()) == values
+
+
 @pytest.mark.parametrize(
     ("value", "cause"),
     [
-        ({"rows": [1, date.min]}, "result['rows'][1] is of type date"),
+        ({"rows": [date.min, {1}]}, "result['rows'][1] is of type set"),
         ([math.nan], "result[0] is nan"),
-        ({1: 2}, "has the key 1"),
+        ({(1,): 2}, "has the key (1,)"),
         ("x" * 1_048_576, "larger than 1,048,576 bytes"),
     ],
-    ids=["date", "nan", "key", "size"],
+    ids=["set", "nan", "key", "size"],
 )
 def test_any_other_value_is_that_members_error_and_does_not_rerun_it(sim, value, cause):
     results = batch_of(sim, [value, "fine"])

@@ -1,4 +1,6 @@
 import json
+from datetime import date
+from decimal import Decimal
 
 import pytest
 
@@ -118,6 +120,15 @@ def test_a_batch_is_cancelled_and_the_newest_is_listed_first(sim):
     assert "has ended" in mistake("batches", "cancel", "b")
     for action in ("show", "watch", "results", "retry", "cancel"):
         assert "there is no batch 'd'" in mistake("batches", action, "d")
+
+
+def test_tagged_results_are_printed_as_text(sim):
+    with Batch(id="b") as batch:
+        job = batch.add(sim.call(sim.task(body=lambda _: [date(2030, 1, 2), Decimal("9.90"), b"\xff", "é"]), 0))
+    sim.drain()
+    expected = ["2030-01-02", "9.90", "/w==", "é"]
+    assert json.loads(command("batches", "results", "b"))["result"] == as_json("inspect", job)["result"] == expected
+    assert words(command("inspect", job), "result") == 'result ["2030-01-02", "9.90", "/w==", "é"]'
 
 
 def test_a_schedule_is_listed_paused_resumed_and_deleted(sim):

@@ -4,10 +4,12 @@ import json
 import os
 import signal
 import time
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from later_plugins.web import after_response
+from tests.support.values import TAGGED
 
 HOST, FOLDER = os.environ["RIG_HOST"], Path(os.environ["RIG_FOLDER"])
 OPTIONS = json.loads(os.environ["RIG_OPTIONS"])
@@ -143,6 +145,16 @@ def responds(name):
 @task
 def fail(message):
     raise ValueError(message)
+
+
+@dataclass
+class Invoice:
+    lines: dict
+
+
+@task
+def invoice():
+    return Invoice({7: TAGGED})
 
 
 @task

@@ -6,6 +6,7 @@ import pytest
 
 from later_plugins import BatchResults, JobFailed, JobHandle, defer
 from tests.support.rig import LEASE, Rig
+from tests.support.values import TAGGED
 from tests.support.waiting import wait_until
 
 SETUPS = [
@@ -46,6 +47,13 @@ def test_parked_jobs_come_out_under_their_own_ids_while_other_jobs_flow(rig):
     assert not set(ids) & set(rig.values("failure signal"))
 
 
+def test_a_result_that_is_more_than_json_counts_and_comes_back(rig):
+    with rig.batch() as batch:
+        job = batch.add(rig.call("invoice"), key="invoice")
+    assert BatchResults(batch.id).wait(60).succeeded == 1
+    assert BatchResults(batch.id).results()["invoice"] == JobHandle(job).result(0) == {"lines": {"7": TAGGED}}
+
+
 def test_a_batch_collects_results_and_errors_apart(rig):
     with rig.batch() as batch:
         batch.add(rig.call("echo", [None, 10**30]), key="json")
@@ -64,7 +72,7 @@ def test_a_batch_collects_results_and_errors_apart(rig):
     }
     errors = BatchResults(batch.id).errors()
     assert "raise ValueError(message)" in errors["raises"].traceback
-    assert "result['rows'][0]" in errors["odd"].message
+    assert "result['rows'][1]" in errors["odd"].message
     assert (len(rig.notes("not_json")), rig.notes("on_success", value=batch.id)) == (1, [])
 
 

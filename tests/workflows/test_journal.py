@@ -7,6 +7,7 @@ import pytest
 from later_plugins import Batch, ConfigurationError, JobFailed, SerializationError, defer, journal
 from later_plugins.core import hosts
 from tests.support.leaks import contents
+from tests.support.values import LOOKALIKES, TAGGED
 
 DAY = 86_400_000
 
@@ -52,6 +53,14 @@ def test_the_first_attempt_sees_what_a_retry_will_see(job):
     assert job.inside(journal, "echo", echo, 2**70, name=None, rows=()) == expected
     assert job.inside(journal, "echo", pytest.fail) == expected
     assert job.inside(journal, "nothing", lambda: None) is job.inside(journal, "nothing", pytest.fail) is None
+
+
+def test_tagged_values_come_back_from_a_journal(job):
+    async def give():
+        return TAGGED
+
+    assert job.inside(journal, "a", lambda: LOOKALIKES) == job.inside(journal, "a", pytest.fail) == LOOKALIKES
+    assert job.inside(lambda: asyncio.run(journal("b", give))) == job.inside(journal, "b", pytest.fail) == TAGGED
 
 
 def test_a_call_that_raises_or_returns_what_is_not_json_records_nothing(job, charge):

@@ -6,6 +6,7 @@ import pytest
 from later_plugins import JobHandle, RunNotFound, WaitingRoom, Workflow, current_step, emit
 from later_plugins.workflows.store import workflow_store
 from tests.support.leaks import contents
+from tests.support.values import LOOKALIKES, TAGGED
 from tests.workflows.conftest import on_real_stores
 
 
@@ -85,6 +86,13 @@ def test_a_retry_by_the_host_is_not_a_failure(sim, flows):
     assert run.status().states == {"a": "queued", "b": "pending"}
     sim.drain()
     assert run.status().state == "succeeded"
+
+
+def test_tagged_values_reach_later_steps_and_the_runs_results(sim, flows):
+    run = flows.of(a="", b="a").start()
+    sim.started()[0].finish([TAGGED, LOOKALIKES])
+    sim.drain()
+    assert flows.seen["b"].results["a"] == run.results()["a"] == [TAGGED, LOOKALIKES]
 
 
 def test_a_result_that_is_not_json_fails_its_step(sim, flows):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..core import resultjson
 from ..jobs.plugins import JobScripts
 from ..jobs.redis import RedisSteps
 from ..jobs.store import Reply
@@ -38,7 +39,7 @@ class RedisBatches(RedisSteps):
 
     def read(self, batch_id: str, part: str, start: int) -> dict[str, Any] | None:
         page: dict[str, Any] | None = self._run(_LUA.read, id=batch_id, part=part, start=start)
-        return page
+        return page and page | {"values": resultjson.decode(page["values"])}
 
     def scan(self) -> Iterator[BatchRecord]:
         for ids in self._pages("batches"):

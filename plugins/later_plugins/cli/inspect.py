@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from datetime import datetime
 from typing import Any
 from urllib.parse import unquote
 
 import click
 
+from ..core import resultjson
 from ..core.messages import ENDED
 from ..jobs.record import Job, Stored
 from ..jobs.store import job_store
@@ -16,7 +16,7 @@ from ..storage.current import current_store
 from .holds import Hold, hold_on
 from .job_views import document, read_job, timeline
 from .options import store_options
-from .output import cell, json_option, moment, print_fields, print_json, print_table, say, say_lines, state
+from .output import cell, json_option, moment, print_fields, print_json, print_table, say, say_lines, state, to_json
 from .phrases import clipped, counted, relative
 from .workers import is_served
 
@@ -34,7 +34,7 @@ def command(job_id: str, as_json: bool) -> None:
         "hold": hold_on(store, job) if job.state == "waiting" else None,
         "has_worker": is_served(job.route, job_store(store).workers()),
         "kept_until": moment(job.expires) if job.state in ENDED else None,
-        "result": json.loads(found.value or "null"),
+        "result": resultjson.decode(found.value or "null"),
         "timeline": timeline(found),
     }
     if as_json:
@@ -74,7 +74,7 @@ def _print(found: Stored, details: dict[str, Any], now: int) -> None:
             "key": job.key,
             "part of": details["owner"] and " ".join(details["owner"].values()),
             **{name.replace("_", " "): when(details[name]) for name in ("created", "due", "deadline", "kept_until")},
-            "result": found.value and clipped(json.dumps(details["result"], ensure_ascii=False), 500),
+            "result": found.value and clipped(to_json(details["result"], ensure_ascii=False), 500),
             "error": found.failure and clipped(str(found.failure), 500),
         }
     )

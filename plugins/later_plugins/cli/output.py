@@ -14,6 +14,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from ..core.resultjson import tag_of
 from .safety import safe, safe_lines
 
 _STATE_STYLES = {
@@ -114,9 +115,9 @@ def print_fields(fields: Mapping[str, object]) -> None:
     print_labelled(rows)
 
 
-def to_json(value: object) -> str:
-    """One line of ASCII. Times are written in ISO 8601, and durations in seconds."""
-    return json.dumps(value, default=_plain)
+def to_json(value: object, *, ensure_ascii: bool = True) -> str:
+    """One line. Times are written in ISO 8601, durations in seconds, decimals and UUIDs as text, bytes in base64."""
+    return json.dumps(value, default=_plain, ensure_ascii=ensure_ascii)
 
 
 def print_json(value: object) -> None:
@@ -135,6 +136,8 @@ def _holds_numbers(rows: Iterable[Sequence[object]], index: int) -> bool:
 def _plain(value: object) -> object:
     if isinstance(value, datetime):
         return value.isoformat()
+    if tag := tag_of(value):
+        return tag[1]
     if seconds := getattr(value, "total_seconds", None):
         return seconds()
     return vars(value)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from ..core import resultjson
 from ..core.durations import Duration, seconds
 from ..core.errors import Failure, JobFailed, JobNotFound, SerializationError
 from ..core.messages import ENDED
@@ -86,7 +87,7 @@ class JobHandle:
             raise SerializationError(f"job {self.id} succeeded, but its {found.failure.message}")
         if not found.job.keeps_result:
             raise JobNotFound(f"job {self.id} succeeded; only deferred jobs and batch members keep their result here")
-        return json.loads(found.value or "null")
+        return resultjson.decode(found.value or "null")
 
     def _read(self) -> Stored:
         store = current_store()

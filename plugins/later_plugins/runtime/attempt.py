@@ -8,7 +8,7 @@ from contextvars import Token
 from functools import partial
 from typing import Any
 
-from ..core import jsonvalue
+from ..core import resultjson
 from ..core.durations import describe
 from ..core.errors import ConfigurationError, Failure, SerializationError
 from ..core.hosts import Host
@@ -133,7 +133,7 @@ class Attempt:
 def kept_result(value: object) -> tuple[Outcome, str | None]:
     """A success with its value as JSON. One whose value cannot be kept is still a success, and says why."""
     try:
-        return _SUCCEEDED, jsonvalue.encode(value, "result")
+        return _SUCCEEDED, resultjson.encode(value)
     except SerializationError as error:
         return Outcome("succeeded", failure=Failure.of(error, trace=" ")), None
 

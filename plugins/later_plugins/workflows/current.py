@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
+from ..core import resultjson
 from ..core.text import suggest
 from ..jobs.running import running
 from ..storage.base import Store, persist
@@ -60,7 +61,7 @@ class _Results(Mapping[str, Any]):
             hint = suggest(name, self._places) or ": name it in after="
             raise KeyError(f"{name!r} is not an ancestor of the step {self._step!r}{hint}")
         if name not in self._fetched:
-            self._fetched[name] = json.loads(self._part(f"result:{self._places[name]}"))
+            self._fetched[name] = resultjson.decode(self._part(f"result:{self._places[name]}"))
         return self._fetched[name]
 
     def __iter__(self) -> Iterator[str]:

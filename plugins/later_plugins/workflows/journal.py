@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from ..core import hosts, jsonvalue
+from ..core import hosts, resultjson
 from ..core.durations import DAY
 from ..core.errors import ConfigurationError
 from ..core.messages import unmarked
@@ -24,7 +24,7 @@ _KEEP = 30 * DAY
 
 
 def journal(name: str | int, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Call ``function`` and record its JSON result under ``name``; if this job has recorded one, return that instead.
+    """Call ``function`` and record its result under ``name``; if this job has recorded one, return that instead.
 
     For a coroutine function the result is to be awaited. Outside a job this is a plain call.
     """
@@ -39,12 +39,12 @@ def journal(name: str | int, function: Callable[..., Any], /, *args: Any, **kwar
     entry = _Entry(ids, name)
     if any(map(inspect.iscoroutinefunction, (function, inspect.unwrap(function), type(function).__call__))):
         return _awaited(entry, lambda: function(*args, **kwargs))
-    return json.loads(entry.read() or entry.record(function(*args, **kwargs)))
+    return resultjson.decode(entry.read() or entry.record(function(*args, **kwargs)))
 
 
 async def _awaited(entry: _Entry, call: Callable[[], Any]) -> Any:
     recorded = await asyncio.to_thread(entry.read)
-    return json.loads(recorded or await asyncio.to_thread(entry.record, await call()))
+    return resultjson.decode(recorded or await asyncio.to_thread(entry.record, await call()))
 
 
 def _job_ids() -> list[str]:
@@ -87,7 +87,7 @@ class _Entry:
         if inspect.iscoroutine(value):
             value.close()
             raise ConfigurationError(f"journal({self._name!r}, ...) got a coroutine back: give it the async def itself")
-        text = jsonvalue.encode(value, f"the result of journal({self._name!r})")
+        text = resultjson.encode(value, f"the result of journal({self._name!r})")
         return self._use(self._key, text) or text
 
     def _use(self, key: str, text: str | None) -> str | None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ..core import resultjson
 from ..core.durations import Duration, seconds
 from ..core.errors import Failure
 from ..core.hosts import Host
@@ -35,7 +36,7 @@ class WorkflowRun:
 
     def results(self) -> dict[str, Any]:
         """What the steps that have succeeded so far returned, by name."""
-        return {name: json.loads(text) for name, text in self._each("result")}
+        return {name: resultjson.decode(text) for name, text in self._each("result")}
 
     def errors(self) -> dict[str, Failure]:
         """Why each step that failed or expired did so, by name."""

@@ -1,7 +1,6 @@
 -- Reads a page of results or errors in the order of adding. The first read of an ended batch starts its last day.
--- Request: id, part, start. Reply: values, next (or null at the end); null if there is no such batch.
--- The stored JSON is joined as text, so no number or empty list passes through cjson.
--- Full Redis: decides
+-- Request: id, part, start. Reply: values (an object's text), next (or null at the end); null if there is no such batch.
+-- The stored JSON is joined as text, so cjson rewrites no number, empty list or tag.
 local PAGE, PAGE_BYTES = 1000, 4194304
 local batch = Batch.get(request.id)
 if not batch then return nil end
@@ -11,7 +10,7 @@ if batch.done and not batch.read then
   Batch.save(batch)
 end
 local hash = Batch.key(batch, request.part)
-if request.start >= batch.total or call('EXISTS', hash) == 0 then return '{"values":{},"next":null}' end
+if request.start >= batch.total or call('EXISTS', hash) == 0 then return '{"values":"{}","next":null}' end
 
 local stop = request.start + math.max(math.min(PAGE, math.floor(PAGE_BYTES / batch.largest)), 1)
 local keys = call('LRANGE', Batch.key(batch, 'order'), request.start, stop - 1)
@@ -22,4 +21,5 @@ for index = 1, #keys do
     pieces[count] = encode(keys[index]) .. ':' .. values[index]
   end
 end
-return '{"values":{' .. table.concat(pieces, ',') .. '},"next":' .. (stop < batch.total and int(stop) or 'null') .. '}'
+local text = encode('{' .. table.concat(pieces, ',') .. '}')
+return '{"values":' .. text .. ',"next":' .. (stop < batch.total and int(stop) or 'null') .. '}'

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ...core import resultjson
 from ...jobs.sqlite.store import SqliteSteps
 from ...jobs.store import Reply
 from ..record import BatchRecord, Member
@@ -111,7 +111,7 @@ class SqliteBatches(SqliteSteps):
                 return {"values": {}, "next": None}
             stop = start + max(min(_PAGE, _PAGE_BYTES // (batch.largest or 1)), 1)
             pairs = jobs.step.value(SQL.results, {"part": part, "uid": batch.uid, "start": start, "stop": stop})
-        return {"values": json.loads(f"{{{pairs or ''}}}"), "next": stop if stop < batch.total else None}
+        return {"values": resultjson.decode(f"{{{pairs or ''}}}"), "next": stop if stop < batch.total else None}
 
     def scan(self) -> Iterator[BatchRecord]:
         ids = [""]
