@@ -27,54 +27,39 @@ class Courier:
     def of(app: Any) -> Courier:
         return _couriers.get(app) or _couriers.setdefault(app, Courier(app))
 
-    def send(self, messages: Sequence[tuple[str, Envelope]]) -> None:
-        """Send each to its queue alone, through the default exchange, and return once the broker has them."""
-        reused = self._connection is not None
-        try:
-            self._send(messages)
-        except Exception:
-            if not reused:
-                raise
-            self._send(messages)  # the broker may only have closed an idle connection
+    def send(self, messages: Sequence[tuple[str, Envelope]]) -> dict[int, Exception]:
+        """Send each once, to its queue alone, and return when the broker has them: with its errors, by position."""
+        errors: dict[int, Exception] = {}
+        done = 0
+        while done < len(messages):
+            reused, stop = self._connection is not None, len(messages)
+            away: tuple[type[Exception], ...] = (Exception,)
+            try:
+                with self._connected() as connection:
+                    away = (*connection.connection_errors, OSError)
+                    self._declare(connection, {queue for queue, _ in messages})
+                    producer: Any = Producer(connection.default_channel, auto_declare=False)
+                    # Newer kombu can pipeline them to Redis, where they get through or fail together.
+                    together = hasattr(producer, "batch") and connection.transport.driver_type == "redis"
+                    with producer.batch() if together and len(messages) > 1 else nullcontext():
+                        for position in range(done, len(messages)):
+                            stop = len(messages) if together else position + 1
+                            _publish(producer, *messages[position])
+                            done = done if together else stop
+                    done = len(messages)
+            except Exception as error:
+                if not reused and isinstance(error, away):  # an old connection may only have been closed as idle
+                    stop = len(messages)
+                errors |= dict.fromkeys(range(done, stop), error)
+                done = stop
+        return errors
 
-    def depth(self, queue: str) -> int:
-        """How many messages are ready in a queue."""
-        with self._connected() as connection:
-            if connection.transport.driver_type == "redis":  # where a passive declaration ignores global_keyprefix
-                return int(connection.default_channel.queue_declare(queue).message_count)
-            return self._depth(connection, queue) or 0
-
-    def _send(self, messages: Sequence[tuple[str, Envelope]]) -> None:
-        with self._connected() as connection:
-            for queue in {queue for queue, _ in messages} - self._declared:
-                # Declaring a queue that exists, without the arguments that its own app gave it, is an error.
-                if self._depth(connection, queue) is None:
-                    self._app.amqp.queues[queue](connection.default_channel).declare()
-                self._declared.add(queue)
-            producer: Any = Producer(connection.default_channel, auto_declare=False)
-            # Newer kombu can pipeline them.
-            with producer.batch() if len(messages) > 1 and hasattr(producer, "batch") else nullcontext():
-                for queue, envelope in messages:
-                    producer.publish(
-                        envelope.body,
-                        exchange="",
-                        routing_key=queue,
-                        content_type=envelope.content_type,
-                        content_encoding=envelope.content_encoding,
-                        headers=dict(envelope.headers),
-                        timeout=_TIMEOUT,
-                        confirm_timeout=_TIMEOUT,
-                        **envelope.properties,
-                    )
-
-    @staticmethod
-    def _depth(connection: Any, queue: str) -> int | None:
-        try:
-            return int(connection.default_channel.queue_declare(queue, passive=True).message_count)
-        except connection.channel_errors as error:
-            if "NOT_FOUND" not in str(error):
-                raise
-            return None
+    def _declare(self, connection: Any, queues: set[str]) -> None:
+        for queue in queues - self._declared:
+            # Declaring a queue that exists, without the arguments that its own app gave it, is an error.
+            if not _exists(connection, queue):
+                self._app.amqp.queues[queue](connection.default_channel).declare()
+            self._declared.add(queue)
 
     @contextmanager
     def _connected(self) -> Iterator[Any]:
@@ -90,6 +75,33 @@ class Courier:
                 with suppress(Exception):
                     broken.collect()
                 raise
+
+
+def _exists(connection: Any, queue: str) -> bool:
+    """Asked on a channel of its own: RabbitMQ answers no by closing it, and it would reopen without confirmations."""
+    connection.ensure_connection(max_retries=0)
+    with connection.channel() as channel:
+        try:
+            channel.queue_declare(queue, passive=True)
+        except connection.channel_errors as error:
+            if "NOT_FOUND" not in str(error):
+                raise
+            return False
+    return True
+
+
+def _publish(producer: Any, queue: str, envelope: Envelope) -> None:
+    producer.publish(
+        envelope.body,
+        exchange="",
+        routing_key=queue,
+        content_type=envelope.content_type,
+        content_encoding=envelope.content_encoding,
+        headers=dict(envelope.headers),
+        timeout=_TIMEOUT,
+        confirm_timeout=_TIMEOUT,
+        **envelope.properties,
+    )
 
 
 _couriers: weakref.WeakKeyDictionary[Any, Courier] = weakref.WeakKeyDictionary()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
@@ -11,7 +11,9 @@ from celery.exceptions import NotRegistered
 from kombu import serialization
 
 from later_plugins.core.messages import Outcome, Outgoing
+from later_plugins.jobs.sending import end_unseen
 from later_plugins.runtime.attempt import Attempt
+from later_plugins.storage.current import current_store
 
 from .envelope import Envelope
 from .tasks import eager_attempts, install
@@ -20,18 +22,17 @@ if TYPE_CHECKING:
     from .host import CeleryHost
 
 
-def run_eagerly(host: CeleryHost, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]:
-    ended = {}
+def run_eagerly(host: CeleryHost, jobs: Sequence[Outgoing]) -> None:
     for job in jobs:
         if job.task not in host.app.tasks:
-            ended[job.ticket.id] = Outcome.failed(NotRegistered(job.task))
+            end_unseen(current_store(host), job.ticket.id, Outcome.failed(NotRegistered(job.task)))
             continue
         task, envelope = host.app.tasks[job.task], Envelope.loads(job.payload)
         install(task)
         kind = envelope.content_type
         args, kwargs, embedded = serialization.loads(envelope.body, kind, envelope.content_encoding, accept=[kind])
-        attempt = Attempt(host, job.ticket, uuid4().hex)
-        if attempt.start():
+        attempt = Attempt.of_published(host, job.ticket, uuid4().hex)
+        if attempt.begin():
             try:
                 eager_attempts[job.ticket.id] = attempt
                 links = {"link": embedded["callbacks"], "link_error": embedded["errbacks"]}
@@ -45,4 +46,3 @@ def run_eagerly(host: CeleryHost, jobs: Sequence[Outgoing]) -> Mapping[str, Outc
             finally:
                 del eager_attempts[job.ticket.id]
                 attempt.leave()
-    return ended

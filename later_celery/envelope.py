@@ -1,61 +1,30 @@
-"""A Celery message as the store keeps it, and the header that ties a message to its record."""
+"""A Celery message as the store keeps it."""
 
 from __future__ import annotations
 
 import base64
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from kombu.utils import json as kombu_json
 
 from later_plugins.core.calls import MAX_PRIORITY
-from later_plugins.core.messages import Outgoing, Ticket
+from later_plugins.core.messages import Outgoing
+from later_plugins.core.records import load
 from later_plugins.runtime.arrival import job_id_of
 
-HEADER = "later"
-BIRTH_HEADER = "later_birth"
-"""Tells apart two jobs that a sender gave one id. ``retry()`` copies it."""
-RETRIES_HEADER = "later_retries"
-PART_HEADER = "later_part_of"
-"""On the tasks that replace a job, other than the last: the record to fail if they do."""
+from .stamp import HEADER, SEALED, Stamp
 
 # Whatever else a message has describes one delivery, or a body that has been decompressed since.
 _PROPERTIES = (
     *("correlation_id", "reply_to", "priority", "delivery_mode", "message_id", "type", "app_id"),
     *("MessageGroupId", "MessageDeduplicationId", "message_attributes"),  # SQS
 )
-_DROPPED_HEADERS = (HEADER, "compression", "redelivered", "x-delivery-count")
+_DROPPED_HEADERS = (HEADER, "later_tracking", "compression", "redelivered", "x-delivery-count")
 _encode: Callable[[Any], str] = kombu_json.JSONEncoder(separators=(",", ":")).encode
 _decode = json.JSONDecoder(object_hook=kombu_json.object_hook).raw_decode
-
-
-@dataclass
-class Stamp:
-    """Our header. ``retry()`` copies it, so a message's attempt is ``base`` plus Celery's count of retries."""
-
-    ticket: Ticket
-    base: int = 0
-    ended: str | None = None
-    """The job ended in the store, and the message is only to tell Celery."""
-    token: str = ""
-    refusal: str | None = None
-    stored: bool = False
-    """The store sends this very message again if it is lost. The gate clears it, so no retry inherits it."""
-
-    def dumps(self) -> str:
-        return _encode([*vars(self.ticket).values(), self.base, self.ended, self.token, self.refusal, self.stored])
-
-    @classmethod
-    def read(cls, headers: Any, task_id: str | None) -> Stamp | None:
-        """``None`` too for a header that was copied from another job."""
-        text = headers.get(HEADER) if headers else None
-        if not text:
-            return None
-        store, record, attempt, shape, *rest = _decode(text)[0]
-        stamp = cls(Ticket(store, record, attempt, shape), *rest)
-        return stamp if job_id_of(stamp.ticket) == task_id else None
 
 
 @dataclass
@@ -92,25 +61,41 @@ class Envelope:
     @classmethod
     def loads(cls, payload: str) -> Envelope:
         fields = _decode(payload)[0]
-        return cls(**fields | {"body": base64.b64decode(fields["body"])})
+        return load(cls, fields | {"body": base64.b64decode(fields["body"])})
 
-    def addressed(self, job: Outgoing) -> Envelope:
-        """The message for one publishing of a job, whose id need not be the one that its template was made with."""
-        queued = job.state == "queued"
-        stamp = Stamp(job.ticket, job.ticket.attempt - self.retries, None if queued else job.state, stored=queued)
+    def named(self, job: Outgoing) -> Envelope:
+        """The message of one job, whose id need not be the one that its template was made with."""
         task_id, made_for = job_id_of(job.ticket), self.headers.get("id")
-        headers, properties = {**self.headers, HEADER: stamp.dumps()}, dict(self.properties)
+        headers, properties = {**self.headers, "id": task_id, "task": job.task}, dict(self.properties)
         if made_for not in (None, task_id):
-            headers["id"] = properties["correlation_id"] = task_id
+            properties["correlation_id"] = task_id
             if headers.get("root_id") == made_for:
                 headers["root_id"] = task_id
-        return Envelope(self.body, self.content_type, self.content_encoding, headers, properties, self.retries)
+        if made_for is None:  # Celery's first protocol has these in the body
+            headers["retries"] = self.retries
+        return replace(self, headers=headers, properties=properties)
+
+    def sealed(self, job: Outgoing) -> Envelope:
+        """The message to publish."""
+        named, ticket = self.named(job), job.ticket
+        stamp = Stamp(ticket.store, ticket.id, ticket.attempt - self.retries, job.published, self.content_type)
+        return replace(named, content_type=SEALED, headers={**named.headers, HEADER: stamp.dumps()})
 
 
 def rank(app: Any, priority: object) -> int:
     """A message's priority with higher first. On a Redis broker Celery serves zero first, and the room does too."""
     number = max(min(priority, MAX_PRIORITY), 0) if isinstance(priority, int) else 0
     return -number if number and _zero_first(app) else number
+
+
+def lowest_rank(consumer: Any, priorities: Iterable[object]) -> int | None:
+    """The lowest rank of a job that the broker would serve beside one of the messages with these priorities."""
+    if not (ranks := [rank(consumer.app, priority) for priority in priorities]):
+        return None
+    if not _zero_first(consumer.app):
+        return min(ranks) or -MAX_PRIORITY
+    steps = getattr(consumer.task_consumer.channel, "priority_steps", ())
+    return 1 - min((step for step in steps if step > -min(ranks)), default=MAX_PRIORITY + 1)
 
 
 def broker_priority(app: Any, ranked: int) -> int:

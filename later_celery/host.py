@@ -2,38 +2,33 @@
 
 from __future__ import annotations
 
-import struct
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import celery
-from amqp.exceptions import FrameSyntaxError
 from celery import _state
 
 from later_plugins.core import hosts, settings
 from later_plugins.core.calls import Call
 from later_plugins.core.errors import ConfigurationError
-from later_plugins.core.messages import Message, Outcome, Outgoing
+from later_plugins.core.ids import new_id
+from later_plugins.core.messages import Message, Outgoing
 from later_plugins.runtime.brokers import broker_name
 
 from . import declarations, locations, templates
-from .audit import Auditor
 from .courier import Courier
-from .envelope import BIRTH_HEADER, Envelope
+from .envelope import Envelope
+from .stamp import BIRTH_HEADER
 
 if TYPE_CHECKING:
     from later_plugins.core.drivers import Bench, Driver
-
-_UNSENDABLE = (struct.error, FrameSyntaxError)
-"""The message itself does not fit in the protocol, so no later try could work."""
 
 
 class CeleryHost(hosts.Host):
     def __init__(self, app: Any) -> None:
         self._app = weakref.ref(app)
-        self.auditor = Auditor()
 
     @property
     def app(self) -> Any:
@@ -62,23 +57,22 @@ class CeleryHost(hosts.Host):
     def serialize(self, call: Call, job_id: str) -> Message:
         return templates.serialize(self, call, job_id)
 
-    def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]:
+    def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Exception]:
         if self.eager:
             from .eager import run_eagerly
 
-            return run_eagerly(self, jobs)
-        try:
-            self.courier.send([(job.queue, Envelope.loads(job.payload).addressed(job)) for job in jobs])
-        except _UNSENDABLE as error:
-            if len(jobs) == 1:
-                return {jobs[0].ticket.id: Outcome.failed(error)}
-            return {job_id: outcome for job in jobs for job_id, outcome in self.publish([job]).items()}
-        return {}
+            run_eagerly(self, jobs)
+            return {}
+        errors = self.courier.send([(job.queue, Envelope.loads(job.payload).sealed(job)) for job in jobs])
+        return {jobs[position].ticket.id: error for position, error in errors.items()}
 
-    def audit(self, queue: str, jobs: Sequence[Outgoing]) -> Mapping[str, hosts.Finding]:
-        # Celery's own next attempt may be in another queue, or not sent yet.
-        ours = [job for job in jobs if not job.retrying]
-        return dict.fromkeys(self.auditor.gone(queue, self.courier.depth(queue), ours), "lost") if ours else {}
+    def wake(self, queue: str) -> None:
+        """The task is one of Celery's own, which every worker knows."""
+        headers = {"task": "celery.accumulate", "id": new_id(), "shadow": "later.wake", "ignore_result": True}
+        for error in self.courier.send(
+            [(queue, Envelope(b"[[],{},{}]", "application/json", "utf-8", headers, {}))]
+        ).values():
+            raise error
 
     def declarations(self, target: Any) -> tuple[Any, ...]:
         return declarations.rooms_on(target)

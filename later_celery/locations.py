@@ -42,9 +42,7 @@ def broker_of(app: Any) -> tuple[str, str]:
         return open_store(storage.target).address, storage.key_prefix
     connection = app.connection_for_write()
     # Each of a list of failover brokers stands for the same one.
-    first = min(
-        [connection, *map(connection.__class__, connection.alt)], key=lambda one: (one.hostname or "", one.port or 0)
-    )
+    first = min(_alternatives(connection), key=lambda one: (one.hostname or "", one.port or 0))
     first.hostname = first.hostname or "localhost"  # or kombu logs a warning
     info = first.info()
     host = "localhost" if info["hostname"] in ("127.0.0.1", None) else info["hostname"].lower()

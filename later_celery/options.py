@@ -12,7 +12,8 @@ from later_plugins.core.calls import Call, overrides, refuse_mistyped
 from later_plugins.core.durations import milliseconds
 from later_plugins.core.errors import ConfigurationError
 
-from .envelope import _PROPERTIES, RETRIES_HEADER, broker_priority
+from .envelope import _PROPERTIES, broker_priority
+from .stamp import RETRIES_HEADER
 
 _KNOWN = (
     *("countdown", "eta", "expires", "time_limit", "soft_time_limit", "ignore_result", "link", "link_error", "headers"),

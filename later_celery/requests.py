@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from celery.exceptions import TimeLimitExceeded
@@ -10,17 +9,21 @@ from celery.worker import state
 
 from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Outcome
-from later_plugins.jobs.leases import Lease
+from later_plugins.rooms.task_rooms import rooms_of
+from later_plugins.runtime.attempt import completion_of
 from later_plugins.runtime.reports import report, report_unstarted
-from later_plugins.storage.current import current_store
 
-from .envelope import PART_HEADER, Stamp
+from .capture import Capture
 from .host import host_of
+from .stamp import PART_HEADER
+from .tracking import Tracking
 
 if TYPE_CHECKING:
     _Request = Any
 else:
     _Request = object
+
+_CUT_SHORT = Failure("Lost", "its worker was shut down while it ran")
 
 
 class Reporting(_Request):  # type: ignore[misc]
@@ -28,6 +31,15 @@ class Reporting(_Request):  # type: ignore[misc]
 
     _later_reported = False
     _later_loss: Failure | None = None
+
+    def later_drop(self, ending: str | None = None) -> None:
+        """Discard a message that must not run: in silence if it is a copy, or else as a job with that ending."""
+        self._later_reported = True
+        if ending:
+            self._announce_revoked("expired" if ending == "expired" else "revoked", False, None, ending == "expired")
+        else:
+            state.task_ready(self)
+            self.acknowledge()
 
     def reject(self, requeue: bool = False) -> None:
         if requeue and not self.acknowledged:
@@ -52,38 +64,30 @@ class Reporting(_Request):  # type: ignore[misc]
                 self._report(Outcome.failed(TimeLimitExceeded(timeout)))
 
     def _retry_worker_lost(self, exc: BaseException, exc_info: Any) -> bool:
-        retried = bool(super()._retry_worker_lost(exc, exc_info))
-        if retried:
-            self._report(Outcome("retrying", failure=Failure.of(exc)))
-        return retried
+        host, tracking, following = host_of(self.app), Tracking.of(self), None
+        capture = self._context.later_capture = Capture(self.app) if tracking else None
+        if not super()._retry_worker_lost(exc, exc_info):
+            return False
+        if tracking and capture:
+            rooms = rooms_of(host, self.task, self.task.name)
+            following = tracking.next_attempt(host, capture, rooms, may_run_functions=False)
+        self._report(Outcome("retrying", failure=Failure.of(exc), next=following))
+        return True
 
     def _announce_cancelled(self, *args: Any, **kwargs: Any) -> None:
-        self._report(Outcome("returned"))
+        self._report(Outcome("returned") if self.task.acks_late else Outcome("failed", failure=_CUT_SHORT))
         super()._announce_cancelled(*args, **kwargs)
 
     def _announce_revoked(self, reason: str, terminated: bool, signum: object, expired: bool) -> None:
         failure = Failure("Expired" if expired else "Cancelled", f"Celery discarded the task as {reason}")
-        self._report(Outcome("expired" if expired else "cancelled", failure=failure))
+        self._report(Outcome("expired" if expired else "cancelled", failure=failure), unstarted=not self.time_start)
         super()._announce_revoked(reason, terminated, signum, expired)
 
-    def _report(self, outcome: Outcome) -> None:
+    def _report(self, outcome: Outcome, *, unstarted: bool = False) -> None:
         if self._later_reported:
             return
         self._later_reported = True
-        if stamp := Stamp.read(self.request_dict, self.id):
-            report(host_of(self.app), stamp.ticket, stamp.token, outcome)
+        if tracking := Tracking.of(self):
+            report(host_of(self.app), completion_of(tracking.ticket, tracking.token, outcome, unstarted=unstarted))
         if outcome.state not in ("returned", "retrying") and (part_of := self.request_dict.get(PART_HEADER)):
             report_unstarted(host_of(self.app), part_of, outcome)
-
-
-def held_leases() -> Iterator[Lease]:
-    """The tracked jobs that this worker has reserved or is running."""
-    while True:
-        try:
-            requests = [*state.reserved_requests, *state.active_requests]
-            break
-        except RuntimeError:  # the main thread changed a set meanwhile
-            continue
-    for request in requests:
-        if stamp := Stamp.read(request.request_dict, request.id):
-            yield current_store(host_of(request.app)), stamp.ticket.id, stamp.token

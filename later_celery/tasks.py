@@ -14,22 +14,24 @@ from celery.utils.time import get_exponential_backoff_interval
 from kombu.exceptions import EncodeError
 
 from later_plugins.core import resultjson
-from later_plugins.core.errors import ConfigurationError, Failure, SerializationError
+from later_plugins.core.errors import Failure, SerializationError
 from later_plugins.core.hosts import Host
 from later_plugins.core.messages import Outcome
 from later_plugins.jobs.plugins import revived
+from later_plugins.jobs.record import Verdict
 from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.rooms.task_rooms import TaskRooms, rooms_of
 from later_plugins.runtime.attempt import Attempt, pass_in_place
-from later_plugins.runtime.carrying import carrier
 from later_plugins.runtime.reports import report_unstarted
 
+from .capture import Capture
 from .declarations import body_of
-from .envelope import HEADER, PART_HEADER, RETRIES_HEADER, Stamp
 from .gate import Gate
 from .host import host_of
 from .replacing import hand_over
 from .requests import Reporting
+from .stamp import BIRTH_HEADER, PART_HEADER, RETRIES_HEADER
+from .tracking import KEY, Tracking
 
 if TYPE_CHECKING:
     _Task = Any
@@ -58,21 +60,37 @@ class Tracked(_Task):  # type: ignore[misc]
         if request.is_eager:
             request.later_eager = eager_attempts.get(task_id)
         else:
-            host, rooms = self._later_place
-            if stamp := Stamp.read(request, task_id):
-                # Sentry sends a ``headers`` header, which hides the others from ``retry()``.
-                request.headers = {**(request.headers or {}), HEADER: request.get(HEADER)}
-                attempt = request.later_attempt = Attempt(host, stamp.ticket, stamp.token, rooms)
-                if not attempt.start(args, kwargs):
-                    request.later_attempt, request.later_declined = None, True
-                    self._announce_drop(attempt.state)
-                    raise Ignore
-                if stamp.refusal:
-                    raise ConfigurationError(stamp.refusal)
-            else:
-                carrier.hurry()
-                pass_in_place(rooms, args, kwargs)
+            request.later_unbegun = True
+            tracking = request.get(KEY)
+            if isinstance(tracking, Tracking) and tracking.start:
+                # Sentry sends a ``headers`` header, which would hide ours from ``retry()``.
+                ours = {name: request.get(name) for name in (BIRTH_HEADER, RETRIES_HEADER) if request.get(name)}
+                request.headers = {name: value for name, value in (request.headers or {}).items() if name != KEY} | ours
+                host, rooms = self._later_place
+                request.later_attempt = Attempt(host, tracking.start, rooms)
+                if tracking.start.verdict.action == "run":
+                    request.later_attempt.enter()
         super().before_start(task_id, args, kwargs)
+
+    def retry(self, *args: Any, **options: Any) -> Any:
+        """A job's next attempt goes to the store, in the step that ends this one."""
+        request = self.request
+        attempt = request.get("later_attempt")
+        if not attempt or attempt.verdict.action != "run":
+            return super().retry(*args, **options)
+        request.later_capture = capture = Capture(self.app)
+        try:
+            return super().retry(*args, **options)
+        finally:
+            request.later_capture = None
+            host, rooms = self._later_place
+            if following := request.get(KEY).next_attempt(host, capture, rooms, may_run_functions=True):
+                request.later_next = following
+
+    def signature_from_request(self, request: Any = None, *args: Any, **options: Any) -> Any:
+        signature = super().signature_from_request(request, *args, **options)
+        capture = (request or self.request).get("later_capture")
+        return signature.set(producer=capture) if capture else signature
 
     def on_replace(self, sig: Any) -> Any:
         attempt = self.request.get("later_attempt")
@@ -86,9 +104,9 @@ class Tracked(_Task):  # type: ignore[misc]
             self.request.later_replaced = True
             raise
 
-    def _announce_drop(self, state: str) -> None:
-        if state in ("cancelled", "expired"):
-            request, expired = self.request, state == "expired"
+    def _announce_drop(self, verdict: Verdict) -> None:
+        if verdict.announce:
+            request, state, expired = self.request, verdict.state, verdict.state == "expired"
             self.backend.mark_as_revoked(request.id, state, request=request, store_result=not request.ignore_result)
             signals.task_revoked.send(self, request=request, terminated=False, signum=None, expired=expired)
 
@@ -104,7 +122,7 @@ def install(task: Any) -> Callable[[], None] | None:
         added["_orig_run"], run = _postponing(task, task._orig_run), task.run
     else:
         run = _postponing(task, task.run)
-    added["run"] = _like(body_of(task), _retrying(task, run))
+    added["run"] = _like(body_of(task), _beginning(task, _retrying(task, run)))
     task.__class__ = type(own.__name__, (Tracked, own), {"__module__": own.__module__, "__doc__": own.__doc__})
     vars(task).update(added)
     signals.task_postrun.connect(_finished, dispatch_uid="later")
@@ -125,6 +143,24 @@ def _like(body: Callable[..., Any], wrapper: Any) -> Any:
     return wrapper
 
 
+def _beginning(task: Any, body: Callable[..., Any]) -> Callable[..., Any]:
+    """The last look at a job's limits, inside whatever the task's ``__call__`` sets up, and outside any retries."""
+
+    def run(*args: Any, **kwargs: Any) -> Any:
+        request = task.request
+        if vars(request).pop("later_unbegun", False):
+            attempt = request.get("later_attempt")
+            if attempt is None:
+                pass_in_place(task._later_place[1], args, kwargs)
+            elif not attempt.begin(args, kwargs):
+                request.later_attempt, request.later_declined = None, True
+                task._announce_drop(attempt.verdict)
+                raise Ignore
+        return body(*args, **kwargs)
+
+    return run
+
+
 def _postponing(task: Any, body: Callable[..., Any]) -> Callable[..., Any]:
     def run(*args: Any, **kwargs: Any) -> Any:
         request = task.request
@@ -138,7 +174,7 @@ def _postponing(task: Any, body: Callable[..., Any]) -> Callable[..., Any]:
         except RetryAfter as error:
             attempt.postpone(error)
             request.later_attempt = None
-            task._announce_drop(attempt.state)
+            task._announce_drop(attempt.verdict)
             raise Ignore from None
         return value
 
@@ -177,14 +213,17 @@ def _finished(task: Any, retval: Any, state: str | None, **_: Any) -> None:
     if state is None:  # the process is on its way out, which its parent reports
         attempt.leave()
     else:
-        attempt.finish(_outcome(request, attempt, state, retval), may_carry=True)
+        attempt.finish(_outcome(request, attempt, state, retval))
 
 
 def _outcome(request: Any, attempt: Attempt, state: str, retval: Any) -> Outcome:
+    following = request.get("later_next")
+    if state == states.RETRY:
+        return Outcome("retrying", failure=Failure.of(retval.exc or retval), next=following)
+    if following:  # the task went on after retry()
+        return Outcome("retrying", next=following)
     if state == states.SUCCESS:
         return Outcome("succeeded", retval)
-    if state == states.RETRY:
-        return Outcome("retrying", failure=Failure.of(retval.exc or retval), resend_in=_resend_in(request, retval))
     if state == states.IGNORED:
         if request.get("later_replaced"):
             return Outcome("retrying" if attempt.owned else "succeeded")
@@ -199,16 +238,3 @@ def _outcome(request: Any, attempt: Attempt, state: str, retval: Any) -> Outcome
         if attempt.owned and hasattr(request, "later_value"):  # the body returned, and only Celery cannot keep it
             return Outcome("succeeded", request.later_value)
     return Outcome.failed(retval)
-
-
-def _resend_in(request: Any, retry: Any) -> int | None:
-    """The store's copy of the message can stand in for a retry that is lost, unless the retry changed it."""
-    signature = retry.sig
-    if signature is None or signature.options.get("eta"):
-        return None
-    queue = signature.options.get("queue") or signature.options.get("routing_key")
-    # By identity, since comparing arguments could run the user's code.
-    sent, had = ([*map(id, each.args), *each.kwargs, *map(id, each.kwargs.values())] for each in (signature, request))
-    if sent != had or queue != request.delivery_info["routing_key"]:
-        return None
-    return int((signature.options.get("countdown") or 0) * 1_000)

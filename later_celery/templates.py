@@ -43,5 +43,5 @@ def serialize(host: CeleryHost, call: Call, job_id: str) -> Message:
         message.due, message.delay = None, milliseconds(countdown, "countdown")
     if (expires := capture.seconds("expires")) is not None:
         message.deadline, message.lifetime = None, milliseconds(expires, "expires")
-    message.waits_in_host = not call.is_sent_as(message.task, *capture.body[:2])
+    message.rewritten = not call.is_sent_as(message.task, *capture.body[:2])
     return message

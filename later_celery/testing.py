@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import itertools
 import os
+import sys
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
@@ -31,14 +32,16 @@ from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Message
 from later_plugins.core.times import instant, to_datetime
 from later_plugins.runtime.reports import report_revoked
+from later_plugins.runtime.taking import EVERY_QUEUE, Taker
 
+from .capture import Capture, moment
 from .courier import Courier
 from .declarations import unwrapped
+from .dispatcher import Dispatcher
 from .envelope import Envelope
 from .host import CeleryHost, adapter, host_of
 from .sqlite.backend import Backend
 from .tasks import install
-from .templates import moment
 from .worker import task_is_unknown
 
 
@@ -50,10 +53,11 @@ class CeleryDriver:
         self._order = itertools.count()
         self._apps: dict[str, Any] = {}
         self._backends: dict[Any, Any] = {}
-        self._gates: dict[Any, Any] = {}
+        self._consumers: dict[Any, Any] = {}
         self._undo: list[Callable[[], None] | None] = []
         self._revoked = set(state.revoked)
         self._own_app: Any = celery.Celery("later", set_as_current=False, broker="memory://localhost/")
+        self._taker = Taker(self.host)
         self._patch(bench.patch)
         signals.task_postrun.connect(self._record)
 
@@ -66,7 +70,8 @@ class CeleryDriver:
         return task.name if isinstance(task, celery.Task) else None
 
     def next_due(self) -> int | None:
-        return self._timers[0][0] if self._timers else None
+        times = [timer[0] for timer in self._timers[:1]]
+        return min([*times, *filter(None, [self._taker.due_after(self._bench.now())])], default=None)
 
     def arguments(self, job_id: str, queue: str, payload: str) -> Arguments:
         return _arguments(Envelope.loads(payload))
@@ -85,8 +90,11 @@ class CeleryDriver:
             heapq.heappop(self._timers)[2]()
         elif self._queue:
             self._deliver(*self._queue.popleft())
+        elif taken := self._taker.take([EVERY_QUEUE], unknown_tasks=self._unknown_tasks()):
+            name = taken[0].job.task
+            self._consumer_for(self._app_of(name) or self._own_app, name).later_dispatcher.stored.run(taken)
         else:
-            return False
+            return self._taker.store_wait == 0
         return True
 
     def close(self) -> None:
@@ -101,11 +109,15 @@ class CeleryDriver:
 
         @contextmanager
         def producer(app: Any, given: Any = None) -> Iterator[Any]:
-            yield given if isinstance(given, _Producer) else _Producer(lambda *sent: driver._sent(app, *sent))
+            yield given if isinstance(given, _Producer | Capture) else _Producer(lambda *sent: driver._sent(app, *sent))
 
         def remember_app(host: CeleryHost, call: Call, job_id: str) -> Message:
             driver._apps[call.task] = host.app
             return serialize(host, call, job_id)
+
+        def send(_: Courier, messages: Sequence[tuple[str, Envelope]]) -> dict[int, Exception]:
+            driver._queue.extend(messages)
+            return {}
 
         def maybe_expire(request: Any) -> bool:
             if expired := bool(request.expires and to_datetime(driver._bench.now()) > request.expires):
@@ -118,7 +130,7 @@ class CeleryDriver:
         patch(Control, "broadcast", lambda _, command, arguments=None, **__: self._broadcast(command, arguments))
         patch(Request, "maybe_expire", maybe_expire)
         patch(CeleryHost, "serialize", remember_app)
-        patch(Courier, "send", lambda _, messages: self._queue.extend(messages))
+        patch(Courier, "send", send)
         patch(adapter, "app", adapter.app)
 
     def _backend_of(self, app: Any) -> Any:
@@ -142,8 +154,7 @@ class CeleryDriver:
 
     def _deliver(self, queue: str, envelope: Envelope) -> None:
         name = envelope.headers["task"]
-        known = [self._apps.get(name), *_state._get_active_apps()]  # type: ignore[attr-defined]
-        app = next((app for app in known if app and name in app.tasks), None)
+        app = self._app_of(name)
         body: Any = envelope.body
         message = kombu.Message(
             body,
@@ -157,18 +168,31 @@ class CeleryDriver:
             self._bench.record(Run(name, (), {}, Failure("NotRegistered", f"no app has the task {name}")))
             task_is_unknown(SimpleNamespace(app=self._own_app), message, name, envelope.headers["id"])
             return
-        task = app.tasks[name]
         message.accept = serialization.prepare_accept_content(app.conf.accept_content)
-        if task not in self._gates:
-            self._undo.append(install(task))
-            task.__trace__ = None
-            self._gates[task] = task.start_strategy(app, self._consumer(app))
 
         def reject(_log: object, _errors: object, requeue: bool) -> None:
             if requeue:
                 self._queue.append((queue, envelope))
 
-        self._gates[task](message, None, lambda *_: None, reject, ())
+        self._consumer_for(app, name).strategies[name](message, None, lambda *_: None, reject, ())
+
+    def _app_of(self, name: str) -> Any:
+        known = [self._apps.get(name), *_state._get_active_apps()]  # type: ignore[attr-defined]
+        return next((app for app in known if app and name in app.tasks), None)
+
+    def _unknown_tasks(self) -> list[str]:
+        consumer = self._consumers.get(self._own_app)
+        return list(consumer.later_dispatcher.stored.unknown_tasks) if consumer else []
+
+    def _consumer_for(self, app: Any, name: str) -> Any:
+        if app not in self._consumers:
+            Dispatcher(self._consumers.setdefault(app, self._consumer(app)))
+        consumer = self._consumers[app]
+        if name in app.tasks and name not in consumer.strategies:
+            self._undo.append(install(task := app.tasks[name]))
+            task.__trace__ = None
+            consumer.strategies[name] = task.start_strategy(app, consumer)
+        return consumer
 
     def _consumer(self, app: Any) -> Any:
         """As much of a worker's consumer and pool as a strategy uses."""
@@ -185,7 +209,7 @@ class CeleryDriver:
         def call_at(_monotonic: float, function: Any, args: Sequence[Any], **_: Any) -> None:
             heapq.heappush(self._timers, (instant(args[0].eta), next(self._order), lambda: function(*args), args[0]))
 
-        pool = SimpleNamespace(apply_async=apply_async)
+        pool = SimpleNamespace(apply_async=apply_async, num_processes=sys.maxsize)  # a job may wait for another
         return SimpleNamespace(
             app=app,
             hostname="later@test",
@@ -197,6 +221,10 @@ class CeleryDriver:
             controller=SimpleNamespace(state=state),
             on_task_request=run,
             apply_eta_task=run,
+            strategies={},
+            task_consumer=None,
+            on_task_message=(),
+            on_unknown_task=lambda *_: None,
             disable_rate_limits=True,
             task_buckets=defaultdict(lambda: None),
             _limit_task=None,

@@ -14,13 +14,12 @@ from later_plugins.core.ids import nonce
 from later_plugins.core.messages import Outcome
 from later_plugins.jobs.leases import leases
 from later_plugins.rooms.task_rooms import rooms_of
-from later_plugins.runtime.carrying import carrier
 from later_plugins.runtime.pump import Pump
 from later_plugins.runtime.reports import report_revoked, report_unstarted
 from later_plugins.storage.current import current_store
 
-from .envelope import BIRTH_HEADER, PART_HEADER, Stamp
 from .host import host_of
+from .stamp import BIRTH_HEADER, PART_HEADER, Stamp
 
 if TYPE_CHECKING:
     _Step = Any
@@ -31,28 +30,25 @@ else:
 def connect() -> None:
     signals.worker_init.connect(_worker_starts)
     signals.worker_process_init.connect(_child_starts)
-    signals.worker_process_shutdown.connect(_process_ends)
-    signals.worker_shutdown.connect(_process_ends)
     signals.task_unknown.connect(task_is_unknown)
     signals.before_task_publish.connect(_mark_birth)
 
 
 def _mark_birth(headers: dict[str, Any], **_: Any) -> None:
     if not headers.get("retries"):
-        headers.setdefault(BIRTH_HEADER, nonce()[:12])
+        headers[BIRTH_HEADER] = nonce()[:12]
 
 
 def _worker_starts(sender: Any, **_: Any) -> None:
     hosts.prefer(host_of(sender.app))
     sender.app.steps["worker"].add(InstallStep)
-    sender.app.steps["consumer"].update({PumpStep, UnackedStep})
+    sender.app.steps["consumer"].update({PumpStep, DispatchStep})
 
 
 class InstallStep(_Step):  # type: ignore[misc]
     """Done in a step, not in the signal, because Celery would log a bad declaration there and run without the gate."""
 
     def __init__(self, worker: Any, **options: Any) -> None:
-        from .requests import held_leases
         from .tasks import install
 
         super().__init__(worker, **options)
@@ -62,10 +58,6 @@ class InstallStep(_Step):  # type: ignore[misc]
             install(task)
             rooms_of(host, task, task.name)
         _follow_revokes()
-        self._held = held_leases
-
-    def start(self, worker: Any) -> None:
-        leases.watch(self._held)
 
 
 class PumpStep(_Step):  # type: ignore[misc]
@@ -94,14 +86,31 @@ class PumpStep(_Step):  # type: ignore[misc]
     shutdown = stop
 
 
-class UnackedStep(_Step):  # type: ignore[misc]
-    requires = PumpStep.requires
+class DispatchStep(_Step):  # type: ignore[misc]
+    """Made before Celery's strategies are, and started once the pump has declared this worker's rooms."""
+
+    requires = (PumpStep,)
+
+    def __init__(self, consumer: Any, **options: Any) -> None:
+        from .dispatcher import Dispatcher
+
+        super().__init__(consumer, **options)
+        self._dispatcher = Dispatcher(consumer)
 
     def start(self, consumer: Any) -> None:
-        if consumer.connection.transport.driver_type == "redis":
-            from .unacked import put_off_copies
+        leases.watch(self._dispatcher.slots.leases)
+        self._dispatcher.start()
 
-            put_off_copies(consumer)
+    def register_with_event_loop(self, consumer: Any, hub: Any) -> None:
+        self._dispatcher.register_with_event_loop(hub)
+
+    def stop(self, consumer: Any) -> None:
+        self._dispatcher.stop()
+        self._dispatcher.slots.give_back_undelivered()
+
+    def shutdown(self, consumer: Any) -> None:
+        self._dispatcher.stop()
+        self._dispatcher.slots.give_back_unbegun()
 
 
 def _child_starts(sender: str, **_: Any) -> None:
@@ -115,10 +124,6 @@ def _child_starts(sender: str, **_: Any) -> None:
     for name, task in app.tasks.items():
         if install(task):
             task.__trace__ = build_tracer(name, task, app.loader, sender, app=host_of(app).app)
-
-
-def _process_ends(**_: Any) -> None:
-    carrier.flush()
 
 
 def _follow_revokes() -> None:
@@ -140,5 +145,5 @@ def _follow_revokes() -> None:
 
 def task_is_unknown(sender: Any, message: Any, name: str, id: str, **_: Any) -> None:
     stamp = Stamp.read(message.headers, id)
-    if job_id := stamp.ticket.id if stamp else message.headers.get(PART_HEADER):
+    if job_id := stamp.id if stamp else message.headers.get(PART_HEADER):
         report_unstarted(host_of(sender.app), job_id, Outcome.failed(NotRegistered(name)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
@@ -10,24 +10,23 @@ from later_plugins.core.messages import Outcome, Outgoing
 from later_plugins.jobs.plugins import revived
 from later_plugins.runtime.attempt import Attempt
 
-from .templates import Template
+from .templates import Template, unseal
 
 if TYPE_CHECKING:
     from .host import RQHost
 
 
-def run_eagerly(host: RQHost, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]:
+def run_eagerly(host: RQHost, jobs: Sequence[Outgoing]) -> None:
     for outgoing in jobs:
         queue = host.queue(outgoing.queue)
         job = queue.job_class(outgoing.ticket.id, connection=queue.connection, serializer=queue.serializer)
         job.restore(Template.loads(outgoing.payload).fields)
-        attempt = Attempt(host, outgoing.ticket, uuid4().hex)
-        if attempt.start():
+        attempt = Attempt.of_published(host, outgoing.ticket, uuid4().hex)
+        if attempt.begin():
             try:
-                attempt.finish(_run(queue, job))
+                attempt.finish(_run(queue, unseal(job)))
             finally:
                 attempt.leave()
-    return {}
 
 
 def perform_revived(job: Any, perform: Callable[[], Any]) -> Any:

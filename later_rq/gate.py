@@ -1,10 +1,10 @@
-"""The gate for one worker: decides whether a dequeued job runs now."""
+"""The gate for one worker: decides whether a job that it has dequeued, or taken from the store, runs now."""
 
 from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -14,20 +14,26 @@ from rq.utils import import_attribute
 
 from later_plugins.core.calls import MAX_PRIORITY
 from later_plugins.core.errors import ConfigurationError
-from later_plugins.core.messages import Message, Route, Ticket
+from later_plugins.core.ids import nonce
+from later_plugins.core.messages import ENDED, Message, Outcome, Outgoing, Route
+from later_plugins.jobs.record import Verdict
+from later_plugins.jobs.sending import publish
 from later_plugins.rooms.task_rooms import NO_ROOMS, TaskRooms, rooms_of
-from later_plugins.runtime.arrival import Received, WrongStore, arrive
+from later_plugins.runtime.arrival import Received, Start, WrongStore, arrive, is_ours, job_id_of, start_published
+from later_plugins.runtime.attempt import completion_of, kept_result
+from later_plugins.runtime.reports import report, report_unstarted
+from later_plugins.runtime.taking import TakenJob
 from later_plugins.storage.base import persist
 from later_plugins.storage.current import current_store
 
-from . import publishing
+from . import held, publishing
 from .host import RQHost
-from .tickets import FIELD, Stamp, tracked_key
+from .stamp import FIELD, Stamp, tracked_key
+from .templates import unseal
 
 T = TypeVar("T")
 log = logging.getLogger("later")
 
-_HAND_BACK_PAUSE = 0.5
 _OUTAGE_PAUSE = 0.2
 _PAIRING = "RQ's rate_limit would keep its slot while the job waits: use the waiting room's concurrency= in its place"
 
@@ -43,23 +49,20 @@ def insist(command: Callable[[], T]) -> T:
 
 
 @dataclass(frozen=True)
-class Passage:
-    """A job that may run. One with no ticket is none of our business."""
+class Admission:
+    """A job that may run. One with no start is none of our business."""
 
     stamp: Stamp
-    ticket: Ticket | None = None
-    rooms: TaskRooms = NO_ROOMS
-    refusal: str | None = None
+    start: Start | None = None
 
 
 class Gate:
+    """It leaves on each job ``later_token``, and ``later_admission`` unless that is left to the work horse."""
+
     def __init__(self, host: RQHost, worker: Any) -> None:
         self._host, self._worker = host, worker
         self.rooms: dict[str, TaskRooms] = {}
         """By function name, for each function that this process has imported for the gate."""
-        self.came_round = False
-        """It has met a job again that it handed back."""
-        self._handed_back: set[str] = set()
 
     def learn(self) -> None:
         """Import the functions of tracked jobs, and so their rooms and any ``configure`` beside them."""
@@ -72,48 +75,114 @@ class Gate:
                         log.debug("%s cannot be imported: %r", name, error)
                         self.rooms[name] = NO_ROOMS
 
-    def knows(self, job: Any, queue: Any) -> bool:
-        """Whether the parent may look at this job. It leaves others' code to the work horse, as stock RQ does."""
-        name = name_of(job)
-        return name in self.rooms or bool(name and insist(lambda: queue.connection.sismember(tracked_key(queue), name)))
+    def admit(self, job: Any, queue: Any) -> bool:
+        """In the parent, which leaves others' code to the work horse, as stock RQ does."""
+        job.later_token, name = nonce(), name_of(job)
+        if name in self.rooms or (name and insist(lambda: queue.connection.sismember(tracked_key(queue), name))):
+            return self.meet(job, queue)
+        return True
 
-    def meet(self, job: Any, queue: Any) -> Passage | None:
-        """``None`` if the job has been parked, dropped or handed back. Meeting a job again costs the store nothing."""
-        stamp, (name, rooms, refusal) = Stamp.read(job), self._look_up(job)
+    def meet(self, job: Any, queue: Any) -> bool:
+        """False if the job has been parked or dropped."""
+        stamp, (name, rooms, refusal) = Stamp.read(job), self.look_up(job)
         if not (stamp.ticket or rooms or refusal):
-            return Passage(stamp)
-        if name not in self.rooms:
-            insist(lambda: queue.connection.sadd(tracked_key(queue), name))
-        self.rooms[name] = rooms
+            job.later_admission = Admission(stamp)
+            return True
+        self._track(name, rooms, queue)
         if stamp.ticket and (status := job.get_status(refresh=False)) != "queued":
             log.warning("job %s is in the queue again while it is %s, and is not run twice", job.id, status.value)
             insist(lambda: queue.intermediate_queue.remove(job.id))
-            return None
-        if rooms and getattr(job, "rate_limit_key", None):
-            rooms, refusal = NO_ROOMS, _PAIRING
+            return False
+        try:
+            start = persist(lambda: self._start(job, queue, stamp, name, rooms))
+        except WrongStore:
+            insist(lambda: queue.intermediate_queue.remove(job.id))
+            return False
+        if start.verdict.action not in ("run", "unknown"):
+            self.put_down(job, queue, stamp, start.verdict)
+            return False
+        if start.ticket != stamp.ticket:
+            insist(lambda: job.connection.hset(job.key, FIELD, stamp.text(start.ticket)))
+        job.later_admission = Admission(replace(stamp, ticket=start.ticket), start)
+        return True
 
+    def receive(self, taken: Sequence[TakenJob], queues: Mapping[str, Any]) -> tuple[Any, Any] | None:
+        """The job to run among those taken from the store, with its queue. RQ is asked about, or told of, the rest."""
+        found = None
+        for job, start in taken:
+            queue = queues[job.queue]
+            if start:
+                ready = self._claim(job, queue, start)
+                found = (ready, queue) if ready else None
+            elif job.state in ENDED:
+                insist(partial(publishing.cancel, queue, job_id_of(job.ticket)))
+                report_unstarted(self._host, job.ticket.id, Outcome("cancelled"))
+            else:
+                self._ask_about(job, queue)
+        return found
+
+    def put_down(self, job: Any, queue: Any, stamp: Stamp, verdict: Verdict) -> None:
+        """Show in RQ why a job that was dequeued is not running here."""
+        insist(lambda: self._put_down(job, queue, stamp, verdict.state))
+
+    def look_up(self, job: Any) -> tuple[str, TaskRooms, str | None]:
+        """The name and rooms of a job's function, and why the job must fail if it must."""
+        name = name_of(job)
+        try:
+            rooms = rooms_of(self._host, job.func, name)
+        except ConfigurationError as error:
+            return name, NO_ROOMS, str(error)
+        except Exception:  # RQ meets the same error when it runs the job, and fails it
+            return name, NO_ROOMS, None
+        return (name, NO_ROOMS, _PAIRING) if rooms and getattr(job, "rate_limit_key", None) else (name, rooms, None)
+
+    def _track(self, name: str, rooms: TaskRooms, queue: Any) -> None:
+        if name not in self.rooms:
+            insist(lambda: queue.connection.sadd(tracked_key(queue), name))
+        self.rooms[name] = rooms
+
+    def _start(self, job: Any, queue: Any, stamp: Stamp, name: str, rooms: TaskRooms) -> Start:
+        store, ticket = current_store(self._host), stamp.ticket
+        if ticket and not is_ours(store, ticket, stamp.published):
+            ticket = None
+        if ticket and ticket.attempt == stamp.attempt and not rooms:
+            return start_published(store, ticket, job.later_token)
         args, kwargs = (job.args, job.kwargs) if rooms else ((), {})
         message = partial(self._parked_form, job, queue, name)
-        received = Received(job.id, stamp.attempt, stamp.ticket, rooms, args, kwargs, message)
-        try:
-            arrival = persist(lambda: arrive(current_store(self._host), received))
-        except WrongStore as error:
-            log.error("%s", error)
-            self._hand_back(job, queue)
-            return None
-        if arrival.action != "run":
-            self.put_down(job, queue, stamp, arrival.state)
-            return None
-        if arrival.ticket != stamp.ticket:
-            insist(lambda: job.connection.hset(job.key, FIELD, stamp.text(arrival.ticket)))
-        return Passage(replace(stamp, ticket=arrival.ticket), arrival.ticket, rooms, refusal or arrival.refusal)
+        received = Received(job.id, stamp.attempt, ticket, rooms, args, kwargs, message, token=job.later_token)
+        return arrive(store, received, slot_is_free=True)
 
-    def put_down(self, job: Any, queue: Any, stamp: Stamp, state: str) -> None:
-        """Show in RQ why a job that was dequeued is not running here."""
-        insist(lambda: self._put_down(job, queue, stamp, state))
+    def _claim(self, taken: Outgoing, queue: Any, start: Start) -> Any:
+        """RQ's own job for one that the store has started, unless RQ has ended it."""
+        job, ending = insist(partial(publishing.claim, queue, taken, start.token))
+        if job is None:
+            self._end(taken, start.token, ending, keeps_result=start.verdict.keeps_result)
+            return None
+        self._track(*self.look_up(job)[:2], queue)
+        job.later_token, job.later_admission = start.token, Admission(Stamp.read(job), start)
+        return job
+
+    def _ask_about(self, taken: Outgoing, queue: Any) -> None:
+        standing = insist(partial(held.standing, queue, job_id_of(taken.ticket)))
+        if isinstance(standing, Outcome):
+            report_unstarted(self._host, taken.ticket.id, standing)
+        elif standing == "missing" and taken.payload and not taken.known_to_host:  # its sender died
+            publish(current_store(self._host), self._host, [taken])
+        elif standing != "held":
+            job, ending = insist(partial(publishing.claim, queue, taken, ""))
+            if job is None:
+                self._end(taken, "", ending, keeps_result=True)
+            else:
+                insist(partial(queue.push_job_id, job.id, at_front=True))
+
+    def _end(self, taken: Outgoing, token: str, ending: Outcome, *, keeps_result: bool) -> None:
+        value = None
+        if ending.state == "succeeded" and keeps_result:
+            ending, value = kept_result(ending.value)
+        report(self._host, completion_of(taken.ticket, token, ending, value, unstarted=True))
 
     def _put_down(self, job: Any, queue: Any, stamp: Stamp, state: str) -> None:
-        if state in ("waiting", "scheduled"):
+        if state in ("waiting", "scheduled", "queued"):
             publishing.park(job, queue, stamp)
             return
         queue.intermediate_queue.remove(job.id)
@@ -121,15 +190,6 @@ class Gate:
             publishing.cancel(queue, job.id)
         elif state in ("succeeded", "failed") and job.connection.exists(job.key):
             job.set_status("finished" if state == "succeeded" else "failed")
-
-    def _look_up(self, job: Any) -> tuple[str, TaskRooms, str | None]:
-        name = name_of(job)
-        try:
-            return name, rooms_of(self._host, job.func, name), None
-        except ConfigurationError as error:
-            return name, NO_ROOMS, str(error)
-        except Exception:  # RQ meets the same error when it runs the job, and fails it
-            return name, NO_ROOMS, None
 
     def _parked_form(self, job: Any, queue: Any, name: str) -> Message:
         """The job itself stays in RQ's hash, so there is no payload."""
@@ -144,20 +204,11 @@ class Gate:
             redelivers=bool(job.retries_left),
         )
 
-    def _hand_back(self, job: Any, queue: Any) -> None:
-        with job.connection.pipeline() as pipeline:
-            pipeline.lrem(queue.intermediate_queue_key, 1, job.id).rpush(queue.key, job.id).execute()
-        if job.id in self._handed_back:
-            self.came_round = True
-            self._handed_back.clear()
-            time.sleep(_HAND_BACK_PAUSE)
-        self._handed_back.add(job.id)
-
 
 def name_of(job: Any) -> str:
     """The dotted name of the job's function; empty if the job cannot be read."""
     try:
-        if job.instance is None:
+        if unseal(job).instance is None:
             return str(job.func_name)
         owner = job.instance if isinstance(job.instance, type) else type(job.instance)
         return f"{owner.__module__}.{owner.__qualname__}.{job.func_name}"

@@ -10,16 +10,19 @@ import rq
 
 from later_plugins.core import hosts
 from later_plugins.core.errors import ConfigurationError, Failure
-from later_plugins.core.messages import Outcome
+from later_plugins.core.messages import ENDED, Outcome
+from later_plugins.jobs.store import job_store
 from later_plugins.rooms.retry_after import RetryAfter
-from later_plugins.runtime.attempt import Attempt
-from later_plugins.runtime.carrying import carrier
+from later_plugins.runtime.arrival import Start
+from later_plugins.runtime.attempt import Attempt, completion_of
 from later_plugins.runtime.reports import report
+from later_plugins.storage.current import current_store
 
 from .eager import perform_revived
-from .gate import Gate, Passage, insist
+from .gate import Gate, insist
 from .host import RQHost, adapter
-from .tickets import Stamp
+from .spawning import take_handover
+from .stamp import Stamp
 
 if TYPE_CHECKING:
     _Worker = Any
@@ -33,11 +36,15 @@ class _Declined(Exception):
     """Leaves RQ's ``perform_job`` for a job that is not to run now, and has not failed."""
 
 
+def start_of(job: Any) -> Start | None:
+    return job.later_admission.start if hasattr(job, "later_admission") else None
+
+
 class HorseMixin(_Worker):  # type: ignore[misc]
     """RQ's own bookkeeping goes first, so a job's status and return value are there when its batch ends."""
 
     _later_attempt: Attempt | None = None
-    _later_declined: Stamp | None = None
+    _later_declined = False
 
     @cached_property
     def later_host(self) -> RQHost:
@@ -55,24 +62,25 @@ class HorseMixin(_Worker):  # type: ignore[misc]
     def perform_job(self, job: Any, queue: Any, *args: Any, **kwargs: Any) -> Any:
         if self.is_horse and not adapter.working:
             self.take_over_process()  # it was spawned
-        passage = getattr(job, "later_passage", None) or self.later_gate.meet(job, queue)
-        if passage is None:
+        if not hasattr(job, "later_token"):
+            take_handover(job)
+        if not (hasattr(job, "later_admission") or self.later_gate.meet(job, queue)):
             self._forget_execution(job, *args, **kwargs)
             return False
-        if passage.ticket is None:
-            carrier.hurry()
+        if (start := start_of(job)) is None:
             return super().perform_job(job, queue, *args, **kwargs)
 
-        attempt = self._later_attempt = Attempt(self.later_host, passage.ticket, self.name, passage.rooms)
-        self._wrap(job, attempt, passage)
+        _, rooms, refusal = self.later_gate.look_up(job)
+        attempt = self._later_attempt = Attempt(self.later_host, start, rooms)
+        self._wrap(job, attempt, bool(rooms), refusal)
         try:
             return super().perform_job(job, queue, *args, **kwargs)
         finally:
             attempt.leave()
-            declined, self._later_attempt, self._later_declined = self._later_declined, None, None
+            declined, self._later_attempt, self._later_declined = self._later_declined, None, False
             if declined:
                 self._forget_execution(job, *args, **kwargs)
-                self.later_gate.put_down(job, queue, declined, attempt.state)
+                self.later_gate.put_down(job, queue, job.later_admission.stamp, attempt.verdict)
 
     def handle_job_success(self, job: Any, *args: Any, **kwargs: Any) -> None:
         super().handle_job_success(job, *args, **kwargs)
@@ -87,7 +95,7 @@ class HorseMixin(_Worker):  # type: ignore[misc]
             self._finish(Outcome("retrying"))
 
     def handle_job_failure(self, job: Any, *args: Any, **kwargs: Any) -> None:
-        if self._later_declined:
+        if self._later_declined or (not hasattr(job, "later_token") and self._later_is_in_the_store(job)):
             return
         error, text = sys.exc_info()[1], kwargs.get("exc_string", "")
         stopped = self._stopped_job_id == job.id
@@ -102,35 +110,41 @@ class HorseMixin(_Worker):  # type: ignore[misc]
         vars(job).pop("later_fields", None)  # the horse may have stamped it since
         ticket = None if self._later_attempt else Stamp.read(job).ticket
         super().handle_job_failure(job, *args, **kwargs)
-        if ticket:
+        if ticket and hasattr(job, "later_token"):
             insist(self.later_gate.learn)
-            report(self.later_host, ticket, self.name, outcome)
+            report(self.later_host, completion_of(ticket, job.later_token, outcome))
         self._finish(outcome)
 
     def handle_exception(self, job: Any, *exc_info: Any) -> None:
         if not self._later_declined:
             super().handle_exception(job, *exc_info)
 
-    def _wrap(self, job: Any, attempt: Attempt, passage: Passage) -> None:
-        """Commit the start as late as can be: RQ's preparations take long enough to blur a window."""
+    def _later_is_in_the_store(self, job: Any) -> bool:
+        """RQ's clean-up fails a job that a dead worker had dequeued, but one with a record is taken from there."""
+        ticket = Stamp.read(job).ticket
+        found = ticket and job_store(current_store(self.later_host)).read(ticket.id)
+        return bool(found and found.job.state not in ENDED)
+
+    def _wrap(self, job: Any, attempt: Attempt, limited: bool, refusal: str | None) -> None:
+        """Look at the charge as late as can be: RQ's preparations take long enough to blur a window."""
         perform = job.perform
 
         def gated() -> Any:
-            if attempt.start(*((job.args, job.kwargs) if passage.rooms else ())):
-                if passage.refusal:
-                    raise ConfigurationError(passage.refusal)
+            if attempt.begin(*((job.args, job.kwargs) if limited else ())):
+                if refusal:
+                    raise ConfigurationError(refusal)
                 try:
                     return perform_revived(job, perform)
                 except RetryAfter as error:
                     attempt.postpone(error)
-            self._later_declined, job._failure_callback = passage.stamp, None
+            self._later_declined, job._failure_callback = True, None
             raise _Declined
 
         job.perform, job.later_gated = gated, True
 
     def _finish(self, outcome: Outcome) -> None:
         if self._later_attempt:
-            self._later_attempt.finish(outcome, may_carry=not self.is_horse)
+            self._later_attempt.finish(outcome)
 
     def _forget_execution(self, job: Any, *execution: Any, **named: Any) -> None:
         with self.connection.pipeline() as pipeline:

@@ -16,12 +16,12 @@ from rq import defaults
 from later_plugins.core import hosts, settings
 from later_plugins.core.calls import Call, importable_name
 from later_plugins.core.errors import ConfigurationError
-from later_plugins.core.messages import Message, Outcome, Outgoing
+from later_plugins.core.messages import Message, Outgoing
 from later_plugins.core.text import check_name
 from later_plugins.runtime.brokers import broker_name
 from later_plugins.storage.redis import connect, locate
 
-from . import audit, decorators, eager, publishing, templates
+from . import decorators, eager, publishing, templates
 
 if TYPE_CHECKING:
     from later_plugins.core.drivers import Bench, Driver
@@ -60,6 +60,10 @@ class RQHost(hosts.Host):
     @property
     def broker(self) -> str:
         return broker_name(self, "rq", locate(self.connection), _KEY_PREFIX)
+
+    @property
+    def keeps_jobs(self) -> bool:
+        return True
 
     @property
     def eager(self) -> bool:
@@ -105,11 +109,12 @@ class RQHost(hosts.Host):
             )
         return templates.serialize(self, call, job_id)
 
-    def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]:
-        return eager.run_eagerly(self, jobs) if self.eager else publishing.publish(self, jobs)
+    def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Exception]:
+        (eager.run_eagerly if self.eager else publishing.publish)(self, jobs)
+        return {}
 
-    def audit(self, queue: str, jobs: Sequence[Outgoing]) -> Mapping[str, hosts.Finding]:
-        return audit.findings(self.queue(queue), jobs)
+    def wake(self, queue: str) -> None:
+        self.queue(queue).enqueue(int, result_ttl=0, description="later-plugins has jobs for this queue")
 
     def _option(self, name: str) -> Any:
         for layer in (self._given, adapter.configured, adapter.working or {"queue": _django_queue()}):

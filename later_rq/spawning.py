@@ -1,17 +1,40 @@
-"""A spawned work horse for RQ 2, whose own is always a stock worker and so has no gate."""
+"""What a spawned work horse needs from its parent. RQ 2 needs the horse too: its own is always a stock worker."""
 
 from __future__ import annotations
 
 import json
 import os
 import sys
+from dataclasses import asdict
 from typing import Any
 
 import redis
 from rq.executions import Execution
 from rq.utils import import_attribute
 
+from later_plugins.core.ids import nonce
+from later_plugins.core.messages import Ticket
+from later_plugins.jobs.record import Verdict
+from later_plugins.runtime.arrival import Start
+
+from .gate import Admission
+from .stamp import Stamp
+
 _VARIABLE = "LATER_RQ_HORSE"
+_HANDOVER = "LATER_RQ_START"
+
+
+def handover(job: Any) -> dict[str, str]:
+    """The variable that tells the horse what the gate has left on its job."""
+    start = job.later_admission.start if hasattr(job, "later_admission") else None
+    return {_HANDOVER: json.dumps([getattr(job, "later_token", nonce()), start and asdict(start)])}
+
+
+def take_handover(job: Any) -> None:
+    job.later_token, found = json.loads(os.environ.pop(_HANDOVER, "null")) or (nonce(), None)
+    if found:
+        start = Start(Ticket(**found["ticket"]), found["token"], Verdict(**found["verdict"]), found["asked"])
+        job.later_admission = Admission(Stamp.read(job), start)
 
 
 def _name(value: Any) -> str:

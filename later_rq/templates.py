@@ -15,6 +15,7 @@ from rq.job import JobStatus
 from later_plugins.core.calls import Call, NotSent, overrides, refuse_mistyped
 from later_plugins.core.errors import ConfigurationError, SerializationError
 from later_plugins.core.messages import Message, Route
+from later_plugins.core.records import load
 from later_plugins.core.times import instant
 from later_plugins.core.tracing import untraced
 
@@ -45,7 +46,14 @@ class Template:
     @classmethod
     def loads(cls, payload: str) -> Template:
         found = json.loads(payload)
-        return cls(**found | {"fields": {name: base64.b64decode(text) for name, text in found["fields"].items()}})
+        return load(cls, found | {"fields": {name: base64.b64decode(text) for name, text in found["fields"].items()}})
+
+
+def unseal(job: Any) -> Any:
+    """Let this process find the job's function. What RQ saves again, as for a retry, stays as it was."""
+    if type(job.instance) is str and job.instance == NEEDS_OUR_WORKER:
+        job._instance = None
+    return job
 
 
 def serialize(host: RQHost, call: Call, job_id: str) -> Message:
@@ -81,7 +89,8 @@ def serialize(host: RQHost, call: Call, job_id: str) -> Message:
         due=instant(caught.due.astimezone(), "enqueue_at") if caught.due else None,
         lifetime=job.ttl and job.ttl * 1_000,
         redelivers=bool(job.retries_left),
-        waits_in_host=native or not call.is_sent_as(task, job.args, job.kwargs),
+        held_by_host=native,
+        rewritten=not call.is_sent_as(task, job.args, job.kwargs),
     )
 
 

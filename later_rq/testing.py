@@ -16,6 +16,7 @@ from later_plugins.core.calls import importable_name
 from later_plugins.core.drivers import Arguments, Bench, Run
 from later_plugins.core.errors import ConfigurationError, Failure
 from later_plugins.core.times import to_datetime
+from later_plugins.runtime.taking import EVERY_QUEUE, Taker
 
 from .gate import name_of
 from .host import RQHost, adapter
@@ -37,6 +38,7 @@ class RQDriver:
         self._bench = bench
         self._serializers: dict[str, Any] = {}
         self._workers: dict[str, Any] = {}
+        self._taker = Taker(self.host)
         self._interruption: BaseException | None = None
         driver, schedule, perform, create = self, ScheduledJobRegistry.schedule, rq.job.Job.perform, rq.Queue.create_job
 
@@ -113,7 +115,8 @@ class RQDriver:
         firsts = (
             self.connection.zrange(queue.scheduled_job_registry.key, 0, 0, withscores=True) for queue in self._queues()
         )
-        return min((int(first[0][1]) * 1_000 for first in firsts if first), default=None)
+        times = [int(first[0][1]) * 1_000 for first in firsts if first]
+        return min([*times, *filter(None, [self._taker.due_after(self._bench.now())])], default=None)
 
     def arguments(self, job_id: str, queue: str, payload: str) -> Arguments:
         found = self._queue(queue)
@@ -138,14 +141,20 @@ class RQDriver:
                 if job := queue.fetch_job(job_id):
                     queue._enqueue_job(job)
             if queue.count:
-                worker = self._worker(queue)
-                if found := worker.dequeue_job_and_maintain_ttl(None):
-                    worker.execute_job(*found)
-                interruption, self._interruption = self._interruption, None
-                if interruption:  # RQ took it for the job's failure
-                    raise interruption
-                return True
-        return False
+                return self._execute(queue, self._worker(queue).dequeue_job_and_maintain_ttl(None))
+        if taken := self._taker.take([EVERY_QUEUE]):
+            queues = {each.job.queue: self._queue(each.job.queue) for each in taken}
+            queue = queues[taken[-1].job.queue]
+            return self._execute(queue, self._worker(queue).later_gate.receive(taken, queues))
+        return self._taker.store_wait == 0
+
+    def _execute(self, queue: Any, found: Any) -> bool:
+        if found:
+            self._worker(queue).execute_job(*found)
+        interruption, self._interruption = self._interruption, None
+        if interruption:  # RQ took it for the job's failure
+            raise interruption
+        return True
 
     def close(self) -> None:
         pass

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 from importlib import import_module
 from typing import Any
 
@@ -14,23 +15,28 @@ from rq.worker import WorkerStatus
 from later_plugins.core import hosts
 from later_plugins.core.settings import environment
 from later_plugins.jobs.leases import leases
+from later_plugins.jobs.record import Completion
 from later_plugins.rooms.task_rooms import TaskRooms, parked_in
-from later_plugins.runtime.carrying import carrier
 from later_plugins.runtime.pump import Pump
+from later_plugins.runtime.reports import report
 from later_plugins.storage.current import current_store
 
-from .horse import HorseMixin
+from .fetching import Fetcher
+from .horse import HorseMixin, start_of
 from .host import adapter
-from .spawning import spawn_horse
-from .thrift import ThriftMixin
-from .tickets import reading_stamps
+from .spawning import handover, spawn_horse
 
 
-class WorkerMixin(HorseMixin, ThriftMixin):
+class WorkerMixin(HorseMixin):
     """Put it before RQ's worker class in the bases of your own."""
 
     _later_pump: Pump | None = None
-    _later_gating = False
+    _later_fetching = False
+    _later_in_hand: Any = None
+
+    @cached_property
+    def later_fetcher(self) -> Fetcher:
+        return Fetcher(self.later_host, self, self.later_gate, self._later_last_call)
 
     def bootstrap(self, *args: Any, **kwargs: Any) -> None:
         self._later_before = adapter.working, hosts.prefer(None)
@@ -49,7 +55,9 @@ class WorkerMixin(HorseMixin, ThriftMixin):
 
     def teardown(self) -> None:
         if not self.is_horse:
-            carrier.flush()
+            if start := start_of(self._later_in_hand):
+                report(self.later_host, Completion.unbegun(start.ticket.id, start.token))
+            self.later_fetcher.close()
             pump, self._later_pump = self._later_pump, None
             if pump:
                 pump.stop()
@@ -60,30 +68,24 @@ class WorkerMixin(HorseMixin, ThriftMixin):
         super().teardown()
 
     def dequeue_job_and_maintain_ttl(self, timeout: int | None, *args: Any, **kwargs: Any) -> Any:
-        """Parks in the parent, which is twenty times as fast as in a work horse."""
-        while not self._stop_requested:
-            # A queue that had work is not waited on, and a stop waits for the job in hand to be parked.
-            draining = self._later_gating = self._later_draining
-            try:
-                found = self._dequeue(None if draining else timeout, *args, **kwargs)
-                self._later_gating = self._later_draining = found is not None
-                if found is not None and self._passes(*found):
-                    return found
-            finally:
-                self._later_gating = False
-            if timeout is None and (self.later_gate.came_round if found else not self._last_call()):
-                break
-            if timeout is not None and not (found or draining):
-                break
-        return None
+        own: Any = self.queue_class
+        self.queue_class: Any = self._later_queue_class
+        try:
+            found = super().dequeue_job_and_maintain_ttl(timeout, *args, **kwargs)
+        finally:
+            self.queue_class = own
+        if found is None and timeout is None and self._later_pump and not self._stop_requested:
+            for room, count in parked_in(self._later_pump.store, self._later_rooms()).items():
+                self.log.warning("%d job(s) stay parked in the waiting room %s, until a worker runs again", count, room)
+        return found
 
     def execute_job(self, job: Any, queue: Any) -> None:
-        ticket = getattr(getattr(job, "later_passage", None), "ticket", None)
-        if ticket is None:
+        self._later_in_hand = None
+        if (start := start_of(job)) is None:
             super().execute_job(job, queue)
             return
         # The horse renews it too, but cannot while its job holds the interpreter.
-        lease = (current_store(self.later_host), ticket.id, self.name)
+        lease = (current_store(self.later_host), start.ticket.id, start.token)
         leases.hold(lease)
         try:
             super().execute_job(job, queue)
@@ -91,39 +93,31 @@ class WorkerMixin(HorseMixin, ThriftMixin):
             leases.drop(lease)
 
     def get_state(self) -> Any:
-        return WorkerStatus.BUSY if self._later_gating else super().get_state()
+        """A stop waits for the job in hand."""
+        in_hand = self._later_in_hand or (self._later_fetching and not self.later_fetcher.blocked)
+        return WorkerStatus.BUSY if in_hand else super().get_state()
 
-    def _dequeue(self, *args: Any, **kwargs: Any) -> Any:
-        own: Any = self.job_class
-        self.job_class: Any = reading_stamps(own)
-        try:
-            found = super().dequeue_job_and_maintain_ttl(*args, **kwargs)
-        finally:
-            self.job_class = own
-        if found:
-            found[1].job_class = own
-        return found
+    @cached_property
+    def _later_queue_class(self) -> Any:
+        """RQ's own loop goes on around the fetcher: its heartbeats, its log and its order of queues."""
+        fetcher = self.later_fetcher
 
-    def _passes(self, job: Any, queue: Any) -> bool:
-        if not self.later_gate.knows(job, queue):
-            return True
-        job.later_passage = self.later_gate.meet(job, queue)
-        return job.later_passage is not None
+        def dequeue_any(*args: Any, **kwargs: Any) -> Any:
+            self._later_fetching = True
+            try:
+                found = fetcher.next(*args, **kwargs)
+                self._later_in_hand = found and found[0]
+                return found
+            finally:
+                self._later_fetching = False
 
-    def _last_call(self) -> bool:
-        """Before a burst worker quits: publish what is due, and if that is nothing, say what stays parked."""
-        pump = self._later_pump
-        if pump is None:
-            return False
-        carrier.flush()
-        pump.beat()
-        while pump.tick() == 0:
-            pass
-        if any(queue.count for queue in self.queues):
-            return True
-        for room, count in parked_in(pump.store, self._later_rooms()).items():
-            self.log.warning("%d job(s) stay parked in the waiting room %s, until a worker runs again", count, room)
-        return False
+        return type(self.queue_class.__name__, (self.queue_class,), {"dequeue_any": staticmethod(dequeue_any)})
+
+    def _later_last_call(self) -> None:
+        if pump := self._later_pump:
+            pump.beat()
+            while pump.tick() == 0:
+                pass
 
     def _later_rooms(self) -> list[TaskRooms]:
         try:
@@ -143,7 +137,7 @@ class SimpleWorker(WorkerMixin, rq.SimpleWorker):
 
 class SpawnWorker(WorkerMixin, rq.SpawnWorker):
     def fork_work_horse(self, job: Any, queue: Any) -> None:
-        os.environ.update(environment())  # the horse runs none of the code that configured this process
+        os.environ.update(environment() | handover(job))  # the horse runs none of the code that has run here
         if VERSION.startswith("2."):
             self._horse_pid = spawn_horse(self, job, queue)
         else:

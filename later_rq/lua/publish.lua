@@ -1,44 +1,39 @@
--- Puts one job in its RQ queue, with its ticket, unless RQ has cancelled or dropped it. Returns why not, or ''.
--- KEYS: the job, the queue, its intermediate list, its deferred and failed registries, the set of queues, and the
---   id of the job last put at the queue's head.
--- ARGV: job id, the time, the ticket less its two times, place ('head', 'tail', or 'none' to leave that to RQ),
---   make ('always', 'if missing' or 'never'), then the template's fields and values.
-local job, queue, intermediate, deferred, failed, queues, last_released = unpack(KEYS)
-local id, time, ticket, place, make = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
+-- Makes a job ready to run in RQ, with its stamp, unless RQ has ended or dropped it. Returns why not, or ''.
+-- KEYS: the job, the queue, its intermediate list, its deferred, failed and scheduled registries, the set of queues.
+-- ARGV: job id, the time, the stamp less RQ's two times, make ('always', 'if missing' or 'never'), where it goes
+--   ('head', 'tail', 'none' to leave that to RQ, or 'worker'), that worker's token, the template's fields and values.
+local job, queue, intermediate, deferred, failed, scheduled, queues = unpack(KEYS)
+local id, time, stamp, make, place, token = ARGV[1], ARGV[2], cjson.decode(ARGV[3]), ARGV[4], ARGV[5], ARGV[6]
 
-local status = redis.call('HGET', job, 'status')
+local status, created = unpack(redis.call('HMGET', job, 'status', 'created_at'))
 if make == 'always' or (make == 'if missing' and not status) then
-  local created = redis.call('HGET', job, 'created_at')
   redis.call('DEL', job)
-  redis.call('HSET', job, unpack(ARGV, 6))
-  redis.call('HSET', job, 'created_at', created or time)
+  redis.call('HSET', job, unpack(ARGV, 7))
+  created = created or time
+  redis.call('HSET', job, 'created_at', created, 'enqueued_at', place == 'none' and '' or time)
 elseif not status then
   redis.call('ZREM', deferred, id)
   return 'gone'
-elseif status == 'canceled' then
-  return status
+elseif status == 'canceled' or status == 'stopped' then
+  return 'canceled'
+elseif status == 'finished' or (place ~= 'worker' and make == 'if missing') then
+  return status  -- in the second case, a worker took it from the store while its sender was stalled
 end
 
-redis.call('HSET', job, 'later', ticket .. ', "' .. redis.call('HGET', job, 'created_at') .. '", "' .. time .. '"]')
-redis.call('ZREM', failed, id)
-if place == 'none' then return '' end
-redis.call('HSET', job, 'status', 'queued', 'enqueued_at', time)
-redis.call('PERSIST', job)
-redis.call('SADD', queues, queue)
+stamp.created_at, stamp.enqueued_at = created, redis.call('HGET', job, 'enqueued_at') or ''
+redis.call('HSET', job, 'later', cjson.encode(stamp))
 if status then
-  redis.call('ZREM', deferred, id)
+  for _, registry in ipairs({deferred, failed, scheduled}) do redis.call('ZREM', registry, id) end
   redis.call('LREM', intermediate, 1, id)
+  if status == 'queued' then redis.call('LREM', queue, 1, id) end
+  redis.call('PERSIST', job)
 end
-if place == 'tail' then
-  redis.call('RPUSH', queue, id)
-  return ''
-end
--- Behind the jobs released before it: LPUSH alone would reverse them.
-local before = redis.call('GET', last_released)
-if before and redis.call('LPOS', queue, before, 'MAXLEN', 4096) then
-  redis.call('LINSERT', queue, 'AFTER', before, id)
+if place == 'none' then return '' end
+redis.call('HSET', job, 'status', 'queued')
+redis.call('SADD', queues, queue)
+if place == 'worker' then
+  redis.call('HSET', job, 'later_taken', token)
 else
-  redis.call('LPUSH', queue, id)
+  redis.call(place == 'head' and 'LPUSH' or 'RPUSH', queue, id)
 end
-redis.call('SET', last_released, id, 'EX', 3600)
 return ''

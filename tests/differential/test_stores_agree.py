@@ -27,6 +27,7 @@ def trace_of(seed, target):
     with pytest.MonkeyPatch.context() as patch:
         numbers = itertools.count()
         patch.setattr(leases, "hold", lambda lease: None)
+        patch.setattr("later_plugins.runtime.attempt._FRESH", (60,))
         patch.setattr(ids, "_noise", random.Random(seed))
         patch.setattr("later_plugins.jobs.sending.new_id", lambda: f"job-{next(numbers):05}")
         for module in ("later_plugins.batches.batch", "later_plugins.runtime.pump", "tests.support.sim"):

@@ -4,15 +4,15 @@ import json
 from contextlib import closing
 
 import pytest
+from later_plugins.local.handful import unbegun
+from later_plugins.local.store import HANDFUL, SMALL, Ending, Wish, queue_store
 
 from later_plugins import Batch, JobHandle, call, configure, defer
 from later_plugins.core.durations import DAY
 from later_plugins.core.settings import settings
 from later_plugins.jobs.record import READY
 from later_plugins.jobs.store import job_store
-from later_plugins.local.handful import unbegun
 from later_plugins.local.host import host
-from later_plugins.local.store import HANDFUL, SMALL, Ending, Wish, queue_store
 from tests.support.leaks import contents
 
 pytestmark = pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")

@@ -40,6 +40,12 @@ def test_a_bad_declaration_raises_where_it_is_written(options, cause):
         waiting_room(**options)
 
 
+def test_a_rate_may_stand_in_place_of_the_name():
+    room = waiting_room("100/m", concurrency=5)
+    assert (room.name, room.rule) == (None, waiting_room(times=100, period=60, concurrency=5).rule)
+    assert WaitingRoom("100/m", times=1, period=1).name == "100/m"
+
+
 def test_other_mistakes_are_named():
     with pytest.raises(ConfigurationError, match="by keyword"):
         waiting_room(lambda: None)

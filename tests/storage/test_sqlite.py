@@ -152,8 +152,6 @@ def test_a_process_that_is_running_refuses_a_newer_format_at_every_kind_of_step(
     for write in (True, False):
         with pytest.raises(ConfigurationError, match=refusal), store.step(things, write=write):
             pass
-    with pytest.raises(ConfigurationError, match=refusal):
-        store.insert(things, "INSERT INTO things VALUES (?)", (1,))
 
 
 def test_another_kind_of_file_is_refused_and_left_alone(store):

@@ -1,22 +1,25 @@
-"""A host whose broker is a list, so that a test can take a job through its three moments by hand."""
+"""A host whose broker is a list, so that a test can take a job through its steps by hand."""
 
 import contextvars
 import json
+import math
 from dataclasses import dataclass, replace
 from uuid import uuid4
 
-from later_plugins.core.calls import Call
+from later_plugins.core.calls import MAX_PRIORITY, Call
 from later_plugins.core.durations import milliseconds
 from later_plugins.core.hosts import Host, Storage
-from later_plugins.core.messages import Message, Outcome, Route, Ticket
+from later_plugins.core.messages import Message, Outcome, Route, Ticket, unmarked
 from later_plugins.core.settings import settings
 from later_plugins.jobs.plugins import revived
+from later_plugins.jobs.record import NEVER
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.rooms.task_rooms import rooms_of
-from later_plugins.runtime.arrival import Received, arrive
+from later_plugins.runtime.arrival import Received, arrive, is_ours, start_published
 from later_plugins.runtime.attempt import Attempt
 from later_plugins.runtime.pump import Pump
+from later_plugins.runtime.taking import Taker
 
 
 @dataclass
@@ -30,22 +33,27 @@ class Sent:
     ticket: Ticket | None = None
     redelivered: bool = False
     redelivers: bool = False
+    published: int = 0
 
 
 class Held:
-    """A message that has passed the gate and is in a worker's hands."""
+    """A job in a worker's hands. Without a ``start`` it has no room, and is started when it gets a slot."""
 
-    def __init__(self, sim, sent, arrival):
-        self.sent, self.id, self.args, self.token = sent, sent.id, sent.args, uuid4().hex
-        self._sim, self._arrival, self._context = sim, arrival, contextvars.Context()
-        self._attempt = Attempt(sim, arrival.ticket, self.token, sim.rooms(sent.task))
+    def __init__(self, sim, sent, start=None):
+        self.sent, self.id, self.args = sent, sent.id, sent.args
+        self.ticket, self.token = (start.ticket, start.token) if start else (sent.ticket, uuid4().hex)
+        self._sim, self._start, self._context, self._since = sim, start, contextvars.Context(), sim.clock.now
 
     def start(self):
-        started = self._context.run(self._attempt.start, self.args)
-        if started and self._arrival.refusal:
-            raise ValueError(self._arrival.refusal)
-        if started:
-            self._sim.starts.append((self._sim.clock.now, self.sent))
+        """Go as far as the body. False if it must not run."""
+        sim = self._sim
+        waited = self._start and sim.clock.now > self._since
+        start = self._start or start_published(sim.store, self.ticket, self.token)
+        self._attempt = Attempt(sim, replace(start, asked=-math.inf if waited else math.inf), sim.rooms(self.sent.task))
+        if started := self.inside(self._attempt.begin, self.args):
+            sim.starts.append((sim.clock.now, self.sent))
+        elif self._attempt.verdict.announce:
+            sim.notices.append((self.ticket.id, self._attempt.verdict.state))
         return started
 
     def inside(self, function, *args, **kwargs):
@@ -55,15 +63,15 @@ class Held:
         self.inside(self._attempt.finish, Outcome.failed(error) if error else Outcome(state, value))
 
     def retry(self):
-        """As Celery does it: the next attempt is sent before this one has ended."""
-        self._sim.queue.append(replace(self.sent, attempt=self.sent.attempt + 1, ticket=self._arrival.ticket))
+        """As RQ does it: the host sends the next attempt, before this one has ended."""
+        self._sim.queue.append(replace(self.sent, attempt=self.sent.attempt + 1, ticket=self.ticket))
         self.finish(state="retrying")
 
     def postpone(self, error):
         self.inside(self._attempt.postpone, error)
 
     def renew(self):
-        job_store(self._sim.store).renew([(self._arrival.ticket.id, self.token)])
+        job_store(self._sim.store).renew([(self.ticket.id, self.token)])
 
     def run(self):
         try:
@@ -85,6 +93,7 @@ class Sim(Host):
         self.tasks, self.queue, self.starts, self.notices, self.deliveries = {}, [], [], [], {}
         self.queues = ["default"]
         self.pump = Pump(self, "sim", lambda: self.queues, lambda: map(self.rooms, self.tasks))
+        self.taker = Taker(self)
 
     # The host.
 
@@ -98,17 +107,8 @@ class Sim(Host):
         )
 
     def publish(self, jobs):
-        for job in jobs:
-            if job.state == "queued":
-                sent = Sent(job.ticket.id.partition("~~")[0], job.task, queue=job.queue, **json.loads(job.payload))
-                self.queue.append(replace(sent, attempt=job.ticket.attempt, ticket=job.ticket))
-            else:
-                self.notices.append((job.ticket.id, job.state))
+        self.queue += map(self._sent, jobs)
         return {}
-
-    def audit(self, queue, jobs):
-        drained = not any(sent.queue == queue for sent in self.queue)
-        return {job.ticket.id: "lost" for job in jobs if drained}
 
     # The sender.
 
@@ -138,16 +138,34 @@ class Sim(Host):
     def rooms(self, task):
         return rooms_of(self, self.tasks[task], task)
 
-    def receive(self, sent):
+    def receive(self, sent, slot_is_free=True):
+        """What the worker has in hand after a message, if anything."""
         self.deliveries[sent.id] = self.deliveries.get(sent.id, 0) + 1
+        ticket = sent.ticket if sent.ticket and is_ours(self.store, sent.ticket, sent.published) else None
+        if ticket and ticket.attempt == sent.attempt and not self.rooms(sent.task):
+            return Held(self, sent)
         received = Received(
-            *(sent.id, sent.attempt, sent.ticket, self.rooms(sent.task), sent.args, {}),
+            *(sent.id, sent.attempt, ticket, self.rooms(sent.task), sent.args, {}),
             lambda: self._message(sent, sent.redelivers),
             redelivered=sent.redelivered,
             digest=json.dumps(sent.args),
         )
-        arrival = arrive(self.store, received)
-        return Held(self, sent, arrival) if arrival.action == "run" else None
+        start = arrive(self.store, received, slot_is_free=slot_is_free)
+        if start.verdict.announce:
+            self.notices.append((start.ticket.id, start.verdict.state))
+        return Held(self, sent, start) if start.verdict.action == "run" else None
+
+    def take_stored(self, count=1, queues=None, **more):
+        """Ask the store for so many jobs, as a worker with free slots does."""
+        queues, held = queues or self.queues, []
+        idle = [queue for queue in queues if not any(sent.queue == queue for sent in self.queue)]
+        for job, start in self.taker.take(queues, count, **{"idle": idle, "lowest_priority": -MAX_PRIORITY} | more):
+            if start:
+                held.append(Held(self, self._sent(job), start))
+            elif job.state != "queued":
+                self.notices.append((job.ticket.id, job.state))
+                job_store(self.store).end(job.ticket.id, job.state, seen=True)
+        return held
 
     def tick(self):
         while (wait := self.pump.tick()) == 0:
@@ -155,35 +173,40 @@ class Sim(Host):
         return wait
 
     def take(self):
-        """Pump, deliver everything in the live queues, and return what passed."""
-        held = []
-        while self.tick() and (ready := [sent for sent in self.queue if sent.queue in self.queues]):
-            self.queue = [sent for sent in self.queue if sent.queue not in self.queues]
-            held += filter(None, map(self.receive, ready))
-        return held
+        """Pump, and return the next job that a free slot would get: from the live queues, or else from the store."""
+        while True:
+            for sent in self.queue:
+                if sent.queue in self.queues:
+                    self.queue.remove(sent)
+                    if held := self.receive(sent):
+                        return held
+                    break
+            else:
+                if self.pump.tick() == 0 or any(sent.queue in self.queues for sent in self.queue):
+                    continue
+                if held := self.queues and self.take_stored():
+                    return held[0]
+                if not self.queues or self.taker.store_wait != 0:
+                    return None
 
     def started(self):
         """Start everything that can start now, and leave it running."""
-        running = []
-        while held := self.take():
-            running += [job for job in held if job.start()]
-        return running
+        return [job for job in iter(self.take, None) if job.start()]
 
     def drain(self):
-        while held := self.take():
-            for job in held:
-                job.run()
+        for job in iter(self.take, None):
+            job.run()
 
     def advance(self, duration, each=None):
         """Move the clock as a live worker would see it, calling ``each`` (by default, ``drain``) at every stop."""
         end, each = self.clock.now + milliseconds(duration), each or self.drain
         while True:
             self.pump.beat()
-            self.pump.audit()
+            self.taker.store_wait = None
             each()
             if self.clock.now == end:
                 return
-            self.clock.advance(min(self.tick(), end - self.clock.now, self.lease // 3))
+            self.clock.advance(min(self.tick(), self.taker.store_wait or NEVER, end - self.clock.now, self.lease // 3))
 
     @property
     def lease(self):
@@ -196,6 +219,10 @@ class Sim(Host):
     def times(self, task=None):
         """The second of each start, counted from the beginning."""
         return [(time - self.began) / 1000 for time, sent in self.starts if task in (None, sent.task)]
+
+    def _sent(self, job):
+        where = {"queue": job.queue, "attempt": job.ticket.attempt, "ticket": job.ticket, "published": job.published}
+        return Sent(unmarked(job.ticket.id), job.task, **where, **json.loads(job.payload))
 
     def _message(self, sent, redelivers):
         payload = json.dumps({"args": sent.args, "priority": sent.priority, "redelivers": redelivers})

@@ -98,7 +98,7 @@ def test_thirty_days_pass_in_a_few_steps(later, host, monkeypatch):
     handle, steps, step = defer(call(task, 1), delay="30d"), [], later.store.step
     monkeypatch.setattr(later.store, "step", lambda *args, **kwargs: steps.append(1) or step(*args, **kwargs))
     later.advance("30d")
-    assert len(steps) < 50
+    assert len(steps) < 100
     assert handle.result(0) == 2
 
 

@@ -43,7 +43,7 @@ def test_parked_jobs_come_out_under_their_own_ids_while_other_jobs_flow(rig):
     assert rig.notes("echo", 1, value="bystander")[0]["time"] < notes[-1]["time"]
     starts = rig.start_times(ids)
     assert all(later - earlier >= 1000 for earlier, later in zip(starts, starts[5:], strict=False))
-    assert all([entry.state for entry in JobHandle(job_id).history()].count("queued") == 1 for job_id in ids)
+    assert all([entry.state for entry in JobHandle(job_id).history()].count("queued") == 0 for job_id in ids)
     assert not set(ids) & set(rig.values("failure signal"))
 
 

@@ -133,7 +133,7 @@ class Batch:
         call = self._bind(as_call(value))
         self._host = self._host or call.host
         name = None if key is None else check_name(key, "key")
-        return call.host, Member(name, draft(call, keeps_result=True, brief=True))
+        return call.host, Member(name, draft(call, keeps_result=True, short_retention=True))
 
     def _send(self, host: Host, members: list[Member]) -> list[str]:
         store = self._store

@@ -45,7 +45,7 @@ def hold_on(store: Store, job: Job) -> Hold | None:
     elif figures.get("slots") is not None and figures["slots"] <= 0:
         reason, first = "every slot is taken, until a running job ends", NEVER
     else:
-        reason, first = "the limit is used up", max(standing.due or _after_permits(figures), now)
+        reason, first = "the limit is used up", max(standing.due or now, now)
     # Its other rooms may be slower to pass the jobs ahead of it.
     delays = [
         _time_to_pass(other, need, ahead if other is room else standing.position)
@@ -56,11 +56,6 @@ def hold_on(store: Store, job: Job) -> Hold | None:
     return Hold(
         reason, ahead, room.name, unquote(key) or None, room.limit, moment(until) if until < now + LONGEST else None
     )
-
-
-def _after_permits(figures: Mapping[str, Any]) -> int:
-    """Jobs that are on their way to a worker hold all the capacity, and will keep it for a period once they start."""
-    return int(figures["now"] + max((window["period"] for window in figures["windows"]), default=0))
 
 
 def _time_to_pass(room: Room, need: Mapping[str, Any], ahead: int) -> int:

@@ -33,7 +33,7 @@ def command(job_id: str, as_json: bool) -> None:
         "owner": _owner(job),
         "hold": hold_on(store, job) if job.state == "waiting" else None,
         "has_worker": is_served(job.route, job_store(store).workers()),
-        "kept_until": moment(job.expires) if job.state in ENDED else None,
+        "kept_until": moment(job.delete_at) if job.state in ENDED else None,
         "result": resultjson.decode(found.value or "null"),
         "timeline": timeline(found),
     }

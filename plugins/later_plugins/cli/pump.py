@@ -16,7 +16,8 @@ from ..core.hosts import Host
 from ..local.functions import find
 from ..local.host import adapter
 from ..rooms.task_rooms import TaskRooms, rooms_of
-from ..runtime.pump import EVERY_QUEUE, Pump
+from ..runtime.pump import Pump
+from ..runtime.taking import EVERY_QUEUE
 from ..storage.current import current_store
 from .app_hosts import app_host
 from .options import imported_apps, store_options

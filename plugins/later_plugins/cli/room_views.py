@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from ..core.text import escape
 from ..rooms.decorating import named_rooms
-from ..rooms.definition import describe_rule
+from ..rooms.definition import UNPLACED, describe_rule
 from ..rooms.status import FOREVER, RoomStatus
 from ..rooms.store import room_store
 from ..storage.base import Store
@@ -65,7 +65,7 @@ def known_rooms(store: Store) -> dict[str, Room]:
     stored = {found["name"]: found for found in room_store(store).rooms()}
     declared = {escape(name): room.rule for name, rooms in named_rooms.items() for room in rooms}
     rooms = []
-    for room in {*stored, *declared}:
+    for room in {*stored, *declared} - {UNPLACED}:
         found = stored.get(room, {})
         rules = found.get("rules") or ({declared[room]["id"]: declared[room]} if room in declared else {})
         rooms.append(Room(store, room, rules, found.get("override") or {}))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from ..core.durations import SECOND
 from ..core.messages import Route
 from ..jobs.record import HERE, Worker
-from ..runtime.pump import EVERY_QUEUE
+from ..runtime.taking import EVERY_QUEUE
 
 LATE = 10 * SECOND
 """A pump looks at least once a second, so a job that has been due for this long is overdue."""

@@ -9,17 +9,15 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from .messages import Message, Outcome, Outgoing
+from .messages import Message, Outgoing
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
     from .calls import Call
     from .drivers import Bench, Driver
-
-Finding = Outcome | Literal["lost"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +42,11 @@ class Host(ABC):
         return False
 
     @property
+    def keeps_jobs(self) -> bool:
+        """Whether it keeps its own record of a published job, so that one which is missing there was deleted."""
+        return False
+
+    @property
     def last_resort(self) -> bool:
         """Whether it has no storage of its own, and so leaves the choice of store to any other host in use."""
         return False
@@ -61,12 +64,11 @@ class Host(ABC):
         """Turn a call into a template, which may later be published under other ids too."""
 
     @abstractmethod
-    def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]:
-        """Hand jobs to the broker in order, or raise. Returns, by id, those that the host itself has ended."""
+    def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Exception]:
+        """Hand jobs to the broker in order, or raise. Returns, by id, why it refused any that it did."""
 
-    @abstractmethod
-    def audit(self, queue: str, jobs: Sequence[Outgoing]) -> Mapping[str, Finding]:
-        """Say, by id, which of these long-published jobs will never start, or have ended unseen."""
+    def wake(self, queue: str) -> None:  # noqa: B027 (a host with no broker has nothing to do)
+        """Publish a message that does nothing, so that an autoscaler starts a worker."""
 
     def declarations(self, target: Any) -> tuple[Any, ...]:
         """The waiting rooms put on a task."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -48,8 +49,10 @@ class Message:
     """Like ``deadline``, but counted from when the job is due."""
     redelivers: bool = False
     """Whether the job runs again, rather than being ``Lost``, if its worker dies."""
-    waits_in_host: bool = False
+    held_by_host: bool = False
     """The host holds it for a reason of its own, so it meets its waiting rooms only at a worker."""
+    rewritten: bool = False
+    """The application's sending code changed the call, so the same holds."""
 
 
 @dataclass
@@ -59,41 +62,35 @@ class Ticket:
     store: str
     id: str
     attempt: int
-    shape: str | None
-    """The rooms that the job was let through; ``None`` if it has not met the gate yet."""
 
 
 @dataclass
 class Outgoing:
-    """A job for a host to publish, or to look for in its broker."""
+    """A job on its way out of the store: for its host to publish, or for a worker that has taken it."""
 
     ticket: Ticket
     task: str
     queue: str
     payload: str
     state: str
-    """``queued``, or the way a job ended while held, which its host should be told of."""
-    permitted: bool = False
-    """It holds capacity in a waiting room until it starts."""
-    retrying: bool = False
-    """The host itself sent the next attempt, for which the stored message cannot stand in."""
     rerun: bool = False
     """It had ended and starts afresh, with all its retries."""
-    adopted: bool = False
-    """A worker has had it in hand before."""
+    known_to_host: bool = False
+    """Its host has had it before."""
     published: int = 0
-    """When its newest message was sent, by the store's clock."""
+    """When its message was sent, by the store's clock; zero if it has had none."""
+    retried: int = 0
 
 
 @dataclass
 class Outcome:
-    """How an attempt ended. After ``retrying`` the host sends a next attempt; after ``returned``, this one again."""
+    """How an attempt ended. After ``retrying`` comes a next attempt; after ``returned``, this one again."""
 
     state: Literal["succeeded", "failed", "cancelled", "expired", "retrying", "returned"]
     value: Any = field(default=None, repr=False)
     failure: Failure | None = None
-    resend_in: int | None = None
-    """If the next attempt is the same message: the milliseconds after which it may be missed and sent again."""
+    next: Mapping[str, Any] | None = None
+    """The next attempt as a draft, if the store is to keep it. Otherwise the host sends it."""
 
     @classmethod
     def failed(cls, error: BaseException, trace: str | None = None) -> Outcome:

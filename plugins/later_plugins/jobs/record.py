@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from ..core.errors import Failure
 from ..core.messages import Message, Outgoing, Route, Ticket
+from ..core.records import load
 
 NEVER = 90_000_000_000_000
 """A time that does not come, small enough for Lua to write exactly."""
@@ -16,11 +17,12 @@ NEVER = 90_000_000_000_000
 HERE = Route("here", "")
 """The route of a caller who waits in place, and so is never published."""
 
-PULLED = "local:"
+LOCAL = "local:"
 """Starts the name of a broker that is the store itself. Its jobs are never published: workers take them."""
 
-READY = "ready"
-"""The topic that wakes those workers."""
+Names = list[str]
+Needs = list[dict[str, Any]]
+"""The ``limit`` and ``cost`` of each of a job's rooms."""
 
 Draft = dict[str, Any]
 """A job before its launch, as JSON: fields of ``Job``, with ``payload``, ``delay``, ``lifetime`` and ``rooms``."""
@@ -40,65 +42,70 @@ class Job:
     priority: int = 0
     due: int | None = None
     deadline: int | None = None
-    expires: int | None = None
-    """When the lease or the permit lapses, or when an ended record is deleted."""
+    delete_at: int | None = None
     key: str | None = None
-    tags: list[str] | None = None
+    tags: Names | None = None
     owner: dict[str, Any] | None = None
     """The batch, schedule or workflow to tell of its end; ``kind`` says which."""
     keeps_result: bool = False
-    brief: bool = False
+    short_retention: bool = False
     """Nobody holds a handle to it, so after a success it is kept for an hour at most."""
     redelivers: bool = False
 
     # The worker that runs it.
     token: str | None = None
     lease: int = 0
+    lease_ends: int | None = None
+    lost_token: str | None = None
+    """The token of a worker that was taken for dead, whose success still counts until another starts."""
     losses: int = 0
     retried: int = 0
-    """How many retries it has spent, where no host counts them."""
     postponed: dict[str, int] | None = None
 
     # Its messages.
+    list: Literal["unpublished", "published", "offered"] | None = None
     published: int = 0
-    """When the newest was taken to be published, or reached a worker."""
-    adopted: bool = False
-    """The host knows of it, and must be told if it ends in the store."""
-    notice: bool = False
-    """It is in the outbox for that reason alone."""
-    astray: bool = False
-    """It ended while its message was in the broker."""
+    """When this attempt went to the broker, or came from it."""
+    in_broker: int = 0
+    """How many of its messages have not reached a worker."""
+    known_to_host: bool = False
+    held_by_host: bool = False
+    """The host will queue it by itself: after its dependencies, or for a retry of its own."""
+    unannounced: bool = False
+    """It ended in the store, and its host has not been told."""
     arrival: str | None = None
-    digest: str | None = None
-    retrying: bool = False
-    """Its host is sending the next attempt."""
-    resend: bool = False
-    """The stored message can stand in for that one."""
+    """The mark of the delivery that last brought it to a worker."""
+    message_digest: str | None = None
     rerun: bool = False
-    missed: bool = False
-    copies: int | None = None
-    """How often it went missing; set at all once a second copy may exist."""
 
     # Kept by the gate.
-    shape: str | None = None
-    needs: list[dict[str, Any]] | None = None
-    lane: bool = False
+    rooms_digest: str | None = None
+    needs: Needs | None = None
+    parked: bool = False
     place: int | None = None
     front: bool = False
-    permit: bool = False
-    released: bool = False
-    started: int | None = None
+    set_aside: bool = False
+    """A worker of its queue does not know its task, so it waits apart for one that does."""
+    charged: int | None = None
+    """When its limits were charged for the attempt that is running."""
 
     # Kept by its owner.
-    opened: list[str] | None = None
+    opened: Names | None = None
+
+    @classmethod
+    def load(cls, job_id: str, fields: dict[str, Any]) -> Job:
+        """Keeps fields that it does not know. Those that are missing fall back on the class's defaults."""
+        job = object.__new__(cls)
+        job.__dict__, job.id = fields, job_id
+        return job
 
     @property
     def broker(self) -> str:
         return self.route.partition("|")[0]
 
     @property
-    def pulled(self) -> bool:
-        return self.route.startswith(PULLED)
+    def is_local(self) -> bool:
+        return self.route.startswith(LOCAL)
 
     @property
     def queue(self) -> str:
@@ -117,30 +124,90 @@ class Stored:
 
     @classmethod
     def load(cls, found: Mapping[str, Any]) -> Stored:
-        failure = Failure(**json.loads(found["failure"])) if found.get("failure") else None
-        return cls(Job(**found["record"]), found["history"], found.get("value"), failure, found.get("payload"))
+        failure = load(Failure, json.loads(found["failure"])) if found.get("failure") else None
+        job = Job.load(found["record"]["id"], dict(found["record"]))
+        return cls(job, found["history"], found.get("value"), failure, found.get("payload"))
 
 
 @dataclass
 class Verdict:
-    """What a worker must do with the message in its hands."""
+    """What a worker must do with the job in its hands. After ``park`` the store has it."""
 
-    action: Literal["run", "park", "drop", "taken", "unknown"]
+    action: Literal["run", "park", "drop", "id_in_use", "unknown"]
     state: str
+    announce: bool = False
+    """It has ended, and its host is to be told now."""
     refusal: str | None = None
     """Why the job can never pass, and must fail instead of running."""
     owner: dict[str, Any] | None = None
     keeps_result: bool = False
-    needs: list[dict[str, Any]] | None = None
+    needs: Needs | None = None
+    rooms_digest: str | None = None
+    rules: Mapping[str, bool] = field(default_factory=dict)
+    """The definitions that it was charged by, each as ``<room> <id>``."""
 
 
-class Success(NamedTuple):
-    """An attempt that has succeeded, with its result as JSON if that is kept."""
+@dataclass
+class Completion:
+    """What became of an attempt. Only ``retrying`` spends a retry."""
 
     id: str
-    attempt: int
     token: str
-    value: str | None
+    state: Literal["succeeded", "failed", "cancelled", "expired", "retrying", "returned", "lost", "unknown_task"]
+    value: str | None = None
+    failure: str | None = None
+    """With ``returned``: that it killed its process, which it may do only so often."""
+    detail: str | None = None
+    next: Mapping[str, Any] | None = None
+    """With ``retrying``: the next attempt's fields. Without them, its host sends it."""
+    unstarted: bool = False
+    """The body never began, so the start is taken back."""
+    attempt: int | None = None
+    """Lets a host end an attempt that was never started."""
+
+    @classmethod
+    def unbegun(cls, job_id: str, token: str) -> Completion:
+        return cls(job_id, token, "returned", detail="handed back before it began", unstarted=True)
+
+
+@dataclass
+class TakeRequest:
+    """What a worker with free slots will take from the store."""
+
+    broker: str
+    token: str
+    """The jobs' tokens are this with ``-1``, ``-2`` and so on."""
+    count: int
+    routes: Sequence[str] = ()
+    """None means all the broker's."""
+    ordered: bool = False
+    """A route is served only if those before it have nothing."""
+    idle: Sequence[str] = ()
+    """The routes on which the broker has no message for this worker."""
+    lowest_priority: int | None = None
+    """The lowest that the broker has lately been delivering."""
+    unknown_tasks: Sequence[str] = ()
+    rooms_first: bool = False
+    """Whose turn it is, between the rooms and the jobs with no room."""
+
+
+@dataclass
+class Taken:
+    """A job that was started for a worker. One with no verdict was not: it has ended, or its host holds it."""
+
+    job: Outgoing
+    token: str = ""
+    verdict: Verdict | None = None
+
+
+@dataclass
+class Takings:
+    stale: list[str]
+    """The ids of the completions that did not count."""
+    taken: list[Taken]
+    wait: int | None = None
+    """The milliseconds until a room may have more, or ``None`` if no time can tell."""
+    rooms_first: bool = False
 
 
 @dataclass(frozen=True)
@@ -160,7 +227,7 @@ def draft_of(job_id: str, message: Message, fields: Mapping[str, Any]) -> Draft:
     """``fields`` go over the message's own. Whatever is ``None`` or ``False`` is left out."""
     draft = {name: value for name, value in vars(message).items() if value is not None and value is not False}
     draft["id"], draft["route"] = job_id, str(message.route)
-    draft.pop("waits_in_host", None)
+    draft.pop("rewritten", None)
     for name, value in fields.items():
         if value is not None and value is not False:
             draft[name] = value
@@ -168,7 +235,11 @@ def draft_of(job_id: str, message: Message, fields: Mapping[str, Any]) -> Draft:
 
 
 def outgoing_of(store_id: str, found: Mapping[str, Any]) -> Outgoing:
-    ticket = Ticket(store_id, found["id"], found["attempt"], found.get("shape"))
-    flags = {name: bool(found.get(name)) for name in ("permitted", "retrying", "rerun", "adopted")}
-    queue, published = Route.parse(found["route"]).queue, found.get("published", 0)
-    return Outgoing(ticket, found["task"], queue, found["payload"], found["state"], published=published, **flags)
+    ticket, queue = Ticket(store_id, found["id"], found["attempt"]), found["route"].partition("|")[2]
+    more = {name: found[name] for name in ("rerun", "known_to_host", "published", "retried") if found.get(name)}
+    return Outgoing(ticket, found["task"], queue, found["payload"], found["state"], **more)
+
+
+def ready_topic(route: str) -> str:
+    """The topic that wakes the workers of a route's broker when the store has a job for them."""
+    return "ready:" + route.partition("|")[0]

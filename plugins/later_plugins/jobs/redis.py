@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..core.messages import Outgoing, Ticket
+from ..core.messages import Ticket
+from ..core.records import compact, load
 from ..core.settings import settings
 from ..storage.scripts import Script
 from .plugins import JobScripts
-from .record import Draft, Stored, Success, Verdict, Worker, outgoing_of
-from .store import Reply, Rooms
+from .record import Completion, Draft, Stored, Taken, TakeRequest, Takings, Verdict, Worker, outgoing_of
+from .store import NEAREST, Reply, Rooms
 
 if TYPE_CHECKING:
     from ..storage.redis import RedisStore
@@ -36,8 +37,6 @@ class RedisSteps:
     def _reply(self, script: Script, drafts: Iterable[Draft] = (), /, **request: Any) -> Reply[Any]:
         """``drafts`` give the payloads that the script does not send back."""
         reply = self._run(script, **request)
-        if reply["outgoing"] and reply.get("store") != self._store.id:
-            self._store.identify()  # it was wiped since this process met it, and workers would refuse the old id
         payloads = {draft["id"]: draft["payload"] for draft in drafts}
         for job in reply["outgoing"]:
             job.setdefault("payload", payloads.get(job["id"]))
@@ -56,7 +55,7 @@ class RedisSteps:
 
 class RedisJobs(RedisSteps):
     def submit(self, draft: Draft, *, keep: bool = False, claim: str | None = None) -> Reply[dict[str, Any]]:
-        return self._reply(_LUA.submit, draft=draft, keep=keep, claim=claim)
+        return self._reply(_LUA.submit, [draft], draft=draft, keep=keep, claim=claim)
 
     def end(
         self, job_id: str, state: str, failure: str | None = None, *, seen: bool = False, claim: str | None = None
@@ -71,34 +70,42 @@ class RedisJobs(RedisSteps):
         return Stored.load(found[0]) if found else None
 
     def scan(self, *, payloads: bool = False) -> Iterator[Stored]:
-        for index in ("timers", "trash"):
+        for index in ("jobs:timers", "jobs:ended"):
             for ids in self._pages(index):
                 yield from map(Stored.load, self._run(_LUA.read, ids=ids, payloads=payloads))
 
     def workers(self) -> list[Worker]:
-        return [Worker(**{**found, "routes": list(found["routes"])}) for found in self._run(_LUA.workers)]
+        return [load(Worker, found | {"routes": list(found["routes"])}) for found in self._run(_LUA.workers)]
 
-    def arrive(self, draft: Draft, *, ticketed: bool, redelivered: bool) -> Verdict:
-        return Verdict(**self._run(_LUA.arrive, draft=draft, ticketed=ticketed, redelivered=redelivered))
+    def arrive(self, draft: Draft, *, ticketed: bool, redelivered: bool, slot_is_free: bool) -> Verdict:
+        how = {"ticketed": ticketed, "redelivered": redelivered, "slot_is_free": slot_is_free}
+        return Verdict(**self._run(_LUA.arrive, draft=draft, **how))
 
-    def start(self, ticket: Ticket, token: str, rooms: Rooms | None, after: Success | None = None) -> Verdict:
-        reply = self._run(_LUA.start, id=ticket.id, attempt=ticket.attempt, token=token, rooms=rooms, after=after)
-        return Verdict(**reply)
+    def start(
+        self, ticket: Ticket, token: str, placement: Mapping[str, Any] | None = None, *, again: bool = False
+    ) -> Verdict:
+        how = {"token": token, "placement": placement, "again": again}
+        return Verdict(**self._run(_LUA.start, id=ticket.id, attempt=ticket.attempt, **how))
 
-    def finish(
-        self,
-        ticket: Ticket,
-        token: str,
-        state: str,
-        *,
-        value: str | None = None,
-        failure: str | None = None,
-        detail: str | None = None,
-        resend_in: int | None = None,
-        claim: str | None = None,
-    ) -> Reply[bool]:
-        outcome = {"state": state, "value": value, "failure": failure, "detail": detail, "resend_in": resend_in}
-        return self._reply(_LUA.finish, id=ticket.id, attempt=ticket.attempt, token=token, claim=claim, **outcome)
+    def take(self, request: TakeRequest, completions: Sequence[Completion] = ()) -> Takings:
+        reply = self._run(_LUA.take, completions=list(map(compact, completions)), **vars(request))
+        taken = [
+            Taken(outgoing_of(self._store.id, job), job["token"], Verdict(**job["verdict"]))
+            if "token" in job
+            else Taken(outgoing_of(self._store.id, job))
+            for job in reply["taken"]
+        ]
+        return Takings(list(reply["stale"]), taken, reply.get("wait"), reply.get("rooms_first", False))
+
+    def finish(self, completion: Completion, *, claim: str | None = None) -> Reply[bool]:
+        return self._reply(_LUA.finish, completion=compact(completion), claim=claim)
+
+    def held(self, token: str) -> str | None:
+        found: str | None = dict(self._run(_LUA.held, token=token)).get("id")
+        return found
+
+    def abandoned(self, broker: str) -> bool:
+        return bool(self._run(_LUA.abandoned, broker=broker, budget=NEAREST)["found"])
 
     def postpone(
         self, job_id: str, token: str, delay: int, rooms: Sequence[str], *, most_times: int, most_wait: int
@@ -115,11 +122,9 @@ class RedisJobs(RedisSteps):
     def tick(self, broker: str, *, budget: int, sleep: int) -> Reply[int]:
         return self._reply(_LUA.tick, claim=broker, pump=True, budget=budget, sleep=sleep)
 
-    def confirm(self, ids: Sequence[str], *, retry_in: int | None = None) -> None:
-        self._run(_LUA.confirm, ids=ids, retry_in=retry_in)
+    def confirm(self, *, kept: Sequence[Ticket] = (), refused: Sequence[Ticket] = ()) -> None:
+        named = ([(ticket.id, ticket.attempt) for ticket in tickets] for tickets in (kept, refused))
+        self._run(_LUA.confirm, **dict(zip(("kept", "refused"), named, strict=True)))
 
-    def overdue(self, route: str, *, budget: int) -> list[Outgoing]:
-        return [outgoing_of(self._store.id, job) for job in self._run(_LUA.overdue, route=route, budget=budget)]
-
-    def missing(self, tickets: Sequence[Ticket]) -> None:
-        self._run(_LUA.missing, jobs=[(ticket.id, ticket.attempt) for ticket in tickets])
+    def unserved(self, broker: str) -> list[str]:
+        return sorted(self._run(_LUA.unserved, broker=broker))

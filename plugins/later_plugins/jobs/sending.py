@@ -7,14 +7,15 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from ..core.calls import Call
-from ..core.errors import SerializationError
+from ..core.errors import SerializationError, StoreUnavailable
 from ..core.hosts import Host, default_host
 from ..core.ids import new_id
-from ..core.messages import Outcome, Outgoing
+from ..core.messages import Outcome, Outgoing, Ticket
 from ..storage.base import Store
 from .plugins import plugins
 from .record import Draft, draft_of
@@ -24,7 +25,6 @@ T = TypeVar("T")
 log = logging.getLogger("later")
 
 MAX_PAYLOAD = 16 * 1024 * 1024 + 65_536  # 12 MiB in base64, and the headers
-_RETRY_PUBLISHING_IN = 1_000
 _LOOK_EVERY = 10.0
 _next_look: dict[tuple[str, str], float] = {}
 _eager_backlog: ContextVar[deque[tuple[Store, Host, Outgoing]] | None] = ContextVar("eager_backlog", default=None)
@@ -36,7 +36,7 @@ def draft(call: Call, job_id: str | None = None, **fields: Any) -> Draft:
     message = call.host.serialize(call, job_id)
     if len(message.payload) > MAX_PAYLOAD:
         raise SerializationError(f"the arguments of {call.task} take more than 12 MiB: pass a reference")
-    if not (call.host.eager or message.waits_in_host):
+    if not (call.host.eager or message.held_by_host or message.rewritten):
         for plugin in plugins():
             if plugin.prepare:
                 fields.update(plugin.prepare(call))
@@ -46,29 +46,28 @@ def draft(call: Call, job_id: str | None = None, **fields: Any) -> Draft:
 
 
 def publish(store: Store, host: Host, outgoing: Sequence[Outgoing]) -> None:
-    """Publish the jobs that a step claimed. If the broker is away they stay in the store, for a pump."""
+    """Publish the jobs that a step claimed, once. Workers take from the store whatever does not get through."""
     if not outgoing:
         return
     if host.eager:
         _run_here(store, host, outgoing)
         return
-    published: list[str] = []
-    refused: list[str] = []
+    published: list[Ticket] = []
+    refused: list[Ticket] = []
     for queue in dict.fromkeys(job.queue for job in outgoing):  # a queue that the broker refuses holds up no other
         group = [job for job in outgoing if job.queue == queue]
         try:
-            ended = host.publish(group)
+            errors = host.publish(group)
         except Exception as error:
-            log.warning("could not publish %d job(s) to %r; they stay in the store: %r", len(group), queue, error)
-            refused += (job.ticket.id for job in group)
-            continue
-        published += (job.ticket.id for job in group)
-        for job_id, outcome in ended.items():
-            end_unseen(store, job_id, outcome)
-    if published:
-        job_store(store).confirm(published)
-    if refused:
-        job_store(store).confirm(refused, retry_in=_RETRY_PUBLISHING_IN)
+            errors = dict.fromkeys((job.ticket.id for job in group), error)
+        published += (job.ticket for job in group if job.ticket.id not in errors)
+        refused += (job.ticket for job in group if job.ticket.id in errors)
+        if errors:
+            cause = next(iter(errors.values()))
+            log.warning("could not publish %d job(s) to %r, so workers will take them: %r", len(errors), queue, cause)
+    if refused or host.keeps_jobs:
+        with suppress(StoreUnavailable):  # they are stored, and are taken after a lease in any case
+            job_store(store).confirm(kept=published if host.keeps_jobs else (), refused=refused)
 
 
 def end_unseen(store: Store, job_id: str, outcome: Outcome) -> None:
@@ -109,7 +108,6 @@ def absence(store: Store, broker: str) -> str | None:
 
 def _run_here(store: Store, host: Host, outgoing: Sequence[Outgoing]) -> None:
     """Run jobs one after another. Those that they send wait their turn, so a long line of them needs no stack."""
-    job_store(store).confirm([job.ticket.id for job in outgoing])
     entries = [(store, host, job) for job in outgoing]
     if (backlog := _eager_backlog.get()) is not None:
         backlog.extend(entries)
@@ -118,7 +116,6 @@ def _run_here(store: Store, host: Host, outgoing: Sequence[Outgoing]) -> None:
     try:
         while backlog:
             store, host, job = backlog.popleft()
-            for job_id, outcome in host.publish([job]).items():
-                end_unseen(store, job_id, outcome)
+            host.publish([job])
     finally:
         _eager_backlog.reset(token)

@@ -7,11 +7,14 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from ..core.messages import Outgoing, Ticket
 from ..storage.base import Store
-from .record import Draft, Stored, Success, Verdict, Worker
+from .record import Completion, Draft, Stored, TakeRequest, Takings, Verdict, Worker
 
 T = TypeVar("T")
 Rooms = Mapping[str, Any]
 """Definitions of waiting rooms by name, which only the gate reads."""
+
+NEAREST = 200
+"""How many of the jobs that next need a look are searched for an abandoned one."""
 
 
 class Reply(Generic[T]):
@@ -45,23 +48,22 @@ class JobStore(Protocol):
 
     # For workers.
 
-    def arrive(self, draft: Draft, *, ticketed: bool, redelivered: bool) -> Verdict: ...
+    def arrive(self, draft: Draft, *, ticketed: bool, redelivered: bool, slot_is_free: bool) -> Verdict:
+        """Start a message's job if a slot is free and nobody waits ahead of it, or else keep it."""
 
-    def start(self, ticket: Ticket, token: str, rooms: Rooms | None, after: Success | None = None) -> Verdict:
-        """Start an attempt, ``after`` finishing the one that the worker ran before it."""
+    def start(
+        self, ticket: Ticket, token: str, placement: Mapping[str, Any] | None = None, *, again: bool = False
+    ) -> Verdict:
+        """Start the attempt that a message names or, ``again``, make the start that ``token`` holds afresh.
 
-    def finish(
-        self,
-        ticket: Ticket,
-        token: str,
-        state: str,
-        *,
-        value: str | None = None,
-        failure: str | None = None,
-        detail: str | None = None,
-        resend_in: int | None = None,
-        claim: str | None = None,
-    ) -> Reply[bool]: ...
+        ``placement`` has the ``rooms``, ``rooms_digest`` and ``needs`` that the worker knows the job by.
+        """
+
+    def take(self, request: TakeRequest, completions: Sequence[Completion] = ()) -> Takings:
+        """Record completions, then start the next jobs that their limits allow."""
+
+    def finish(self, completion: Completion, *, claim: str | None = None) -> Reply[bool]:
+        """Gives whether it counted."""
 
     def postpone(
         self, job_id: str, token: str, delay: int, rooms: Sequence[str], *, most_times: int, most_wait: int
@@ -70,6 +72,12 @@ class JobStore(Protocol):
     def renew(self, held: Sequence[tuple[str, str]]) -> None:
         """Renew leases, given as (job id, token)."""
 
+    def held(self, token: str) -> str | None:
+        """The id of the running job that was taken under a token."""
+
+    def abandoned(self, broker: str) -> bool:
+        """Whether a job is running on a lease that has not been renewed for half its length, and so will come back."""
+
     # For pumps.
 
     def beat(self, worker: Worker, rooms: Rooms, *, leaving: bool = False) -> None: ...
@@ -77,11 +85,11 @@ class JobStore(Protocol):
     def tick(self, broker: str, *, budget: int, sleep: int) -> Reply[int]:
         """Do what is due and claim jobs to publish. Gives the milliseconds until more is due."""
 
-    def confirm(self, ids: Sequence[str], *, retry_in: int | None = None) -> None: ...
+    def confirm(self, *, kept: Sequence[Ticket] = (), refused: Sequence[Ticket] = ()) -> None:
+        """Record that the host has ``kept`` published jobs, or that the broker ``refused`` them."""
 
-    def overdue(self, route: str, *, budget: int) -> list[Outgoing]: ...
-
-    def missing(self, tickets: Sequence[Ticket]) -> None: ...
+    def unserved(self, broker: str) -> list[str]:
+        """The routes that have a job to take, and no worker."""
 
 
 def job_store(store: Store) -> JobStore:

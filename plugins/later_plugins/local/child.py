@@ -16,15 +16,14 @@ from typing import Any, NoReturn
 
 from ..core.durations import describe
 from ..core.hosts import ROOMS
-from ..jobs.record import READY
+from ..jobs.record import Completion, ready_topic
+from ..runtime.taking import TakenJob
 from ..storage.base import persist
 from ..storage.current import current_store
 from . import templates
-from .handful import QUICK, Handful, Pace
 from .host import host
 from .runner import Runner
 from .slot import Holding, Slot
-from .store import Ending, Taken, Wish
 from .templates import Template
 
 log = logging.getLogger("later.worker")
@@ -45,12 +44,11 @@ def overran(timeout: int | None) -> str:
 class Child(Runner):
     def __init__(self, slot: Slot, queues: Sequence[str], patience: float, limited: Connection) -> None:
         """It sleeps for ``patience`` seconds unless rung, and sends the names of its limited tasks to ``limited``."""
-        super().__init__(queues)
-        self._slot, self._patience, self._limited = slot, patience, limited
+        super().__init__(queues, patience)
+        self._slot, self._limited = slot, limited
         self._supervisor = self._pid = os.getpid()
         self._functions: dict[str, Callable[..., Any]] = {}
         self._spent = False
-        self._pace, self._handful = Pace(), Handful(self.settle)
 
     def main(self) -> NoReturn:
         """Exits without waiting for threads that jobs have left behind."""
@@ -76,11 +74,11 @@ class Child(Runner):
                 self._limited.send_bytes(task.encode())
         return self._functions[task]
 
-    def perform(self, taken: Taken, template: Template, function: Callable[..., Any], args: Sequence[Any]) -> Any:
+    def perform(self, task: str, template: Template, function: Callable[..., Any], args: Sequence[Any]) -> Any:
         try:
             if template.timeout:
                 self._arm(template.timeout)
-            return super().perform(taken, template, function, args)
+            return super().perform(task, template, function, args)
         finally:
             if template.timeout:
                 signal.setitimer(signal.ITIMER_REAL, 0)
@@ -88,11 +86,6 @@ class Child(Runner):
 
     def interrupts(self, error: BaseException) -> bool:
         return os.getpid() != self._pid
-
-    def _turn(self, endings: Sequence[Ending], wish: Wish | None) -> list[Taken]:
-        if wish:
-            self._slot.taking = wish.token.encode()
-        return super()._turn(endings, wish)
 
     def _arm(self, timeout: int) -> None:
         def time_out(*_: object) -> None:
@@ -113,7 +106,6 @@ class Child(Runner):
             sys.stdout.reconfigure(line_buffering=True)
         os.register_at_fork(after_in_child=_restore_signals)
         threading.Thread(target=self._follow_supervisor, name="later-lifeline", daemon=True).start()
-        threading.Thread(target=self._handful.watch, name="later-handful", daemon=True).start()
 
     def _follow_supervisor(self) -> None:
         """Nobody could stop an orphan or enforce its timeouts, so it ends with its supervisor."""
@@ -122,46 +114,36 @@ class Child(Runner):
         os.killpg(0, signal.SIGKILL)
 
     def _work(self) -> None:
-        slot, endings = self._slot, list[Ending]()
-        with closing(persist(lambda: current_store(host).listen(READY))) as listener:
+        slot, done = self._slot, list[Completion]()
+        with closing(persist(lambda: current_store(host).listen(ready_topic(host.broker)))) as listener:
             while not (slot.stop or self._spent):
-                looked = time.monotonic()
-                jobs, endings = self.take(endings, self._pace.quick), []
-                if jobs:
+                looked, slot.taking = time.monotonic(), self.taker.token.encode()
+                taken, done = self.take(done), []
+                if taken:
                     slot.idle = 0
-                    endings = self._run_all(jobs)
+                    done = self._run_held(taken)
                     slot.worked = time.monotonic()
                 else:
-                    slot.hold([])
-                    slot.idle = looked
-                    listener.wait(self._patience)
-        self.settle(endings)
-        slot.hold([])
+                    slot.hold(None)
+                    wait = self.taker.wait(self.queues)
+                    slot.idle = looked if wait else 0
+                    listener.wait(wait)
+        self.settle(done)
+        slot.hold(None)
 
-    def _run_all(self, jobs: Sequence[Taken]) -> list[Ending]:
-        """Anything but a plain success is recorded before another job begins."""
-        slot, handful = self._slot, self._handful
-        loaded = [templates.loads(taken.payload) for taken in jobs]
-        slot.hold(list(map(_holding, jobs, loaded)))
-        handful.fill(jobs)
-        while taken := handful.next():
-            slot.begun += 1
-            began = time.monotonic()
-            ending = self.run(taken, loaded[slot.begun - 1])
-            if os.getpid() != self._pid:  # the job forked, and its copy must not go on as a second worker
-                sys.exit(0)
-            plain = ending is not None and slot.note(ending)
-            self._pace.note(taken.task, quick=plain and time.monotonic() - began <= QUICK)
-            if ending:
-                handful.end(ending)
-            if slot.stop or self._spent or not plain:
-                break
-        return handful.put_down()
-
-
-def _holding(taken: Taken, template: Template) -> Holding:
-    retry_in = template.retry_in(taken.retried) if template.timeout else None
-    return Holding(taken.ticket.id, taken.token, taken.task, template.timeout, retry_in)
+    def _run_held(self, taken: TakenJob) -> list[Completion]:
+        job, start = taken
+        assert start, "only a broker can hold a job, or need to be told of its end"
+        template = templates.loads(job.payload)
+        retry_in = template.retry_in(job.retried) if template.timeout else None
+        self._slot.hold(Holding(job.ticket.id, start.token, job.task, template.timeout, retry_in))
+        completion = self.run(job, start, template)
+        if os.getpid() != self._pid:  # the job forked, and its copy must not go on as a second worker
+            sys.exit(0)
+        if completion and not self._slot.note(completion):  # only a plain success can wait for the next taking
+            self.settle([completion])
+            return []
+        return [completion] if completion else []
 
 
 def _restore_signals() -> None:

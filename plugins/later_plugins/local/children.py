@@ -12,11 +12,11 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from ..core.errors import Failure
+from ..jobs.record import Completion
+from ..jobs.store import JobStore
 from .child import SPENT, Child, JobTimeout, overran
-from .handful import unbegun
 from .runner import failed
 from .slot import Holding, Slot
-from .store import Ending, QueueStore
 
 log = logging.getLogger("later.worker")
 
@@ -46,32 +46,34 @@ class Supervised:
         self.process.kill()
         self.process.join(5)
 
-    def bury(self) -> list[Ending]:
-        """Once it has ended: what becomes of the jobs that it held."""
-        status, jobs, begun = self.process.exitcode, self.slot.holding(), self.slot.begun
+    def bury(self) -> list[Completion]:
+        """Once it has ended: what becomes of the job that it held."""
+        status, job = self.process.exitcode, self.slot.holding()
         if status and self.process.pid:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.process.pid, signal.SIGKILL)  # whatever its job had started
         how = f"was killed by signal {-status}" if status and status < 0 else f"exited with status {status}"
-        results = zip(jobs, self.slot.results(), strict=False)
-        endings = [Ending(job.id, job.token, "succeeded", result) for job, result in results]
-        if running := jobs[len(endings) : begun]:
-            endings.append(self._cut_short(running[0], how))
-        elif status not in (0, SPENT) and not self._killed:
+        if job and not self.slot.succeeded:
+            return [self._cut_short(job, how)]
+        if status not in (0, SPENT) and not self._killed:
             log.error("%s %s", self.process.name, how)
-        return endings + [unbegun(job.id, job.token) for job in jobs[begun:]]
+        return [Completion(job.id, job.token, "succeeded", self.slot.result.decode() or None)] if job else []
 
-    def unnoted(self, queues: QueueStore) -> list[Ending]:
-        """What becomes of the jobs that it had taken and not yet noted. Reading one of them may be what killed it."""
+    def unnoted(self, jobs: JobStore) -> list[Completion]:
+        """What becomes of a job that it had taken and not yet noted. Reading that job may be what killed it."""
         token = self.slot.taking.decode()
-        return [unbegun(job, token) if self._killed else Ending(job, token, "lost") for job in queues.held(token)]
+        if (job_id := jobs.held(token)) is None:
+            return []
+        if self._killed:
+            return [Completion.unbegun(job_id, token)]
+        return [Completion(job_id, token, "lost")]
 
-    def _cut_short(self, job: Holding, how: str) -> Ending:
+    def _cut_short(self, job: Holding, how: str) -> Completion:
         if self._killed and self.overdue:
             failure = Failure(JobTimeout.__name__, f"{overran(job.timeout)}, and was killed")
             return failed(job.id, job.token, job.label, failure, job.retry_in)
         if self._killed:
             log.warning("%s is handed back", job.label)
-            return Ending(job.id, job.token, "returned", detail="handed back")
+            return Completion(job.id, job.token, "returned", detail="handed back")
         log.error("%s %s while it ran %s", self.process.name, how, job.label)
-        return Ending(job.id, job.token, "lost")
+        return Completion(job.id, job.token, "lost")

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 from ..core import hosts
 from ..core.calls import Call, importable_name
 from ..core.errors import ConfigurationError
-from ..core.messages import Message, Outcome, Outgoing, Route
+from ..core.messages import Message, Outgoing, Route
 from ..core.settings import settings
 from ..core.text import check_name
-from ..jobs.record import PULLED
+from ..jobs.record import LOCAL
 from ..jobs.running import running
 from ..storage.current import DEFAULT_FILE
 from . import templates
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 @lru_cache(1_024)
 def _route(broker_name: str | None, queue: str | None) -> Route:
-    return Route(PULLED + (broker_name or "own").replace("|", "%7C"), queue.strip() if queue else "default")
+    return Route(LOCAL + (broker_name or "own").replace("|", "%7C"), queue.strip() if queue else "default")
 
 
 class LocalHost(hosts.Host):
@@ -46,10 +46,7 @@ class LocalHost(hosts.Host):
         route = _route(settings().broker_name, call.queue)
         return Message(call.task, route, templates.dumps(call), call.priority or 0, redelivers=True)
 
-    def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Outcome]:
-        return {}
-
-    def audit(self, queue: str, jobs: Sequence[Outgoing]) -> Mapping[str, hosts.Finding]:
+    def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Exception]:
         return {}
 
 

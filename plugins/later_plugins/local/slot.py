@@ -5,10 +5,9 @@ from __future__ import annotations
 import ctypes
 import json
 import mmap
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from .store import HANDFUL, Ending
+from ..jobs.record import Completion
 
 _LONGEST_RESULT = 4_095
 
@@ -39,48 +38,43 @@ class Slot(ctypes.Structure):
     """When the child began a look that found nothing; zero while it works."""
     worked: float
     """When it last had a job."""
-    begun: int
-    """How many of the jobs that it holds have begun."""
     taking: bytes
-    """The token under which it is taking jobs that it does not yet hold."""
+    """The token under which it is taking a job that it does not yet hold."""
+    succeeded: bool
+    """The job that it holds has, with ``result``."""
+    result: bytes
 
     _fields_ = (
         ("stop", ctypes.c_bool),
         ("deadline", ctypes.c_double),
         ("idle", ctypes.c_double),
         ("worked", ctypes.c_double),
-        ("begun", ctypes.c_int),
         ("taking", ctypes.c_char * 64),
-        ("_succeeded", ctypes.c_int),
-        ("_results", ctypes.c_char * (_LONGEST_RESULT + 1) * HANDFUL),
-        ("_jobs", ctypes.c_char * (32_768 * HANDFUL)),  # each has two names, at their limit and fully escaped
+        ("succeeded", ctypes.c_bool),
+        ("result", ctypes.c_char * (_LONGEST_RESULT + 1)),
+        ("_job", ctypes.c_char * 32_768),  # it has two names, at their limit and fully escaped
     )
 
     @classmethod
     def shared(cls) -> Slot:
         return cls.from_buffer(mmap.mmap(-1, ctypes.sizeof(cls)))
 
-    def hold(self, jobs: Sequence[Holding]) -> None:
-        self._jobs = b""
-        self.begun = self._succeeded = 0
-        self._jobs = json.dumps(jobs).encode()
+    def hold(self, job: Holding | None) -> None:
+        self._job = b""
+        self.succeeded = False
+        self._job = json.dumps(job).encode()
         self.taking = b""
 
-    def holding(self) -> list[Holding]:
+    def holding(self) -> Holding | None:
         try:
-            return [Holding(*job) for job in json.loads(self._jobs)]
+            return Holding(*json.loads(self._job))
         except (ValueError, TypeError):  # empty, or half written
-            return []
+            return None
 
-    def note(self, ending: Ending) -> bool:
-        """Keep the running job's ending, so that it outlives the child. False unless it is a success that fits."""
-        result = (ending.value or "").encode()
-        if ending.state != "succeeded" or ending.failure or len(result) > _LONGEST_RESULT:
+    def note(self, completion: Completion) -> bool:
+        """Keep the job's completion, so that it outlives the child. False unless it is a success that fits."""
+        result = (completion.value or "").encode()
+        if completion.state != "succeeded" or completion.failure or len(result) > _LONGEST_RESULT:
             return False
-        self._results[self._succeeded].value = result
-        self._succeeded += 1
+        self.result, self.succeeded = result, True
         return True
-
-    def results(self) -> list[str | None]:
-        """Those of the first jobs that it holds."""
-        return [result.value.decode() or None for result in self._results[: self._succeeded]]

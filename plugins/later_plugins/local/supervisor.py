@@ -14,15 +14,16 @@ from multiprocessing.connection import Pipe, wait
 
 from ..core.errors import StoreUnavailable
 from ..jobs.leases import Lease, leases
-from ..jobs.record import READY
+from ..jobs.record import Completion, ready_topic
+from ..jobs.store import job_store
 from ..rooms.task_rooms import TaskRooms, parked_in, rooms_of
-from ..runtime.pump import EVERY_QUEUE, Pump
+from ..runtime.pump import Pump
+from ..runtime.taking import EVERY_QUEUE
 from ..storage.base import LONGEST_SLEEP, waiting_up_to
 from .child import STOP_SIGNALS
 from .children import Supervised
 from .functions import find
 from .host import adapter, host
-from .store import Ending, queue_store
 
 log = logging.getLogger("later.worker")
 
@@ -40,9 +41,9 @@ class Supervisor:
         name = f"{socket.gethostname()}:{os.getpid()}"
         self._pump = Pump(host, name, lambda: queues or [EVERY_QUEUE], lambda: self._rooms.copy().values())
         self._children: dict[int, Supervised] = {}
-        self._endings: list[Ending] = []
+        self._completions: list[Completion] = []
         self._orphaned: list[Supervised] = []
-        """Children that died while taking jobs, which only the store can name."""
+        """Children that died while taking a job, which only the store can name."""
         self._limited_in, self._limited_out = Pipe(duplex=False)
         self._signals = 0
         self._stopping = False
@@ -120,7 +121,7 @@ class Supervisor:
     def _bury(self) -> None:
         for number, child in list(self._children.items()):
             if not child.process.is_alive():
-                self._endings += child.bury()
+                self._completions += child.bury()
                 if child.slot.taking:
                     self._orphaned.append(child)
                 if child.faulty:
@@ -128,20 +129,25 @@ class Supervisor:
                 self._children.pop(number).process.close()
         with suppress(StoreUnavailable), waiting_up_to(0):  # they are tried again, and their leases lapse anyway
             while self._orphaned:
-                self._endings += self._orphaned[-1].unnoted(queue_store(self._pump.store))
+                self._completions += self._orphaned[-1].unnoted(job_store(self._pump.store))
                 self._orphaned.pop()
-            if self._endings:
-                queue_store(self._pump.store).turn(self._endings, None)
-                self._endings = []
+            while self._completions:
+                job_store(self._pump.store).finish(self._completions[-1])
+                self._completions.pop()
 
     def _drained(self) -> bool:
         """True once every child has found nothing after a full tick, and none has had a job since before it."""
         slots = [child.slot for child in self._children.values()]
-        if len(slots) < self._concurrency or self._endings or self._orphaned or not all(slot.idle for slot in slots):
+        if (
+            len(slots) < self._concurrency
+            or self._completions
+            or self._orphaned
+            or not all(slot.idle for slot in slots)
+        ):
             self._last_call = None
         elif self._last_call is None or any(slot.worked > self._last_call[0] for slot in slots):
             began, self._last_call = time.monotonic(), None
-            abandoned = queue_store(self._pump.store).abandoned(host.broker)
+            abandoned = job_store(self._pump.store).abandoned(host.broker)
             if self._pump.tick() > 0 and not abandoned:
                 self._last_call = began, time.monotonic()
                 self._ring()
@@ -152,7 +158,7 @@ class Supervisor:
         return False
 
     def _ring(self) -> None:
-        self._pump.store.ring(READY)
+        self._pump.store.ring(ready_topic(host.broker))
 
     def _learn(self, task: str) -> None:
         """Have the pump declare a task's rooms."""
@@ -163,5 +169,5 @@ class Supervisor:
 
     def _leases(self) -> Iterator[Lease]:
         for child in self._children.copy().values():
-            for job in child.slot.holding():
+            if job := child.slot.holding():
                 yield self._pump.store, job.id, job.token

@@ -14,6 +14,7 @@ from ..core import jsonvalue
 from ..core.calls import Call
 from ..core.durations import HOUR, SECOND, milliseconds
 from ..core.errors import SerializationError
+from ..core.records import load
 from ..core.text import refuse_unknown
 from ..jobs.sending import MAX_PAYLOAD
 
@@ -45,7 +46,7 @@ _jitter = random.SystemRandom()  # jobs may seed the shared generator, and forke
 
 
 def loads(payload: str) -> Template:
-    return Template(**json.loads(payload))
+    return load(Template, json.loads(payload))
 
 
 def dumps(call: Call) -> str:

@@ -10,15 +10,15 @@ from typing import Any
 from ..core.calls import importable_name
 from ..core.drivers import Bench, Run
 from ..core.errors import Failure
+from ..storage.base import LONGEST_SLEEP
 from .host import LocalHost, host
 from .runner import Runner
-from .store import Taken
 from .templates import Template, loads
 
 
 class LocalDriver(Runner):
     def __init__(self, bench: Bench) -> None:
-        super().__init__()
+        super().__init__((), LONGEST_SLEEP)
         self._bench = bench
 
     @property
@@ -26,29 +26,27 @@ class LocalDriver(Runner):
         return host
 
     def work(self) -> bool:
-        self._unlimited.clear()  # a test may give a function a room at any time
-        jobs = self.take()
-        for taken in jobs:
-            if ending := self.run(taken, loads(taken.payload)):
-                self.settle([ending])
-        return bool(jobs)
+        if (taken := self.take()) and taken.start:
+            completion = self.run(taken.job, taken.start, loads(taken.job.payload))
+            self.settle([completion] if completion else [])
+        return bool(taken) or self.taker.store_wait == 0
 
-    def perform(self, taken: Taken, template: Template, function: Callable[..., Any], args: Sequence[Any]) -> Any:
+    def perform(self, task: str, template: Template, function: Callable[..., Any], args: Sequence[Any]) -> Any:
         failure = None
         try:
-            return super().perform(taken, template, function, args)
+            return super().perform(task, template, function, args)
         except Exception as error:
             failure = Failure.of(error)
             raise
         finally:
-            self._bench.record(Run(taken.task, args, template.kwargs, failure))
+            self._bench.record(Run(task, args, template.kwargs, failure))
 
     def interrupts(self, error: BaseException) -> bool:
         """Ctrl-C, and pytest's own ways of ending a test."""
         return not isinstance(error, Exception | SystemExit | asyncio.CancelledError)
 
     def next_due(self) -> int | None:
-        return None
+        return self.taker.due_after(self._bench.now())
 
     def identify(self, target: object) -> str | None:
         return importable_name(target) if inspect.isfunction(target) or inspect.ismethod(target) else None

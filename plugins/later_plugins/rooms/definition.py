@@ -15,6 +15,8 @@ from ..core.text import check_name, choice, escape, shown, suggest
 UNIT = 1_000
 """Amounts are kept in thousandths, so that fractional costs add up exactly."""
 MOST = 10**10
+UNPLACED = "?"
+"""A room with no limit, for jobs whose key or cost only their own process can work out. No escaped name is like it."""
 _WINDOWS = ("sliding", "fixed", "bucket")
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 from ..core.durations import Duration, milliseconds, seconds
 from ..core.errors import ConfigurationError, StoreUnavailable
+from ..core.rates import looks_like_rate, rate
 from ..core.text import check_name, escape, refuse_unknown
 from ..jobs.record import NEVER
 from ..jobs.running import Running, running
@@ -48,6 +49,9 @@ class WaitingRoom:
             raise ConfigurationError("a waiting room takes its limit by keyword: @waiting_room(times=10, period=30)")
         if not (key is None or isinstance(key, str) or callable(key)):
             raise ConfigurationError(f"key={key!r} must be an argument's name or a function of the arguments")
+        if name is not None and times is None and period is None and looks_like_rate(name):
+            times, every = rate(name)
+            name, period = None, f"{every}ms"
         self.name = None if name is None else check_name(name, "name").strip()
         self.key = key
         self.cost = cost

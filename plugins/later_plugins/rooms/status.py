@@ -35,7 +35,7 @@ class RoomStatus:
         return cls(
             waiting=found["waiting"],
             running=found["running"],
-            available=0 if paused and "held" in found else _available(found),
+            available=0 if paused and "backlog" in found else _available(found),
             paused_until=paused and (FOREVER if paused >= NEVER else to_datetime(paused)),
             oldest_wait=None if since is None else timedelta(milliseconds=now - since),
             drains_at=_drains_at(found) if found["waiting"] and found.get("windows") else None,
@@ -43,11 +43,11 @@ class RoomStatus:
 
 
 def _available(found: Mapping[str, Any]) -> float | None:
-    free = [window["capacity"] - window["used"] - found["held"] for window in found.get("windows", ())]
+    free = [window["capacity"] - window["used"] for window in found.get("windows", ())]
     if not free and found.get("slots") is not None:
         free.append(found["slots"] * UNIT)
     if found.get("observed") is not None:
-        free.append(found["observed"] - found["held"])
+        free.append(found["observed"])
     if not free:
         return None
     least: int = max(min(free), 0)
@@ -58,6 +58,6 @@ def _drains_at(found: Mapping[str, Any]) -> datetime | None:
     now, last = found["now"], 0
     for window in found["windows"]:
         first = max(now + window["period"] if window["ready"] >= NEVER else window["ready"], found["paused"])
-        after_that = max(found["backlog"] + found["held"] - window["rest"], 0)
+        after_that = max(found["backlog"] - window["rest"], 0)
         last = max(last, first + math.ceil(after_that * window["period"] / window["times"]))
     return to_datetime(last) if last < now + LONGEST else None

@@ -6,6 +6,7 @@ import hashlib
 import inspect
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from ..core.calls import Call
@@ -14,7 +15,7 @@ from ..core.hosts import Host
 from ..core.text import escape
 from ..storage.base import Store
 from .arguments import reader
-from .definition import amount, heeds_ends, limit_id
+from .definition import UNPLACED, amount, limit_id
 from .room import WaitingRoom
 from .store import room_store
 
@@ -29,23 +30,26 @@ class TaskRooms:
             raise ConfigurationError(f"{task} is in the same waiting room twice")
         ordered = sorted(rooms, key=self.names.__getitem__)
         self.definitions = {escape(self.names[room]): room.rule for room in ordered}
-        self.heed_ends = any(map(heeds_ends, self.definitions.values()))
+        self.rules = {f"{name} {rule['id']}" for name, rule in self.definitions.items()}
 
         self._reads_arguments = any(room.reads_arguments for room in rooms)
+        self._has_functions = any(callable(room.key) or callable(room.cost) for room in rooms)
         self._signature = inspect.signature(function) if function and self._reads_arguments else inspect.Signature()
         self._readers = [
             (room, reader(room.key, "key", self._signature, task), reader(room.cost, "cost", self._signature, task))
             for room in ordered
         ]
         sources = [(self.names[room], _source(room.key), _source(room.cost)) for room in ordered]
-        self.shape = hashlib.blake2s(repr(sources).encode(), digest_size=6).hexdigest() if rooms else ""
-        """Changes when a deploy changes what a job needs, so that parked jobs are worked out again."""
+        self.digest = hashlib.blake2s(repr(sources).encode(), digest_size=6).hexdigest()
+        """A job that its own process has placed is placed again only when this changes, as with a deploy."""
 
     def __bool__(self) -> bool:
         return bool(self.rooms)
 
     def needs(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[dict[str, Any]]:
         """The job's (limit, cost) pairs. Raises ``ConfigurationError`` if they cannot be worked out."""
+        if not self.rooms:
+            return []
         needs, name = [], ""
         try:
             bound = self._signature.bind(*args, **kwargs) if self._reads_arguments else self._signature.bind()
@@ -60,9 +64,15 @@ class TaskRooms:
             raise ConfigurationError(message) from error
         return needs
 
-    def fields(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
-        """What a draft carries for the gate."""
-        return {"shape": self.shape, "needs": self.needs(args, kwargs) or None, "rooms": self.definitions or None}
+    def guess(self, args: Sequence[Any], kwargs: Mapping[str, Any], *, may_run_functions: bool) -> dict[str, Any]:
+        """What a draft carries for the gate. The job's own process has the last word, on the body's arguments."""
+        if not self.rooms:
+            return {}
+        needs = [{"limit": f"{UNPLACED}:", "cost": 0}]
+        if may_run_functions or not self._has_functions:
+            with suppress(ConfigurationError):
+                needs = self.needs(args, kwargs)
+        return {"needs": needs, "rooms": self.definitions}
 
 
 def _source(option: object) -> object:
@@ -92,13 +102,7 @@ def parked_in(store: Store, tasks: Iterable[TaskRooms]) -> dict[str, int]:
 
 
 def prepare(call: Call) -> dict[str, Any]:
-    """Sends a job straight to its lane. One that the sender cannot place is left for its worker to judge."""
+    """Sends a job straight to its lane."""
     if call.target is None:
         return {}
-    rooms = rooms_of(call.host, call.target, call.task)
-    if rooms is NO_ROOMS:
-        return {"shape": rooms.shape}
-    try:
-        return rooms.fields(call.args, call.kwargs)
-    except ConfigurationError:
-        return {}
+    return rooms_of(call.host, call.target, call.task).guess(call.args, call.kwargs, may_run_functions=True)

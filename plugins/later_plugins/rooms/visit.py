@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Literal
 from uuid import uuid4
 
 from ..core.errors import ConfigurationError, StoreUnavailable
-from ..core.messages import Ticket
 from ..core.settings import settings
 from ..jobs.leases import leases
-from ..jobs.record import HERE, Draft, Verdict
+from ..jobs.record import HERE, Completion, Draft, Verdict, ready_topic
 from ..jobs.running import Running
 from ..jobs.store import Rooms, job_store
-from ..storage.base import LONGEST_SLEEP
 from ..storage.current import current_store
 from ..storage.threads import in_thread
 from .definition import heeds_ends
@@ -97,13 +95,14 @@ class Visit:
             return verdict if verdict.action == "run" else None
 
         def pause() -> float:
-            return min(due_in / 1_000, settings().lease / 3_000, LONGEST_SLEEP)
+            return min(due_in / 1_000, settings().lease / 3_000)
 
-        return turn.store.wait_for("pump", look, self._timeout, f"a turn in the waiting room {self._name!r}", pause)
+        what = f"a turn in the waiting room {self._name!r}"
+        return turn.store.wait_for(ready_topic(str(HERE)), look, self._timeout, what, pause)
 
     @staticmethod
-    def _finish(turn: Running, state: str) -> None:
-        job_store(turn.store).finish(Ticket(turn.store.id, turn.id, 0, None), turn.token, state)
+    def _finish(turn: Running, state: Literal["succeeded", "failed", "cancelled"]) -> None:
+        job_store(turn.store).finish(Completion(turn.id, turn.token, state))
 
     @staticmethod
     def _pop() -> Running:

@@ -1,1 +1,1 @@
-"""What runs inside a worker: the pump, and the three moments of a job."""
+"""What runs inside a worker: the pump, and a job's arrival, taking and attempt."""

@@ -1,32 +1,44 @@
-"""*Arrived*: a message has reached a worker, which has not taken a slot for it yet."""
+"""A message has reached a worker."""
 
 from __future__ import annotations
 
+import logging
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
-from ..core.errors import ConfigurationError, LaterError
+from ..core.errors import LaterError
 from ..core.ids import nonce
 from ..core.messages import Message, Ticket, unmarked
 from ..jobs.plugins import revived
-from ..jobs.record import draft_of
+from ..jobs.record import Verdict, draft_of
 from ..jobs.store import job_store
 from ..rooms.task_rooms import TaskRooms
 from ..storage.base import Store
-from .carrying import carrier
 
-_UNPLACED = "!"
-"""The shape of a job whose key or cost cannot be worked out."""
+log = logging.getLogger("later")
 
 
 class WrongStore(LaterError):
-    """The message belongs to another store. The host hands it back to the broker, for a worker that has that one."""
+    """The message belongs to another store. It is dropped, and that store's workers take the job from there."""
+
+
+@dataclass
+class Start:
+    """The store's answer about a job, for the process that will run it."""
+
+    ticket: Ticket
+    token: str
+    verdict: Verdict
+    asked: float
+    """When the store was asked, by ``time.monotonic``, which all the processes of a machine share."""
 
 
 @dataclass
 class Received:
-    """A message, as far as the gate needs to know it."""
+    """A message that is limited, names a time, or brings a new attempt."""
 
     id: str
     attempt: int
@@ -35,22 +47,10 @@ class Received:
     args: Sequence[Any]
     kwargs: Mapping[str, Any]
     message: Callable[[], Message]
-    """Makes the form in which it is parked, which most messages never need."""
-    early: bool = False
-    """It names a time to run, which may be still to come."""
+    """Makes the form in which the store keeps it."""
     redelivered: bool = False
     digest: str | None = None
-    nonce: str = field(default_factory=nonce)
-
-
-@dataclass
-class Arrival:
-    action: str
-    """``run``, ``park`` (the store has it now) or ``drop`` (a copy, or a job that has ended)."""
-    state: str
-    ticket: Ticket
-    refusal: str | None = None
-    """Why the job must fail when it starts."""
+    token: str = field(default_factory=nonce)
 
 
 def job_id_of(ticket: Ticket) -> str:
@@ -58,33 +58,44 @@ def job_id_of(ticket: Ticket) -> str:
     return unmarked(ticket.id)
 
 
-def arrive(store: Store, received: Received) -> Arrival:
-    """Safe to repeat with the same ``received``, as it must be after ``StoreUnavailable``."""
-    ticket, rooms = received.ticket, received.rooms
-    if ticket and ticket.store != store.id and ticket.store != store.identify():
-        raise WrongStore(
-            f"job {received.id} was sent through the store {ticket.store}, but this worker uses {store.location}, "
-            f"which is {store.id}. It is handed back unrun: give senders and workers the same store, or purge the "
-            "queue if that store has been wiped"
+def is_ours(store: Store, ticket: Ticket, published: int) -> bool:
+    """False for a message that is older than the store, whose record a wipe must have taken. It runs as a new job."""
+    if ticket.store == store.id or ticket.store == store.identify():
+        return True
+    if published <= store.created:
+        _say_once(
+            f"jobs of the store {ticket.store} were left in the broker when {store.location} was wiped or replaced. "
+            "They run, but their batches, workflows and handles are gone"
         )
-    if ticket and (ticket.attempt, ticket.shape) == (received.attempt, rooms.shape) and not received.early:
-        return Arrival("run", "queued", ticket)  # its start settles everything
-
-    if ticket:
-        carrier.hurry()  # the attempt before it may have just succeeded here, as with RQ's Repeat
-    refusal = None
-    try:
-        fields = rooms.fields(revived(received.args), received.kwargs)
-    except ConfigurationError as error:
-        fields, refusal = {"shape": _UNPLACED}, str(error)
-    fields |= {"attempt": received.attempt, "arrival": received.nonce, "digest": received.digest}
-    fields |= {"adopted": True, "brief": True}
-    draft = draft_of(ticket.id if ticket else received.id, received.message(), fields)
-    jobs = job_store(store)
-    verdict = jobs.arrive(draft, ticketed=ticket is not None, redelivered=received.redelivered)
-    if verdict.action == "taken":
-        draft["id"] = f"{received.id}~~{received.nonce[:12]}"
-        verdict = jobs.arrive(draft, ticketed=False, redelivered=False)
-    return Arrival(
-        verdict.action, verdict.state, Ticket(store.id, draft["id"], received.attempt, draft["shape"]), refusal
+        return False
+    _say_once(
+        message := f"this worker uses the store {store.location}, which is {store.id}, and drops the messages that "
+        f"were sent through the store {ticket.store}. That store's workers will take those jobs from it after a "
+        "lease: give senders and workers the same store"
     )
+    raise WrongStore(message)
+
+
+@cache
+def _say_once(message: str) -> None:
+    log.error("%s", message)
+
+
+def start_published(store: Store, ticket: Ticket, token: str) -> Start:
+    """Start a job with no room whose message is the one that the store published."""
+    asked = time.monotonic()
+    return Start(ticket, token, job_store(store).start(ticket, token), asked)
+
+
+def arrive(store: Store, received: Received, *, slot_is_free: bool) -> Start:
+    """Start the job if it may go at once, or else leave it in the store. Safe to repeat with the same ``received``."""
+    ticket, jobs = received.ticket, job_store(store)
+    fields = received.rooms.guess(revived(received.args), received.kwargs, may_run_functions=False)
+    fields |= {"attempt": received.attempt, "arrival": received.token, "message_digest": received.digest}
+    draft = draft_of(ticket.id if ticket else received.id, received.message(), fields | {"short_retention": True})
+    asked = time.monotonic()
+    verdict = jobs.arrive(draft, ticketed=bool(ticket), redelivered=received.redelivered, slot_is_free=slot_is_free)
+    if verdict.action == "id_in_use":
+        draft["id"] = f"{received.id}~~{(received.redelivered and received.digest) or received.token[:12]}"
+        verdict = jobs.arrive(draft, ticketed=False, redelivered=received.redelivered, slot_is_free=slot_is_free)
+    return Start(Ticket(store.id, draft["id"], received.attempt), received.token, verdict, asked)

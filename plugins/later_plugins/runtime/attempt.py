@@ -1,11 +1,10 @@
-"""*Started* and *finished*: one attempt at a job, in the process that runs it."""
+"""One attempt at a job, in the process that runs it."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
 from contextvars import Token
-from functools import partial
 from typing import Any
 
 from ..core import resultjson
@@ -13,10 +12,11 @@ from ..core.durations import describe
 from ..core.errors import ConfigurationError, Failure, SerializationError
 from ..core.hosts import Host
 from ..core.messages import Outcome, Ticket
+from ..core.settings import settings
 from ..core.text import escape
 from ..jobs.leases import leases
 from ..jobs.plugins import revived
-from ..jobs.record import Success, Verdict
+from ..jobs.record import Completion, Verdict
 from ..jobs.running import Running, running
 from ..jobs.sending import publish
 from ..jobs.store import job_store
@@ -25,93 +25,108 @@ from ..rooms.task_rooms import NO_ROOMS, TaskRooms
 from ..rooms.visit import Visit
 from ..storage.base import persist
 from ..storage.current import current_store
-from .carrying import carrier
+from .arrival import Start, start_published
 
-_NOT_ASKED = Verdict("unknown", "")
 _SUCCEEDED = Outcome("succeeded")
-_FRESH = 0.02
-"""A start that took longer than this to come back may have sat out a stall, and is made again."""
+_FRESH = (0.01, 0.02)
+"""A charge that is older than so many seconds is made again: after the way here, and after one stall on top."""
 
 
 class Attempt:
     """Steps here wait for a store that is away: a limited job must not run, and an outcome must not be lost."""
 
-    def __init__(self, host: Host, ticket: Ticket, token: str, rooms: TaskRooms = NO_ROOMS) -> None:
-        self.ticket = ticket
-        self._host, self._token, self._rooms = host, token, rooms
+    def __init__(self, host: Host, start: Start, rooms: TaskRooms = NO_ROOMS) -> None:
+        self.ticket, self.token, self.verdict = start.ticket, start.token, start.verdict
+        self._host, self._rooms, self._asked = host, rooms, start.asked
         self._store = current_store(host)
         self._jobs = job_store(self._store)
-        self._verdict = _NOT_ASKED
         self._context: Token[Running | None] | None = None
-        self._asked = 0.0
-        self._carried = False
 
-    @property
-    def state(self) -> str:
-        """The record's state at the last step: why the attempt did not start, if it did not."""
-        return self._verdict.state
+    @classmethod
+    def of_published(cls, host: Host, ticket: Ticket, token: str) -> Attempt:
+        return cls(host, persist(lambda: start_published(current_store(host), ticket, token)))
 
     @property
     def owned(self) -> bool:
         """Whether a batch or a handle waits for its result."""
-        return self._verdict.keeps_result or self._verdict.owner is not None
+        return self.verdict.keeps_result or self.verdict.owner is not None
 
-    def start(self, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None) -> bool:
-        """Call this just before the body. False if the body must not run; raises if the job must fail instead."""
-        self._asked = time.monotonic()
-        verdict = self._start()
-        if verdict.needs and time.monotonic() - self._asked > _FRESH:
-            verdict = self._start()
-        if verdict.action == "unknown":
+    def enter(self) -> None:
+        """Make it this thread's running job."""
+        self._leave_context()
+        leases.hold((self._store, self.ticket.id, self.token))
+        verdict = self.verdict
+        job = Running(self._store, self.ticket.id, self.token, verdict.owner, verdict.needs or (), self._rooms.names)
+        self._context = running.set(job)
+
+    def begin(self, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None) -> bool:
+        """Call this just before the body, with its arguments. False if it must not run; raises if it must fail."""
+        if self.verdict.action == "run":
+            self.enter()  # a key function may ask for its batch
+            self._keep_the_promise(args, kwargs or {})
+        if self.verdict.action == "unknown":
+            self.leave()
             pass_in_place(self._rooms, args, kwargs or {})
             return True
-        if verdict.action != "run":
+        if self.verdict.action != "run":
+            self.leave()
             return False
-        leases.hold((self._store, self.ticket.id, self._token))
-        job = Running(self._store, self.ticket.id, self._token, verdict.owner, verdict.needs or (), self._rooms.names)
-        self._context = running.set(job)
-        if verdict.refusal:
-            raise ConfigurationError(verdict.refusal)
+        if self.verdict.refusal:
+            raise ConfigurationError(self.verdict.refusal)
         return True
 
     def postpone(self, error: RetryAfter) -> None:
         """Put the job back for as long as the provider asked. Raises if it must fail instead."""
-        if self._verdict.action != "run" or self._host.eager:
+        if self.verdict.action != "run" or self._host.eager:
             raise error
         rooms, delay = self._rooms_to_pause(error), error.wait.counted_from(persist(self._store.now))
         caps = {"most_times": MOST_TIMES, "most_wait": MOST_WAIT}
-        verdict = persist(lambda: self._jobs.postpone(self.ticket.id, self._token, delay, rooms, **caps))
+        verdict = persist(lambda: self._jobs.postpone(self.ticket.id, self.token, delay, rooms, **caps))
         if verdict.action == "run":
             limits = f"more than {MOST_TIMES:,} times, or for more than {describe(MOST_WAIT)} in all"
             raise WaitedTooLong(f"the job was told to wait {limits}") from error
-        self._verdict = verdict
+        self.verdict = verdict
         self.leave()
 
-    def finish(self, outcome: Outcome, *, may_carry: bool = False) -> None:
-        """With ``may_carry``, a success may be left to ``carrier``, which the host must then flush in good time."""
+    def completion(self, outcome: Outcome) -> Completion:
+        value = None
+        if outcome.state == "succeeded" and self.verdict.keeps_result:
+            outcome, value = kept_result(outcome.value)
+        return completion_of(self.ticket, self.token, outcome, value)
+
+    def finish(self, outcome: Outcome) -> None:
         try:
             self._leave_context()
-            value = None
-            if outcome.state == "succeeded" and self._verdict.keeps_result:
-                outcome, value = kept_result(outcome.value)
-            if may_carry and outcome.state == "succeeded" and outcome.failure is None and not self._rooms.heed_ends:
-                success = Success(self.ticket.id, self.ticket.attempt, self._token, value)
-                self._carried = carrier.carry(self._store, success, self._asked)
-            if not self._carried:
-                persist(lambda: commit(self._host, self.ticket, self._token, outcome, value))
+            completion = self.completion(outcome)
+            persist(lambda: commit(self._host, completion))
         finally:
             self.leave()
 
     def leave(self) -> None:
         """Let go of the attempt, whether or not its outcome is known."""
         self._leave_context()
-        if not self._carried:
-            leases.drop((self._store, self.ticket.id, self._token))
+        leases.drop((self._store, self.ticket.id, self.token))
 
-    def _start(self) -> Verdict:
-        start = partial(self._jobs.start, self.ticket, self._token, self._rooms.definitions or None)
-        self._verdict = persist(partial(carrier.along, self._store, start))
-        return self._verdict
+    def _keep_the_promise(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
+        """A limit is about the body: the charge must be for the key that it sees, by this code's rules, and fresh."""
+        verdict, rooms = self.verdict, self._rooms
+        placement: dict[str, Any] = {"rooms_digest": verdict.rooms_digest, "rooms": rooms.definitions}
+        charged = [{"limit": need["limit"], "cost": need["cost"]} for need in verdict.needs or ()]
+        wrong = not rooms.rules <= verdict.rules.keys()
+        if verdict.rooms_digest != rooms.digest and (needs := rooms.needs(revived(args), kwargs)) != charged:
+            placement |= {"rooms_digest": rooms.digest, "needs": needs}
+            wrong = True
+        for fresh in _FRESH if rooms else (settings().lease / 2_000,):
+            if self.verdict.action != "run" or not (wrong or time.monotonic() - self._asked > fresh):
+                return
+            wrong = False
+            self.verdict = persist(lambda: self._start_again(placement))
+            self.enter()
+
+    def _start_again(self, placement: Mapping[str, Any]) -> Verdict:
+        self._asked = time.monotonic()
+        given = {name: value for name, value in placement.items() if value}
+        return self._jobs.start(self.ticket, self.token, given, again=True)
 
     def _leave_context(self) -> None:
         if self._context is not None:
@@ -138,19 +153,18 @@ def kept_result(value: object) -> tuple[Outcome, str | None]:
         return Outcome("succeeded", failure=Failure.of(error, trace=" ")), None
 
 
-def commit(host: Host, ticket: Ticket, token: str, outcome: Outcome, value: str | None = None) -> bool:
-    """Record an outcome once. False if it did not count, because the job has moved on."""
+def completion_of(
+    ticket: Ticket, token: str, outcome: Outcome, value: str | None = None, *, unstarted: bool = False
+) -> Completion:
+    detail = outcome.failure.summary if outcome.failure else None
+    failure = None if outcome.state == "retrying" else outcome.failure_json
+    return Completion(ticket.id, token, outcome.state, value, failure, detail, outcome.next, unstarted, ticket.attempt)
+
+
+def commit(host: Host, completion: Completion) -> bool:
+    """Record a completion once. False if it did not count, because the job has moved on."""
     store = current_store(host)
-    reply = job_store(store).finish(
-        ticket,
-        token,
-        outcome.state,
-        value=value,
-        failure=outcome.failure_json,
-        detail=outcome.failure.summary if outcome.failure else None,
-        resend_in=outcome.resend_in,
-        claim=host.broker if host.eager else None,
-    )
+    reply = job_store(store).finish(completion, claim=host.broker if host.eager else None)
     publish(store, host, reply.outgoing)
     return reply.result
 

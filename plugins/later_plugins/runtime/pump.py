@@ -11,24 +11,22 @@ from uuid import uuid4
 
 from ..core.errors import LaterError, StoreUnavailable
 from ..core.hosts import Host
-from ..core.messages import Outcome, Route
+from ..core.messages import Route
 from ..core.settings import settings
 from ..jobs.plugins import Duty, plugins
-from ..jobs.record import Worker
-from ..jobs.sending import end_unseen, publish
+from ..jobs.record import LOCAL, Worker
+from ..jobs.sending import publish
 from ..jobs.store import job_store
 from ..rooms.task_rooms import TaskRooms
 from ..storage.base import LONGEST_SLEEP, Listener, Store, waiting_up_to
 from ..storage.current import current_store
 from ..storage.forks import forks
+from .taking import EVERY_QUEUE
 
 log = logging.getLogger("later")
 
-EVERY_QUEUE = ""
-"""As a queue's name: stand in for the workers of all the broker's queues."""
-
 _BUDGET = 100
-_AUDIT_BUDGET = 500
+_LEASES_BETWEEN_WAKES = 20
 _PAUSE_AFTER_ERROR = 0.25
 
 
@@ -47,6 +45,7 @@ class Pump:
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
         self._next_beat = 0.0
+        self._woken: dict[str, float] = {}
 
     @property
     def store(self) -> Store:
@@ -94,19 +93,14 @@ class Pump:
             publish(store, self.host, reply.outgoing)
             return min([reply.result, *waits])
 
-    def audit(self) -> None:
-        """Look for published jobs that nobody has heard of for a lease."""
-        store, jobs = self.store, job_store(self.store)
-        for queue in self._queues():
-            while overdue := jobs.overdue(str(Route(self.host.broker, queue)), budget=_AUDIT_BUDGET):
-                findings = self.host.audit(queue, overdue)
-                for job_id, finding in findings.items():
-                    if isinstance(finding, Outcome):
-                        end_unseen(store, job_id, finding)
-                if lost := [job.ticket for job in overdue if findings.get(job.ticket.id) == "lost"]:
-                    jobs.missing(lost)
-                if len(findings) < _AUDIT_BUDGET or time.monotonic() >= self._next_beat:
-                    break
+    def wake_queues(self) -> None:
+        """Put a message in each queue that has a job to take and no worker. Seldom, again, in case it was lost."""
+        now, unserved = time.monotonic(), job_store(self.store).unserved(self.host.broker)
+        self._woken = {route: until for route, until in self._woken.items() if route in unserved and now < until}
+        for route in unserved:
+            if route not in self._woken:
+                self.host.wake(Route.parse(route).queue)
+                self._woken[route] = now + _LEASES_BETWEEN_WAKES * settings().lease / 1_000
 
     def run(self) -> None:
         """Pump until ``stop``."""
@@ -136,6 +130,7 @@ class Pump:
     def _turn(self) -> float:
         if time.monotonic() >= self._next_beat:
             self.beat()
-            self.audit()
         due = time.monotonic() + self.tick() / 1_000
+        if EVERY_QUEUE in self._queues() and not self.host.broker.startswith(LOCAL):  # it runs alone
+            self.wake_queues()
         return min(min(due, self._next_beat) - time.monotonic(), LONGEST_SLEEP)

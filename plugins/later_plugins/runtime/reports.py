@@ -9,7 +9,8 @@ from collections.abc import Callable
 
 from ..core.errors import StoreUnavailable
 from ..core.hosts import Host
-from ..core.messages import ENDED, Outcome, Ticket
+from ..core.messages import ENDED, Outcome
+from ..jobs.record import Completion
 from ..jobs.sending import end_unseen
 from ..jobs.store import job_store
 from ..storage.base import persist, waiting_up_to
@@ -23,9 +24,8 @@ _backlog: deque[Callable[[], object]] = deque()
 _writing = threading.Lock()
 
 
-def report(host: Host, ticket: Ticket, token: str, outcome: Outcome) -> None:
-    """Record how an attempt ended, whether or not it had started."""
-    _write(lambda: commit(host, ticket, token, outcome))
+def report(host: Host, completion: Completion) -> None:
+    _write(lambda: commit(host, completion))
 
 
 def report_unstarted(host: Host, job_id: str, outcome: Outcome) -> None:
@@ -57,7 +57,7 @@ def _try(step: Callable[[], object]) -> None:
             step()
     except StoreUnavailable:
         raise
-    except Exception:  # the job's lease, or the audit of its queue, will end it
+    except Exception:  # the job's lease will end it
         log.exception("an outcome could not be recorded")
 
 

@@ -71,12 +71,12 @@ class Definition:
 
     def stored(self) -> tuple[Terms, str]:
         """Its terms, and the one draft from which any worker can start its runs."""
-        rule, job = self.zoned_rule, draft(replace(self.call, purpose="repeat"), brief=True)
+        rule, job = self.zoned_rule, draft(replace(self.call, purpose="repeat"), short_retention=True)
         return self._terms(rule, job), json.dumps(job)
 
     def run(self, job_id: str) -> Draft:
         """Sends one run, in an empty context so that it starts a trace of its own."""
-        return Context().run(draft, self.call, job_id, brief=True)
+        return Context().run(draft, self.call, job_id, short_retention=True)
 
     def _terms(self, rule: Rule, job: Draft) -> Terms:
         if "due" in job or "deadline" in job:

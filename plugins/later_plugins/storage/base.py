@@ -99,6 +99,11 @@ class Store(ABC):
             self.identify()
         return self._created
 
+    @property
+    def known_id(self) -> str | None:
+        """The same if this process has read it, without asking."""
+        return self._id
+
     @abstractmethod
     def identify(self) -> str:
         """Read ``id`` and ``created`` afresh, giving them to an empty store and refusing a newer format."""
@@ -143,7 +148,7 @@ class Store(ABC):
                 left = end - time.monotonic()
                 if left <= 0:
                     raise WaitTimeout(f"gave up waiting for {what} after {timeout:g}s")
-                listener.wait(min(left, every()))
+                listener.wait(min(left, every(), LONGEST_SLEEP))
         return found
 
     def __repr__(self) -> str:

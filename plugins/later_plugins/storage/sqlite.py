@@ -133,11 +133,6 @@ class SqliteStore(Store):
         if step.topics:
             self._bells.ring(*step.topics)
 
-    def insert(self, schema: Schema, statement: str, parameters: Parameters) -> int:
-        """A durable step of one ``INSERT``. Gives the new row's number."""
-        with self.step(schema) as step:
-            return step.execute(statement, parameters).lastrowid or 0
-
     def identify(self) -> str:
         with self.step() as step:
             if (found := step.get("id")) is None:

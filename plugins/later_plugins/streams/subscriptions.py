@@ -80,7 +80,7 @@ class Subscription:
         correlation_id, cause = lineage(event)
         owner = {"kind": OWNER, "id": cause, "correlation_id": correlation_id, "group": self.group}
         # In an empty context, so that the jobs which a pump sends do not all share its trace.
-        return {"draft": Context().run(draft, self.call.with_first(parcel), owner=owner, brief=True)}
+        return {"draft": Context().run(draft, self.call.with_first(parcel), owner=owner, short_retention=True)}
 
 
 declared: dict[str, dict[str, Subscription]] = {}

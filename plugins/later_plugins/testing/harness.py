@@ -17,7 +17,8 @@ from ..core.times import instant, to_datetime
 from ..core.zones import zone
 from ..jobs.plugins import plugins
 from ..jobs.running import running
-from ..runtime.pump import EVERY_QUEUE, Pump
+from ..runtime.pump import Pump
+from ..runtime.taking import EVERY_QUEUE
 from ..storage import current
 from ..web.pending import Pending
 from .clock import Clock

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from ..core.durations import DAY
 from ..core.errors import WaitTimeout
-from ..jobs.record import HERE
+from ..jobs.record import HERE, ready_topic
 from ..jobs.store import job_store
 from ..rooms.visit import visits
 from ..storage.sqlite import SqliteStore
@@ -31,6 +31,8 @@ _MOST_PAUSES = 1_000
 class _Wait:
     look: Callable[[], Any]
     end: int
+    pause: Callable[[], float] | None = None
+    """For a turn in a room, of which no pump knows: the seconds until it may come."""
     found: Any = None
     error: Exception | None = None
     over: bool = False
@@ -56,11 +58,18 @@ class DrivenStore(SqliteStore):
         self._awaited: dict[_Wait, object] = {}
 
     def wait_for(
-        self, topic: str, look: Callable[[], T | None], timeout: float | None, what: str, *_: Any, **__: Any
+        self,
+        topic: str,
+        look: Callable[[], T | None],
+        timeout: float | None,
+        what: str,
+        every: Callable[[], float] = float,
     ) -> T:
         wait = _Wait(look, self.clock() + (_LONGEST_WAIT if timeout is None else round(timeout * 1_000)))
+        if for_turn := topic == ready_topic(str(HERE)):
+            wait.pause = every
         if loop := awaited.get(threading.current_thread()):
-            self._await(loop, wait, for_turn=topic == "pump")
+            self._await(loop, wait, for_turn)
         else:
             with self.clock.held():
                 while not wait.over:
@@ -114,4 +123,5 @@ class DrivenStore(SqliteStore):
         if self.clock() >= first.end:
             first.over = True
         else:
-            self.clock.advance_to(min(due, first.end))
+            turns = (self.clock() + round(wait.pause() * 1_000) for wait in waits if wait.pause)
+            self.clock.advance_to(min(due, first.end, *turns))

@@ -13,12 +13,13 @@ from ..core import jsonvalue
 from ..core.calls import Call, as_call
 from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError, SerializationError
+from ..core.records import compact
 from ..core.settings import settings
 from ..core.text import check_name
 from ..core.times import instant, looks_like_time
 from ..core.zones import zone
 from ..jobs.sending import absence, draft, publish
-from ..jobs.sqlite.records import compact, to_json
+from ..jobs.sqlite.records import to_json
 from ..storage.current import current_store
 from ..streams.patterns import check_type
 from .graph import Graph
@@ -123,7 +124,7 @@ class Workflow:
         parts, size = {"graph": to_json(vars(graph))}, 0
         for place, name in enumerate(graph.names):
             step, owner = self._steps[name], {"kind": "step", "id": run_id, "place": place, "key": name}
-            job = draft(step.call, job_id(run_id, place), owner=owner, keeps_result=True, brief=True)
+            job = draft(step.call, job_id(run_id, place), owner=owner, keeps_result=True, short_retention=True)
             if (size := size + len(job["payload"])) > MAX_BYTES:
                 raise SerializationError(
                     f"the arguments of the workflow {self.name!r} pass {MAX_BYTES:,} bytes at the step {name!r}: "

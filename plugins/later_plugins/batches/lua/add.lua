@@ -6,7 +6,8 @@ local batch, ids = Batch.get(request.id), {}
 if not batch then return Outbox.reply(nil) end
 if request.filling and not batch.stopped then Batch.hold_open(batch) end
 
-local launches, drafted = {}, {}
+local launches = {}
+Outbox.drafted = {}
 for _, member in ipairs(request.members) do
   local key, draft = member.key, member.draft
   local known = key and (call('HGET', Batch.key(batch, 'keys'), key) or call('HGET', Batch.key(batch, 'children'), key))
@@ -17,7 +18,7 @@ for _, member in ipairs(request.members) do
     call('RPUSH', Batch.key(batch, 'order'), key or draft.id)
     draft.owner = {kind = 'member', id = batch.id, uid = batch.uid, key = key}
     table.insert(launches, draft)
-    drafted[draft.id] = true
+    Outbox.drafted[draft.id] = true
   end
 end
 -- All are counted first, since one may end as it is launched.
@@ -27,4 +28,4 @@ for _, draft in ipairs(launches) do
   local job = Job.create(draft)
   if batch.stopped then Job.finish(job, 'cancelled') else Job.proceed(job) end
 end
-return Outbox.reply({ids = ids, workers = Outbox.workers(request.members[#request.members].draft.route)}, drafted)
+return Outbox.reply({ids = ids, workers = Outbox.workers(request.members[#request.members].draft.route)})

@@ -1,6 +1,7 @@
 -- Reads a page of results or errors in the order of adding. The first read of an ended batch starts its last day.
 -- Request: id, part, start. Reply: values (an object's text), next (or null at the end); null if there is no such batch.
 -- The stored JSON is joined as text, so cjson rewrites no number, empty list or tag.
+-- Full Redis: decides
 local PAGE, PAGE_BYTES = 1000, 4194304
 local batch = Batch.get(request.id)
 if not batch then return nil end

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ...core.durations import DAY
+from ...core.records import compact
 from ...jobs.record import NEVER, Job
 from ...jobs.sqlite.hooks import Owner
-from ...jobs.sqlite.records import compact, to_json
+from ...jobs.sqlite.records import to_json
 from ...jobs.sqlite.states import Jobs, failure_json
 from ...storage.sql import Queries
 from ..record import BatchRecord

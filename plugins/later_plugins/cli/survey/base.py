@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Literal, Protocol
 
 from ...batches.record import BatchRecord
-from ...jobs.record import PULLED, Job, Stored
+from ...jobs.record import Job, Stored
 from ...storage.base import Store
 
 Order = Literal["created", "changed"]
@@ -41,13 +41,7 @@ class Backlog:
     unpublished: Counter[str]
     """Jobs in the outbox, by broker."""
     unstarted: Counter[str]
-    """Jobs in their queues, by route."""
-
-    @classmethod
-    def of(cls, parked: Counter[str], outboxes: Counter[str], sent: Counter[str]) -> Backlog:
-        """A queue that workers pull from has an outbox of its own, named after its route."""
-        pulled = Counter({name: count for name, count in outboxes.items() if name.startswith(PULLED)})
-        return cls(parked, outboxes - pulled, sent + pulled)
+    """Jobs with no room that wait for a worker, by route."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +49,7 @@ class Standing:
     """Where a parked job stands."""
 
     limit: str
-    """What its lane waits for: a room's limit, or ``|<route>`` for the cap on a queue's released jobs."""
+    """What its lane waits for: a room's limit, or ``|`` if it waits only for a worker."""
     position: int
     """Jobs ahead of it in its lane."""
     turn: int
@@ -83,7 +77,13 @@ class Survey(Protocol):
 
 
 def lane_of(job: Job) -> str:
-    return "=" + ",".join(need["limit"] for need in job.needs or ()) + "\n" + job.route
+    return (
+        "="
+        + ",".join(need["limit"] for need in job.needs or ())
+        + "\n"
+        + job.route
+        + (f"\n{job.task}" if job.set_aside else "")
+    )
 
 
 def survey(store: Store) -> Survey:

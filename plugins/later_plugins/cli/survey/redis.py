@@ -19,6 +19,7 @@ from ...storage.scripts import Script
 from .base import Backlog, Filter, Order, Standing, Totals, lane_of
 
 _LUA = {path.stem: Script(path) for path in (Path(__file__).parent / "lua").glob("*.lua")}
+_UNFINISHED, _ENDED = "jobs:timers", "jobs:ended"
 
 
 class StoreSurvey:
@@ -26,10 +27,10 @@ class StoreSurvey:
         self._store = store
 
     def find(self, where: Filter, order: Order, count: int | None) -> Iterator[Stored]:
-        indexes = {"trash" if state in ENDED else "timers" for state in where.states} or {"timers", "trash"}
+        indexes = {_ENDED if state in ENDED else _UNFINISHED for state in where.states} or {_UNFINISHED, _ENDED}
         request = {name: value for name, value in asdict(where).items() if value} | {"order": order}
         # A job that ends meanwhile moves from the first index to the second, so it is not missed.
-        found = (match for index in sorted(indexes) for match in self._walk("find", index, request))
+        found = (match for index in sorted(indexes, reverse=True) for match in self._walk("find", index, request))
         ids = (match[-1] for match in found) if count is None else _latest(found, count, request)
         while chunk := list(islice(ids, 100)):
             yield from map(Stored.load, self._store.run(_LUA["read"], ids=chunk))
@@ -38,16 +39,16 @@ class StoreSurvey:
         return Totals(**self._store.run(_LUA["totals"], due_by=due_by))
 
     def upcoming(self, count: int) -> list[Job]:
-        return [Job(**record) for record in self._store.run(_LUA["upcoming"], count=count)]
+        return [Job.load(record["id"], record) for record in self._store.run(_LUA["upcoming"], count=count)]
 
     def batches(self, count: int) -> list[BatchRecord]:
         return [BatchRecord(**record) for record in self._store.run(_LUA["batches"], count=count)]
 
     def backlog(self) -> Backlog:
         parked: Counter[str] = Counter()
-        for route, count in self._walk("parked", "places"):
+        for route, count in self._walk("parked", "lines"):
             parked[route] += count
-        return Backlog.of(parked, self._sizes("outbox:"), self._sizes("sent:"))
+        return Backlog(parked, self._sizes("unpublished:"), self._sizes("published:") + self._sizes("offered:"))
 
     def standing(self, job: Job) -> Standing | None:
         found = self._store.run(_LUA["standing"], id=job.id, lane=lane_of(job))
@@ -55,7 +56,7 @@ class StoreSurvey:
 
     def without_records(self) -> Iterator[str]:
         """The ids of jobs that an index holds and whose record is gone or unreadable."""
-        for index in ("timers", "trash"):
+        for index in (_UNFINISHED, _ENDED):
             yield from self._walk("damaged", index)
 
     def _walk(self, script: str, index: str, request: Mapping[str, object] | None = None) -> Iterator[Any]:

@@ -12,7 +12,6 @@ from typing import Any
 from ...batches.record import BatchRecord
 from ...jobs.plugins import plugins
 from ...jobs.record import Job, Stored
-from ...jobs.sqlite import inbox
 from ...jobs.sqlite.records import SCHEMA
 from ...storage.sql import Queries
 from ...storage.sqlite import Parameters, SqliteStore
@@ -27,32 +26,33 @@ class StoreSurvey:
         self._schemas = [SCHEMA, *(plugin.schema for plugin in plugins() if plugin.schema)]
 
     def find(self, where: Filter, order: Order, count: int | None) -> Iterator[Stored]:
-        inbox.catch_up(self._store)
         wanted = asdict(where) | {"states": json.dumps(where.states), "now": self._store.now(), "after": 0}
         query = _SQL.matching + (_SQL.after if count is None else getattr(_SQL, f"by_{order}"))
         while places := self._rows(query, wanted | {"count": count or 1_000}):
             for place in places:
-                for record, history, failure in self._rows(_SQL.read, place):
-                    yield Stored.load({"record": json.loads(record), "history": history, "failure": failure})
+                for job_id, record, history, failure in self._rows(_SQL.read, place):
+                    yield Stored.load(
+                        {"record": json.loads(record) | {"id": job_id}, "history": history, "failure": failure}
+                    )
             if count is not None:
                 return
             wanted["after"] = places[-1][0]
 
     def totals(self, due_by: int) -> Totals:
-        inbox.catch_up(self._store)
         [(kept, lapsed, ended, *overdue)] = self._rows(_SQL.totals, {"now": self._store.now(), "due_by": due_by})
         return Totals(kept - lapsed - ended, ended, *overdue)
 
     def upcoming(self, count: int) -> list[Job]:
-        return [Job(**json.loads(record)) for (record,) in self._rows(_SQL.upcoming, (count,))]
+        return [Job.load(job_id, json.loads(record)) for job_id, record in self._rows(_SQL.upcoming, (count,))]
 
     def batches(self, count: int) -> list[BatchRecord]:
         return [BatchRecord(**json.loads(record)) for (record,) in self._rows(_SQL.batches, (count,))]
 
     def backlog(self) -> Backlog:
-        inbox.catch_up(self._store)
-        queries = (_SQL.parked, _SQL.unpublished, _SQL.unstarted)
-        return Backlog.of(*(Counter(dict(self._rows(query))) for query in queries))
+        parked: Counter[str] = Counter()
+        for route, count in self._rows(_SQL.parked):
+            parked[route.partition("\n")[0]] += count
+        return Backlog(parked, *(Counter(dict(self._rows(query))) for query in (_SQL.unpublished, _SQL.unstarted)))
 
     def standing(self, job: Job) -> Standing | None:
         return next((Standing(*row) for row in self._rows(_SQL.standing, {"id": job.id, "lane": lane_of(job)})), None)

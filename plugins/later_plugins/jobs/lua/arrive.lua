@@ -1,18 +1,16 @@
--- A message has reached a worker: lets it through, parks it, or drops it as a copy.
--- Request: draft, ticketed (the message names its record), redelivered. Result: a verdict.
+-- A message that is limited, early or a new attempt has reached a worker: starts it, keeps it, or drops it as a copy.
+-- Request: draft, ticketed (the message names its record), redelivered, slot_is_free. Result: a verdict.
+-- The draft's `arrival` is the token of a start.
 local draft = request.draft
 local job = Job.get(draft.id)
+if draft.rooms then Gate.declare(draft.rooms, true) end
 
-local function verdict()
-  local action = job.state == 'queued' and 'run' or ENDED[job.state] and 'drop' or 'park'
-  return {action = action, state = job.state}
+if job and job.arrival == draft.arrival then  -- the first reply was lost
+  if ENDED[job.state] or (job.state == 'running' and job.token ~= draft.arrival) then return Job.turn_away(job) end
+  return Job.verdict(job)
 end
-
-Gate.declare(draft.rooms, true)
-if job and job.arrival == draft.arrival then return verdict() end  -- the first reply was lost
-
-if job and not request.ticketed and not (request.redelivered and job.digest == draft.digest) then
-  if not ENDED[job.state] then return {action = 'taken', state = job.state} end
+if job and not request.ticketed and not (request.redelivered and job.message_digest == draft.message_digest) then
+  if not ENDED[job.state] then return {action = 'id_in_use', state = job.state} end
   job = nil
 end
 
@@ -20,32 +18,16 @@ if not job then
   job = Job.create(draft)
 else
   local newer = draft.attempt > job.attempt
-  if not newer and (draft.attempt < job.attempt or job.state ~= 'queued') then
-    return {action = 'drop', state = draft.attempt < job.attempt and 'superseded' or job.state}
-  end
-  newer = newer or job.retrying
-  if not newer and job.shape == draft.shape and not draft.due then return verdict() end
-
-  local key = Job.key(job.id)
-  if ENDED[job.state] then
-    Job.reopen(job)
-  elseif newer and call('HEXISTS', key, 'first') == 0 then
-    local payload = call('HGET', key, 'payload')
-    call('HSET', key, 'first', cjson.encode({task = job.task, route = job.route, payload = payload}))
-  end
-  Gate.leave(job, job.state == 'running' and 'retrying' or nil)
-  call('ZREM', prefix .. 'sent:' .. job.route, job.id)
-  call('ZREM', prefix .. 'outbox:' .. Job.broker(job), job.id)
-  if newer then job.place, job.front, job.rerun = nil, nil, nil end
-  for _, name in ipairs({'attempt', 'task', 'route', 'needs', 'shape', 'due', 'redelivers', 'arrival', 'adopted'}) do
-    job[name] = draft[name]
-  end
-  if draft.deadline then job.deadline = math.min(job.deadline or NEVER, draft.deadline) end
-  if draft.payload ~= '' then call('HSET', key, 'payload', draft.payload) end
+  if not newer then Job.leave_broker(job) end
+  if not newer and (draft.attempt < job.attempt or job.state ~= 'queued') then return Job.turn_away(job) end
+  if ENDED[job.state] then Job.reopen(job) end
+  if job.needs then Gate.leave(job, job.state == 'running' and 'retrying' or nil) end
+  if job.state == 'running' then job.state = 'queued' end
+  Job.replace_message(job, draft, newer)
+  job.attempt, job.arrival = draft.attempt, draft.arrival
 end
+job.known_to_host, job.published = true, now
 
--- The worker holds the message, so an end here needs no notice.
-job.adopted = nil
-Job.proceed(job, true)
-job.adopted = true
-return verdict()
+if Job.keep_back(job) then return ENDED[job.state] and Job.turn_away(job) or Job.verdict(job) end
+if request.slot_is_free and (not job.needs or Gate.is_open(job)) then Job.start(job, draft.arrival) else Job.line_up(job) end
+return Job.verdict(job)

@@ -20,5 +20,4 @@ call('HSET', prefix .. 'workers', worker.id, cjson.encode(worker))
 call('ZADD', prefix .. 'presence', int(expires), worker.id)
 for _, route in ipairs(worker.routes) do
   call('ZADD', prefix .. 'route:' .. route, int(expires), worker.id)
-  Gate.welcome(route)
 end

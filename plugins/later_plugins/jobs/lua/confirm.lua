@@ -1,9 +1,12 @@
--- Records that claimed jobs have reached the broker, or has them tried again in a moment.
--- Request: ids, retry_in (if they have not).
-for _, id in ipairs(request.ids) do
-  if request.retry_in then
-    call('ZADD', prefix .. 'publishing', 'XX', int(now + request.retry_in), id)
-  else
-    call('ZREM', prefix .. 'publishing', id)
+-- Records what a broker did with published jobs. It `kept` some where it will say what became of them, so that no
+-- message can come unannounced. Those that it `refused` are left for workers to take from the store.
+-- Request: kept, refused (lists of {id, attempt}).
+for _, outcome in ipairs({'kept', 'refused'}) do
+  for _, named in ipairs(request[outcome]) do
+    local job = Job.get(named[1])
+    if job and job.attempt == named[2] and job.state == 'queued' and job.list == 'published' then
+      if outcome == 'refused' then Outbox.offer(job) else job.known_to_host, job.rerun = true, nil end
+      if outcome == 'kept' then Job.leave_broker(job) end
+    end
   end
 end

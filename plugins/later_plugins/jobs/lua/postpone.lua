@@ -1,15 +1,19 @@
 -- Puts a running job back, first in its lane, and pauses its rooms. With no room to pause it waits alone.
 -- Request: id, token, delay, rooms (names), most_times, most_wait. Result: a verdict; `run` if it has waited too much.
+local NO_WAIT, FIRST_BACKOFF, LONGEST_BACKOFF = 10, 250, 60000
 local job = Job.get(request.id)
 if not job or job.state ~= 'running' or job.token ~= request.token then
-  return {action = job and job.state == 'waiting' and 'park' or 'drop', state = job and job.state or ''}
+  return {action = 'drop', state = job and job.state or ''}
 end
 local postponed = job.postponed or {times = 0, since = now}
-if postponed.times >= request.most_times or now + request.delay - postponed.since > request.most_wait then
+local delay = request.delay
+if delay < NO_WAIT then delay = math.min(FIRST_BACKOFF * 2 ^ math.min(postponed.times, 20), LONGEST_BACKOFF) end
+if postponed.times >= request.most_times or now + delay - postponed.since > request.most_wait then
   return {action = 'run', state = job.state}
 end
 job.postponed, job.front = {times = postponed.times + 1, since = postponed.since}, true
-Gate.leave(job)
-if not Gate.pause(job, request.rooms, now + request.delay) then job.due = now + request.delay end
-Job.proceed(job, false, 'told to wait')
-return {action = 'park', state = job.state}
+if job.needs then Gate.leave(job) end
+if not (job.needs and Gate.pause(job, request.rooms, now + delay)) then job.due = now + delay end
+job.state = 'queued'  -- if it ends here, its host has seen no outcome
+Job.proceed(job, 'told to wait')
+return ENDED[job.state] and Job.turn_away(job) or Job.verdict(job)

@@ -1,5 +1,6 @@
 -- Reads whole records.
 -- Request: ids, or key; payloads (include them). Result: the records that exist.
+-- Full Redis: frees
 local found = {}
 for _, id in ipairs(request.ids or {call('HGET', prefix .. 'keys', request.key) or nil}) do
   local job = Job.get(id)

@@ -1,13 +1,26 @@
--- Starts an attempt, once however many copies of it there are. The same token starts it afresh.
--- Request: id, attempt, token, rooms, after (a success to record first: {id, attempt, token, value}). Result: a verdict.
-local after = request.after
-local last = after and Job.get(after[1])
-if last and Job.answers_to(last, after[2], after[3], 'succeeded') then
-  Job.finish(last, 'succeeded', type(after[4]) == 'string' and after[4] or nil, nil, true)
-end
-
-local job = Job.get(request.id)
+-- Starts the attempt that a message names, once however many copies of it there are.
+-- For the token that holds it already, it makes the start again: now, and in the rooms that its worker knows.
+-- Request: id, attempt, token, again (there is no message), placement (rooms, rooms_digest, needs). Result: a verdict.
+local job, placement = Job.get(request.id), request.placement
 if not job or job.attempt < request.attempt then return {action = 'unknown', state = ''} end
-if job.attempt > request.attempt then return {action = 'drop', state = 'superseded'} end
-if request.rooms then Gate.declare(request.rooms, true) end
-return Job.start(job, request.token)
+local same_rooms = not placement or placement.rooms_digest == job.rooms_digest
+
+if job.state == 'running' and job.token == request.token then
+  Job.unstart(job, same_rooms)
+elseif request.again then
+  return Job.turn_away(job)
+else
+  Job.leave_broker(job)
+  if job.attempt > request.attempt or job.state ~= 'queued' then return Job.turn_away(job) end
+  if job.list == 'published' and job.published and not job.held_by_host then Outbox.note_progress(job) end
+end
+if Job.end_if_barred(job) then return Job.turn_away(job) end
+
+if placement and placement.rooms then Gate.declare(placement.rooms, true) end
+if not same_rooms then job.needs, job.rooms_digest = placement.needs, placement.rooms_digest end
+if not job.needs or (same_rooms and Gate.allows or Gate.is_open)(job) then
+  Job.start(job, request.token)
+else
+  Job.line_up(job, same_rooms and 'sent back' or nil)
+end
+return Job.verdict(job)

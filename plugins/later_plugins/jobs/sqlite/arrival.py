@@ -1,60 +1,78 @@
-"""A message has reached a worker: let it through, park it, or drop it as a copy."""
+"""What becomes of a message that has reached a worker. The twins are ``lua/arrive.lua`` and ``lua/start.lua``."""
 
 from __future__ import annotations
 
-from ...core.messages import ENDED
-from ..record import NEVER, Draft, Job, Verdict
-from .records import to_json
+from collections.abc import Mapping
+from typing import Any
+
+from ...core.messages import ENDED, Ticket
+from ..record import Draft, Verdict
 from .states import Jobs
 
 
-def arrive(jobs: Jobs, draft: Draft, ticketed: bool, redelivered: bool) -> Verdict:
-    job = jobs.get(draft["id"])
-    jobs.gate.declare(draft.get("rooms"), by_worker=True)
-    if job and job.arrival == draft["arrival"]:  # the first reply was lost
-        return _verdict(job)
-
-    if job and not ticketed and not (redelivered and job.digest == draft.get("digest")):
+def arrive(jobs: Jobs, draft: Draft, ticketed: bool, redelivered: bool, slot_is_free: bool) -> Verdict:
+    job, token = jobs.get(draft["id"]), draft["arrival"]
+    if "rooms" in draft:
+        jobs.gate.declare(draft["rooms"], by_worker=True)
+    if job and job.arrival == token:  # the first reply was lost
+        moved_on = job.state in ENDED or (job.state == "running" and job.token != token)
+        return jobs.turn_away(job) if moved_on else jobs.verdict(job)
+    if job and not ticketed and not (redelivered and job.message_digest == draft.get("message_digest")):
         if job.state not in ENDED:
-            return Verdict("taken", job.state)
+            return Verdict("id_in_use", job.state)
         job = None
 
     if job is None:
         job = jobs.create(draft)
-    elif draft["attempt"] < job.attempt:
-        return Verdict("drop", "superseded")
-    elif draft["attempt"] > job.attempt or job.retrying:
-        _replace_message(jobs, job, draft, newer=True)
-    elif job.state != "queued":
-        return Verdict("drop", job.state)
-    elif job.shape == draft.get("shape") and "due" not in draft:
-        return _verdict(job)
     else:
-        _replace_message(jobs, job, draft, newer=False)
+        if not (newer := draft["attempt"] > job.attempt):
+            jobs.leave_broker(job)
+            if draft["attempt"] < job.attempt or job.state != "queued":
+                return jobs.turn_away(job)
+        if job.state in ENDED:
+            jobs.reopen(job)
+        if job.needs:
+            jobs.gate.leave(job, "retrying" if job.state == "running" else None)
+        if job.state == "running":
+            job.state = "queued"
+        jobs.replace_message(job, draft, newer)
+        job.attempt, job.arrival = draft["attempt"], token
+    job.known_to_host, job.published = True, jobs.now
 
-    job.adopted = False  # the worker holds the message, so an end here needs no notice
-    jobs.proceed(job, in_hand=True)
-    job.adopted = True
-    return _verdict(job)
+    if jobs.keep_back(job):
+        return jobs.turn_away(job) if job.state in ENDED else jobs.verdict(job)
+    if slot_is_free and (not job.needs or jobs.gate.is_open(job)):
+        jobs.start(job, token)
+    else:
+        jobs.line_up(job)
+    return jobs.verdict(job)
 
 
-def _verdict(job: Job) -> Verdict:
-    return Verdict("run" if job.state == "queued" else "drop" if job.state in ENDED else "park", job.state)
+def start(jobs: Jobs, ticket: Ticket, token: str, placement: Mapping[str, Any] | None, again: bool) -> Verdict:
+    job = jobs.get(ticket.id)
+    if job is None or job.attempt < ticket.attempt:
+        return Verdict("unknown", "")
+    same_rooms = placement is None or placement.get("rooms_digest") == job.rooms_digest
 
+    if job.state == "running" and job.token == token:
+        jobs.unstart(job, quietly=same_rooms)
+    elif again:
+        return jobs.turn_away(job)
+    else:
+        jobs.leave_broker(job)
+        if job.attempt > ticket.attempt or job.state != "queued":
+            return jobs.turn_away(job)
+        if job.list == "published" and job.published and not job.held_by_host:
+            jobs.outbox.note_progress(job)
+    if jobs.end_if_barred(job):
+        return jobs.turn_away(job)
 
-def _replace_message(jobs: Jobs, job: Job, draft: Draft, newer: bool) -> None:
-    row = jobs.rows[job.id]
-    if job.state in ENDED:
-        jobs.reopen(job)
-    elif newer and row.first is None:
-        row.first = to_json({"task": job.task, "route": job.route, "payload": row.payload})
-    jobs.gate.leave(job, "retrying" if job.state == "running" else None)
-    row.sent = row.outbox = None
-    if newer:
-        job.place, job.front, job.rerun = None, False, False
-    for name in ("attempt", "task", "route", "needs", "shape", "due", "arrival"):
-        setattr(job, name, draft.get(name))
-    job.redelivers = draft.get("redelivers", False)
-    if "deadline" in draft:
-        job.deadline = min(job.deadline or NEVER, draft["deadline"])
-    row.payload = draft["payload"] or row.payload
+    if placement and "rooms" in placement:
+        jobs.gate.declare(placement["rooms"], by_worker=True)
+    if not same_rooms:
+        jobs.place(job, placement or {})
+    if not job.needs or (jobs.gate.allows if same_rooms else jobs.gate.is_open)(job):
+        jobs.start(job, token)
+    else:
+        jobs.line_up(job, "sent back" if same_rooms else None)
+    return jobs.verdict(job)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Protocol
 
 from ..record import Job
@@ -13,26 +13,38 @@ class Gate(Protocol):
     def declare(self, rooms: Rooms | None, by_worker: bool, renew: bool = False) -> None:
         """Learn definitions. A sender's count only while no worker declares the room."""
 
-    def admit(self, job: Job, in_hand: bool) -> bool:
-        """Give the job a permit, or park it."""
+    def park(self, job: Job) -> None:
+        """Put the job in its lane."""
 
-    def start(self, job: Job) -> tuple[bool, str | None]:
-        """Charge the start, or park the job again. The text says why a job must fail instead."""
+    def next(self, route: str, unknown_tasks: Collection[str]) -> tuple[Job, int] | None:
+        """The next parked job of a route that its limits allow, and its lane's ticket."""
 
-    def undo(self, job: Job) -> None:
-        """Take back a start whose body has not begun."""
+    def due(self, route: str) -> int:
+        """When a route may next have such a job."""
+
+    def routes(self, start: str) -> list[str]:
+        """Those with parked jobs that begin with ``start``, in order."""
+
+    def allows(self, job: Job) -> bool:
+        """Whether its limits have the capacity."""
+
+    def is_open(self, job: Job) -> bool:
+        """Whether they have, and nobody waits for it."""
+
+    def start(self, job: Job) -> None:
+        """Charge the job's limits, and take it from its lane."""
+
+    def terms(self, job: Job) -> tuple[dict[str, bool], str | None]:
+        """The definitions that a running job was charged by, and why it must fail instead, if it must."""
+
+    def undo(self, job: Job, quietly: bool) -> None:
+        """Take back a start whose body has not begun. ``quietly``, if it is about to be made again."""
 
     def leave(self, job: Job, outcome: str | None = None) -> None:
         """Free whatever the job holds."""
 
-    def review(self, job: Job) -> None:
-        """Renew a permit that has stood for a lease, or take it back."""
-
     def pause(self, job: Job, rooms: Sequence[str], until: int) -> bool:
         """Pause the job's limits in those rooms; false if it has none."""
-
-    def welcome(self, route: str) -> None:
-        """Note that a queue has a worker."""
 
 
 class Owner:

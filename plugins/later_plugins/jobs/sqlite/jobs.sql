@@ -1,14 +1,14 @@
 -- name: load
-SELECT record, history, outbox, claimed, sent, failure, value, payload, first, rowid FROM later_jobs WHERE id = ?;
+SELECT record, history, rank, taken, failure, value, payload, first, rowid FROM later_jobs WHERE id = ?;
 
 -- name: insert
-INSERT INTO later_jobs (route, broker, timer, trash, record, history, outbox, claimed, sent, failure, value, payload, first, id)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+INSERT INTO later_jobs (route, timer, delete_at, list, record, history, rank, taken, failure, value, payload, first, id)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: update
 UPDATE later_jobs
-SET (route, broker, timer, trash, record, history, outbox, claimed, sent, failure, value, payload, first)
-  = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+SET (route, timer, delete_at, list, record, history, rank, taken, failure, value, payload, first)
+  = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 WHERE rowid = ?;
 
 -- name: delete
@@ -20,30 +20,31 @@ SELECT rowid, id FROM later_jobs WHERE rowid > ? ORDER BY rowid LIMIT 200;
 -- name: due
 SELECT id FROM later_jobs WHERE timer <= ? ORDER BY timer LIMIT ?;
 
--- name: unconfirmed
-SELECT id FROM later_jobs WHERE claimed <= ? ORDER BY claimed LIMIT ?;
-
 -- name: trash
-SELECT id FROM later_jobs WHERE trash <= ? ORDER BY trash LIMIT ?;
+SELECT id FROM later_jobs WHERE delete_at <= ? ORDER BY delete_at LIMIT ?;
 
 -- name: next_time
-SELECT min(time) FROM (
-    SELECT min(timer) AS time FROM later_jobs WHERE timer IS NOT NULL
-    UNION ALL
-    SELECT min(claimed) FROM later_jobs WHERE claimed IS NOT NULL
-);
+SELECT min(timer) FROM later_jobs WHERE timer IS NOT NULL;
 
--- name: outbox
-SELECT id FROM later_jobs WHERE broker = ? AND outbox IS NOT NULL ORDER BY outbox LIMIT ?;
+-- name: listed
+SELECT id, rank FROM later_jobs WHERE list = ? AND rank >= ? ORDER BY rank, id LIMIT ?;
 
--- name: offering
-SELECT 1 FROM later_jobs WHERE broker = ? AND outbox IS NOT NULL LIMIT 1;
+-- name: next_list
+-- The next list that has any job, so that visiting them all costs one seek each.
+SELECT list FROM later_jobs WHERE list > ? AND list < ? ORDER BY list LIMIT 1;
 
--- name: confirm
-UPDATE later_jobs SET claimed = ? WHERE id = ? AND claimed IS NOT NULL;
+-- name: taken
+SELECT id FROM later_jobs WHERE taken = ?;
 
--- name: overdue
-SELECT id FROM later_jobs WHERE route = ? AND sent <= ? ORDER BY sent LIMIT ?;
+-- name: note_progress
+REPLACE INTO later_progress VALUES (?, ?, ?, ?);
+
+-- name: progress
+SELECT published, moved FROM later_progress WHERE route = ? AND priority = ?;
+
+-- name: tidy_progress
+DELETE FROM later_progress
+WHERE NOT EXISTS (SELECT 1 FROM later_jobs WHERE list = 'published:' || later_progress.route);
 
 -- name: key_holder
 SELECT job FROM later_job_keys WHERE key = ?;
@@ -55,9 +56,7 @@ REPLACE INTO later_job_keys VALUES (?, ?);
 DELETE FROM later_job_keys WHERE key = ? AND job = ?;
 
 -- name: count_workers
--- A pump that runs alone stands in for the workers of every queue of its broker.
-SELECT (SELECT count(*) FROM later_workers WHERE route = ? AND expires > ?)
-     + (SELECT count(*) FROM later_workers WHERE route = ? AND expires > ?);
+SELECT count(*) FROM later_workers WHERE route = ? AND expires > ?;
 
 -- name: forget_workers
 DELETE FROM later_workers WHERE id = ? OR expires <= ?;

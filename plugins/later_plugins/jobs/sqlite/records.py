@@ -4,33 +4,21 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from dataclasses import MISSING, dataclass, fields
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from ...core.messages import ENDED
+from ...core.records import compact
 from ...core.settings import settings
 from ...storage.sql import Queries, Schema
 from ...storage.sqlite import Step
-from ..record import NEVER, Job
+from ..record import NEVER, Job, earliest
 
 SCHEMA = Schema("jobs", Path(__file__).parent / "migrations")
 SQL = Queries(Path(__file__).parent / "jobs.sql")
 to_json = json.JSONEncoder(allow_nan=False, separators=(",", ":"), check_circular=False).encode
 _from_json = json.JSONDecoder().raw_decode
 _NO_DETAIL = '""'
-
-
-@cache
-def _defaults(kind: type) -> dict[str, Any]:
-    return {f.name: f.default if f.default_factory is MISSING else f.default_factory() for f in fields(kind)}
-
-
-def compact(record: Any) -> dict[str, Any]:
-    """A dataclass's fields, less those at their default."""
-    defaults = _defaults(record.__class__)
-    return {name: value for name, value in vars(record).items() if value != defaults[name]}
+_LONGEST_HISTORY = 50
 
 
 @dataclass
@@ -38,9 +26,8 @@ class Row:
     """The columns beside a record; see the migration."""
 
     history: str = ""
-    outbox: int | None = None
-    claimed: int | None = None
-    sent: int | None = None
+    rank: int | None = None
+    taken: str | None = None
     failure: str | None = None
     value: str | None = None
     payload: str | None = None
@@ -48,17 +35,12 @@ class Row:
     rowid: int | None = None
 
 
-def sparse_job(fields: dict[str, Any]) -> Job:
-    """A job whose other fields fall back on the class's defaults, which halves the cost of reading and writing it."""
-    job = object.__new__(Job)
-    job.__dict__ = fields
-    return job
-
-
 def timer_of(job: Job) -> int:
-    if job.state == "running":
-        return job.expires or NEVER
-    return min((job.due if job.state == "scheduled" else job.expires) or NEVER, job.deadline or NEVER)
+    return job.lease_ends or earliest(job.due if job.state == "scheduled" else None, job.deadline)
+
+
+def list_of(job: Job) -> str | None:
+    return job.list and f"{job.list}:{job.broker if job.list == 'unpublished' else job.route}"
 
 
 class Records:
@@ -87,9 +69,9 @@ class Records:
         if job_id not in self._jobs:
             self._jobs[job_id] = None
             for record, *columns in self.step.execute(SQL.load, (job_id,)).fetchall():
-                self._jobs[job_id], self.rows[job_id] = sparse_job(_from_json(record)[0]), Row(*columns)
+                self._jobs[job_id], self.rows[job_id] = Job.load(job_id, _from_json(record)[0]), Row(*columns)
         job = self._jobs[job_id]
-        if job and job.state in ENDED and (job.expires or NEVER) <= self.now:
+        if job and (job.delete_at or NEVER) <= self.now:
             self.delete(job)
         return self._jobs[job_id]
 
@@ -111,21 +93,23 @@ class Records:
     def move(self, job: Job, state: str, detail: str | None = None) -> None:
         """Every change of state passes here, and adds a line to the history."""
         row = self.rows[job.id]
-        row.sent = row.outbox = job.expires = job.token = None
-        job.state, job.retrying, job.missed = state, False, False
+        job.state, job.lease = state, 0
+        job.list = row.taken = job.token = job.lease_ends = job.delete_at = None
+        if row.history.count("\n") >= _LONGEST_HISTORY:  # a full history keeps its first line and its latest
+            first, _, rest = row.history.split("\n", 2)
+            row.history = f"{first}\n{rest}"
         row.history += f'[{self.now},"{state}",{job.attempt},{to_json(detail) if detail else _NO_DETAIL}]\n'
         self.save(job)
 
     def flush(self) -> None:
         for job in self.changed.values():
-            ended = job.state in ENDED
-            timer = NEVER if ended else timer_of(job)
+            timer = NEVER if job.delete_at else timer_of(job)
             self.wake_at(timer)
-            row = self.rows[job.id]
+            row, record = self.rows[job.id], compact(job)
+            del record["id"]
             columns = (
-                *(job.route, job.route if job.pulled else job.broker),
-                *(None if timer == NEVER else timer, job.expires if ended else None, to_json(compact(job))),
-                *(row.history, row.outbox, row.claimed, row.sent, row.failure, row.value, row.payload, row.first),
+                *(job.route, None if timer == NEVER else timer, job.delete_at, list_of(job), to_json(record)),
+                *(row.history, job.list and row.rank, row.taken, row.failure, row.value, row.payload, row.first),
             )
             if row.rowid is None:
                 row.rowid = self.step.execute(SQL.insert, (*columns, job.id)).lastrowid

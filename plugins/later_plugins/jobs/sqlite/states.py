@@ -1,38 +1,32 @@
-"""The job's states: scheduled -> waiting -> queued -> running -> succeeded | failed | cancelled | expired."""
+"""The job's states: scheduled -> waiting or queued -> running -> succeeded | failed | cancelled | expired."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...core.durations import DAY, HOUR
 from ...core.messages import ENDED
 from ...storage.sqlite import Step
 from ..plugins import plugins
-from ..record import HERE, NEVER, Draft, Job, Verdict, earliest
+from ..record import HERE, NEVER, Completion, Draft, Job, Verdict, earliest
 from .hooks import Gate, Owner
 from .outbox import Outbox
-from .records import SQL, Records, Row, sparse_job, timer_of, to_json
+from .records import SQL, Records, Row, timer_of, to_json
 
 T = TypeVar("T")
 
-_BRIEF = HOUR
-_ASTRAY = 30 * DAY
-MOST_LOSSES = 5
+_SHORT_RETENTION = HOUR
+_LONGEST_IN_BROKER = 30 * DAY
+_MOST_LOSSES = 5
+_OF_A_MESSAGE = ("task", "route", "needs", "rooms_digest")
 _NOBODY = Owner()
 _HERE = str(HERE)
 
 
 def failure_json(kind: str, message: str) -> str:
     return to_json({"type": kind, "message": message})
-
-
-def answers_to(job: Job, attempt: int, token: str, state: str) -> bool:
-    """Whether a worker's word on an attempt counts. A host can also end a job that it never started."""
-    if job.state == "running":
-        return job.token == token
-    return job.state == "queued" and job.attempt == attempt and state in ENDED
 
 
 class Jobs(Records):
@@ -68,44 +62,53 @@ class Jobs(Records):
     def owner_of(self, job: Job) -> Owner:
         return self.owners.get(job.owner["kind"], _NOBODY) if job.owner else _NOBODY
 
-    def enqueue(self, job: Job, detail: str | None = None, in_hand: bool = False) -> None:
-        self.move(job, "queued", detail)
-        if job.permit:
-            job.expires = self.now + self.lease
-        if not in_hand:
-            self.outbox.add(job)
-        elif job.route != _HERE:
-            self.outbox.watch(job)
-
     def finish(
         self, job: Job, state: str, value: str | None = None, failure: str | None = None, seen: bool = False
     ) -> None:
         """End a job, and tell its owner in the same step. ``seen`` means that the host knows already."""
-        row = self.rows[job.id]
-        published = job.state == "queued" and row.sent is not None
-        held = job.state != "running" and not published
+        row, ran = self.rows[job.id], job.state == "running"
         if job.needs:
-            self.gate.leave(job, state if job.state == "running" else None)
+            self.gate.leave(job, state if ran else None)
         self.move(job, state)
         if job.route == _HERE:
             self.delete(job)
             return
-
-        keep = self.retention
-        if state == "succeeded" and job.brief and job.copies is None:
-            keep = min(keep, _BRIEF)
-        elif state == "failed" and job.pulled:  # no host keeps a list of these
-            keep = self.dead_retention
-        job.astray = published and not seen  # its message is still on the way, and only this record can stop it
-        job.expires = self.now + (max(keep, _ASTRAY) if job.astray else keep)
+        job.place, job.front, job.set_aside, job.held_by_host, job.published = None, False, False, False, 0
         row.value, row.failure = value, failure
-        if held and job.adopted and not seen and not job.pulled:
-            job.notice = True
-            self.outbox.add(job)
+        if not (seen or ran or job.is_local) and (job.known_to_host or job.in_broker):
+            job.unannounced = True
+            if job.known_to_host:
+                self.outbox.offer(job)
         self.owner_of(job).ended(job, value, failure)
-        if state == "succeeded" and not failure:
-            row.payload = row.first = None
+        self._retain(job)
         self.step.ring(f"job:{job.id}")
+
+    def _retain(self, job: Job) -> None:
+        """Set when an ended record goes, and drop the arguments once nothing can need them."""
+        keep = self.dead_retention if job.state == "failed" else self.retention
+        if job.state == "succeeded" and job.short_retention:
+            keep = min(keep, _SHORT_RETENTION)
+        if job.in_broker or job.unannounced:  # only this record can stop a message that is still on the way
+            keep = max(keep, _LONGEST_IN_BROKER)
+        job.delete_at = self.now + keep
+        if not (job.state in ("failed", "expired") or job.list):
+            row = self.rows[job.id]
+            row.payload = row.first = job.needs = job.rooms_digest = None
+        self.save(job)
+
+    def announce(self, job: Job) -> bool:
+        """Note that the host knows of a job's end, or is about to. Returns whether it did not."""
+        unannounced, job.unannounced, job.list = job.unannounced, False, None
+        self._retain(job)
+        return unannounced
+
+    def turn_away(self, job: Job) -> Verdict:
+        """The verdict on a message that must not run."""
+        return Verdict("drop", job.state, job.state in ENDED and self.announce(job))
+
+    def leave_broker(self, job: Job) -> None:
+        job.in_broker = max(job.in_broker - 1, 0)
+        self.save(job)
 
     def cancel(self, job: Job) -> bool:
         if job.state != "running" and job.state not in ENDED:
@@ -118,17 +121,31 @@ class Jobs(Records):
         self.finish(job, "expired", failure=failure_json("Expired", "the job did not start before its deadline"))
         return True
 
-    def proceed(self, job: Job, in_hand: bool = False, detail: str | None = None) -> None:
-        """Take a job as far as it can go now. One that is ``in_hand`` has reached a worker."""
+    def end_if_barred(self, job: Job) -> bool:
+        """End a job that may no longer start, and return whether it did."""
+        return (not self.owner_of(job).allows(job) and self.cancel(job)) or self.expire_if_late(job)
+
+    def keep_back(self, job: Job, detail: str | None = None) -> bool:
+        """Keep back a job that is barred or not yet due, and return whether it did."""
         if job.state and not self.owner_of(job).allows(job):
             self.finish(job, "cancelled")
         elif job.due and job.due > self.now:
             self.move(job, "scheduled", detail)
-        elif not self.expire_if_late(job):
-            if not job.needs or self.gate.admit(job, in_hand):
-                self.enqueue(job, detail, in_hand)
-            else:
-                self.move(job, "waiting", detail)
+        else:
+            return self.expire_if_late(job)
+        return True
+
+    def line_up(self, job: Job, detail: str | None = None) -> None:
+        """Put a job where workers will come to it."""
+        self.move(job, "waiting" if job.needs else "queued", detail)
+        if job.needs:
+            self.gate.park(job)
+        else:
+            self.outbox.add(job)
+
+    def proceed(self, job: Job, detail: str | None = None) -> None:
+        if not self.keep_back(job, detail):
+            self.line_up(job, detail)
 
     def create(self, draft: Draft) -> Job:
         """Make a record from a draft, in place of an ended one with the same id."""
@@ -137,9 +154,9 @@ class Jobs(Records):
         fields = dict(draft)
         payload, rooms = fields.pop("payload", None), fields.pop("rooms", None)
         delay, lifetime = fields.pop("delay", None), fields.pop("lifetime", None)
-        job = sparse_job(fields)
+        job = Job.load(draft["id"], fields)
         job.created, job.order = self.now, self.next_number()
-        job.needs = job.needs and [dict(need) for need in job.needs]  # the gate writes in them
+        self.place(job, fields)
         if job.due is None and delay is not None:
             job.due = self.now + delay
         if lifetime is not None:
@@ -161,46 +178,110 @@ class Jobs(Records):
             job.owner = None
         row = self.rows[job.id]
         row.value = row.failure = job.deadline = job.postponed = None
-        job.notice, job.astray, job.losses = False, False, 0
+        job.unannounced, job.losses = False, 0
+
+    def replace_message(self, job: Job, draft: Mapping[str, Any], newer: bool) -> None:
+        """Give a job another message: ``draft`` has the fields that change. The first is kept for a rerun."""
+        row = self.rows[job.id]
+        if draft.get("payload"):
+            if newer and row.first is None:
+                row.first = to_json({"task": job.task, "route": job.route, "payload": row.payload})
+            row.payload = draft["payload"]
+        if newer:
+            job.place, job.front, job.rerun, job.losses = None, False, False, 0
+        if "task" in draft:
+            job.task, job.route, job.redelivers = draft["task"], draft["route"], draft.get("redelivers", False)
+            self.place(job, draft)
+        job.due = draft.get("due", self.now + draft["delay"] if "delay" in draft else None)
+        job.list, job.held_by_host = None, False
+        if "deadline" in draft:
+            job.deadline = earliest(job.deadline, draft["deadline"])
+
+    @staticmethod
+    def place(job: Job, fields: Mapping[str, Any]) -> None:
+        job.rooms_digest = fields.get("rooms_digest")
+        job.needs = [dict(need) for need in fields.get("needs") or ()] or None  # the gate writes in them
 
     def redraft(self, job: Job) -> Draft:
         """What it takes to run an ended job again from its first message, even after its record has gone."""
         row = self.rows[job.id]
-        latest = {"task": job.task, "route": job.route, "payload": row.payload, "needs": job.needs, "shape": job.shape}
-        kept = ("id", "priority", "redelivers", "tags", "key", "owner", "brief", "keeps_result")
+        latest = {"payload": row.payload} | {name: getattr(job, name) for name in _OF_A_MESSAGE}
+        kept = ("id", "priority", "redelivers", "tags", "key", "owner", "short_retention", "keeps_result")
         draft: Draft = json.loads(row.first) if row.first else latest
         return draft | {name: getattr(job, name) for name in kept} | {"attempt": job.attempt + 1, "rerun": True}
 
     def rerun(self, draft: Draft) -> None:
-        history = self.rows[draft["id"]].history if self.get(draft["id"]) else ""
+        old = self.get(draft["id"])
+        history = self.rows[old.id].history if old else ""
         newest = self.step.value(SQL.key_holder, (draft.get("key"),))
         job = self.create(draft)
-        self.rows[job.id].history = history
+        self.rows[job.id].history, job.in_broker = history, old.in_broker if old else 0
         if newest == job.id:
             self.step.execute(SQL.take_key, (job.key, job.id))
         self.proceed(job, detail="rerun")
 
-    def start(self, job: Job, token: str) -> Verdict:
-        """Commit the start of an attempt."""
-        if job.state == "running" and job.token == token:
-            self.gate.undo(job)
-        elif job.state != "queued" or job.retrying:
-            if job.astray:
-                job.astray, job.expires = False, self.now + self.retention
-                self.save(job)
-            return Verdict("drop", job.state)
-        elif self.expire_if_late(job) or (not self.owner_of(job).allows(job) and self.cancel(job)):
-            return self.start(job, token)
-        job.adopted, job.rerun = True, False
-        passed, refusal = self.gate.start(job) if job.needs else (True, None)
-        if not passed:
-            self.move(job, "waiting", "sent back")
-            return Verdict("park", job.state)
+    def verdict(self, job: Job) -> Verdict:
         if job.state != "running":
-            self.move(job, "running")
-        job.token, job.lease, job.expires = token, self.lease, self.now + self.lease
-        self.save(job)
-        return Verdict("run", job.state, refusal, job.owner, job.keeps_result, job.needs)
+            return Verdict("park", job.state)
+        rules, refusal = self.gate.terms(job) if job.needs else ({}, None)
+        return Verdict(
+            "run", job.state, False, refusal, job.owner, job.keeps_result, job.needs, job.rooms_digest, rules
+        )
+
+    def start(self, job: Job, token: str) -> None:
+        """Start an attempt whose limits allow it, and charge them."""
+        if job.needs:
+            self.gate.start(job)
+        self.move(job, "running")
+        job.known_to_host, job.rerun, job.held_by_host, job.lost_token = True, False, False, None
+        job.token, job.lease, job.lease_ends = token, self.lease, self.now + self.lease
+
+    def unstart(self, job: Job, quietly: bool = False) -> None:
+        """Take back a start whose body has not begun. ``quietly``, if it is about to be made again."""
+        if job.needs:
+            self.gate.undo(job, quietly)
+        row = self.rows[job.id]
+        job.state, row.history = "queued", row.history[: row.history.rfind("\n", 0, -1) + 1]
+
+    def complete(self, completion: Completion) -> bool:
+        """Record how an attempt ended, unless the job has moved on. Returns whether it counted."""
+        job, state = self.get(completion.id), completion.state
+        if job is None:
+            return False
+        if job.state == "running":
+            if job.token != completion.token:
+                return False
+            if completion.unstarted:
+                self.unstart(job)
+        elif state == "succeeded" and job.lost_token == completion.token and job.state != "cancelled":
+            job.lost_token = None  # its worker was alive after all
+            if job.state in ENDED:
+                self.reopen(job)
+        elif not (state in ENDED and (job.state, job.attempt) == ("queued", completion.attempt) and not job.lost_token):
+            return False  # but a host can end a job that it never started
+        if state in ENDED:
+            self.finish(job, state, completion.value, completion.failure, seen=True)
+        else:
+            self._put_back(job, completion)
+        return True
+
+    def _put_back(self, job: Job, completion: Completion) -> None:
+        state = completion.state
+        if state == "lost" or (state == "returned" and completion.failure):
+            self._lose(job, completion.failure, completion.detail)
+            return
+        if job.needs:
+            self.gate.leave(job, state if state == "retrying" else None)
+        job.set_aside = job.set_aside or state == "unknown_task"
+        if state == "retrying":
+            job.attempt, job.retried, job.published = job.attempt + 1, job.retried + 1, 0
+            self.replace_message(job, completion.next or {}, newer=True)
+        if state != "retrying" or completion.next is not None:
+            self.proceed(job, completion.detail)
+            return
+        job.needs, job.rooms_digest, job.held_by_host = None, None, True  # it meets its rooms when it arrives again
+        self.move(job, "queued", completion.detail)
+        self.outbox.watch(job)
 
     def tick(self, budget: int) -> int:
         """Do a bounded share of whatever is due, and return when there is more."""
@@ -217,14 +298,7 @@ class Jobs(Records):
             if job.state == "running":
                 self._lapse(job)
             elif not self.expire_if_late(job):
-                (self.proceed if job.state == "scheduled" else self.gate.review)(job)
-
-        for job in self.all(SQL.unconfirmed, self.now, budget):
-            self.rows[job.id].claimed = None
-            self.save(job)
-            if self.outbox.wants(job):
-                job.copies = job.copies or 0
-                self.outbox.add(job)
+                self.proceed(job)
 
         trash = self.step.column(SQL.trash, (self.now, budget))
         for job_id in trash:
@@ -232,24 +306,27 @@ class Jobs(Records):
 
         times = [self.now if len(trash) == budget else NEVER, *(ticker(budget) for ticker in self.tickers)]
         self.flush()
+        self.step.execute(SQL.tidy_progress)
         return int(min(*times, self.step.value(SQL.next_time) or NEVER))
 
     def _lapse(self, job: Job) -> None:
         # After an outage, or a freeze of every worker, the living get half a lease to show themselves.
         grace = (self.step.get("resumed") or 0) + job.lease // 2
         if self.now < grace:
-            job.expires = grace
+            job.lease_ends = grace
             self.save(job)
         else:
-            self.lose(job)
+            job.lost_token = job.token
+            self._lose(job)
 
-    def lose(self, job: Job) -> None:
-        """Its worker is gone."""
-        job.losses += 1
-        if job.redelivers and job.losses < MOST_LOSSES:
-            self.gate.leave(job)
-            job.copies = job.copies or 0
-            self.proceed(job, detail="its worker was lost")
+    def _lose(self, job: Job, failure: str | None = None, detail: str | None = None) -> None:
+        """Its worker is gone, or its process died of ``failure``."""
+        job.losses, job.short_retention = job.losses + 1, False  # its broker may deliver it again, much later
+        if (job.redelivers or failure) and job.losses < _MOST_LOSSES:
+            if job.needs:
+                self.gate.leave(job)
+            self.proceed(job, detail or "its worker was lost")
         else:
             times = f", {job.losses} times" if job.losses > 1 else ""
-            self.finish(job, "failed", failure=failure_json("Lost", f"its worker died or stalled while it ran{times}"))
+            lost = failure_json("Lost", f"its worker died or stalled while it ran{times}")
+            self.finish(job, "failed", failure=failure or lost)

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from ...core.messages import ENDED, Outgoing, Ticket
+from ...core.messages import ENDED, Ticket
 from ...storage.sqlite import SqliteStore
 from ..plugins import plugins
-from ..record import Draft, Job, Stored, Success, Verdict, Worker, outgoing_of
-from ..store import Reply, Rooms
-from . import inbox
-from .arrival import arrive
+from ..record import NEVER, Completion, Draft, Job, Stored, TakeRequest, Takings, Verdict, Worker, outgoing_of
+from ..store import NEAREST, Reply, Rooms
+from . import arrival, taking
 from .records import SCHEMA, SQL
-from .states import MOST_LOSSES, Jobs, answers_to
+from .states import Jobs
 
 T = TypeVar("T")
+
+_NO_WAIT = 10
+_FIRST_BACKOFF = 250
+_LONGEST_BACKOFF = 60_000
 
 
 class SqliteSteps:
@@ -31,7 +34,6 @@ class SqliteSteps:
     @contextmanager
     def _step(self, claim: str | None = None, pump: bool = False) -> Iterator[Jobs]:
         with self._store.step(*self._schemas) as step:
-            inbox.file(step)
             jobs = Jobs(step, claim, pump)
             yield jobs
             jobs.commit()
@@ -42,11 +44,8 @@ class SqliteSteps:
 
 class SqliteJobs(SqliteSteps):
     def submit(self, draft: Draft, *, keep: bool = False, claim: str | None = None) -> Reply[dict[str, Any]]:
-        if inbox.takes(draft):
-            inbox.append(self._store, draft)
-            return Reply({"id": draft["id"], "workers": 0}, [])
         with self._step(claim) as jobs:
-            job = jobs.get(draft["id"])
+            job, jobs.outbox.drafted = jobs.get(draft["id"]), True
             if job is None:
                 key = draft.get("key")
                 job = next(iter(jobs.all(SQL.key_holder, key)), None) if key else None
@@ -63,7 +62,10 @@ class SqliteJobs(SqliteSteps):
     ) -> Reply[bool]:
         with self._step(claim) as jobs:
             job = jobs.get(job_id)
-            if job and job.state != "running" and job.state not in ENDED:
+            if job and job.state in ENDED:
+                if seen and job.unannounced:
+                    jobs.announce(job)
+            elif job and job.state != "running":
                 jobs.finish(job, state, failure=failure, seen=seen)
             return self._reply(jobs, job is not None and job.state == state)
 
@@ -97,52 +99,26 @@ class SqliteJobs(SqliteSteps):
             rows = step.execute(SQL.workers, (step.now,)).fetchall()
         return [Worker(worker_id, name, json.loads(routes), expires) for worker_id, name, routes, expires in rows]
 
-    def arrive(self, draft: Draft, *, ticketed: bool, redelivered: bool) -> Verdict:
+    def arrive(self, draft: Draft, *, ticketed: bool, redelivered: bool, slot_is_free: bool) -> Verdict:
         with self._step() as jobs:
-            return arrive(jobs, draft, ticketed, redelivered)
+            return arrival.arrive(jobs, draft, ticketed, redelivered, slot_is_free)
 
-    def start(self, ticket: Ticket, token: str, rooms: Rooms | None, after: Success | None = None) -> Verdict:
+    def start(
+        self, ticket: Ticket, token: str, placement: Mapping[str, Any] | None = None, *, again: bool = False
+    ) -> Verdict:
         with self._step() as jobs:
-            if after and (last := jobs.get(after.id)) and answers_to(last, after.attempt, after.token, "succeeded"):
-                jobs.finish(last, "succeeded", after.value, seen=True)
-            job = jobs.get(ticket.id)
-            if job is None or job.attempt < ticket.attempt:
-                return Verdict("unknown", "")
-            if job.attempt > ticket.attempt:
-                return Verdict("drop", "superseded")
-            if rooms:
-                jobs.gate.declare(rooms, by_worker=True)
-            return jobs.start(job, token)
+            return arrival.start(jobs, ticket, token, placement, again)
 
-    def finish(
-        self,
-        ticket: Ticket,
-        token: str,
-        state: str,
-        *,
-        value: str | None = None,
-        failure: str | None = None,
-        detail: str | None = None,
-        resend_in: int | None = None,
-        claim: str | None = None,
-    ) -> Reply[bool]:
+    def take(self, request: TakeRequest, completions: Sequence[Completion] = ()) -> Takings:
+        with self._step() as jobs:
+            takings = Takings([completion.id for completion in completions if not jobs.complete(completion)], [])
+            if request.count:
+                taking.Taking(jobs, self._id, request, takings).run()
+            return takings
+
+    def finish(self, completion: Completion, *, claim: str | None = None) -> Reply[bool]:
         with self._step(claim) as jobs:
-            job = jobs.get(ticket.id)
-            if job is None or not answers_to(job, ticket.attempt, token, state):
-                return self._reply(jobs, False)
-            if state == "returned" and failure:  # it killed its process, and the host would try for ever
-                job.losses += 1
-                state = "failed" if job.losses >= MOST_LOSSES else state
-            if state in ENDED:
-                jobs.finish(job, state, value, failure, seen=True)
-            else:
-                retrying = state == "retrying"
-                jobs.gate.leave(job, "retrying" if retrying else None)
-                job.attempt += retrying
-                jobs.enqueue(job, detail, in_hand=True)
-                job.retrying, job.resend = retrying, resend_in is not None
-                jobs.rows[job.id].sent = jobs.now + (resend_in or 0)
-            return self._reply(jobs, True)
+            return self._reply(jobs, jobs.complete(completion))
 
     def postpone(
         self, job_id: str, token: str, delay: int, rooms: Sequence[str], *, most_times: int, most_wait: int
@@ -150,27 +126,37 @@ class SqliteJobs(SqliteSteps):
         with self._step() as jobs:
             job = jobs.get(job_id)
             if job is None or job.state != "running" or job.token != token:
-                return Verdict("park" if job and job.state == "waiting" else "drop", job.state if job else "")
+                return Verdict("drop", job.state if job else "")
             postponed = job.postponed or {"times": 0, "since": jobs.now}
+            if delay < _NO_WAIT:
+                delay = min(_FIRST_BACKOFF << min(postponed["times"], 20), _LONGEST_BACKOFF)
             if postponed["times"] >= most_times or jobs.now + delay - postponed["since"] > most_wait:
                 return Verdict("run", job.state)
             job.postponed, job.front = postponed | {"times": postponed["times"] + 1}, True
-            jobs.gate.leave(job)
-            if not jobs.gate.pause(job, rooms, jobs.now + delay):
+            if job.needs:
+                jobs.gate.leave(job)
+            if not (job.needs and jobs.gate.pause(job, rooms, jobs.now + delay)):
                 job.due = jobs.now + delay
-            jobs.proceed(job, detail="told to wait")
-            return Verdict("park", job.state)
+            job.state = "queued"  # if it ends here, its host has seen no outcome
+            jobs.proceed(job, "told to wait")
+            return jobs.turn_away(job) if job.state in ENDED else jobs.verdict(job)
 
     def renew(self, held: Sequence[tuple[str, str]]) -> None:
         with self._step() as jobs:
             for job_id, token in held:
                 job = jobs.get(job_id)
                 if job and job.state == "running" and job.token == token:
-                    job.lease, job.expires = jobs.lease, jobs.now + jobs.lease
+                    job.lease, job.lease_ends = jobs.lease, jobs.now + jobs.lease
                     jobs.save(job)
-                elif job and jobs.rows[job_id].sent is not None:
-                    jobs.rows[job_id].sent, job.missed = jobs.now, False
-                    jobs.save(job)
+
+    def held(self, token: str) -> str | None:
+        with self._step() as jobs:
+            return next((job.id for job in jobs.all(SQL.taken, token)), None)
+
+    def abandoned(self, broker: str) -> bool:
+        with self._step() as jobs:
+            running = (job for job in jobs.all(SQL.due, NEVER, NEAREST) if job.state == "running")
+            return any(job.broker == broker and (job.lease_ends or 0) - jobs.now <= job.lease / 2 for job in running)
 
     def beat(self, worker: Worker, rooms: Rooms, *, leaving: bool = False) -> None:
         with self._step() as jobs:
@@ -179,43 +165,32 @@ class SqliteJobs(SqliteSteps):
                 jobs.gate.declare(rooms, by_worker=True, renew=True)
                 for route in worker.routes:
                     jobs.step.execute(SQL.add_worker, (route, worker.id, worker.name, jobs.now + jobs.lease))
-                    jobs.gate.welcome(route)
 
     def tick(self, broker: str, *, budget: int, sleep: int) -> Reply[int]:
         with self._step(broker, pump=True) as jobs:
             next_time = jobs.tick(budget)
-            taken = jobs.all(SQL.outbox, broker, budget)
-            for job in taken:
-                jobs.rows[job.id].outbox = None
+            listed = jobs.outbox.listed(f"unpublished:{broker}", count=budget + 1)
+            for number, (job, _) in enumerate(listed):
+                if number == budget or not jobs.outbox.has_room():
+                    return self._reply(jobs, 0)
                 jobs.outbox.claim(job)
-            return self._reply(jobs, 0 if len(taken) == budget else max(next_time - jobs.now, 0))
+            return self._reply(jobs, max(next_time - jobs.now, 0))
 
-    def confirm(self, ids: Sequence[str], *, retry_in: int | None = None) -> None:
-        with self._store.step(SCHEMA) as step:
-            again = None if retry_in is None else step.now + retry_in
-            step.executemany(SQL.confirm, [(again, job_id) for job_id in ids])
-
-    def overdue(self, route: str, *, budget: int) -> list[Outgoing]:
+    def confirm(self, *, kept: Sequence[Ticket] = (), refused: Sequence[Ticket] = ()) -> None:
         with self._step() as jobs:
-            found = jobs.all(SQL.overdue, route, jobs.now - jobs.lease, budget)
-            for job in found:
-                jobs.rows[job.id].sent = jobs.now
-                jobs.save(job)
-            confirmed = [job for job in found if jobs.rows[job.id].claimed is None]
-            return [outgoing_of(self._id, jobs.outbox.describe(job, "")) for job in confirmed]
-
-    def missing(self, tickets: Sequence[Ticket]) -> None:
-        with self._step() as jobs:
-            for ticket in tickets:
+            for ticket, is_kept in [*((one, True) for one in kept), *((one, False) for one in refused)]:
                 job = jobs.get(ticket.id)
-                if job is None or jobs.rows[job.id].sent is None or job.attempt != ticket.attempt:
+                if job is None or (job.attempt, job.state, job.list) != (ticket.attempt, "queued", "published"):
                     continue
-                if job.missed:
-                    job.missed, job.retrying, job.copies = False, False, (job.copies or 0) + 1
-                    jobs.outbox.add(job)
+                if is_kept:
+                    job.known_to_host, job.rerun = True, False
+                    jobs.leave_broker(job)
                 else:
-                    job.missed, jobs.rows[job.id].sent = True, jobs.now - jobs.lease // 2
-                    jobs.save(job)
+                    jobs.outbox.offer(job)
+
+    def unserved(self, broker: str) -> list[str]:
+        with self._step() as jobs:
+            return taking.unserved(jobs, broker)
 
 
 def _stored(jobs: Jobs, job: Job, payloads: bool) -> Stored:

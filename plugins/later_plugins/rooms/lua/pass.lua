@@ -6,5 +6,5 @@ if limit.waiting > 0 then return nil end
 for _, rule in ipairs(Limit.rules(limit)) do
   if rule.concurrency or rule.failures then return nil end
 end
-if Limit.ready(limit, {}, limit.held + request.cost, 0) > now then return nil end
+if Limit.ready(limit, {}, request.cost, 0) > now then return nil end
 return {started = now, charge = Limit.charge(limit, request.cost)}

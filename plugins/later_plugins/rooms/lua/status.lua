@@ -1,5 +1,6 @@
 -- Reads a limit, or the totals of a keyed room. Spends nothing.
 -- Request: room, limit (optional), rooms (the caller's definition, used if no worker declares one).
+-- Full Redis: frees
 local room = Room.get(request.room)
 local declared = room.rules
 if not next(declared) then
@@ -16,13 +17,13 @@ if not request.limit then return found end
 local limit = Limit.get(request.limit)
 local rules = Limit.open(limit)
 found.running, found.paused, found.windows = limit.running, Limit.paused_until(limit), {}
-found.held, found.backlog = limit.held, limit.backlog
+found.backlog = limit.backlog
 for _, rule in ipairs(rules) do
   if rule.failures then found.paused = math.max(found.paused, limit.open or 0) end
-  if rule.concurrency then found.slots = math.min(found.slots or NEVER, rule.concurrency - limit.running - limit.permits) end
+  if rule.concurrency then found.slots = math.min(found.slots or NEVER, rule.concurrency - limit.running) end
   if rule.times then
     -- When the part of the backlog that does not make whole windows could go.
-    local rest = (limit.backlog + limit.held - 1) % rule.capacity + 1
+    local rest = (limit.backlog - 1) % rule.capacity + 1
     table.insert(found.windows, {
       times = rule.times, period = rule.period, capacity = rule.capacity, rest = rest,
       used = Windows[rule.window].used(limit, rule), ready = Limit.room_for(limit, rule, rest),

@@ -1,4 +1,4 @@
-"""What one limit allows:  cost started in the window + cost of permits outstanding <= times."""
+"""What one limit allows:  the cost started in a window is at most ``times``."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class OpenLimit:
         return max(self._limit.paused, self._records.room_of(self._limit).paused)
 
     def room_for(self, rule: Rule, amount: int) -> int:
-        """When a window will have room. ``NEVER`` means that only an event can tell, such as a permit's start."""
+        """When a window will have room. ``NEVER``, if that is more than it holds."""
         window = self.window(rule)
         used = window.used()
         excess = used + amount - rule.capacity
@@ -76,13 +76,14 @@ class OpenLimit:
         self._log.refund(started, amount)
         for window in self._windows.values():
             window.refund(amount, started, number)
-        self._records.poke(self._limit)
+        self._records.save(self._limit)
 
     def settle(self, need: Mapping[str, Any], started: int, amount: int) -> None:
         if amount > need["cost"]:
             self.charge(amount - need["cost"])
         else:
             self.refund(need["cost"] - amount, started, need["charge"])
+            self._records.poke(self._limit)
 
 
 def judge(records: Records, limit: Limit, job: Job, outcome: str | None) -> None:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ...jobs.record import HERE, NEVER, Job
+from ...jobs.record import NEVER, Job
 from .limits import OpenLimit
 from .records import SQL, Limit, Records
 
-_RELEASED_PER_WORKER = 16
+_FREE = "|"
+"""In place of a limit: the line of those who wait only for a worker."""
+_FIRST_GRACE = 100
 _CLAIM_PER_MOVE = 30_000
 _MOVES_BEFORE_CLAIM = 3
+_MOST_MOVES = 200
 
 Need = dict[str, Any]
 
@@ -25,28 +27,35 @@ class Place:
     line: str | None = None
     ticket: int = 0
     moves: int = 0
+    misses: int = 0
 
 
 def _is_group(party: str) -> bool:
     return party.startswith("+")
 
 
+def _route_of(job: Job) -> str:
+    """A job that a worker of its queue could not run stands apart, with the others of its task."""
+    return f"{job.route}\n{job.task}" if job.set_aside else job.route
+
+
 class Lines:
     def __init__(self, records: Records) -> None:
         self._records, self._step, self._now = records, records.step, records.now
         self._places: dict[str, Place] = {}
+        self._moves_left = _MOST_MOVES
 
     def needs(self, job: Job) -> list[tuple[Limit, Need]]:
         return [(self._records.limit(need["limit"]), need) for need in job.needs or ()]
 
+    def binding_needs(self, job: Job) -> list[tuple[Limit, Need]]:
+        return [] if self.oversize(job) else self.needs(job)
+
     def lane_of(self, job: Job) -> Place:
-        return self._place("=" + ",".join(limit.id for limit, _ in self.needs(job)) + "\n" + job.route)
+        return self._place("=" + ",".join(need["limit"] for need in job.needs or ()) + "\n" + _route_of(job))
 
     def head(self, lane: Place) -> Job | None:
         return next(iter(self._records.jobs.all(SQL.head, lane.id)), None)
-
-    def route(self, job: Job) -> Limit:
-        return self._records.limit("|" + job.route)
 
     def oversize(self, job: Job) -> tuple[Limit, int, int] | None:
         """A limit whose whole capacity is less than the job's cost, with both."""
@@ -56,54 +65,46 @@ class Lines:
                     return limit, need["cost"], rule.capacity
         return None
 
-    def blocker(self, job: Job, ticket: int, in_hand: bool = False) -> tuple[Limit, int] | None:
-        """The limit that will hold a job longest and until when, or nothing if it may go. Older tickets go first."""
-        needs = [] if self.oversize(job) else self.needs(job)
-        holds = [self._hold(limit, self._ready_for(limit, job, need["cost"], ticket), ticket) for limit, need in needs]
-        if not any(holds) and not in_hand and job.route != str(HERE):
-            route = self.route(job)
-            has_room = route.running < _RELEASED_PER_WORKER * self._records.jobs.outbox.workers(job.route)
-            holds = [self._hold(route, self._now if has_room else NEVER, ticket)]
-        return max(filter(None, holds), key=lambda hold: hold[1], default=None)
-
     def unclaim(self, lane: Place, job: Job) -> None:
-        lane.moves = 0
+        lane.moves = lane.misses = 0
         for limit, _ in self.needs(job):
             if limit.claim and limit.claim["lane"] == lane.id:
                 limit.claim = None
                 self._records.poke(limit)
 
-    def arrange(self, lane: Place) -> None:
-        """Put a lane where its first job has to wait, or away if it has none."""
+    def arrange(self, lane: Place, asked: bool = False) -> None:
+        """Put a lane where its first job has to wait, or away if it has none. ``asked``: its worker is there."""
         job = self.head(lane)
         self._withdraw(lane)
         if job:
-            self._stand(lane, job, *(self.blocker(job, lane.ticket) or (self.route(job), self._now)))
+            limit, ready = self._blocker(job, lane.ticket)
+            if limit and asked:
+                self._claim_turn(limit, lane, job, ready)
+            self._stand(lane, job, limit, ready)
 
-    def serve(self, limit: Limit, budget: int, release: Callable[[Job, Place], None]) -> int:
-        """Let the lanes in a limit's line take turns. Returns what is left of ``budget``."""
-        self._records.save(limit)
-        while limit.standing and budget > 0:
-            budget -= 1
-            party = self._first(limit.id)[0][0]
-            lane = self._place(self._first(party)[0][0] if _is_group(party) else party)
+    def next(self, route: str) -> tuple[Job, int] | None:
+        """The next job of a route that its limits allow, and its ticket. A step makes only so many moves."""
+        while True:
+            limit_id, due = self._records.first_due(route)
+            if due > self._now:
+                return None
+            party = self._first(f"{limit_id}\n{route}")[0]
+            lane = self._place(self._first(party)[0] if _is_group(party) else party)
             job = self.head(lane)
             assert job, "a lane with no job stands in no line"
-            hold = self.blocker(job, lane.ticket)
-            if hold is None:
-                release(job, lane)
-            elif hold[0] is limit:
-                limit.due = hold[1]
-                break
+            other, ready = self._blocker(job, lane.ticket)
+            if other is None:
+                return job, lane.ticket
+            if limit_id not in (other.id, _FREE):
+                self._claim_share(self._records.limit(limit_id), lane, job, ready)
+            self._claim_turn(other, lane, job, ready)
+            if other.id == limit_id:
+                self._records.set_due(route, limit_id, ready)
             else:
-                if limit.room and hold[0].room:
-                    self._claim_share(limit, lane, job, hold[1])
-                self._stand(lane, job, *hold)
-        return budget
-
-    def wanted_elsewhere(self, limit: Limit, route: str) -> bool:
-        """Whether jobs of another queue wait for this limit. Lanes take turns, so the first few are a fair sample."""
-        return any(party.partition("\n")[2] != route for party, _ in self._first(limit.id, 8))
+                self._stand(lane, job, other, ready)
+            self._moves_left -= 1
+            if self._moves_left <= 0:
+                return None
 
     def _place(self, party: str) -> Place:
         if party not in self._places:
@@ -111,76 +112,106 @@ class Lines:
             self._places[party] = Place(party, *(stored[0] if stored else ()))
         return self._places[party]
 
-    def _first(self, line: str, count: int = 1) -> list[tuple[str, int]]:
-        return self._step.execute(SQL.line, (line, count)).fetchall()
+    def _save(self, place: Place) -> None:
+        if place.line:
+            self._step.execute(SQL.save_place, (place.id, place.line, place.ticket, place.moves, place.misses))
 
-    def _hold(self, limit: Limit, ready: int, ticket: int) -> tuple[Limit, int] | None:
-        if limit.standing and self._first(limit.id)[0][1] < ticket:
-            return limit, max(ready, limit.due or NEVER)
-        return (limit, ready) if ready > self._now else None
+    def _first(self, line: str) -> tuple[str, int]:
+        """The first party and its ticket, or nothing but empty values."""
+        return next(iter(self._step.execute(SQL.line, (line,)).fetchall()), ("", 0))
+
+    def _blocker(self, job: Job, ticket: int) -> tuple[Limit | None, int]:
+        """The limit that will hold a job longest and until when, or none if it may go. Older tickets go first."""
+        route, holds = _route_of(job), []
+        for limit, need in self.binding_needs(job):
+            ready = self._ready_for(limit, job, need["cost"], ticket)
+            if route in limit.routes and self._first(f"{limit.id}\n{route}")[1] < ticket:
+                holds.append((limit, max(ready, self._step.value(SQL.due, (route, limit.id)))))
+            elif ready > self._now:
+                holds.append((limit, ready))
+        return max(holds, key=lambda hold: hold[1], default=(None, self._now))
 
     def _ready_for(self, limit: Limit, job: Job, cost: int, ticket: int) -> int:
         opened, claim = OpenLimit(self._records, limit), limit.claim
-        ready = opened.ready(job.id, limit.held + cost, limit.permits + 1)
-        if not claim or claim["expires"] <= self._now or claim["ticket"] >= ticket:
+        ready = opened.ready(job.id, cost, 1)
+        if not (claim and self._claimed_before(limit, ticket)):
             return ready
-        beside = opened.ready(job.id, limit.held + claim["cost"] + cost, limit.permits + 2)
-        return max(ready, min(beside, int(claim["expires"])))
+        return max(ready, min(opened.ready(job.id, claim["cost"] + cost, 2), int(claim["expires"])))
 
-    def _step_to(self, place: Place, line: str | None) -> None:
-        if place.line != line:
-            for counted, change in ((place.line, -1), (line, 1)):
-                if counted and not _is_group(counted):
-                    limit = self._records.limit(counted)
-                    limit.standing += change
-                    limit.due = limit.due if limit.standing else None
-                    self._records.save(limit)
-        if line:
-            self._step.execute(SQL.save_place, (place.id, line, place.ticket, place.moves))
-        elif place.line:
+    def _step_to(self, place: Place, line: str | None, ready: int | None = None) -> None:
+        """Move a lane or a group to a line, or out of the one that it is in. Whoever is behind it gets a look."""
+        old, place.line = place.line, line
+        self._save(place)
+        if old and not line:
             self._step.execute(SQL.delete_place, (place.id,))
-        place.line = line
+        if old and not _is_group(old):
+            self._set_line(old, self._now if self._first(old)[0] else None)
+        if line and line != old and not _is_group(line):
+            self._set_line(line, ready, only_earlier=True)
+
+    def _set_line(self, line: str, due: int | None, only_earlier: bool = False) -> None:
+        limit_id, _, route = line.partition("\n")
+        self._records.set_due(route, limit_id, due, only_earlier)
+        if limit_id != _FREE:
+            limit = self._records.limit(limit_id)
+            if due is None:
+                limit.routes.pop(route, None)
+            else:
+                limit.routes[route] = True
+            self._records.save(limit)
 
     def _withdraw(self, lane: Place) -> None:
         line = lane.line
         self._step_to(lane, None)
         if line and _is_group(line):
-            group, rest = self._place(line), self._first(line)
-            if rest and rest[0][1] == group.ticket:
-                return
-            line, group.ticket = group.line, rest[0][1] if rest else 0
-            self._step_to(group, line if rest else None)
-        if line and self._records.limit(line).standing:
-            self._records.poke(self._records.limit(line))
+            group, (first, ticket) = self._place(line), self._first(line)
+            if not first or ticket != group.ticket:
+                group.ticket = ticket
+                self._step_to(group, group.line if first else None)
 
-    def _stand(self, lane: Place, job: Job, limit: Limit, ready: int) -> None:
+    def _stand(self, lane: Place, job: Job, limit: Limit | None, ready: int) -> None:
+        """Have a lane wait for ``limit``, or only for a worker."""
         self._withdraw(lane)
-        if limit.keyed:
-            self._step_to(lane, limit.id)
-        else:
-            shared = ",".join(other.id for other, _ in self.needs(job) if not other.keyed)
-            group = self._place(f"+{shared}\n{job.route}")
-            self._step_to(lane, group.id)
-            if group.line and group.ticket < lane.ticket:
-                return
-            if group.line:
-                self._records.poke(self._records.limit(group.line))
+        line = f"{limit.id if limit else _FREE}\n{_route_of(job)}"
+        if limit and limit.keyed:
+            self._step_to(lane, line, ready)
+            return
+        shared = ",".join(other.id for other, _ in self.needs(job) if not other.keyed)
+        group = self._place(f"+{shared}\n{_route_of(job)}")
+        self._step_to(lane, group.id)
+        if not (group.line and group.ticket < lane.ticket):
             group.ticket = lane.ticket
-            self._step_to(group, limit.id)
-        self._records.poke(limit, ready)
+            self._step_to(group, line, ready)
+
+    def _claimed_before(self, limit: Limit, ticket: int) -> bool:
+        return bool(limit.claim and limit.claim["expires"] > self._now and limit.claim["ticket"] < ticket)
+
+    def _claim(self, limit: Limit, lane: Place, job: Job, **terms: int) -> None:
+        limit.claim = {"lane": lane.id, "ticket": lane.ticket, "cost": self._cost(limit, job), **terms}
+        self._records.save(limit)
+
+    def _cost(self, limit: Limit, job: Job) -> int:
+        return next(int(need["cost"]) for other, need in self.needs(job) if other is limit)
 
     def _claim_share(self, limit: Limit, lane: Place, job: Job, ready: int) -> None:
         """Keep a lane's share of a limit where it had its turn, while it waits for another."""
         lane.moves += 1
-        if limit.claim and limit.claim["expires"] > self._now and limit.claim["ticket"] < lane.ticket:
+        if self._claimed_before(limit, lane.ticket):
             return
-        cost = next(need["cost"] for other, need in self.needs(job) if other is limit)
-        timed = [rule for rule in self._records.rules(limit) if rule.times]
+        cost, timed = self._cost(limit, job), [rule for rule in self._records.rules(limit) if rule.times]
         recovery = max((r.period * cost / r.times if r.window == "bucket" else r.period for r in timed), default=-1)
         if ready - self._now <= recovery:
-            expires = ready + _CLAIM_PER_MOVE
+            self._claim(limit, lane, job, expires=ready + _CLAIM_PER_MOVE)
         elif lane.moves >= _MOVES_BEFORE_CLAIM:
-            expires = self._now + lane.moves * _CLAIM_PER_MOVE
-        else:
+            self._claim(limit, lane, job, expires=self._now + lane.moves * _CLAIM_PER_MOVE)
+
+    def _claim_turn(self, limit: Limit, lane: Place, job: Job, ready: int) -> None:
+        """Keep the share of a lane whose worker came too early, for a moment that doubles each time it is missed."""
+        if self._claimed_before(limit, lane.ticket):
             return
-        limit.claim = {"lane": lane.id, "ticket": lane.ticket, "cost": cost, "expires": expires}
+        claim = limit.claim
+        if claim and claim["lane"] == lane.id and "grace" in claim and claim["expires"] <= self._now:
+            lane.misses += 1
+            self._save(lane)
+        grace = min(_FIRST_GRACE << min(lane.misses, 20), self._records.jobs.lease)
+        self._claim(limit, lane, job, grace=grace, expires=min(ready + grace, NEVER))

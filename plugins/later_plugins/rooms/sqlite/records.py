@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...jobs.record import NEVER
-from ...jobs.sqlite.records import compact, to_json
+from ...core.records import compact, load
+from ...jobs.record import NEVER, ready_topic
+from ...jobs.sqlite.records import to_json
 from ...jobs.sqlite.states import Jobs
 from ...storage.sql import Queries
 
@@ -33,22 +34,18 @@ class Limit:
     """One key of one room. Amounts are in thousandths of a unit."""
 
     id: str
-    room: str | None = None
+    room: str
     override: dict[str, int] | None = None
     paused: int = 0
     resumes: int = 0
     resets: int = 0
 
-    held: int = 0
-    """The cost of the permits outstanding."""
-    permits: int = 0
     running: int = 0
     waiting: int = 0
     backlog: int = 0
     """The cost of the jobs waiting."""
-    standing: int = 0
-    """How many lanes and groups are in its line."""
-    due: int | None = None
+    routes: dict[str, bool] = field(default_factory=dict)
+    """Those on which it has a line."""
     claim: dict[str, Any] | None = None
 
     # What has been spent: the log's summary, the windows' meters and the provider's own counts.
@@ -72,11 +69,11 @@ class Limit:
 
     @property
     def keyed(self) -> bool:
-        return self.room is not None and not self.id.endswith(":")
+        return not self.id.endswith(":")
 
     @property
     def forgettable_at(self) -> int:
-        if self.standing or self.permits or self.running or self.waiting or self.override:
+        if self.running or self.waiting or self.override:
             return NEVER
         return max(self.keep, self.paused, self.failures and self.remember, *(s["expires"] for s in self.observed))
 
@@ -110,33 +107,33 @@ class Records:
         self._limits: dict[str, Limit] = {}
         self._changed_rooms: dict[str, Room] = {}
         self._changed_limits: dict[str, Limit] = {}
-        self._stored_due: dict[str, int | None] = {}
+        self._stored: set[str] = set()
+        self._due_before: dict[str, int] = {}
         jobs.at_commit.append(self.flush)
 
     def room(self, name: str) -> Room:
         if name not in self._rooms:
             stored = self.step.value(SQL.load_room, (name,))
-            self._rooms[name] = Room(**json.loads(stored)) if stored else Room(name)
+            self._rooms[name] = load(Room, json.loads(stored)) if stored else Room(name)
         return self._rooms[name]
 
     def room_of(self, limit: Limit) -> Room:
-        return self.room(limit.room or "")
+        return self.room(limit.room)
 
     def limit(self, limit_id: str) -> Limit:
         if limit_id not in self._limits:
             if stored := self.step.value(SQL.load_limit, (limit_id,)):
-                self._limits[limit_id] = Limit(**json.loads(stored))
-                self._stored_due[limit_id] = self._limits[limit_id].due
+                self._limits[limit_id] = load(Limit, json.loads(stored))
+                self._stored.add(limit_id)
             else:
-                self._limits[limit_id] = Limit(limit_id, None if limit_id[0] == "|" else limit_id.partition(":")[0])
+                self._limits[limit_id] = Limit(limit_id, limit_id.partition(":")[0])
         limit = self._limits[limit_id]
-        if limit.room:
-            # What was done to the whole room reaches each key when it is next read.
-            room = self.room(limit.room)
-            if limit.resumes != room.resumes:
-                limit.resumes, limit.paused, limit.failures, limit.open = room.resumes, 0, 0, 0
-            if limit.resets != room.resets:
-                limit.resets, limit.override = room.resets, None
+        room = self.room(limit.room)
+        # What was done to the whole room reaches each key when it is next read.
+        if limit.resumes != room.resumes:
+            limit.resumes, limit.paused, limit.failures, limit.open = room.resumes, 0, 0, 0
+        if limit.resets != room.resets:
+            limit.resets, limit.override = room.resets, None
         return limit
 
     def limits_under(self, prefix: str, after: str = "", count: int = -1) -> list[str]:
@@ -154,16 +151,34 @@ class Records:
         self.save(room)
         self.jobs.wake_at(self.now)
 
-    def poke(self, limit: Limit, time: int | None = None) -> None:
-        """Have the first in the limit's line looked at again."""
-        limit.due = min(limit.due or NEVER, time or self.now)
+    def first_due(self, route: str) -> tuple[str, int]:
+        """The limit whose line on a route is next looked at, and when."""
+        return next(iter(self.step.execute(SQL.first_due, (route,)).fetchall()), ("", NEVER))
+
+    def set_due(self, route: str, limit_id: str, time: int | None, only_earlier: bool = False) -> None:
+        """Workers sleep until a route's first due time, so only an earlier one needs a ring."""
+        if route not in self._due_before:
+            self._due_before[route] = self.first_due(route)[1]
+        if time is None:
+            self.step.execute(SQL.delete_due, (route, limit_id))
+            return
+        self.step.execute(SQL.set_due, {"route": route, "limit": limit_id, "due": time, "only_earlier": only_earlier})
+        if time < self._due_before[route]:
+            self.step.ring(ready_topic(route))
+
+    def poke(self, limit: Limit) -> None:
+        """Have the first in each of the limit's lines looked at again, since capacity may have come early."""
+        for route in limit.routes:
+            self.set_due(route, limit.id, self.now, only_earlier=True)
+        if limit.claim and "grace" in limit.claim:
+            limit.claim["expires"] = min(limit.claim["expires"], self.now + limit.claim["grace"])
         self.save(limit)
 
     def rules(self, limit: Limit) -> list[Rule]:
         """Every live definition holds, so the stricter one does. With none, the room is gone and holds nobody."""
         room = self.room_of(limit)
         overrides: dict[str, Any] = (room.override or {}) | (limit.override or {})
-        return [Rule(**declared | overrides) for declared in room.rules.values()]
+        return [load(Rule, declared | overrides) for declared in room.rules.values()]
 
     def flush(self) -> None:
         for limit in self._changed_limits.values():
@@ -178,22 +193,16 @@ class Records:
         self._changed_rooms.clear()
 
     def _write_limit(self, limit: Limit) -> None:
-        if not limit.standing or limit.due == NEVER:
-            limit.due = None
-        if limit.due and limit.due != self._stored_due.get(limit.id):
-            self.jobs.wake_at(limit.due)
         forget = limit.forgettable_at
         if forget <= self.now and limit.newest:  # the period may have grown since the last start
             forget = max((limit.newest + rule.period for rule in self.rules(limit) if rule.times), default=0)
         if forget > self.now:
-            self._stored_due[limit.id] = limit.due
+            self._stored.add(limit.id)
             idle = None if forget == NEVER else forget
-            row = {"id": limit.id, "due": limit.due, "idle": idle, "record": to_json(compact(limit))}
-            self.step.execute(SQL.save_limit, row)
+            self.step.execute(SQL.save_limit, {"id": limit.id, "idle": idle, "record": to_json(compact(limit))})
             return
         del self._limits[limit.id]
-        if limit.id in self._stored_due:
+        if limit.id in self._stored:
             self.step.execute(SQL.delete_limit, (limit.id,))
             self.step.execute(SQL.trim_starts, (limit.id, NEVER))
-            if limit.room:
-                self.save(self.room(limit.room))
+            self.save(self.room(limit.room))

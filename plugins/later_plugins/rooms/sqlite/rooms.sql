@@ -24,14 +24,26 @@ SELECT id FROM later_limits WHERE id >= :prefix AND id > :after AND id < :prefix
 SELECT record FROM later_limits WHERE id = ?;
 
 -- name: save_limit
-INSERT INTO later_limits VALUES (:id, :due, :idle, :record)
-ON CONFLICT (id) DO UPDATE SET due = :due, idle = :idle, record = :record;
+INSERT INTO later_limits VALUES (:id, :idle, :record) ON CONFLICT (id) DO UPDATE SET idle = :idle, record = :record;
 
 -- name: delete_limit
 DELETE FROM later_limits WHERE id = ?;
 
 -- name: first_due
-SELECT id, due FROM later_limits WHERE due IS NOT NULL ORDER BY due LIMIT 1;
+SELECT limit_id, due FROM later_lines WHERE route = ? ORDER BY due, limit_id LIMIT 1;
+
+-- name: due
+SELECT due FROM later_lines WHERE route = ? AND limit_id = ?;
+
+-- name: set_due
+INSERT INTO later_lines VALUES (:route, :limit, :due)
+ON CONFLICT (route, limit_id) DO UPDATE SET due = :due WHERE :due < due OR NOT :only_earlier;
+
+-- name: delete_due
+DELETE FROM later_lines WHERE route = ? AND limit_id = ?;
+
+-- name: next_route
+SELECT route FROM later_lines WHERE route > ? ORDER BY route LIMIT 1;
 
 -- name: idle_limits
 SELECT id FROM later_limits WHERE idle <= ? ORDER BY idle LIMIT ?;
@@ -58,16 +70,16 @@ DELETE FROM later_lanes WHERE lane = ? AND rank = ?;
 SELECT job FROM later_lanes WHERE lane = ? ORDER BY rank LIMIT 1;
 
 -- name: load_place
-SELECT line, ticket, moves FROM later_places WHERE party = ?;
+SELECT line, ticket, moves, misses FROM later_places WHERE party = ?;
 
 -- name: save_place
-REPLACE INTO later_places VALUES (?, ?, ?, ?);
+REPLACE INTO later_places VALUES (?, ?, ?, ?, ?);
 
 -- name: delete_place
 DELETE FROM later_places WHERE party = ?;
 
 -- name: line
-SELECT party, ticket FROM later_places WHERE line = ? ORDER BY ticket LIMIT ?;
+SELECT party, ticket FROM later_places WHERE line = ? ORDER BY ticket LIMIT 1;
 
 -- name: park
 INSERT INTO later_parked VALUES (?, ?, ?);

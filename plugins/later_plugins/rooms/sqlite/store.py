@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ...jobs.record import NEVER, Draft, Verdict
+from ...jobs.record import HERE, NEVER, Draft, Verdict, ready_topic
 from ...jobs.sqlite.store import SqliteSteps
 from ...jobs.store import Rooms
 from .gate import RoomGate
@@ -25,7 +25,7 @@ class SqliteRooms(SqliteSteps):
             opened = OpenLimit(records, found)
             if found.waiting or any(rule.concurrency or rule.failures for rule in opened.rules):
                 return None
-            if opened.ready(None, found.held + cost, 0) > jobs.now:
+            if opened.ready(None, cost, 0) > jobs.now:
                 return None
             return {"started": jobs.now, "charge": opened.charge(cost)}
 
@@ -37,23 +37,34 @@ class SqliteRooms(SqliteSteps):
     def visit(self, draft: Draft, token: str) -> tuple[Verdict, int]:
         with self._step() as jobs:
             jobs.gate.declare(draft["rooms"], by_worker=True, renew=True)
-            if (job := jobs.get(draft["id"])) is None:
-                jobs.proceed(job := jobs.create(draft), in_hand=True)
+            job, here = jobs.get(draft["id"]) or jobs.create(draft), str(HERE)
+            if again := job.state == "running":
+                jobs.unstart(job, quietly=True)
             job.deadline = jobs.now + jobs.lease
             jobs.save(job)
+            if job.state != "waiting":
+                if (jobs.gate.allows if again else jobs.gate.is_open)(job):
+                    jobs.start(job, token)
+                else:
+                    jobs.line_up(job)
             next_time = jobs.tick(50) if job.state == "waiting" else jobs.now
-            verdict = Verdict("park", job.state) if job.state == "waiting" else jobs.start(job, token)
-            return verdict, max(next_time - jobs.now, 0)
+            for _ in range(20):
+                if job.state != "waiting" or (first := jobs.gate.next(here, ())) is None:
+                    break
+                jobs.start(first[0], token)
+                if first[0] is not job:
+                    jobs.step.ring(ready_topic(here))
+            return jobs.verdict(job), max(min(next_time, jobs.gate.due(here)) - jobs.now, 0)
 
     def settle(self, job_id: str, token: str, room: str, amount: int) -> None:
         with self._step() as jobs:
             job, gate = jobs.get(job_id), jobs.part(RoomGate)
-            if job is None or not job.started or job.token != token:
+            if job is None or not job.charged or job.token != token:
                 return
             for limit, need in gate.limits(job):
-                if limit.room == room and not need["settled"]:
+                if limit.room == room and not need.get("settled"):
                     need["settled"] = True
-                    OpenLimit(gate.records, limit).settle(need, job.started, amount)
+                    OpenLimit(gate.records, limit).settle(need, job.charged, amount)
             jobs.save(job)
 
     def observe(self, limit: str, remaining: int, reset: int) -> None:
@@ -116,16 +127,15 @@ class SqliteRooms(SqliteSteps):
             whole.rules = declared or {rule["id"]: rule for rule in (rooms or {}).values()}
             opened = OpenLimit(records, one)
             whole.rules = declared  # the caller's definition is not kept
-            slots = [rule.concurrency - one.running - one.permits for rule in opened.rules if rule.concurrency]
+            slots = [rule.concurrency - one.running for rule in opened.rules if rule.concurrency]
             windows = []
             for rule in opened.timed:
-                rest = (one.backlog + one.held - 1) % rule.capacity + 1
+                rest = (one.backlog - 1) % rule.capacity + 1
                 sizes = {"times": rule.times, "period": rule.period, "capacity": rule.capacity, "rest": rest}
                 windows.append(sizes | {"used": opened.window(rule).used(), "ready": opened.room_for(rule, rest)})
             return found | {
                 "running": one.running,
                 "paused": max([opened.paused_until, *(one.open for rule in opened.rules if rule.failures)]),
-                "held": one.held,
                 "backlog": one.backlog,
                 "slots": min(slots, default=None),
                 "observed": min((s["remaining"] for s in one.observed if s["expires"] > jobs.now), default=None),

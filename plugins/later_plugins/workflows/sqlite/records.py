@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from ...jobs.sqlite.records import compact, to_json
+from ...core.records import compact
+from ...jobs.sqlite.records import to_json
 from ...jobs.sqlite.states import Jobs
 from ...storage.sql import Queries
 from ..record import RunRecord, StepRecord

@@ -35,7 +35,7 @@ end
 local page, found = call('ZSCAN', prefix .. request.index, request.cursor, 'COUNT', 1000), {}
 for at = 1, #page[2], 2 do
   local id = page[2][at]
-  local kept = request.index == 'timers' or tonumber(page[2][at + 1]) > now
+  local kept = request.index == 'jobs:timers' or tonumber(page[2][at + 1]) > now
   local stored = kept and call('HMGET', prefix .. 'job:' .. id, 'record', 'history')
   if stored and stored[1] and not lacks_state(stored[1]) then
     local time = request.order == 'changed' and tonumber(string.match('\n' .. stored[2], '.*\n%[(%d+)')) or 0

@@ -4,8 +4,8 @@
 local page, counts, found = call('HSCAN', prefix .. request.index, request.cursor, 'MATCH', '=*', 'COUNT', 1000), {}, {}
 for at = 1, #page[2], 2 do
   local lane = page[2][at]
-  local route = string.match(lane, '\n(.*)$')
-  counts[route] = (counts[route] or 0) + call('ZCARD', prefix .. 'lane:' .. lane)
+  local route = string.match(lane, '\n([^\n]*)')
+  counts[route] = (counts[route] or 0) + call('ZCARD', prefix .. 'lanes:' .. lane)
 end
 for route, count in pairs(counts) do table.insert(found, {route, count}) end
 return {tostring(page[1]), found}

@@ -2,10 +2,13 @@
 -- Request: count.
 -- Full Redis: reads
 local found = {}
-for _, id in ipairs(call('ZRANGE', prefix .. 'timers', 0, 999)) do
+for _, id in ipairs(call('ZRANGE', prefix .. 'jobs:timers', 0, 999)) do
   local stored = call('HGET', prefix .. 'job:' .. id, 'record')
   local job = stored and cjson.decode(stored)
-  if job and job.state == 'scheduled' then table.insert(found, job) end
+  if job and job.state == 'scheduled' then
+    job.id = id
+    table.insert(found, job)
+  end
   if #found == request.count then break end
 end
 return found

@@ -1,8 +1,11 @@
 -- Job records, each read once and written once in a step. The fields are those of jobs/record.py.
---   job:<id>       hash: record, history, payload, first (the message before any retry), value, failure
---   timers, trash  sorted sets: when each unfinished job next needs a look, and when each ended one is deleted
+--   job:<id>     hash: record, history, payload, first (the message before any retry), value, failure
+--   jobs:timers  sorted set: when each unfinished job next needs a look
+--   jobs:ended   sorted set: when each ended job is deleted
+--   jobs:taken   hash: the token under which a worker took a job from the store -> the job's id
 -- Every request that reaches this library carries `lease`, `retention` and `dead_retention`.
-local NEVER = 9e13
+local NEVER, LONGEST_HISTORY = 9e13, 50
+local TIMERS, TRASH, TAKEN = prefix .. 'jobs:timers', prefix .. 'jobs:ended', prefix .. 'jobs:taken'
 local ENDED = {succeeded = true, failed = true, cancelled = true, expired = true}
 
 -- Filled in by plugins: the gate, the owners of jobs by kind, and work for each tick. See jobs/plugins.py.
@@ -35,13 +38,9 @@ setmetatable(Owners, {__index = function(_, kind)
   return rawget(Owners, kind)
 end})
 
--- Until the gate is defined: a job that needs no room passes, and has nothing to pause.
 setmetatable(Gate, {__index = function(_, name)
-  return function(subject, ...)
-    if not subject or (name ~= 'declare' and name ~= 'welcome' and not subject.needs) then return name ~= 'pause' end
-    require_plugin('gate')
-    return rawget(Gate, name)(subject, ...)
-  end
+  require_plugin('gate')
+  return rawget(Gate, name)
 end})
 
 local jobs, changed_jobs, histories, soonest = {}, {}, {}, NEVER
@@ -64,9 +63,10 @@ function Job.get(id)
     local stored = call('HMGET', Job.key(id), 'record', 'history')
     jobs[id] = stored[1] and cjson.decode(stored[1]) or false
     histories[id] = stored[2] or ''
+    if jobs[id] then jobs[id].id, jobs[id].attempt = id, jobs[id].attempt or 0 end
   end
   local job = jobs[id]
-  if job and ENDED[job.state] and job.expires <= now then Job.delete(job) end
+  if job and (job.delete_at or NEVER) <= now then Job.delete(job) end
   return jobs[id] or nil
 end
 
@@ -74,60 +74,72 @@ function Job.save(job)
   jobs[job.id], changed_jobs[job.id] = job, true
 end
 
-function Job.delete(job)
-  jobs[job.id], changed_jobs[job.id], histories[job.id] = false, nil, ''
-  call('UNLINK', Job.key(job.id))
-  call('ZREM', prefix .. 'timers', job.id)
-  call('ZREM', prefix .. 'trash', job.id)
-  if job.notice then call('ZREM', prefix .. 'outbox:' .. Job.broker(job), job.id) end
-  if job.key and call('HGET', prefix .. 'keys', job.key) == job.id then call('HDEL', prefix .. 'keys', job.key) end
-end
-
 function Job.broker(job)
   return string.match(job.route, '^[^|]*')
 end
 
--- Whether its broker is the store itself, where workers take it from its queue's own outbox.
-function Job.pulled(job)
+-- Whether its broker is the store itself.
+function Job.is_local(job)
   return string.sub(job.route, 1, 6) == 'local:'
+end
+
+-- The key of one of the lists that 2_outbox.lua describes. A job is in one at most.
+function Job.list_key(job)
+  return prefix .. job.list .. ':' .. (job.list == 'unpublished' and Job.broker(job) or job.route)
+end
+
+function Job.unlist(job)
+  if job.list then call('ZREM', Job.list_key(job), job.id) end
+  job.list = nil
+end
+
+function Job.delete(job)
+  jobs[job.id], changed_jobs[job.id], histories[job.id] = false, nil, ''
+  Job.unlist(job)
+  call('UNLINK', Job.key(job.id))
+  call('ZREM', TIMERS, job.id)
+  call('ZREM', TRASH, job.id)
+  if job.key and call('HGET', prefix .. 'keys', job.key) == job.id then call('HDEL', prefix .. 'keys', job.key) end
+end
+
+-- A full history keeps its first line and its latest.
+local function add_line(history, line)
+  if #history > LONGEST_HISTORY * 20 and select(2, string.gsub(history, '\n', '')) >= LONGEST_HISTORY then
+    history = string.gsub(history, '\n[^\n]*', '', 1)
+  end
+  return history .. line
 end
 
 -- Every change of state passes here, and adds a line to the history.
 function Job.move(job, state, detail)
-  -- A queued job is watched or in an outbox, never both.
-  if job.state == 'queued' and call('ZREM', prefix .. 'sent:' .. job.route, job.id) == 0 then
-    local outbox = prefix .. 'outbox:' .. (Job.pulled(job) and job.route or Job.broker(job))
-    call('ZREM', outbox, job.id)
-    if Job.pulled(job) and call('EXISTS', outbox) == 0 then
-      call('SREM', prefix .. 'offering:' .. Job.broker(job), job.route)
-    end
-  end
+  Job.unlist(job)
+  if job.token then call('HDEL', TAKEN, job.token) end
   if ENDED[state] then
-    call('ZREM', prefix .. 'timers', job.id)
+    call('ZREM', TIMERS, job.id)
   elseif ENDED[job.state] then
-    call('ZREM', prefix .. 'trash', job.id)
+    call('ZREM', TRASH, job.id)
   end
-  job.state, job.expires, job.token, job.retrying, job.missed = state, nil, nil, nil, nil
+  job.state, job.token, job.lease, job.lease_ends, job.delete_at = state, nil, nil, nil, nil
   local line = string.format('[%s,"%s",%d,%s]\n', now_text, state, job.attempt, detail and cjson.encode(detail) or '""')
-  histories[job.id] = (histories[job.id] or '') .. line
+  histories[job.id] = add_line(histories[job.id] or '', line)
   Job.save(job)
 end
 
 local function timer_of(job)
-  if job.state == 'running' then return job.expires end
-  local own = job.state == 'scheduled' and job.due or job.expires
-  return math.min(own or NEVER, job.deadline or NEVER)
+  return job.lease_ends or math.min(job.state == 'scheduled' and job.due or NEVER, job.deadline or NEVER)
 end
 
 function Job.flush()
   for id in pairs(changed_jobs) do
-    local job = jobs[id]
+    local job, attempt = jobs[id], jobs[id].attempt
+    job.id, job.attempt = nil, attempt > 0 and attempt or nil
     call('HSET', Job.key(id), 'record', cjson.encode(job), 'history', histories[id])
-    if ENDED[job.state] then
-      call('ZADD', prefix .. 'trash', int(job.expires), id)
+    job.id, job.attempt = id, attempt
+    if job.delete_at then
+      call('ZADD', TRASH, int(job.delete_at), id)
     else
       local timer = timer_of(job)
-      call('ZADD', prefix .. 'timers', int(timer), id)
+      call('ZADD', TIMERS, int(timer), id)
       wake_at(timer)
     end
   end

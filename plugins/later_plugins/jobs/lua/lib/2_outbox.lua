@@ -1,86 +1,144 @@
--- The way out to the broker.
---   outbox:<broker>  sorted set: jobs to publish, in order
---   outbox:<route>   sorted set: jobs for workers to take, by priority and then in order
---   offering:<broker> set: the routes that have such jobs
---   publishing       sorted set: jobs that someone took to publish, by when they go back unless confirmed
---   sent:<route>     sorted set: published jobs that have not started, by when they were last heard of
---   route:<route>    sorted set: the workers of a queue, by when their presence lapses
+-- The ways out of the store for a job with no room. jobs/sqlite/outbox.py is the same.
+--   unpublished:<broker>  sorted set: jobs for a pump to publish, in order
+--   published:<route>     sorted set: jobs in the broker, by priority and then by when they were last heard of
+--   offered:<route>       sorted set: jobs for workers to take from the store, by priority and then in order
+--   progress:<route>      hash: priority -> when the latest job to come out of the broker was published, and came out
+--   routes                set: the routes that may have any of these, or parked jobs
+--   route:<route>         sorted set: the workers of a queue, by when their presence lapses
 -- A request with `claim` (a broker) takes what the step itself enqueues there, to publish at once.
-local Outbox = {HERE = 'here|'}
+local Outbox = {HERE = 'here|', MOST_BYTES = 1048576}
 lazily(Outbox, function()
 
-local MOST_CLAIMED, LONGEST_BACKOFF, RANK = 500, 3600000, 1e13
-local claimed, rung = {}, false
+local MOST_CLAIMED, RANK = 500, 1e13
+local claimed, claimed_bytes, rung = {}, 0, {}
 
-local function ring_pumps()
-  if not rung then ring('pump') end
-  rung = true
+local function ring_once(topic)
+  if not rung[topic] then ring(topic) end
+  rung[topic] = true
+end
+
+function Outbox.ring_workers(route)
+  ring_once('ready:' .. string.match(route, '^[^|]*'))
+end
+
+local function list(job, name, score)
+  Job.unlist(job)
+  job.list = name
+  call('ZADD', Job.list_key(job), int(score), job.id)
+  if name ~= 'unpublished' then call('SADD', prefix .. 'routes', job.route) end
+  Job.save(job)
 end
 
 function Outbox.describe(job, payload)
   return {
-    id = job.id, attempt = job.attempt, shape = job.shape, task = job.task, route = job.route, state = job.state,
-    permitted = job.permit, retrying = job.retrying and not job.resend, rerun = job.rerun, adopted = job.adopted,
-    published = job.published, payload = payload,
+    id = job.id, attempt = job.attempt, task = job.task, route = job.route, state = job.state, rerun = job.rerun,
+    known_to_host = job.known_to_host, published = job.published, retried = job.retried, payload = payload,
   }
 end
 
--- Starts the watch on a job that is in the broker or in a worker's hands. Each further copy waits twice as long.
+-- Leaves a job to its host. If nothing is heard of it for a lease, workers may take it from the store.
 function Outbox.watch(job)
-  local backoff = math.min(request.lease * (2 ^ math.min(job.copies or 0, 20) - 1), LONGEST_BACKOFF)
-  call('ZADD', prefix .. 'sent:' .. job.route, int(now + backoff), job.id)
-  job.published = now
-  Job.save(job)
+  list(job, 'published', now - (job.priority or 0) * RANK)
 end
 
-function Outbox.wants(job)
-  return job and (job.notice or (job.state == 'queued' and not job.retrying))
+function Outbox.has_room()
+  return #claimed < MOST_CLAIMED and claimed_bytes < Outbox.MOST_BYTES
 end
 
 function Outbox.claim(job)
-  call('ZADD', prefix .. 'publishing', int(now + request.lease), job.id)
-  if job.state == 'queued' then Outbox.watch(job) end
+  job.published, job.in_broker = now, (job.in_broker or 0) + 1
+  Outbox.watch(job)
   table.insert(claimed, job)
+  if not Outbox.drafted then claimed_bytes = claimed_bytes + call('HSTRLEN', Job.key(job.id), 'payload') end
 end
 
-function Outbox.rank(job, number)
-  return int(number - (job.priority or 0) * RANK)
+-- Workers sleep only when nothing is offered, so only the first job needs a ring.
+function Outbox.offer(job, number)
+  if call('EXISTS', prefix .. 'offered:' .. job.route) == 0 then Outbox.ring_workers(job.route) end
+  list(job, 'offered', (number or next_number()) - (job.priority or 0) * RANK)
 end
 
--- Lines a job up for workers to take. They sleep only on empty queues, so only the first needs a ring.
-local function offer(job, broker)
-  call('ZREM', prefix .. 'sent:' .. job.route, job.id)
-  call('ZADD', prefix .. 'outbox:' .. job.route, 'NX', Outbox.rank(job, next_number()), job.id)
-  if call('SADD', prefix .. 'offering:' .. broker, job.route) == 1 then ring('ready') end
-end
-
+-- An attempt is published once at most. After that it waits in the store.
 function Outbox.add(job)
-  local broker = Job.broker(job)
-  if Job.pulled(job) then return offer(job, broker) end
-  if job.route == Outbox.HERE then return ring_pumps() end  -- its caller waits in place, listening as a pump does
-  if request.claim == broker and not request.pump and #claimed < MOST_CLAIMED then return Outbox.claim(job) end
-  call('ZREM', prefix .. 'sent:' .. job.route, job.id)
-  call('ZADD', prefix .. 'outbox:' .. broker, next_number(), job.id)
-  if request.claim ~= broker or not request.pump then ring_pumps() end
+  if job.published or Job.is_local(job) then return Outbox.offer(job) end
+  local ours = request.claim == Job.broker(job)
+  if ours and not request.pump and Outbox.has_room() then return Outbox.claim(job) end
+  list(job, 'unpublished', next_number())
+  if not (ours and request.pump) then ring_once('pump') end
+end
+
+function Outbox.note_progress(job)
+  call('HSET', prefix .. 'progress:' .. job.route, job.priority or 0, int(job.published) .. ' ' .. now_text)
+end
+
+-- The first published job that its broker seems to have lost. docs/guarantees.md gives the rule.
+local function lost(route, idle, lowest)
+  local from = '-inf'
+  while true do
+    local found = call('ZRANGEBYSCORE', prefix .. 'published:' .. route, from, '+inf', 'WITHSCORES', 'LIMIT', 0, 1)
+    if not found[1] then return nil end
+    local band = math.floor(tonumber(found[2]) / RANK)
+    local priority, heard = 0 - band, tonumber(found[2]) - band * RANK
+    if heard <= now - request.lease then
+      local newest, moved = string.match(call('HGET', prefix .. 'progress:' .. route, priority) or '0 0', '(%d+) (%d+)')
+      local stuck = math.max(heard, tonumber(moved)) <= now - 2 * request.lease and lowest and priority >= lowest
+      if idle or heard < tonumber(newest) or stuck then return found[1], priority end
+    end
+    from = int((band + 1) * RANK)
+  end
+end
+
+-- The job with no room that a worker of the route should take next, and its rank among those of other routes.
+function Outbox.next(route, idle, lowest)
+  local id, priority = nil, nil
+  if string.sub(route, 1, 6) ~= 'local:' then id, priority = lost(route, idle, lowest) end
+  if id then return Job.get(id), -priority * RANK end
+  local offered, rank = first(prefix .. 'offered:' .. route)
+  return offered and Job.get(offered), rank
+end
+
+-- Forgets a few of the routes that have no jobs any more.
+function Outbox.tidy()
+  for _, index in ipairs({'routes', 'routes:aside'}) do
+    for _, route in ipairs(call('SRANDMEMBER', prefix .. index, 10)) do
+      local lists = {prefix .. 'published:' .. route, prefix .. 'offered:' .. route, prefix .. 'rooms:due:' .. route}
+      if call('EXISTS', unpack(lists)) == 0 then
+        call('SREM', prefix .. index, route)
+        call('UNLINK', prefix .. 'progress:' .. route)
+      end
+    end
+  end
+end
+
+-- The members of `routes` or `routes:aside` that begin with `start`, in order.
+function Outbox.routes(index, start)
+  local found = {}
+  for _, route in ipairs(call('SMEMBERS', prefix .. index)) do
+    if string.sub(route, 1, #start) == start then table.insert(found, route) end
+  end
+  table.sort(found)
+  return found
+end
+
+function Outbox.workers_of(route)
+  return call('ZCOUNT', prefix .. 'route:' .. route, '(' .. now_text, '+inf')
 end
 
 -- A pump that runs alone stands in for the workers of every queue of its broker.
 function Outbox.workers(route)
-  local any = string.match(route, '^[^|]*') .. '|'
-  return call('ZCOUNT', prefix .. 'route:' .. route, '(' .. int(now), '+inf')
-    + call('ZCOUNT', prefix .. 'route:' .. any, '(' .. int(now), '+inf')
+  return Outbox.workers_of(route) + Outbox.workers_of(string.match(route, '^[^|]*') .. '|')
 end
 
--- The reply of a step that may have claimed jobs. `drafted` has the ids of those whose payloads the caller has.
-function Outbox.reply(result, drafted)
+-- The reply of a step that may have claimed jobs. `Outbox.drafted` has the ids of those whose payloads the caller has.
+function Outbox.reply(result)
   local outgoing = {}
   for _, job in ipairs(claimed) do
-    if Outbox.wants(job) then
-      local payload = not (drafted and drafted[job.id]) and (call('HGET', Job.key(job.id), 'payload') or '') or nil
-      table.insert(outgoing, Outbox.describe(job, payload))
+    if job.state == 'queued' then
+      local drafted = Outbox.drafted and Outbox.drafted[job.id]
+      table.insert(outgoing, Outbox.describe(job, not drafted and (call('HGET', Job.key(job.id), 'payload') or '') or nil))
     end
   end
-  return {result = result, outgoing = outgoing, store = #outgoing > 0 and call('HGET', meta, 'id') or nil}
+  return {result = result, outgoing = outgoing}
 end
 
 end)

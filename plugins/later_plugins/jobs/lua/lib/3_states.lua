@@ -1,6 +1,6 @@
--- The job's states: scheduled -> waiting -> queued -> running -> succeeded | failed | cancelled | expired.
+-- The job's states: scheduled -> waiting or queued -> running -> succeeded | failed | cancelled | expired.
 -- jobs/sqlite/states.py is the same machine.
-local BRIEF, ASTRAY, MOST_LOSSES = 3600000, 30 * 86400000, 5
+local SHORT_RETENTION, LONGEST_IN_BROKER, MOST_LOSSES = 3600000, 30 * 86400000, 5
 
 function Job.ask_owner(job, question, ...)
   local owner = job.owner and Owners[job.owner.kind]
@@ -8,30 +8,56 @@ function Job.ask_owner(job, question, ...)
   return true
 end
 
+-- Sets when an ended record goes, and drops the arguments once nothing can need them.
+local function retain(job)
+  local keep = request.retention
+  if job.state == 'succeeded' and job.short_retention then keep = math.min(keep, SHORT_RETENTION) end
+  if job.state == 'failed' then keep = request.dead_retention end
+  -- Only this record can stop a message that is still on the way.
+  if job.in_broker or job.unannounced then keep = math.max(keep, LONGEST_IN_BROKER) end
+  job.delete_at = now + keep
+  if not (job.state == 'failed' or job.state == 'expired' or job.list) then
+    call('HDEL', Job.key(job.id), 'payload', 'first')
+    job.needs, job.rooms_digest = nil, nil
+  end
+  Job.save(job)
+end
+
 -- Ends a job, and tells its owner in the same step. `seen` means that the host knows already.
 function Job.finish(job, state, value, failure, seen)
-  local key = Job.key(job.id)
-  local published = job.state == 'queued' and call('ZSCORE', prefix .. 'sent:' .. job.route, job.id)
-  local held = job.state ~= 'running' and not published
-  if job.needs then Gate.leave(job, job.state == 'running' and state or nil) end
+  local key, ran = Job.key(job.id), job.state == 'running'
+  if job.needs then Gate.leave(job, ran and state or nil) end
   Job.move(job, state)
   if job.route == Outbox.HERE then return Job.delete(job) end
-
-  local keep = request.retention
-  if state == 'succeeded' and job.brief and not job.copies then keep = math.min(keep, BRIEF) end
-  if state == 'failed' and Job.pulled(job) then keep = request.dead_retention end  -- no host keeps a list of these
-  -- Its message is still on the way, and only this record can stop it.
-  job.astray = (published and not seen) or nil
-  job.expires = now + (job.astray and math.max(keep, ASTRAY) or keep)
+  job.place, job.front, job.set_aside, job.held_by_host, job.published = nil, nil, nil, nil, nil
   if value then call('HSET', key, 'value', value) end
   if failure then call('HSET', key, 'failure', failure) end
-  if held and job.adopted and not seen and not Job.pulled(job) then
-    job.notice = true
-    Outbox.add(job)
+  if not (seen or ran or Job.is_local(job)) and (job.known_to_host or job.in_broker) then
+    job.unannounced = true
+    if job.known_to_host then Outbox.offer(job) end
   end
   Job.ask_owner(job, 'ended', value, failure)
-  if state == 'succeeded' and not failure then call('HDEL', key, 'payload', 'first') end
+  retain(job)
   ring('job:' .. job.id)
+end
+
+-- Notes that the host knows of a job's end, or is about to. Returns whether it did not.
+function Job.announce(job)
+  local unannounced = job.unannounced
+  job.unannounced = nil
+  Job.unlist(job)
+  retain(job)
+  return unannounced
+end
+
+-- The verdict on a message that must not run.
+function Job.turn_away(job)
+  return {action = 'drop', state = job.state, announce = ENDED[job.state] and Job.announce(job) or nil}
+end
+
+function Job.leave_broker(job)
+  job.in_broker = (job.in_broker or 0) > 1 and job.in_broker - 1 or nil
+  Job.save(job)
 end
 
 function Job.expire_if_late(job)
@@ -40,37 +66,52 @@ function Job.expire_if_late(job)
   return true
 end
 
--- Commits the start of an attempt, and returns the verdict.
-function Job.start(job, token)
-  if job.state == 'running' and job.token == token then
-    Gate.undo(job)
-  elseif job.state ~= 'queued' or job.retrying then
-    if job.astray then
-      job.astray, job.expires = nil, now + request.retention
-      Job.save(job)
-    end
-    return {action = 'drop', state = job.state}
-  elseif Job.expire_if_late(job) or (not Job.ask_owner(job, 'allows') and Job.cancel(job)) then
-    return Job.start(job, token)
-  end
-  job.adopted, job.rerun = true, nil
-  local passed, refusal = true, nil
-  if job.needs then passed, refusal = Gate.start(job) end
-  if not passed then
-    Job.move(job, 'waiting', 'sent back')
-    return {action = 'park', state = job.state}
-  end
-  if job.state ~= 'running' then Job.move(job, 'running') end
-  job.token, job.lease, job.expires = token, request.lease, now + request.lease
-  Job.save(job)
-  return {
-    action = 'run', state = job.state, refusal = refusal,
-    owner = job.owner, keeps_result = job.keeps_result, needs = job.needs,
-  }
+-- Ends a job that may no longer start, and returns whether it did.
+function Job.end_if_barred(job)
+  return (not Job.ask_owner(job, 'allows') and Job.cancel(job)) or Job.expire_if_late(job)
 end
 
--- Whether a worker's word on an attempt counts. A host can also end a job that it never started.
-function Job.answers_to(job, attempt, token, state)
-  if job.state == 'running' then return job.token == token end
-  return job.state == 'queued' and job.attempt == attempt and ENDED[state]
+function Job.verdict(job)
+  if job.state ~= 'running' then return {action = 'park', state = job.state} end
+  local verdict = {
+    action = 'run', state = job.state, owner = job.owner, keeps_result = job.keeps_result, needs = job.needs,
+    rooms_digest = job.rooms_digest,
+  }
+  if job.needs then verdict.rules, verdict.refusal = Gate.terms(job) end
+  return verdict
+end
+
+-- Starts an attempt whose limits allow it, and charges them.
+function Job.start(job, token)
+  if job.needs then Gate.start(job) end
+  Job.move(job, 'running')
+  job.known_to_host, job.rerun, job.held_by_host, job.lost_token = true, nil, nil, nil
+  job.token, job.lease, job.lease_ends = token, request.lease, now + request.lease
+end
+
+-- Takes back a start whose body has not begun. `quietly`, if it is about to be made again.
+function Job.unstart(job, quietly)
+  if job.needs then Gate.undo(job, quietly) end
+  job.state, histories[job.id] = 'queued', string.match(histories[job.id], '^(.*\n).') or ''
+end
+
+-- Records how an attempt ended (Completion in jobs/record.py), unless the job has moved on. Returns whether it counted.
+function Job.complete(completion)
+  local job, state = Job.get(completion.id), completion.state
+  if not job then return false end
+  if job.state == 'running' then
+    if job.token ~= completion.token then return false end
+    if completion.unstarted then Job.unstart(job) end
+  elseif state == 'succeeded' and job.lost_token == completion.token and job.state ~= 'cancelled' then
+    job.lost_token = nil  -- its worker was alive after all
+    if ENDED[job.state] then Job.reopen(job) end
+  elseif not (ENDED[state] and job.state == 'queued' and job.attempt == completion.attempt and not job.lost_token) then
+    return false  -- but a host can end a job that it never started
+  end
+  if ENDED[state] then
+    Job.finish(job, state, completion.value, completion.failure, true)
+  else
+    Job.put_back(job, completion)
+  end
+  return true
 end

@@ -5,23 +5,31 @@ function Job.failure(kind, message)
   return cjson.encode({type = kind, message = message})
 end
 
-function Job.enqueue(job, detail, in_hand)
-  Job.move(job, 'queued', detail)
-  if job.permit then job.expires = now + request.lease end
-  if not in_hand then Outbox.add(job) elseif job.route ~= Outbox.HERE then Outbox.watch(job) end
-end
-
 function Job.cancel(job)
   if job.state ~= 'running' and not ENDED[job.state] then Job.finish(job, 'cancelled') end
   return job.state == 'cancelled'
 end
 
--- Takes a job as far as it can go now. One that is `in_hand` has reached a worker, and needs no publishing.
-function Job.proceed(job, in_hand, detail)
-  if job.state and not Job.ask_owner(job, 'allows') then return Job.finish(job, 'cancelled') end
-  if job.due and job.due > now then return Job.move(job, 'scheduled', detail) end
-  if Job.expire_if_late(job) then return end
-  if Gate.admit(job, in_hand) then Job.enqueue(job, detail, in_hand) else Job.move(job, 'waiting', detail) end
+-- Keeps back a job that is barred or not yet due, and returns whether it did.
+function Job.keep_back(job, detail)
+  if job.state and not Job.ask_owner(job, 'allows') then
+    Job.finish(job, 'cancelled')
+  elseif job.due and job.due > now then
+    Job.move(job, 'scheduled', detail)
+  else
+    return Job.expire_if_late(job)
+  end
+  return true
+end
+
+-- Puts a job where workers will come to it.
+function Job.line_up(job, detail)
+  Job.move(job, job.needs and 'waiting' or 'queued', detail)
+  if job.needs then Gate.park(job) else Outbox.add(job) end
+end
+
+function Job.proceed(job, detail)
+  if not Job.keep_back(job, detail) then Job.line_up(job, detail) end
 end
 
 -- Makes a record from a draft (jobs/record.py), in place of an ended one with the same id.
@@ -34,7 +42,7 @@ function Job.create(draft)
   job.due = draft.due or (draft.delay and now + draft.delay)
   if draft.lifetime then job.deadline = math.min(job.deadline or NEVER, (job.due or now) + draft.lifetime) end
   call('HSET', Job.key(job.id), 'payload', draft.payload)
-  Gate.declare(draft.rooms, false)
+  if draft.rooms then Gate.declare(draft.rooms, false) end
   job.payload, job.delay, job.lifetime, job.rooms = nil, nil, nil, nil
   Job.save(job)
   return job
@@ -50,15 +58,34 @@ end
 function Job.reopen(job)
   if not Job.ask_owner(job, 'reopen') then job.owner = nil end
   call('HDEL', Job.key(job.id), 'value', 'failure')
-  job.notice, job.astray, job.deadline, job.losses, job.postponed = nil, nil, nil, nil, nil
+  job.unannounced, job.deadline, job.losses, job.postponed = nil, nil, nil, nil
+end
+
+-- Gives a job another message: `draft` has the fields that change. The first is kept for a rerun.
+function Job.replace_message(job, draft, newer)
+  local key = Job.key(job.id)
+  if draft.payload and draft.payload ~= '' then
+    if newer and call('HEXISTS', key, 'first') == 0 then
+      local payload = call('HGET', key, 'payload')
+      call('HSET', key, 'first', cjson.encode({task = job.task, route = job.route, payload = payload}))
+    end
+    call('HSET', key, 'payload', draft.payload)
+  end
+  Job.unlist(job)
+  if newer then job.place, job.front, job.rerun, job.losses = nil, nil, nil, nil end
+  if draft.task then
+    for _, name in ipairs({'task', 'route', 'needs', 'rooms_digest', 'redelivers'}) do job[name] = draft[name] end
+  end
+  job.due, job.held_by_host = draft.due or (draft.delay and now + draft.delay), nil
+  if draft.deadline then job.deadline = math.min(job.deadline or NEVER, draft.deadline) end
 end
 
 -- What it takes to run an ended job again from its first message, even after its record has gone.
 function Job.redraft(job)
   local stored = call('HMGET', Job.key(job.id), 'payload', 'first')
   local draft = stored[2] and cjson.decode(stored[2]) or
-    {task = job.task, route = job.route, payload = stored[1], needs = job.needs, shape = job.shape}
-  for _, name in ipairs({'id', 'priority', 'redelivers', 'tags', 'key', 'owner', 'brief', 'keeps_result'}) do
+    {task = job.task, route = job.route, payload = stored[1], needs = job.needs, rooms_digest = job.rooms_digest}
+  for _, name in ipairs({'id', 'priority', 'redelivers', 'tags', 'key', 'owner', 'short_retention', 'keeps_result'}) do
     draft[name] = job[name]
   end
   draft.attempt, draft.rerun = job.attempt + 1, true
@@ -66,34 +93,53 @@ function Job.redraft(job)
 end
 
 function Job.rerun(draft)
-  local history = Job.get(draft.id) and histories[draft.id] or ''
+  local old = Job.get(draft.id)
+  local history = old and histories[draft.id] or ''
   local newest = draft.key and call('HGET', prefix .. 'keys', draft.key)
   local job = Job.create(draft)
-  histories[job.id] = history
+  histories[job.id], job.in_broker = history, old and old.in_broker
   if newest == job.id then call('HSET', prefix .. 'keys', job.key, job.id) end
-  Job.proceed(job, false, 'rerun')
+  Job.proceed(job, 'rerun')
 end
 
--- Its worker is gone.
-function Job.lose(job)
-  job.losses = (job.losses or 0) + 1
-  if job.redelivers and job.losses < MOST_LOSSES then
-    Gate.leave(job)
-    job.copies = job.copies or 0
-    return Job.proceed(job, false, 'its worker was lost')
+-- Its worker is gone, or its process died of `failure`.
+local function lose(job, failure, detail)
+  job.losses, job.short_retention = (job.losses or 0) + 1, nil  -- its broker may deliver it again, much later
+  if (job.redelivers or failure) and job.losses < MOST_LOSSES then
+    if job.needs then Gate.leave(job) end
+    return Job.proceed(job, detail or 'its worker was lost')
   end
   local times = job.losses > 1 and ', ' .. job.losses .. ' times' or ''
-  Job.finish(job, 'failed', nil, Job.failure('Lost', 'its worker died or stalled while it ran' .. times))
+  Job.finish(job, 'failed', nil, failure or Job.failure('Lost', 'its worker died or stalled while it ran' .. times))
+end
+
+-- Deals with a completion that does not end its job.
+function Job.put_back(job, completion)
+  local state = completion.state
+  if state == 'lost' or (state == 'returned' and completion.failure) then
+    return lose(job, completion.failure, completion.detail)
+  end
+  if job.needs then Gate.leave(job, state == 'retrying' and state or nil) end
+  if state == 'unknown_task' then job.set_aside = true end
+  if state ~= 'retrying' then return Job.proceed(job, completion.detail) end
+
+  job.attempt, job.retried, job.published = job.attempt + 1, (job.retried or 0) + 1, nil
+  Job.replace_message(job, completion.next or {}, true)
+  if completion.next then return Job.proceed(job, completion.detail) end
+  job.needs, job.rooms_digest, job.held_by_host = nil, nil, true  -- it meets its rooms when it arrives again
+  Job.move(job, 'queued', completion.detail)
+  Outbox.watch(job)
 end
 
 local function lapse(job)
   -- After an outage, or a freeze of every worker, the living get half a lease to show themselves.
   local grace = (tonumber(call('HGET', meta, 'resumed')) or 0) + math.floor(job.lease / 2)
   if now < grace then
-    job.expires = grace
+    job.lease_ends = grace
     return Job.save(job)
   end
-  Job.lose(job)
+  job.lost_token = job.token
+  lose(job)
 end
 
 -- Does a bounded share of whatever is due, and returns when there is more.
@@ -104,9 +150,9 @@ function Job.tick(budget)
   if gap > request.lease / 8 then call('HSET', meta, 'ticked', int(now)) end
 
   local due = {}
-  for _, id in ipairs(due_in(prefix .. 'timers', budget)) do
+  for _, id in ipairs(due_in(TIMERS, budget)) do
     local job = Job.get(id)
-    if job then table.insert(due, job) else call('ZREM', prefix .. 'timers', id) end
+    if job then table.insert(due, job) else call('ZREM', TIMERS, id) end
   end
   table.sort(due, function(a, b)
     if (a.due or 0) ~= (b.due or 0) then return (a.due or 0) < (b.due or 0) end
@@ -118,32 +164,20 @@ function Job.tick(budget)
     elseif job.state == 'running' then
       lapse(job)
     elseif not Job.expire_if_late(job) then
-      if job.state == 'scheduled' then Job.proceed(job) else Gate.review(job) end
+      Job.proceed(job)
     end
   end
 
-  for _, id in ipairs(due_in(prefix .. 'publishing', budget)) do
-    call('ZREM', prefix .. 'publishing', id)
-    local job = Job.get(id)
-    if Outbox.wants(job) then
-      job.copies = job.copies or 0
-      Job.save(job)
-      Outbox.add(job)
-    end
-  end
-
-  local trash = due_in(prefix .. 'trash', budget)
+  local trash = due_in(TRASH, budget)
   for _, id in ipairs(trash) do
-    if not Job.get(id) then call('ZREM', prefix .. 'trash', id) end
+    if not Job.get(id) then call('ZREM', TRASH, id) end
   end
 
   local next_time = #trash == budget and now or NEVER
   for _, ticker in ipairs(Tickers) do next_time = math.min(next_time, ticker(budget)) end
   Job.flush()
-  for _, index in ipairs({'timers', 'publishing'}) do
-    next_time = math.min(next_time, select(2, first(prefix .. index)) or NEVER)
-  end
-  return next_time
+  Outbox.tidy()
+  return math.min(next_time, select(2, first(TIMERS)) or NEVER)
 end
 
 end)

@@ -1,13 +1,27 @@
 -- Rooms and limits, each read once and written once in a step. The fields are those of rooms/sqlite/records.py.
 -- A limit is one key of one room, `<room>:<key>`. Amounts are in thousandths of a unit.
---   rooms, limits       hashes of JSON records
---   rooms:expiry        sorted set: when a room's first definition lapses
---   rooms:rescans       hash: how far each changed room's limits have been woken
---   room:<room>         sorted set: the room's limits, by name; `room:|<broker>|` has those of a broker's queues
---   limits:due          sorted set: when the first in each limit's line may go
---   limits:idle         sorted set: when each unused limit may have nothing left to remember
-local Room, Limit = {}, {}
-local rooms, limits, changed_rooms, changed_limits, indexed_due, rules_of = {}, {}, {}, {}, {}, {}
+--   rooms, limits:records  hashes of JSON records
+--   rooms:expiry           sorted set: when a room's first definition lapses
+--   rooms:rescans          hash: how far each changed room's limits have been woken
+--   room:<room>            sorted set: the room's limits, by name
+--   rooms:due:<route>      sorted set: the limits that jobs of a route wait for, by when the first may go
+--   limits:idle            sorted set: when each unused limit may have nothing left to remember
+local Room, Limit, Due = {}, {}, {}
+local LIMITS = prefix .. 'limits:records'
+local rooms, limits, changed_rooms, changed_limits, rules_of, due_before = {}, {}, {}, {}, {}, {}
+
+function Due.key(route)
+  return prefix .. 'rooms:due:' .. route
+end
+
+-- Sets when a limit's line on a route is next looked at. Workers sleep until the first such time, so only an earlier
+-- one needs a ring.
+function Due.set(route, limit_id, time, only_earlier)
+  due_before[route] = due_before[route] or select(2, first(Due.key(route))) or NEVER
+  if not time then return call('ZREM', Due.key(route), limit_id) end
+  if only_earlier then call('ZADD', Due.key(route), 'LT', int(time), limit_id) else call('ZADD', Due.key(route), int(time), limit_id) end
+  if time < due_before[route] then Outbox.ring_workers(route) end
+end
 
 function Room.get(name)
   if not rooms[name] then
@@ -58,23 +72,21 @@ function Room.declare(definitions, by_worker, renew)
   end
 end
 
--- A queue's released jobs are capped by a limit too, `|<route>`, which has no room.
 function Limit.get(id)
   if not limits[id] then
-    local stored = call('HGET', prefix .. 'limits', id)
-    local limit = stored and cjson.decode(stored) or {
-      id = id, room = string.match(id, '^([^|:]+):'), new = true, meters = {}, observed = {},
-      held = 0, permits = 0, running = 0, waiting = 0, backlog = 0, standing = 0, total = 0, entries = 0, charges = 0,
+    local stored = call('HGET', LIMITS, id)
+    limits[id] = stored and cjson.decode(stored) or {
+      id = id, room = string.match(id, '^[^:]*'), new = true, meters = {}, observed = {}, routes = {},
+      running = 0, waiting = 0, backlog = 0, total = 0, entries = 0, charges = 0,
     }
-    limits[id], indexed_due[id] = limit, limit.due
   end
   local limit = limits[id]
-  local room = limit.room and Room.get(limit.room)
+  local room = Room.get(limit.room)
   -- What was done to the whole room reaches each key when it is next read.
-  if room and limit.resumes ~= room.resumes then
+  if limit.resumes ~= room.resumes then
     limit.resumes, limit.paused, limit.failures, limit.open = room.resumes, nil, nil, nil
   end
-  if room and limit.resets ~= room.resets then limit.resets, limit.override = room.resets, nil end
+  if limit.resets ~= room.resets then limit.resets, limit.override = room.resets, nil end
   return limit
 end
 
@@ -82,17 +94,15 @@ function Limit.save(limit)
   changed_limits[limit.id] = limit
 end
 
-function Limit.index_of(limit)
-  return prefix .. 'room:' .. (limit.room or string.match(limit.id, '^|[^|]*|'))
-end
-
 function Limit.keyed(limit)
-  return limit.room ~= nil and string.sub(limit.id, -1) ~= ':'
+  return string.sub(limit.id, -1) ~= ':'
 end
 
--- Has the first in the limit's line looked at again.
-function Limit.poke(limit, time)
-  limit.due = math.min(limit.due or NEVER, time or now)
+-- Has the first in each of the limit's lines looked at again, since capacity may have come early.
+function Limit.poke(limit)
+  for route in pairs(limit.routes) do Due.set(route, limit.id, now, true) end
+  local claim = limit.claim
+  if claim and claim.grace then claim.expires = math.min(claim.expires, now + claim.grace) end
   Limit.save(limit)
 end
 
@@ -118,7 +128,7 @@ function Limit.rules(limit)
 end
 
 local function forgettable_at(limit)
-  if limit.standing + limit.permits + limit.running + limit.waiting > 0 or limit.override then return NEVER end
+  if limit.running + limit.waiting > 0 or limit.override then return NEVER end
   local time = math.max(limit.keep or 0, limit.paused or 0, limit.failures and limit.remember or 0)
   for _, seen in ipairs(limit.observed) do time = math.max(time, seen.expires) end
   -- The period may have grown since the last start.
@@ -129,22 +139,13 @@ local function forgettable_at(limit)
 end
 
 local function write_limit(limit)
-  local id = limit.id
-  if limit.standing == 0 or limit.due == NEVER then limit.due = nil end
-  if limit.due ~= indexed_due[id] then
-    if limit.due then call('ZADD', prefix .. 'limits:due', int(limit.due), id) else call('ZREM', prefix .. 'limits:due', id) end
-    indexed_due[id] = limit.due
-    wake_at(limit.due or NEVER)
-  end
-
-  local forget = forgettable_at(limit)
+  local id, forget, index = limit.id, forgettable_at(limit), prefix .. 'room:' .. limit.room
   if forget <= now then
     limits[id] = nil
     if limit.new then return end
-    call('HDEL', prefix .. 'limits', id)
-    call('ZREM', Limit.index_of(limit), id)
-    if not limit.room then return end
-    call('UNLINK', prefix .. 'starts:' .. id)
+    call('HDEL', LIMITS, id)
+    call('ZREM', index, id)
+    call('UNLINK', prefix .. 'spent:' .. id)
     call('ZREM', prefix .. 'limits:idle', id)
     return Room.save(Room.get(limit.room))
   end
@@ -152,9 +153,9 @@ local function write_limit(limit)
     limit.idle = forget
     call('ZADD', prefix .. 'limits:idle', int(forget), id)
   end
-  if limit.new then call('ZADD', Limit.index_of(limit), 0, id) end
+  if limit.new then call('ZADD', index, 0, id) end
   limit.new = nil
-  call('HSET', prefix .. 'limits', id, cjson.encode(limit))
+  call('HSET', LIMITS, id, cjson.encode(limit))
 end
 
 function Room.flush()

@@ -1,11 +1,11 @@
 -- A limit's recent starts. Every kind of window keeps them, so that a new definition knows what the old one spent.
---   starts:<limit>  sorted set of `<time>:<amount>`
+--   spent:<limit>  sorted set of `<time>:<amount>`
 -- Past EXACT entries, starts within a thousandth of the period share the later time, which bounds the log's size.
 local Log = {}
 local EXACT = 256
 
 local function log_key(limit)
-  return prefix .. 'starts:' .. limit.id
+  return prefix .. 'spent:' .. limit.id
 end
 
 local function parse_entry(entry)

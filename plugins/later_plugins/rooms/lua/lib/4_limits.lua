@@ -1,4 +1,4 @@
--- What one limit allows:  cost started in the window + cost of permits outstanding <= times.
+-- What one limit allows:  the cost started in a window is at most `times`.
 local AN_HOUR = 3600000
 
 -- The limit's rules, with its log and its meters brought up to now.
@@ -23,7 +23,7 @@ function Limit.paused_until(limit)
   return math.max(limit.paused or 0, Room.get(limit.room).paused or 0)
 end
 
--- When a window will have room for `amount`. NEVER means that only an event can tell, such as a permit's start.
+-- When a window will have room for `amount`. NEVER, if that is more than it holds.
 function Limit.room_for(limit, rule, amount)
   local window = Windows[rule.window]
   local used = window.used(limit, rule)
@@ -82,12 +82,13 @@ function Limit.refund(limit, amount, started, number)
   end
   if limit.span then Log.refund(limit, started, amount) end
   for name, meter in pairs(limit.meters) do window_of(name).refund(meter, amount, started, number) end
-  Limit.poke(limit)
+  Limit.save(limit)
 end
 
 function Limit.settle(limit, need, started, amount)
   if amount > need.cost then return Limit.charge(limit, amount - need.cost) end
   Limit.refund(limit, need.cost - amount, started, need.charge)
+  Limit.poke(limit)
 end
 
 -- While the breaker is open, only the job sent through as its probe can close it. The strictest definition holds.

@@ -1,16 +1,17 @@
--- Who waits for what. docs/architecture.md draws it.
--- Jobs stand in a lane, `=<limits>\n<route>`. A lane that a keyed limit blocks stands in that limit's line.
--- Any other lane stands in its group, `+<unkeyed limits>\n<route>`, and the group in the line of the limit that blocks
--- its first lane. So the lanes of many keys move between shared limits as one.
---   lane:<lane>  sorted set of jobs      line:<limit or group>  sorted set of lanes or groups, by ticket
---   places       hash: for each lane and group, the line that it stands in, its ticket and its moves without a turn
+-- Who waits for what. docs/architecture.md draws it, and rooms/sqlite/lines.py is the same.
+-- Jobs stand in a lane, `=<limits>\n<route>`. Each limit has a line for each route, `<limit>\n<route>`, and a lane that
+-- a keyed limit blocks stands there. Any other lane stands in its group, `+<unkeyed limits>\n<route>`, and the group in
+-- the line of the limit that blocks its first lane, or with none in the line of FREE. So the lanes of many keys move
+-- between shared limits as one.
+--   lanes:<lane>  sorted set of jobs      lines:<line or group>  sorted set of lanes or groups, by ticket
+--   lines         hash: for each lane and group, the line that it stands in, its ticket, and its tries without a turn
 local Lines = {}
-local RELEASED_PER_WORKER, CLAIM_PER_MOVE, MOVES_BEFORE_CLAIM = 16, 30000, 3
-local places, changed_places = {}, {}
+local FREE, FIRST_GRACE, CLAIM_PER_MOVE, MOVES_BEFORE_CLAIM = '|', 100, 30000, 3
+local places, changed_places, moves_left = {}, {}, 200
 
 local function place_of(party)
   if not places[party] then
-    local stored = call('HGET', prefix .. 'places', party)
+    local stored = call('HGET', prefix .. 'lines', party)
     places[party] = stored and cjson.decode(stored) or {}
     places[party].id = party
   end
@@ -19,11 +20,8 @@ end
 
 table.insert(at_commit, function()
   for party, place in pairs(changed_places) do
-    if place.line then
-      call('HSET', prefix .. 'places', party, cjson.encode({line = place.line, ticket = place.ticket, moves = place.moves}))
-    else
-      call('HDEL', prefix .. 'places', party)
-    end
+    place.id = nil
+    if place.line then call('HSET', prefix .. 'lines', party, cjson.encode(place)) else call('HDEL', prefix .. 'lines', party) end
   end
 end)
 
@@ -32,36 +30,51 @@ local function is_group(id)
 end
 
 local function first_in(line)
-  return first(prefix .. 'line:' .. line)
+  return first(prefix .. 'lines:' .. line)
 end
 
-local function count_standing(line, change)
-  if is_group(line) then return end
-  local limit = Limit.get(line)
-  limit.standing = limit.standing + change
-  if limit.standing == 0 then limit.due = nil end
+-- The limit's id and the route.
+local function parts_of(line)
+  return string.match(line, '^([^\n]*)\n(.*)$')
+end
+
+local function note_route(limit_id, route, present)
+  if limit_id == FREE then return end
+  local limit = Limit.get(limit_id)
+  limit.routes[route] = present
   Limit.save(limit)
 end
 
--- Moves a lane or a group to a line, or with no line out of the one that it is in.
-local function step_to(place, line)
-  if place.line ~= line then
-    if place.line then
-      call('ZREM', prefix .. 'line:' .. place.line, place.id)
-      count_standing(place.line, -1)
-    end
-    if line then count_standing(line, 1) end
-  end
-  if line then call('ZADD', prefix .. 'line:' .. line, int(place.ticket), place.id) end
+-- Moves a lane or a group to a line, or with no line out of the one that it is in. Whoever is behind it gets a look.
+local function step_to(place, line, ready)
+  local old = place.line
+  if old and old ~= line then call('ZREM', prefix .. 'lines:' .. old, place.id) end
+  if line then call('ZADD', prefix .. 'lines:' .. line, int(place.ticket), place.id) end
   place.line, changed_places[place.id] = line, place
+  if old and not is_group(old) then
+    local limit_id, route = parts_of(old)
+    local others = old == line or call('EXISTS', prefix .. 'lines:' .. old) == 1
+    Due.set(route, limit_id, others and now or nil)
+    if not others then note_route(limit_id, route, nil) end
+  end
+  if line and line ~= old and not is_group(line) then
+    local limit_id, route = parts_of(line)
+    Due.set(route, limit_id, ready, true)
+    note_route(limit_id, route, true)
+  end
+end
+
+-- A job that a worker of its queue could not run stands apart, with the others of its task.
+function Lines.route_of(job)
+  return job.set_aside and job.route .. '\n' .. job.task or job.route
 end
 
 local function name_of(mark, job, shared_only)
   local ids = {}
   for _, need in ipairs(job.needs) do
-    if not (shared_only and Limit.keyed(Limit.get(need.limit))) then table.insert(ids, need.limit) end
+    if not shared_only or string.sub(need.limit, -1) == ':' then table.insert(ids, need.limit) end
   end
-  return mark .. table.concat(ids, ',') .. '\n' .. job.route
+  return mark .. table.concat(ids, ',') .. '\n' .. Lines.route_of(job)
 end
 
 function Lines.lane_of(job)
@@ -69,40 +82,31 @@ function Lines.lane_of(job)
 end
 
 function Lines.head(lane)
-  local id = first(prefix .. 'lane:' .. lane.id)
+  local id = first(prefix .. 'lanes:' .. lane.id)
   return id and Job.get(id)
 end
 
-function Lines.route(job)
-  return Limit.get('|' .. job.route)
-end
-
-function Lines.withdraw(lane)
+local function withdraw(lane)
   local line = lane.line
   step_to(lane, nil)
   if line and is_group(line) then
     local group, ticket = place_of(line), select(2, first_in(line))
     if ticket == group.ticket then return end
-    line, group.ticket = group.line, ticket
-    step_to(group, ticket and line)
+    group.ticket = ticket
+    step_to(group, ticket and group.line)
   end
-  if line and Limit.get(line).standing > 0 then Limit.poke(Limit.get(line)) end
 end
 
--- Has a lane wait for `limit`, which should be ready for its first job, `job`, at `ready`.
-function Lines.stand(lane, job, limit, ready)
-  Lines.withdraw(lane)
-  if Limit.keyed(limit) then
-    step_to(lane, limit.id)
-  else
-    local group = place_of(name_of('+', job, true))
-    step_to(lane, group.id)
-    if group.line and group.ticket < lane.ticket then return end
-    if group.line then Limit.poke(Limit.get(group.line)) end
-    group.ticket = lane.ticket
-    step_to(group, limit.id)
-  end
-  Limit.poke(limit, ready)
+-- Has a lane wait for `limit`, or only for a worker. That should be ready for its first job, `job`, at `ready`.
+local function stand(lane, job, limit, ready)
+  withdraw(lane)
+  local line = (limit and limit.id or FREE) .. '\n' .. Lines.route_of(job)
+  if limit and Limit.keyed(limit) then return step_to(lane, line, ready) end
+  local group = place_of(name_of('+', job, true))
+  step_to(lane, group.id)
+  if group.line and group.ticket < lane.ticket then return end
+  group.ticket = lane.ticket
+  step_to(group, line, ready)
 end
 
 function Lines.oversize(job)
@@ -113,40 +117,40 @@ function Lines.oversize(job)
 end
 
 local function ready_for(limit, job, cost, ticket)
-  local ready, claim = Limit.ready(limit, job, limit.held + cost, limit.permits + 1), limit.claim
+  local ready, claim = Limit.ready(limit, job, cost, 1), limit.claim
   if not claim or claim.expires <= now or claim.ticket >= ticket then return ready end
-  local beside = Limit.ready(limit, job, limit.held + claim.cost + cost, limit.permits + 2)
-  return math.max(ready, math.min(beside, claim.expires))
+  return math.max(ready, math.min(Limit.ready(limit, job, claim.cost + cost, 2), claim.expires))
 end
 
 -- The limit that will hold a job longest and until when, or nothing if it may go. Older tickets go first.
-function Lines.blocker(job, ticket, in_hand)
-  local worst, latest
-  local function consider(limit, ready)
-    local behind = limit.standing > 0 and select(2, first_in(limit.id)) < ticket
-    if behind then ready = math.max(ready, limit.due or NEVER) end
-    if (behind or ready > now) and (not worst or ready > latest) then worst, latest = limit, ready end
-  end
+local function blocker(job, ticket)
+  local route, worst, latest = Lines.route_of(job), nil, nil
   for _, need in ipairs(Lines.oversize(job) and {} or job.needs) do
     local limit = Limit.get(need.limit)
-    consider(limit, ready_for(limit, job, need.cost, ticket))
-  end
-  if not worst and not in_hand and job.route ~= Outbox.HERE then
-    local route = Lines.route(job)
-    consider(route, route.running < RELEASED_PER_WORKER * Outbox.workers(job.route) and now or NEVER)
+    local ready = ready_for(limit, job, need.cost, ticket)
+    local behind = limit.routes[route] and select(2, first_in(limit.id .. '\n' .. route)) < ticket
+    if behind then ready = math.max(ready, tonumber(call('ZSCORE', Due.key(route), limit.id))) end
+    if (behind or ready > now) and (not worst or ready > latest) then worst, latest = limit, ready end
   end
   return worst, latest
+end
+
+local function cost_in(limit, job)
+  for _, need in ipairs(job.needs) do
+    if need.limit == limit.id then return need.cost end
+  end
+end
+
+local function claimed_before(limit, ticket)
+  return limit.claim and limit.claim.expires > now and limit.claim.ticket < ticket
 end
 
 -- A lane that had its turn at one limit and must now wait for another keeps its share of the first. Otherwise two
 -- busy limits could pass it back and forth for ever. It does so at once when the limit loses nothing by the wait.
 local function claim_share(limit, lane, job, ready)
   lane.moves = (lane.moves or 0) + 1
-  local claim, cost, recovery = limit.claim, 0, -1
-  if claim and claim.expires > now and claim.ticket < lane.ticket then return end
-  for _, need in ipairs(job.needs) do
-    if need.limit == limit.id then cost = need.cost end
-  end
+  if claimed_before(limit, lane.ticket) then return end
+  local cost, recovery = cost_in(limit, job), -1
   for _, rule in ipairs(Limit.rules(limit)) do
     if rule.times then
       recovery = math.max(recovery, rule.window == 'bucket' and rule.period * cost / rule.times or rule.period)
@@ -158,8 +162,21 @@ local function claim_share(limit, lane, job, ready)
   Limit.save(limit)
 end
 
+-- A lane whose worker came for it too early keeps its share for a moment after it is ready, so that the workers of
+-- another queue cannot always be first. The moment doubles each time that its own workers come too late.
+local function claim_turn(limit, lane, job, ready)
+  if claimed_before(limit, lane.ticket) then return end
+  local claim = limit.claim
+  if claim and claim.lane == lane.id and claim.grace and claim.expires <= now then lane.misses = (lane.misses or 0) + 1 end
+  local grace = math.min(FIRST_GRACE * 2 ^ math.min(lane.misses or 0, 20), request.lease)
+  local expires = math.min(ready + grace, NEVER)
+  limit.claim = {lane = lane.id, ticket = lane.ticket, cost = cost_in(limit, job), grace = grace, expires = expires}
+  changed_places[lane.id] = lane
+  Limit.save(limit)
+end
+
 function Lines.unclaim(lane, job)
-  lane.moves = nil
+  lane.moves, lane.misses = nil, nil
   for _, need in ipairs(job.needs) do
     local limit = Limit.get(need.limit)
     if limit.claim and limit.claim.lane == lane.id then
@@ -169,41 +186,29 @@ function Lines.unclaim(lane, job)
   end
 end
 
--- Puts a lane where its first job has to wait, or away if it has none.
-function Lines.arrange(lane)
+-- Puts a lane where its first job has to wait, or away if it has none. `asked` means that its worker is there.
+function Lines.arrange(lane, asked)
   local job = Lines.head(lane)
-  Lines.withdraw(lane)
+  withdraw(lane)
   if not job then return end
-  local limit, ready = Lines.blocker(job, lane.ticket)
-  Lines.stand(lane, job, limit or Lines.route(job), ready or now)
+  local limit, ready = blocker(job, lane.ticket)
+  if limit and asked then claim_turn(limit, lane, job, ready) end
+  stand(lane, job, limit, ready or now)
 end
 
--- Lets the lanes in a limit's line take turns. `release(job, lane)` sends a job on. Returns what is left of `budget`.
-function Lines.serve(limit, budget, release)
-  while limit.standing > 0 and budget > 0 do
-    budget = budget - 1
-    local party = first_in(limit.id)
+-- The next job of a route that its limits allow, and its lane. A step makes only so many moves to find one.
+function Lines.next(route)
+  repeat
+    local limit_id, due = first(Due.key(route))
+    if not limit_id or due > now then return nil end
+    local party = first_in(limit_id .. '\n' .. route)
     local lane = place_of(is_group(party) and first_in(party) or party)
     local job = Lines.head(lane)
-    local other, ready = Lines.blocker(job, lane.ticket)
-    if other == limit then
-      limit.due = ready
-      break
-    elseif other then
-      if limit.room and other.room then claim_share(limit, lane, job, ready) end
-      Lines.stand(lane, job, other, ready)
-    else
-      release(job, lane)
-    end
-  end
-  Limit.save(limit)
-  return budget
-end
-
--- Whether jobs of another queue wait for this limit. Lanes take turns, so the first few are a fair sample.
-function Lines.wanted_elsewhere(limit, route)
-  for _, party in ipairs(call('ZRANGE', prefix .. 'line:' .. limit.id, 0, 7)) do
-    if string.match(party, '\n(.*)$') ~= route then return true end
-  end
-  return false
+    local other, ready = blocker(job, lane.ticket)
+    if not other then return job, lane end
+    if other.id ~= limit_id and limit_id ~= FREE then claim_share(Limit.get(limit_id), lane, job, ready) end
+    claim_turn(other, lane, job, ready)
+    if other.id == limit_id then Due.set(route, limit_id, ready) else stand(lane, job, other, ready) end
+    moves_left = moves_left - 1
+  until moves_left <= 0
 end

@@ -1,6 +1,6 @@
 -- The gate through which jobs/lua/lib/3_states.lua takes every job. See jobs/sqlite/hooks.py for what each does.
 --   parked:<limit>, parked:<keyed room>  sorted sets: waiting jobs, by since when
-local RANK, FRONT, REFILL_EVERY = 1e12, 256, 8
+local RANK, FRONT = 1e12, 256
 
 local function each_limit(job, visit)
   for _, need in ipairs(job.needs or {}) do
@@ -28,151 +28,106 @@ local function count_running(job, change)
   end)
 end
 
-local function count_permit(job, change)
-  job.permit = change > 0 or nil
-  each_limit(job, function(limit, need)
-    limit.held, limit.permits = limit.held + change * need.cost, limit.permits + change
-    if change > 0 and limit.open then limit.probe = job.id end
-  end)
-end
-
-local function count_released(job, change)
-  local route = Lines.route(job)
-  job.released, route.running = change > 0 or nil, route.running + change
-  if change < 0 and route.running % REFILL_EVERY == 0 then Limit.poke(route) else Limit.save(route) end
-end
-
-local function ticket_of(job)
-  return job.front and job.place - RANK or job.place
-end
-
-local function park(job)
+local function unpark(job, had_turn)
   local lane = Lines.lane_of(job)
-  local rank = job.place - RANK * (job.front and FRONT or job.priority or 0)
-  call('ZADD', prefix .. 'lane:' .. lane.id, int(rank), job.id)
-  job.lane = true
-  count_parked(job, 1)
-  if Lines.head(lane) ~= job then return end
-  Lines.unclaim(lane, job)
-  lane.ticket = math.min(lane.line and lane.ticket or NEVER, ticket_of(job))
-  Lines.arrange(lane)
-end
-
-local function unpark(job, lane)
-  call('ZREM', prefix .. 'lane:' .. lane.id, job.id)
-  job.lane = nil
+  local was_first = had_turn or Lines.head(lane) == job
+  call('ZREM', prefix .. 'lanes:' .. lane.id, job.id)
+  job.parked = nil
   count_parked(job, -1)
-end
-
--- A job that can never fit gets no permit. It goes to a worker, to fail where its host can see it.
-local function grant(job, in_hand)
-  if not Lines.oversize(job) then count_permit(job, 1) end
-  if not in_hand and job.route ~= Outbox.HERE then count_released(job, 1) end
-end
-
-local function release(job, lane)
-  unpark(job, lane)
-  grant(job)
-  Job.enqueue(job)
+  if not was_first then return end
   Lines.unclaim(lane, job)
-  lane.ticket = next_number()
-  Lines.arrange(lane)
-end
-
-local function give_back(job)
-  each_limit(job, function(limit)
-    if limit.probe == job.id then limit.probe = nil end
-    Limit.poke(limit)
-  end)
+  if had_turn then lane.ticket = next_number() end
+  Lines.arrange(lane, had_turn)
 end
 
 Gate.declare = Room.declare
 
-function Gate.admit(job, in_hand)
-  if not job.needs then return true end
-  job.place = job.place or next_number()
-  if Lines.oversize(job) and in_hand then return true end
-  if Lines.lane_of(job).line or Lines.blocker(job, ticket_of(job), in_hand) then
-    park(job)
-    return false
+function Gate.park(job)
+  local lane = Lines.lane_of(job)
+  job.place, job.parked = job.place or next_number(), true
+  call('ZADD', prefix .. 'lanes:' .. lane.id, int(job.place - RANK * (job.front and FRONT or job.priority or 0)), job.id)
+  count_parked(job, 1)
+  if Lines.head(lane) ~= job then return end
+  call('SADD', prefix .. (job.set_aside and 'routes:aside' or 'routes'), Lines.route_of(job))
+  Lines.unclaim(lane, job)
+  lane.ticket = math.min(lane.line and lane.ticket or NEVER, job.front and job.place - RANK or job.place)
+  Lines.arrange(lane)
+end
+
+function Gate.next(route, unknown_tasks)
+  for _ = 1, 20 do
+    local job, lane = Lines.next(route)
+    if not (job and unknown_tasks[job.task]) then return job, lane and lane.ticket end
+    unpark(job)
+    job.set_aside = true
+    Gate.park(job)
+    Job.save(job)
   end
-  grant(job, in_hand)
+end
+
+-- A job that can never fit is let through, to fail where its host can see it.
+function Gate.allows(job)
+  for _, need in ipairs(Lines.oversize(job) and {} or job.needs) do
+    if Limit.ready(Limit.get(need.limit), job, need.cost, 1) > now then return false end
+  end
   return true
+end
+
+function Gate.is_open(job)
+  for _, need in ipairs(Lines.oversize(job) and {} or job.needs) do
+    if Limit.get(need.limit).waiting > 0 then return false end
+  end
+  return Gate.allows(job)
 end
 
 function Gate.start(job)
-  if not job.needs then return true end
-  local permitted, need, capacity = job.permit, Lines.oversize(job)
-  if need then
-    Gate.leave(job)
-    return true, string.format('a cost of %.14g is more than the whole capacity, %.14g, of the waiting room %s',
-      need.cost / 1000, capacity / 1000, Limit.get(need.limit).room)
+  job.place = job.place or next_number()
+  if not Lines.oversize(job) then
+    count_running(job, 1)
+    job.charged = now
+    each_limit(job, function(limit, need)
+      need.charge, need.settled = Limit.charge(limit, need.cost), nil
+      if limit.open then limit.probe = job.id end
+    end)
   end
-  -- A permit's capacity is the job's own. Without one it needs what the permits of others leave.
-  local ready = now
-  each_limit(job, function(limit, need)
-    local amount, slots = need.cost, 1
-    if not permitted then amount, slots = amount + limit.held, slots + limit.permits end
-    ready = math.max(ready, Limit.ready(limit, job, amount, slots))
-  end)
-  if ready > now then
-    Gate.leave(job)
-    park(job)
-    return false
-  end
-  if permitted then count_permit(job, -1) end
-  if job.released then count_released(job, -1) end
-  count_running(job, 1)
-  job.started, job.front = now, nil
-  each_limit(job, function(limit, need)
-    need.charge, need.settled = Limit.charge(limit, need.cost), nil
-    if limit.open then limit.probe = job.id end
-    if not limit.due or limit.claim then Limit.poke(limit) end  -- its line may have been waiting to learn this time
-  end)
-  return true
+  if job.parked then unpark(job, true) end
+  job.front = nil
 end
 
-function Gate.undo(job)
-  if not job.started then return end
-  each_limit(job, function(limit, need) Limit.refund(limit, need.cost, job.started, need.charge) end)
+function Gate.terms(job)
+  local rules = {}
+  for _, need in ipairs(job.needs) do
+    local limit = Limit.get(need.limit)
+    for _, rule in ipairs(Limit.rules(limit)) do rules[limit.room .. ' ' .. rule.id] = true end
+  end
+  if job.charged then return rules end
+  local need, capacity = Lines.oversize(job)
+  return rules, need and string.format('a cost of %.14g is more than the whole capacity, %.14g, of the waiting room %s',
+    need.cost / 1000, capacity / 1000, Limit.get(need.limit).room)
+end
+
+function Gate.undo(job, quietly)
+  if not job.charged then return end
+  each_limit(job, function(limit, need)
+    Limit.refund(limit, need.cost, job.charged, need.charge)
+    if not quietly then Limit.poke(limit) end
+  end)
   Gate.leave(job)
 end
 
 function Gate.leave(job, outcome)
-  if job.lane then
-    local lane = Lines.lane_of(job)
-    local was_first = Lines.head(lane) == job
-    unpark(job, lane)
-    if was_first then
-      Lines.unclaim(lane, job)
-      Lines.arrange(lane)
+  if job.parked then unpark(job) end
+  if not job.charged then return end
+  job.charged = nil
+  count_running(job, -1)
+  each_limit(job, function(limit, need)
+    need.charge, need.settled = nil, nil
+    Limit.judge(limit, job, outcome)
+    if limit.probe == job.id then limit.probe = nil end
+    for _, rule in ipairs(Limit.rules(limit)) do
+      if rule.concurrency or rule.failures then Limit.poke(limit) end
     end
-  end
-  if job.released then count_released(job, -1) end
-  if job.permit then
-    count_permit(job, -1)
-    give_back(job)
-  end
-  if job.started then
-    job.started = nil
-    count_running(job, -1)
-    each_limit(job, function(limit)
-      Limit.judge(limit, job, outcome)
-      if limit.probe == job.id then limit.probe = nil end
-      if not limit.due or limit.claim then Limit.poke(limit) end  -- its line may have been waiting for the slot
-    end)
-  end
-end
-
-function Gate.review(job)
-  local stands = Outbox.workers(job.route) > 0
-  each_limit(job, function(limit) stands = stands and not Lines.wanted_elsewhere(limit, job.route) end)
-  job.expires = stands and now + request.lease or nil
-  if not stands then
-    count_permit(job, -1)
-    give_back(job)
-  end
-  Job.save(job)
+  end)
 end
 
 function Gate.pause(job, names, time)
@@ -183,12 +138,6 @@ function Gate.pause(job, names, time)
     end
   end)
   return paused
-end
-
-function Gate.welcome(route)
-  Limit.poke(Limit.get('|' .. route))
-  if string.sub(route, -1) ~= '|' then return end
-  for _, id in ipairs(call('ZRANGE', prefix .. 'room:|' .. route, 0, -1)) do Limit.poke(Limit.get(id)) end
 end
 
 local function drop_lapsed_rules(room)
@@ -222,10 +171,5 @@ table.insert(Tickers, function(budget)
     Limit.get(id).idle = nil
     Limit.save(Limit.get(id))
   end
-  while true do
-    Room.flush()
-    local id, due = first(prefix .. 'limits:due')
-    if not id or due > now or budget <= 0 then return (more or #idle > 0) and now or due or NEVER end
-    budget = Lines.serve(Limit.get(id), budget, release)
-  end
+  return (more or #idle == budget) and now or NEVER
 end)

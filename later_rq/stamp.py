@@ -1,4 +1,4 @@
-"""What ties an RQ job to its record: a field of our own in the job's hash."""
+"""What ties an RQ job to its record: fields of our own in the job's hash."""
 
 from __future__ import annotations
 
@@ -10,7 +10,9 @@ from typing import Any
 from later_plugins.core.messages import Ticket
 
 FIELD = "later"
-_FIELDS = (FIELD, "created_at", "enqueued_at")
+_FIELDS = (FIELD, "later_taken", "created_at", "enqueued_at")
+_FORMAT_1 = ("store", "id", "attempt", "shape", "created_at", "enqueued_at")
+"""It wrote a list, and its jobs may still be in a queue."""
 
 
 @cache
@@ -35,18 +37,24 @@ class Stamp:
 
     ticket: Ticket | None
     attempt: int
+    published: int
+    taken: str
+    """Changes each time that a worker takes the job from the store."""
     created_at: str
     enqueued_at: str
 
     @classmethod
     def read(cls, job: Any) -> Stamp:
         fields = vars(job).pop("later_fields", None) or job.connection.hmget(job.key, *_FIELDS)
-        text, created_at, enqueued_at = ((field or b"").decode() for field in fields)
-        *ticket, stamped_created, stamped_enqueued = json.loads(text) if text else (None, None)
-        if stamped_created != created_at:  # a new job, perhaps under an old one's id
-            return cls(None, 0, created_at, enqueued_at)
-        found = Ticket(*ticket)
-        return cls(found, found.attempt + (stamped_enqueued != enqueued_at), created_at, enqueued_at)
+        text, taken, created_at, enqueued_at = ((field or b"").decode() for field in fields)
+        found = json.loads(text or "{}")
+        found = dict(zip(_FORMAT_1, found, strict=True)) if isinstance(found, list) else found
+        if found.get("created_at") != created_at:  # a new job, perhaps under an old one's id
+            return cls(None, 0, 0, taken, created_at, enqueued_at)
+        ticket = Ticket(found["store"], found["id"], found["attempt"])
+        attempt = ticket.attempt + (found["enqueued_at"] != enqueued_at)
+        return cls(ticket, attempt, found.get("published", 0), taken, created_at, enqueued_at)
 
     def text(self, ticket: Ticket) -> str:
-        return json.dumps([*vars(ticket).values(), self.created_at, self.enqueued_at])
+        times = {"published": self.published, "created_at": self.created_at, "enqueued_at": self.enqueued_at}
+        return json.dumps(vars(ticket) | times)

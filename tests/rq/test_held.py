@@ -1,10 +1,10 @@
-"""What the audit makes of a job that RQ holds back for its dependencies."""
+"""What a worker makes of a job that RQ holds back for its dependencies."""
 
 import pytest
 import redis
 import rq
 
-from later_rq.audit import _dependencies
+from later_rq.held import _dependencies
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def test_a_dependency_that_is_gone_fails_a_job_only_once_no_other_could_release_
     first, second = queue.enqueue(len, ""), queue.enqueue(len, "")
     job = queue.enqueue(len, "", depends_on=[first, second])
     first.delete()
-    assert _dependencies(queue, job.id) is None
+    assert _dependencies(queue, job.id) == "held"
     second.delete()
     assert _dependencies(queue, job.id).failure.message == f"job {first.id}, which it needs, is gone"
 
@@ -30,4 +30,4 @@ def test_a_job_that_was_released_or_then_parked_no_longer_needs_its_dependency(q
     queue.enqueue_dependents(parent)
     parent.delete()
     job.set_status(status)
-    assert _dependencies(queue, job.id) is None
+    assert _dependencies(queue, job.id) == "held"

@@ -1,0 +1,270 @@
+"""Gives out a worker's free slots, in turn, to its broker's messages and to the jobs that wait in the store."""
+
+from __future__ import annotations
+
+import logging
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from celery.worker import state
+
+from later_plugins.core.errors import ConfigurationError, StoreUnavailable
+from later_plugins.runtime.alarm import Alarm
+from later_plugins.runtime.arrival import start_published
+from later_plugins.runtime.taking import Taker
+from later_plugins.storage.base import LONGEST_SLEEP, waiting_up_to
+from later_plugins.storage.current import current_store
+from later_plugins.storage.forks import forks
+
+from .envelope import lowest_rank
+from .host import host_of
+from .slots import Slots
+from .stored import StoredJobs
+from .tracking import Tracking
+
+log = logging.getLogger("later")
+
+Step = Callable[[], Callable[[], object]]
+"""Something that needs the store, and gives what to do with its answer."""
+
+_BROKERS_MOMENT = 0.003
+"""For how many seconds a slot is kept on the broker's turn, for its next message to come."""
+_QUIET = 1.0
+"""After so many seconds without a message or the end of one, the broker is taken to have none."""
+_RETRY_IN = 0.25
+
+
+class Dispatcher:
+    """Stands between Celery's strategies and its pool, and holds prefetched requests until a slot is free.
+
+    It works on Celery's event loop or, where there is none, on its alarm's thread.
+    """
+
+    def __init__(self, consumer: Any) -> None:
+        self._consumer, self._host = consumer, host_of(consumer.app)
+        self.slots = Slots(consumer, self._slot_is_free)
+        self.stored = StoredJobs(consumer, self.slots)
+        consumer.on_task_request, consumer.later_dispatcher = self._submit, self
+        self._green = bool(getattr(consumer.pool, "is_green", False))
+        self._taker = Taker(self._host)
+        self._lock = threading.RLock()
+        self._filling = self._stopped = self._store_is_away = False
+        self._prefetched: deque[Any] = deque()
+        self._prefetched_moved = threading.Event()
+        self._stalled: deque[Step] = deque()
+        self._brokers_turn_ends: float | None = 0.0
+        self._last_message = time.monotonic()
+        self._priorities: dict[int | None, float] = {}
+        self._alarm: Alarm | None = None
+        self._pipe: tuple[int, int] | None = None
+
+    def start(self) -> None:
+        self._stopped, self._last_message = False, time.monotonic()
+        if self._consumer.hub and self._pipe is None:
+            self._pipe = os.pipe()
+            for end in self._pipe:
+                os.set_blocking(end, False)
+        self._alarm = Alarm(self._host, self._taker, self._wake if self._pipe else self._fill)
+
+    def register_with_event_loop(self, hub: Any) -> None:
+        if self._pipe:
+            hub.add_reader(self._pipe[0], self._woken, self._pipe[0])
+
+    def stop(self) -> None:
+        """The messages that it holds were never acknowledged, and go back with the connection."""
+        self._stopped, alarm, self._alarm = True, self._alarm, None
+        self._prefetched.clear()
+        self._stalled.clear()
+        self._prefetched_moved.set()
+        if alarm:
+            alarm.stop()
+
+    @property
+    def has_free_slot(self) -> bool:
+        return self._working and not self._prefetched and self.slots.free > 0
+
+    def ask_store(self, step: Step) -> None:
+        """Make a message's step now or, in order, when the store is back. Other messages flow past it meanwhile."""
+        with self._lock:
+            if self._store_is_away or self._stalled or not self._try(step):
+                self._stalled.append(step)
+                self._consumer.qos.increment_eventually()
+
+    def note_message(self, priority: int | None) -> None:
+        self._last_message = self._priorities[priority] = time.monotonic()
+
+    @property
+    def _working(self) -> bool:
+        """Celery's two flags hold an exit status, which may be zero."""
+        leaving = (flag is not None and flag is not False for flag in (state.should_stop, state.should_terminate))
+        return not (self._stopped or any(leaving))
+
+    def _submit(self, request: Any) -> None:
+        """In place of Celery's ``on_task_request``."""
+        tracking = Tracking.of(request)
+        if tracking and tracking.start:
+            self.slots.run(request)
+            return
+        self._prefetched.append(request)
+        self._fill()
+        while self._green and self._prefetched and self._working:  # a full green pool holds up its consumer too
+            self._prefetched_moved.wait(LONGEST_SLEEP)
+            self._prefetched_moved.clear()
+
+    def _slot_is_free(self, from_broker: bool) -> None:
+        """Called wherever the pool reports. A greenlet reports from inside its slot, which is not yet free."""
+        if from_broker:
+            self._last_message = time.monotonic()
+        if self._green or not self._lock.acquire(blocking=False):
+            self._wake()
+            return
+        try:
+            store_is_ready = self._store_wait() == 0
+            if self._filling or not (self._working and (self._prefetched or store_is_ready)):
+                return
+            plain = self._prefetched and not Tracking.of(self._prefetched[0])
+            if plain and self.slots.free > 0 and not (store_is_ready and self._taker.turns_owed):
+                self._start_prefetched()
+            else:
+                self._wake()
+        finally:
+            self._lock.release()
+
+    def _wake(self) -> None:
+        if self._pipe:
+            with suppress(BlockingIOError):
+                os.write(self._pipe[1], b".")
+        elif alarm := self._alarm:
+            alarm.set(0)
+
+    def _woken(self, pipe: int) -> None:
+        with suppress(BlockingIOError):
+            os.read(pipe, 65_536)
+        self._fill()
+
+    def _fill(self) -> None:
+        """It takes from the store once at most, so that the broker is read in between."""
+        with self._lock:
+            if self._filling or not self._working:
+                return
+            self._filling, may_take = True, True
+            try:
+                self.slots.tidy()
+                self._catch_up()
+                while self._working and (free := self.slots.free) > 0:
+                    if may_take and (count := self._stores_share(free)):
+                        may_take = False
+                        self._try(partial(self._take, count))
+                    elif self._prefetched:
+                        self._start_prefetched()
+                    else:
+                        break
+            finally:
+                self._filling = False
+                self._sleep()
+
+    def _sleep(self) -> None:
+        wait = self._store_wait()
+        if wait == 0 and self.slots.free <= 0:
+            wait = LONGEST_SLEEP
+        elif wait == 0 and not self._taker.turns_owed:
+            wait = (self._brokers_turn_ends or 0) - time.monotonic()
+        if wait <= 0:
+            self._wake()
+        elif alarm := self._alarm:
+            alarm.set(min(wait, LONGEST_SLEEP))
+
+    def _queues(self) -> list[str]:
+        reader = self._consumer.task_consumer
+        return [queue.name for queue in reader.queues] if reader else []
+
+    def _store_wait(self) -> float:
+        return LONGEST_SLEEP if self._store_is_away else self._taker.wait(self._queues())
+
+    def _stores_share(self, free: int) -> int:
+        if self._store_wait() > 0:
+            return 0
+        if self._taker.turns_owed:
+            return min(free, self._taker.turns_owed)
+        if self._prefetched:
+            return 0
+        if self._brokers_turn_ends is None:
+            self._brokers_turn_ends = time.monotonic() + _BROKERS_MOMENT
+        return free if time.monotonic() >= self._brokers_turn_ends else 0
+
+    def _take(self, count: int) -> Callable[[], object]:
+        queues, now = self._queues(), time.monotonic()
+        self._priorities = {priority: seen for priority, seen in self._priorities.items() if now - seen < 60}
+        taken = self._taker.take(
+            queues,
+            count,
+            idle=queues if not self._prefetched and now - self._last_message > _QUIET else (),
+            lowest_priority=lowest_rank(self._consumer, self._priorities),
+            unknown_tasks=list(self.stored.unknown_tasks),
+        )
+        return partial(self.stored.run, taken)
+
+    def _start_prefetched(self) -> None:
+        request = self._prefetched.popleft()
+        self._prefetched_moved.set()
+        if tracking := Tracking.of(request):
+            self.ask_store(partial(self._start_published, request, tracking))
+        else:
+            self._run_brokers(request)
+
+    def _start_published(self, request: Any, tracking: Tracking) -> Callable[[], object]:
+        if self.slots.free <= 0:  # it had to wait for the store, and has lost its slot
+            return partial(self._prefetched.append, request)
+        try:
+            tracking.start = start_published(current_store(self._host), tracking.ticket, tracking.token)
+        except (StoreUnavailable, ConfigurationError):
+            raise
+        except Exception:
+            log.exception("job %s could not be started, and is left in the store", request.id)
+            return partial(request.later_drop)
+        verdict = tracking.start.verdict
+        if verdict.action in ("run", "unknown"):
+            return partial(self._run_brokers, request)
+        return partial(request.later_drop, verdict.state if verdict.announce else None)
+
+    def _run_brokers(self, request: Any) -> None:
+        self._taker.note_brokers_turn()
+        self._brokers_turn_ends = None
+        self.slots.run(request)
+
+    def _try(self, step: Step) -> bool:
+        try:
+            with waiting_up_to(0):
+                then = step()
+        except Exception as error:
+            expected = isinstance(error, StoreUnavailable | ConfigurationError)
+            log.error("%s; the jobs that need the store wait for it", error, exc_info=not expected)
+            self._store_is_away = True
+            threading.Thread(target=self._await_store, name="later-outage", daemon=True).start()
+            return False
+        then()
+        return True
+
+    def _await_store(self) -> None:
+        """Off Celery's loop, which a store that is silent would hold up at every try."""
+        while not self._stopped:
+            time.sleep(_RETRY_IN)
+            with suppress(Exception), forks.kept_out(), waiting_up_to(0):
+                current_store(self._host).identify()
+                break
+        self._store_is_away = False
+        self._wake()
+
+    def _catch_up(self) -> None:
+        while self._stalled and not self._store_is_away and self._working:
+            step = self._stalled.popleft()
+            if self._try(step):
+                self._consumer.qos.decrement_eventually()
+            else:
+                self._stalled.appendleft(step)

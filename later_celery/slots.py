@@ -1,0 +1,124 @@
+"""The places in a worker's pool, and the job that has each."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from celery.worker import state
+
+from later_plugins.core.messages import Outcome
+from later_plugins.jobs.leases import Lease
+from later_plugins.jobs.record import Completion
+from later_plugins.runtime.attempt import completion_of
+from later_plugins.runtime.reports import report
+from later_plugins.storage.base import LONGEST_SLEEP
+from later_plugins.storage.current import current_store
+
+from .host import host_of
+from .tracking import KEY, Tracking
+
+log = logging.getLogger("later")
+
+Deliver = Callable[[Callable[..., None]], object]
+"""Hands a message to Celery's strategy, with a function to stand for its acknowledgement and rejection."""
+
+_REPORTS = ("on_success", "on_failure", "on_timeout")
+
+
+@dataclass
+class _Slot:
+    tracking: Tracking | None
+    request: Any = None
+    """``None`` until Celery's strategy lets it go, which its own ``rate_limit`` may put off."""
+
+
+class Slots:
+    def __init__(self, consumer: Any, on_free: Callable[[bool], None]) -> None:
+        """``on_free`` is told whether the job had come from the broker."""
+        self._consumer, self._host, self._on_free = consumer, host_of(consumer.app), on_free
+        self._to_pool = consumer.on_task_request
+        self._taken: dict[object, _Slot] = {}
+        self._next_tidy = 0.0
+
+    @property
+    def free(self) -> int:
+        """An autoscaler grows the pool for the requests that it sees, so its greatest size counts."""
+        scaler = getattr(self._consumer.controller, "autoscaler", None)
+        return int(scaler.max_concurrency if scaler else self._consumer.pool.num_processes) - len(self._taken)
+
+    def run_started(self, tracking: Tracking, deliver: Deliver) -> None:
+        """Run a job that the store has started, and that no broker holds any more."""
+        slot = self._taken[tracking.token] = _Slot(tracking)
+
+        def settled(*_: object) -> None:
+            if slot.request is None and self._release(tracking.token):  # Celery has discarded it
+                report(self._host, completion_of(tracking.ticket, tracking.token, Outcome("cancelled"), unstarted=True))
+                self._on_free(False)
+
+        try:
+            deliver(settled)
+        except Exception as error:
+            if slot.request is not None:  # a solo pool has run it, and this is Celery's own
+                raise
+            log.exception("Celery could not take job %s", tracking.ticket.id)
+            self._release(tracking.token)
+            report(self._host, completion_of(tracking.ticket, tracking.token, Outcome.failed(error), unstarted=True))
+
+    def run(self, request: Any) -> None:
+        tracking = Tracking.of(request)
+        key = tracking.token if tracking else request
+        from_broker = key not in self._taken
+        self._taken.setdefault(key, _Slot(tracking)).request = request
+        if tracking:
+            request.request_dict[KEY] = tracking
+
+        def freeing(report_end: Callable[..., Any], is_timeout: bool) -> Callable[..., Any]:
+            def reported(*args: Any, **kwargs: Any) -> Any:
+                try:
+                    return report_end(*args, **kwargs)
+                finally:
+                    soft = is_timeout and (args[0] if args else kwargs["soft"])
+                    if not soft and self._release(key):
+                        self._on_free(from_broker)
+
+            return reported
+
+        # On the object, since Celery's last subclass does not call the ``on_success`` of its bases.
+        vars(request).update({name: freeing(getattr(request, name), name == "on_timeout") for name in _REPORTS})
+        try:
+            self._to_pool(request)
+        finally:
+            if request not in state.reserved_requests:  # it was revoked, or a solo pool has run it
+                self._release(key)
+
+    def tidy(self) -> None:
+        """Free the slots of requests that Celery has dropped without a word, as it does when it reconnects."""
+        if time.monotonic() >= self._next_tidy:
+            self._next_tidy = time.monotonic() + LONGEST_SLEEP
+            self._give_back(lambda slot: slot.request is not None and slot.request not in state.reserved_requests)
+
+    def give_back_undelivered(self) -> None:
+        self._give_back(lambda slot: slot.request is None)
+
+    def give_back_unbegun(self) -> None:
+        """Once the pool has stopped."""
+        self._give_back(lambda slot: not (slot.request and slot.request.time_start))
+
+    def leases(self) -> Iterator[Lease]:
+        """A child cannot renew its own while its job holds the interpreter."""
+        for slot in self._taken.copy().values():
+            if slot.tracking:
+                yield current_store(self._host), slot.tracking.ticket.id, slot.tracking.token
+
+    def _release(self, key: object) -> bool:
+        return self._taken.pop(key, None) is not None
+
+    def _give_back(self, chosen: Callable[[_Slot], bool]) -> None:
+        for key, slot in self._taken.copy().items():
+            gone = chosen(slot) and self._release(key)
+            if gone and slot.tracking and not (slot.request and slot.request.time_start):
+                report(self._host, Completion.unbegun(slot.tracking.ticket.id, slot.tracking.token))

@@ -1,0 +1,50 @@
+"""What a worker knows of a message whose job has a record."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from later_plugins.core.errors import ConfigurationError
+from later_plugins.core.messages import Ticket
+from later_plugins.jobs.plugins import revived
+from later_plugins.jobs.record import Draft, draft_of
+from later_plugins.rooms.task_rooms import TaskRooms
+from later_plugins.runtime.arrival import Start
+
+from .capture import Capture
+
+KEY = "later_tracking"
+"""Where it is on a message in the main process, and in the request that goes to the pool."""
+
+
+@dataclass
+class Tracking:
+    ticket: Ticket
+    token: str
+    queue: str
+    start: Start | None = None
+    """``None`` while it waits for a slot."""
+
+    @staticmethod
+    def of(request: Any) -> Tracking | None:
+        found: Tracking | None = getattr(request.message, KEY, None)
+        return found
+
+    def next_attempt(self, host: Any, capture: Capture, rooms: TaskRooms, *, may_run_functions: bool) -> Draft | None:
+        """The retry that Celery has sent to ``capture``, if it has sent one."""
+        try:
+            message = capture.message(host)
+        except ConfigurationError:  # it repeats a route by which another app sent the job
+            message = capture.message(host, self.queue)
+        if message is None:
+            return None
+        args, kwargs = arguments_of(capture.body)
+        return draft_of(
+            self.ticket.id, message, rooms.guess(revived(args), kwargs, may_run_functions=may_run_functions)
+        )
+
+
+def arguments_of(body: Any) -> tuple[Any, Any]:
+    """In either of Celery's protocols."""
+    return (body.get("args") or (), body.get("kwargs") or {}) if isinstance(body, dict) else (body[0], body[1])

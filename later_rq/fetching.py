@@ -1,0 +1,137 @@
+"""Finds a worker's next job, in RQ's queues and in the store by turns."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rq.exceptions import DequeueTimeout
+
+from later_plugins.core.calls import MAX_PRIORITY
+from later_plugins.core.errors import ConfigurationError, StoreUnavailable
+from later_plugins.runtime.alarm import Alarm
+from later_plugins.runtime.taking import Taker
+from later_plugins.storage.base import LONGEST_SLEEP, waiting_up_to
+
+from .blocking import BlockingWait
+from .gate import Gate
+from .host import RQHost
+from .stamp import reading_stamps
+
+log = logging.getLogger("later")
+
+Found = tuple[Any, Any]
+"""A job and its queue."""
+
+_SHORTEST_BLOCK = 0.005
+
+
+class Fetcher:
+    def __init__(self, host: RQHost, worker: Any, gate: Gate, last_call: Callable[[], None]) -> None:
+        """``last_call`` is for a burst worker that has found nothing: it makes ready whatever is due."""
+        self._host, self._worker, self._gate, self._last_call = host, worker, gate, last_call
+        self._dequeue_any = worker.queue_class.dequeue_any
+        self.taker = Taker(host)
+        self.blocked = False
+        """It has no job in hand, and may be stopped at once."""
+        self._wait = BlockingWait(worker.connection)
+        self._alarm: Alarm | None = None
+        self._served = 0
+        self._store_away_until = 0.0
+
+    def close(self) -> None:
+        if self._alarm:
+            self._alarm.stop()
+        self._alarm = None
+        self._wait.close()
+
+    def next(self, queues: Sequence[Any], timeout: float | None, **options: Any) -> Found | None:
+        """In place of RQ's ``dequeue_any``. Jobs that must wait are parked on the way, in this process."""
+        end, asked_all = time.monotonic() + (timeout or 0), False
+        options["job_class"] = reading_stamps(options["job_class"])
+        while not self._worker._stop_requested:
+            found = self._look(queues, options)
+            if found is None and timeout is None:
+                if asked_all:
+                    break
+                self._last_call()
+                self.taker.ring()
+            elif found is None:
+                if time.monotonic() >= end:
+                    raise DequeueTimeout(timeout, [queue.key for queue in queues])
+                found = self._block(queues, end, options)
+            if isinstance(found, tuple):
+                return found
+            asked_all = found is None
+        return None
+
+    def _look(self, queues: Sequence[Any], options: dict[str, Any]) -> Found | bool | None:
+        """True if there was something, though not a job to run, and ``None`` if there was nothing."""
+        first, looked = queues[: self._served + 1], 0
+        if self._store_wait(first) > 0:
+            looked = len(first)
+            if found := self._pop(queues, looked, options):
+                return found
+        if self._store_wait(queues) == 0 and (found := self._take(queues)):
+            return found
+        return self._pop(queues, len(queues), options) if looked < len(queues) else None
+
+    def _store_wait(self, queues: Sequence[Any]) -> float:
+        return max(self.taker.wait([queue.name for queue in queues]), self._store_away_until - time.monotonic())
+
+    def _take(self, queues: Sequence[Any]) -> Found | bool | None:
+        """From the queues that come before the first with a job in RQ, and from that one if it is the store's turn."""
+        with self._worker.connection.pipeline(transaction=False) as pipeline:
+            for queue in queues:
+                pipeline.llen(queue.key)
+            empty = next((number for number, length in enumerate(pipeline.execute()) if length), len(queues))
+        chosen = queues[: empty + bool(self.taker.turns_owed)]
+        if self._store_wait(chosen) > 0:
+            return None
+        names = [queue.name for queue in chosen]
+        try:
+            with waiting_up_to(0):
+                taken = self.taker.take(names, ordered=True, idle=names[:empty], lowest_priority=-MAX_PRIORITY)
+        except (StoreUnavailable, ConfigurationError):  # the pump reports it
+            self._store_away_until = time.monotonic() + LONGEST_SLEEP
+            return None
+        if (found := self._gate.receive(taken, dict(zip(names, chosen, strict=True)))) is not None:
+            return found
+        return True if taken or self.taker.store_wait == 0 else None
+
+    def _pop(
+        self, queues: Sequence[Any], count: int, options: dict[str, Any], timeout: float | None = None
+    ) -> Found | bool | None:
+        """From the first ``count`` queues."""
+        chosen = list(queues[:count])
+        if count == 1 < len(queues):  # from a single queue RQ moves jobs to a list that this worker would not empty
+            chosen *= 2
+        try:
+            found = self._dequeue_any(chosen, timeout, **options)
+        finally:
+            self.blocked = False
+        if found is None:
+            return None
+        job, self._served = found[0], [queue.name for queue in queues].index(found[1].name)
+        job.connection, queue = self._worker.connection, queues[self._served]
+        runs = self._gate.admit(job, queue)
+        self.taker.note_brokers_turn()
+        return (job, queue) if runs else True
+
+    def _block(self, queues: Sequence[Any], end: float, options: dict[str, Any]) -> Found | bool | None:
+        self._alarm = self._alarm or Alarm(self._host, self.taker, self._wait.end)
+        self.blocked = True
+        try:
+            with self._wait.client() as client:
+                wait = min(self._store_wait(queues), end - time.monotonic())
+                if wait < _SHORTEST_BLOCK or self._worker._stop_requested:
+                    time.sleep(min(max(wait, 0), _SHORTEST_BLOCK))
+                    return None
+                self._alarm.set(wait)  # Redis's own timeout may be a tenth of a second late
+                return self._pop(queues, len(queues), options | {"connection": client}, wait)
+        except DequeueTimeout:
+            return None
+        finally:
+            self.blocked = False

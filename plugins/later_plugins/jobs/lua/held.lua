@@ -1,0 +1,4 @@
+-- Finds the running job that was taken under a token.
+-- Request: token. Result: id.
+-- Full Redis: reads
+return {id = call('HGET', TAKEN, request.token) or nil}

@@ -1,0 +1,32 @@
+-- The rows of the two old tables are moved a page at a time, and then the tables are dropped.
+ALTER TABLE later_jobs RENAME TO later_old_jobs;
+ALTER TABLE later_inbox RENAME TO later_old_inbox;
+
+CREATE TABLE later_jobs (
+    id        TEXT NOT NULL UNIQUE,
+    route     TEXT NOT NULL,
+    timer     INTEGER,         -- when an unfinished job next needs a look
+    delete_at INTEGER,         -- when an ended job is deleted
+    list      TEXT,            -- `unpublished:<broker>`, `published:<route>` or `offered:<route>`
+    rank      INTEGER,         -- its place in that list
+    taken     TEXT,            -- the token under which a worker took it from the store
+    record    TEXT NOT NULL,   -- JSON: the fields of jobs/record.py
+    history   TEXT NOT NULL,   -- JSON lines
+    failure   TEXT,
+    value     TEXT,
+    payload   TEXT,
+    first     TEXT             -- JSON: the message before any retry
+);
+CREATE INDEX later_jobs_by_timer ON later_jobs (timer) WHERE timer IS NOT NULL;
+CREATE INDEX later_jobs_by_delete_at ON later_jobs (delete_at) WHERE delete_at IS NOT NULL;
+CREATE INDEX later_jobs_by_list ON later_jobs (list, rank, id) WHERE list IS NOT NULL;
+CREATE INDEX later_jobs_by_taken ON later_jobs (taken) WHERE taken IS NOT NULL;
+
+-- When the latest job to come out of a broker's queue was published, and when it came out.
+CREATE TABLE later_progress (
+    route     TEXT NOT NULL,
+    priority  INTEGER NOT NULL,
+    published INTEGER NOT NULL,
+    moved     INTEGER NOT NULL,
+    PRIMARY KEY (route, priority)
+) WITHOUT ROWID;

@@ -1,0 +1,71 @@
+"""Wakes a worker that waits on its broker when the store has a job for it."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+
+from ..core.hosts import Host
+from ..jobs.record import ready_topic
+from ..storage.base import LONGEST_SLEEP, waiting_up_to
+from ..storage.current import current_store
+from ..storage.forks import forks
+from .taking import Taker
+
+log = logging.getLogger("later")
+
+
+class Alarm:
+    """Calls ``wake``, on a thread of its own, at the time that is set and whenever the store rings."""
+
+    def __init__(self, host: Host, taker: Taker, wake: Callable[[], None]) -> None:
+        self._host, self._taker, self._wake = host, taker, wake
+        self._changed = threading.Condition()
+        self._time = float("inf")
+        self._stopped = False
+        for name, target in (("later-alarm", self._keep_time), ("later-listener", self._listen)):
+            threading.Thread(target=target, name=name, daemon=True).start()
+
+    def set(self, seconds: float) -> None:
+        """An earlier time that is set already stands."""
+        if (when := time.monotonic() + seconds) < self._time:
+            with self._changed:
+                self._time = min(self._time, when)
+                self._changed.notify()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self.set(0)
+
+    def _keep_time(self) -> None:
+        while True:
+            with self._changed:
+                while (left := self._time - time.monotonic()) > 0 and not self._stopped:
+                    self._changed.wait(min(left, 60))
+                self._time = float("inf")
+            if self._stopped:
+                return
+            try:
+                self._wake()
+            except Exception:
+                log.exception("the worker could not be woken")
+
+    def _listen(self) -> None:
+        while not self._stopped:
+            try:
+                with forks.kept_out(), waiting_up_to(0):
+                    store = current_store(self._host)
+                    listener = store.listen(ready_topic(self._host.broker))
+                with closing(listener):
+                    rung = True  # while it was not listening
+                    while not self._stopped and store is current_store(self._host):
+                        if rung:
+                            self._taker.ring()
+                            self.set(0)
+                        rung = listener.wait(LONGEST_SLEEP)
+            except Exception as error:  # the pump reports an outage, and the worker looks each second anyway
+                log.debug("not listening to the store: %r", error)
+                time.sleep(LONGEST_SLEEP)
