@@ -2,21 +2,18 @@
 
 import os
 import time
-from unittest import mock
 
 import billiard
 from celery import Task, chain, group, shared_task
 from celery.exceptions import Ignore, Reject
 from kombu import Exchange, Queue
 
-from later_celery import TaskMixin, WaitingRoom, unacked
+from later_celery import TaskMixin, WaitingRoom
 from tests.workers.app import *  # noqa: F403
 from tests.workers.app import app, echo, fail, hold, limited, note, times_seen
 
 if os.environ.get("RIG_SPAWN"):
     billiard.set_start_method("spawn", force=True)
-if os.environ.get("RIG_NO_COPIES"):
-    unacked.MOMENT = 3_600
 os.environ["C_FORCE_ROOT"] = "1"  # CI runs as root, where Celery wants this before it accepts pickle
 app.conf.accept_content = ["json", "pickle", "msgpack"]
 app.conf.task_queues = [Queue("default"), Queue("topical", Exchange("topics", "topic"), "news.#")]
@@ -134,13 +131,11 @@ def traffic(options):
     time.sleep(0.05)
 
 
-@app.task(bind=True)
-def loses_its_retry(self):
-    note("loses_its_retry")
-    if times_seen("loses_its_retry", None) == 1:
-        with mock.patch.object(self, "apply_async"):
-            raise self.retry(countdown=0)
-    return "second time"
+@app.task
+@WaitingRoom("three", concurrency=3)
+def three_at_once(name):
+    note("three_at_once", pid=os.getpid())
+    hold(name)
 
 
 @app.task(bind=True)

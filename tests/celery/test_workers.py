@@ -3,8 +3,8 @@
 import time
 
 import pytest
+import redis
 
-from later_celery.host import host_of
 from later_plugins import BatchResults, defer
 from tests.support.rig import LEASE, running
 
@@ -74,7 +74,7 @@ def test_a_worker_on_another_store_says_so_and_leaves_the_job_for_the_right_one(
     with running(request, "celery-redis-redis") as rig:
         job = defer(rig.call("echo", "mine"))
         wrong = rig.worker(kind="solo", env={"RIG_STORE": "sqlite:///other.sqlite3"})
-        wrong.wait_for_log("It is handed back unrun")
+        wrong.wait_for_log("drops the messages that were sent through the store")
         assert rig.notes("echo") == []
         wrong.stop()
         rig.worker(kind="solo")
@@ -103,21 +103,55 @@ def test_prefetched_members_run_elsewhere_although_the_queue_never_drains(reques
         assert list(rig.notes("on_complete", 1)[0]["results"].values()) == ["prefetched"]
 
 
-@pytest.mark.parametrize("prefix", ["", "shop:"])
-def test_a_backlog_is_seen_under_any_key_prefix(request, prefix):
-    options = {"broker_transport_options": {"global_keyprefix": prefix}}
-    with running(request, "celery-redis-redis", options=options) as rig:
-        courier = host_of(rig.jobs.app).courier
-        assert courier.depth("default") == 0
-        rig.send("echo", 1), rig.send("echo", 2, priority=9)
-        assert courier.depth("default") == 2
-
-
-def test_a_retry_that_is_purged_is_sent_again_and_a_message_that_cannot_be_sent_fails_alone(request):
+def test_a_message_that_the_broker_refuses_is_taken_from_the_store_and_holds_up_no_other(request):
     with running(request, "celery-rabbit-redis", app=APP) as rig:
         with rig.batch() as batch:
-            batch.add(rig.call("loses_its_retry"), key="purged")
-            batch.extend({"unsendable": rig.jobs.echo.s().set(priority=999), "beside it": rig.call("echo", 1)})
+            unsendable = rig.jobs.echo.s("unsendable").set(priority=999)
+            batch.extend([rig.call("echo", "before"), unsendable, rig.call("echo", "after")])
+        with rig.jobs.app.connection_for_write() as connection:
+            assert connection.default_channel.queue_declare("default", passive=True).message_count == 2
         rig.worker(kind="solo")
-        [seen] = rig.notes("on_complete", 1)
-        assert (seen["results"], list(seen["errors"])) == ({"beside it": 1, "purged": "second time"}, ["unsendable"])
+        assert list(rig.notes("on_success", 1)[0]["results"].values()) == ["before", "unsendable", "after"]
+        assert len(rig.notes("echo")) == 3
+
+
+def test_the_first_job_for_a_new_queue_is_published_after_one_for_another(request, caplog):
+    with running(request, "celery-rabbit-redis") as rig, rig.jobs.app.connection_for_write() as connection:
+        with rig.batch() as batch:
+            for queue in ("one", "two"):
+                batch.add(rig.call("echo").set(queue=queue))
+        assert connection.default_channel.queue_declare("two", passive=True).message_count == 1
+        assert "could not publish" not in caplog.text
+
+
+def test_the_retry_of_a_limited_job_does_not_cross_the_broker_again(request):
+    with running(request, "celery-redis-redis") as rig:
+        rig.worker(kind="threads")
+        with redis.Redis.from_url(rig.broker_url) as client, client.monitor() as monitor:
+            assert defer(rig.call("flaky", "twice", 2).set(retries=2)).result(60) == "twice"
+            client.echo("done")
+            commands = list(iter(lambda: monitor.next_command()["command"], "ECHO done"))
+        assert not [command for command in commands if command.startswith("LPUSH default")]
+
+
+def test_a_limited_job_waits_for_a_worker_that_knows_its_task_and_holds_up_no_other(request):
+    with running(request, "celery-redis-redis", app=APP) as rig:
+        (rig.folder / "older.py").write_text(
+            "from tests.workers.app import app\ndel app.tasks['tests.workers.app.hourly']"
+        )
+        jobs = [defer(rig.call("hourly", key, key)) for key in range(3)]
+        older = rig.start("celery", "-A", "older", "worker", "-P", "solo", "-Q", "default", "--without-mingle")
+        assert defer(rig.call("limited", "known")).result(60) == "known"
+        older.wait_for_log("does not know the task tests.workers.app.hourly")
+        assert {job.status() for job in jobs} == {"waiting"}
+        rig.worker(kind="solo")
+        assert [job.result(60) for job in jobs] == [0, 1, 2]
+
+
+def test_an_autoscaler_grows_for_jobs_that_a_room_would_let_start(request):
+    with running(request, "celery-redis-redis", app=APP) as rig:
+        rig.worker("--autoscale", "4,1")
+        with rig.batch() as batch:
+            batch.extend(rig.call("three_at_once", "never") for _ in range(6))
+        assert len({note["pid"] for note in rig.notes("three_at_once", 3)}) == 3
+        rig.release("never")

@@ -43,6 +43,20 @@ def test_a_lone_pump_publishes_what_is_due_and_declares_the_rooms_and_schedules(
         assert job.result(timeout=60) == "deferred"
 
 
+@pytest.mark.parametrize("setup", ["celery-redis-redis", "rq-redis-redis"])
+def test_a_lone_pump_puts_one_harmless_message_in_a_queue_whose_parked_jobs_have_no_worker(request, setup):
+    with running(request, setup) as rig:
+        jobs = [rig.later.defer(rig.call("limited", number)) for number in range(3)]
+        rig.start("later_plugins.cli", "pump", "--app", SHARED_APP)
+        key = "default" if rig.host == "celery" else rig.queue().key
+        wait_until(lambda: rig.store.client.llen(key))
+        rig.wait_for_state(rig.later.defer(rig.call("limited", 3), delay=1.5).id, "waiting")
+        assert rig.store.client.llen(key) == 1
+        worker = rig.worker(kind="solo" if rig.host == "celery" else None)
+        assert [job.result(60) for job in jobs] == [0, 1, 2]
+        assert (rig.store.client.llen(key), "Traceback" in worker.log) == (0, False)
+
+
 @pytest.mark.parametrize("setup", ["celery-redis-redis", "celery-sqlite-sqlite", "rq-redis-redis"])
 def test_without_the_app_jobs_are_retried_and_with_it_a_worker_without_the_gate_is_found(request, setup):
     def gates(exit_code):

@@ -45,15 +45,13 @@ def test_a_worker_parks_a_job_however_often_redis_forgets_its_scripts(request):
         assert (proxy.lost, worker.alive) == (0, True)
 
 
-def test_a_job_that_rq_gives_up_as_abandoned_before_its_recorded_start_is_published_again(request):
+def test_a_job_that_a_dead_worker_had_dequeued_is_not_failed_by_rqs_clean_up_and_runs_once(request):
     with running(request, "rq-redis-redis") as rig:
-        worker = rig.worker(kind="rq.Worker")  # it records no start, like one of ours that dies just before it
         with rig.batch() as batch:
-            job_id = batch.add(rig.call("busy", "abandoned"))
-        rig.notes("busy", 1)
-        worker.kill()
-        rig.queue().started_job_registry.cleanup(time.time() + 3600)
-        assert rig.queue().fetch_job(job_id).get_status() == "failed"
-        rig.release("abandoned")
+            job_id = batch.add(rig.call("echo", "stranded"))
+        queue = rig.queue()
+        queue.connection.lmove(queue.key, queue.intermediate_queue_key)
+        queue.connection.set(queue.intermediate_queue.get_first_seen_key(job_id), time.time() - 3600)
         rig.worker()
-        assert rig.later.BatchResults(batch.id).wait(60).succeeded == 1
+        assert rig.later.BatchResults(batch.id).wait(60).succeeded == len(rig.notes("echo")) == 1
+        assert queue.failed_job_registry.count == len(queue.intermediate_queue.get_job_ids()) == 0

@@ -26,17 +26,17 @@ def test_the_other_workers_keep_a_limit_and_collect_results_with_the_json_serial
         assert sorted(rig.values("hourly", 2)) == [0, 1]
 
 
-def test_a_stock_worker_fails_a_limited_job_naming_the_fix_and_a_batch_still_ends(request):
+def test_a_stock_worker_fails_a_limited_job_naming_the_fix_and_leaves_a_member_to_ours(request):
     with running(request, "rq-redis-redis") as rig:
         job = rig.send("limited", 1)
         with rig.batch() as batch:
             batch.add(rig.call("echo"), key="unrecorded")
         rig.worker("--burst", kind="rq.Worker").wait_for_log("done, quitting")
         assert "rq worker -w later_rq.Worker" in job.latest_result().exc_string
-        assert rig.notes("limited") == []
+        assert rig.notes("limited") + rig.notes("echo") == []
         rig.worker()
-        BatchResults(batch.id).wait(60)
-        assert "-w later_rq.Worker" in BatchResults(batch.id).errors()["unrecorded"].message
+        assert BatchResults(batch.id).wait(60).succeeded == len(rig.notes("echo")) == 1
+        assert rig.queue().failed_job_registry.get_job_ids() == [job.id]
 
 
 def test_a_burst_worker_runs_what_it_may_and_says_what_it_leaves_parked(request):
@@ -79,9 +79,21 @@ def test_a_worker_on_another_store_says_so_and_leaves_the_job_for_the_right_one(
         job = defer(rig.call("echo", "mine"))
         wrong = rig.worker("--burst", env={"RIG_STORE": "sqlite:///other.sqlite3"})
         wrong.wait()
-        assert ("It is handed back unrun" in wrong.log, rig.notes("echo")) == (True, [])
-        rig.worker("--burst")
+        assert ("drops the messages that were sent through the store" in wrong.log, rig.notes("echo")) == (True, [])
+        rig.worker()
         assert job.result(60) == "mine"
+
+
+def test_the_order_of_queues_holds_for_parked_jobs_too(request):
+    with running(request, "rq-redis-redis") as rig:
+        with rig.batch() as batch:
+            for queue in ("low", "high"):
+                for task in ("brisk_in_a_room", "brisk"):
+                    batch.extend(rig.call(task, f"{queue} {task}").set(queue=queue) for _ in range(3))
+        rig.worker("--burst", kind="later_rq.SimpleWorker", queues=["high", "low"]).wait()
+        turns = [f"{queue} {task}" for queue in ("high", "low") for task in ("brisk", "brisk_in_a_room") * 3]
+        assert rig.values("brisk")[:6] == turns[:6]
+        assert sorted(rig.values("brisk")[6:]) == sorted(turns[6:])
 
 
 if hasattr(rq, "RateLimit"):

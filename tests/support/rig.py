@@ -17,6 +17,7 @@ from later_plugins.rooms import decorating
 from later_plugins.storage.current import current_store
 
 from .processes import Processes
+from .servers import SqsServer
 from .waiting import wait_until
 
 ROOT = Path(__file__).parents[2]
@@ -43,6 +44,10 @@ class Rig:
             urls["redis"] = (redis_server or request.getfixturevalue("redis_server")).fresh_url()
         if broker == "rabbit":
             urls["rabbit"] = rabbit_url or request.getfixturevalue("rabbit_server").fresh_url()
+        if broker == "sqs":
+            sqs = self._exit.enter_context(SqsServer(self.folder))
+            self._exit.enter_context(mock.patch.dict(os.environ, sqs.env))
+            urls["sqs"], options = sqs.url, {"broker_transport_options": sqs.options, **(options or {})}
         self.broker_url = urls[broker]
         self.env = {
             "RIG_HOST": self.host,

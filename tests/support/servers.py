@@ -5,6 +5,7 @@ import random
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from uuid import uuid4
@@ -166,3 +167,25 @@ class RabbitServer(_Server):
             self._epmd.wait_for_log("epmd running")
         self.process = Process([self._program], self.folder / "rabbitmq.log", self._env, cwd=self.folder)
         self.process.wait_for_log("Server startup complete", timeout=150)
+
+
+class SqsServer(_Server):
+    """moto. ``env`` keeps boto on it, with dummy keys and no look-up of an instance's metadata."""
+
+    def __init__(self, folder=None):
+        super().__init__(folder)
+        self.url, self.endpoint = f"sqs://x:x@127.0.0.1:{self.port}", f"http://127.0.0.1:{self.port}"
+        self.options = {"region": "us-east-1", "is_secure": False, "wait_time_seconds": 1, "polling_interval": 0.1}
+        self.env = {
+            **dict.fromkeys(["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"], "x"),
+            **dict.fromkeys(["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"], os.devnull),
+            **dict.fromkeys(["NO_PROXY", "no_proxy"], "127.0.0.1"),
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_ENDPOINT_URL": self.endpoint,
+        }
+
+    def _launch(self):
+        command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", self.port]
+        self.process = Process(command, self.folder / "moto.log", self.env)
+        self.process.wait_for_log("Running on")

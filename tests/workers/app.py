@@ -164,23 +164,16 @@ def not_json():
 
 
 @task
-def brisk(number, then=None):
-    """Quick, unless it is told to do something else."""
-    trail = os.open(FOLDER / "trail", os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-    os.write(trail, b"%d " % number)
-    os.close(trail)
-    if then == "die":
-        os.kill(os.getpid(), signal.SIGKILL)
-    if then == "hold":
-        note("brisk")
-        hold("brisk")
-    return number
+def brisk(value=None, seconds=0):
+    time.sleep(seconds)
+    note("brisk", value)
 
 
 @task
 @later.waiting_room(times=10**6, period=1)
-def unhindered():
-    pass
+def brisk_in_a_room(value=None, seconds=0):
+    time.sleep(seconds)
+    note("brisk", value)
 
 
 @task

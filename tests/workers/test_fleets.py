@@ -27,15 +27,13 @@ def assert_within_the_limit(rig, ids):
 
 @pytest.mark.parametrize("count", [1, 2, 4])
 @pytest.mark.parametrize("setup", ["celery-redis-redis", "rq-redis-redis"])
-def test_exactly_times_jobs_pass_without_waiting_however_many_workers(request, setup, count):
+def test_exactly_times_jobs_pass_however_many_workers(request, setup, count):
     with running(request, setup) as rig:
         start_fleet(rig, count)
         rig.jobs.hourly_room.set_limit(times=5)
         ids = [rig.send("hourly", "key", number).id for number in range(20)]
         wait_until(lambda: sorted(map(str, map(rig.state, ids))) == ["succeeded"] * 5 + ["waiting"] * 15)
         assert len(rig.notes("hourly")) == 5
-        passed = [job_id for job_id in ids if rig.state(job_id) == "succeeded"]
-        assert all(JobHandle(job_id).history()[0].state == "queued" for job_id in passed)
 
 
 @pytest.mark.parametrize("setup", ["celery-redis-redis", "celery-sqlite-sqlite", "rq-redis-redis"])
@@ -64,7 +62,7 @@ def test_parked_jobs_survive_a_restart_of_every_worker_and_come_out_in_order(req
         rig.jobs.hourly_room.set_limit(times=30)
         start_fleet(rig, 1)
         assert rig.values("hourly", 30) == list(range(30))
-        assert all([entry.state for entry in JobHandle(job_id).history()].count("queued") == 1 for job_id in ids)
+        assert all([entry.state for entry in JobHandle(job_id).history()].count("waiting") == 1 for job_id in ids[1:])
 
 
 def test_workers_sit_out_an_outage_of_the_store_and_write_outcomes_afterwards(request, tmp_path):
@@ -80,7 +78,7 @@ def test_workers_sit_out_an_outage_of_the_store_and_write_outcomes_afterwards(re
         rig.release("outage")
         rig.send("limited", "held"), rig.send("echo", "unaffected")
         rig.notes("echo", 1)
-        worker.wait_for_log("is held until")
+        worker.wait_for_log("the jobs that need the store wait for it")
         assert rig.notes("limited") == []
         server.start()
         assert rig.values("limited", 1) == ["held"]

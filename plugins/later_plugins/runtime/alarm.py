@@ -6,8 +6,9 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 
+from ..core.errors import LaterError
 from ..core.hosts import Host
 from ..jobs.record import ready_topic
 from ..storage.base import LONGEST_SLEEP, waiting_up_to
@@ -26,8 +27,9 @@ class Alarm:
         self._changed = threading.Condition()
         self._time = float("inf")
         self._stopped = False
-        for name, target in (("later-alarm", self._keep_time), ("later-listener", self._listen)):
-            threading.Thread(target=target, name=name, daemon=True).start()
+        self._listening = threading.Thread(target=self._listen, name="later-listener", daemon=True)
+        self._listening.start()
+        threading.Thread(target=self._keep_time, name="later-alarm", daemon=True).start()
 
     def set(self, seconds: float) -> None:
         """An earlier time that is set already stands."""
@@ -39,6 +41,9 @@ class Alarm:
     def stop(self) -> None:
         self._stopped = True
         self.set(0)
+        with suppress(LaterError), waiting_up_to(0):
+            current_store(self._host).ring(ready_topic(self._host.broker))
+            self._listening.join(LONGEST_SLEEP)
 
     def _keep_time(self) -> None:
         while True:

@@ -59,12 +59,12 @@ def job_id_of(ticket: Ticket) -> str:
 
 
 def is_ours(store: Store, ticket: Ticket, published: int) -> bool:
-    """False for a message that is older than the store, whose record a wipe must have taken. It runs as a new job."""
+    """False for a message whose record was lost when the store was wiped. It runs as a new job."""
     if ticket.store == store.id or ticket.store == store.identify():
         return True
-    if published <= store.created:
+    if store.has_replaced(ticket.store, published):
         _say_once(
-            f"jobs of the store {ticket.store} were left in the broker when {store.location} was wiped or replaced. "
+            f"jobs of the store {ticket.store} were left in the broker when {store.location} was wiped. "
             "They run, but their batches, workflows and handles are gone"
         )
         return False

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import logging
+import re
 import time
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import closing
 from contextvars import ContextVar
 from typing import Any, ClassVar, Protocol, TypeVar, cast
+from uuid import uuid4
 
 from ..core.errors import StoreUnavailable, WaitTimeout
 
@@ -98,6 +101,16 @@ class Store(ABC):
         if self._id is None:
             self.identify()
         return self._created
+
+    def new_id(self) -> str:
+        """It begins with a mark of where the store is, less the host's name, which differs between machines."""
+        place = re.sub(r"//[^/:]*", "//", self.location)
+        return f"{zlib.crc32(place.encode(errors='replace')) % 65_536:04x}-{uuid4().hex[:12]}"
+
+    def has_replaced(self, other_id: str, published: int) -> bool:
+        """Whether it was made in the place of that store, after a job was published there."""
+        place, marked, _ = other_id.partition("-")
+        return published <= self.created and (not marked or self.id.startswith(f"{place}-"))
 
     @property
     def known_id(self) -> str | None:

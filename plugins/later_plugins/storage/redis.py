@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
-from uuid import uuid4
 
 import redis
 from redis import exceptions
@@ -142,7 +141,7 @@ class RedisStore(Store):
     def identify(self) -> str:
         if self._id is None and not self._allow_eviction:
             self._refuse_eviction()
-        found = json.loads(self._evaluate(IDENTIFY, {"id": self._id or uuid4().hex[:12], "format": FORMAT}))
+        found = json.loads(self._evaluate(IDENTIFY, {"id": self._id or self.new_id(), "format": FORMAT}))
         if found["format"] > FORMAT:
             raise ConfigurationError(
                 f"the store {self.location} is in format {found['format']}, and this version of later-plugins "

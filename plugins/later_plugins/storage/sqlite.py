@@ -11,7 +11,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from ..core.errors import ConfigurationError, StoreUnavailable
 from .base import Store, patience
@@ -136,7 +135,7 @@ class SqliteStore(Store):
     def identify(self) -> str:
         with self.step() as step:
             if (found := step.get("id")) is None:
-                step.set("id", found := uuid4().hex[:12])
+                step.set("id", found := self.new_id())
                 step.set("created", step.now)
             created = step.get("created") or 0
         self._created, self._id = int(created), str(found)
