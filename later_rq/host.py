@@ -114,7 +114,7 @@ class RQHost(hosts.Host):
         return {}
 
     def wake(self, queue: str) -> None:
-        self.queue(queue).enqueue(int, result_ttl=0, description="later-plugins has jobs for this queue")
+        self.queue(queue).enqueue(len, "", result_ttl=0, description="later-plugins has jobs for this queue")
 
     def _option(self, name: str) -> Any:
         for layer in (self._given, adapter.configured, adapter.working or {"queue": _django_queue()}):
