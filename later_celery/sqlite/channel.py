@@ -52,6 +52,7 @@ class Channel(_Channel):  # type: ignore[misc]
         self._lease = Lease(self._store, connection.visibility_timeout)
         self._turns: OrderedDict[str, _Consumer] = OrderedDict()
         self._prefetch = 0
+        self.last_turn = 0
 
     def exchange_declare(self, exchange: str = "", type: str = "direct", passive: bool = False, **_: Any) -> None:
         if (type := type or "direct") not in EXCHANGE_TYPES:
@@ -171,6 +172,11 @@ class Channel(_Channel):  # type: ignore[misc]
     @property
     def consuming(self) -> bool:
         return bool(self._turns)
+
+    @property
+    def acknowledges(self) -> bool:
+        """True of a worker's tasks, and not of its remote control."""
+        return any(not consumer.no_ack for consumer in self._turns.values())
 
     def consumes(self, queue: str) -> bool:
         return any(consumer.queue == queue for consumer in self._turns.values())

@@ -145,16 +145,16 @@ class Transport(_Transport):  # type: ignore[misc]
         return min(max((time.monotonic() - self._delivered_at) / 4, 0.001), 0.1)
 
     def _deliver_one(self) -> bool:
-        channels = list(self.channels)
-        for _ in channels:
-            self._turn += 1
+        # Channels take turns, but remote control goes first, or a task could overtake its own revocation.
+        for channel in sorted(self.channels, key=lambda one: (one.acknowledges, one.last_turn)):
             try:
-                deliver = channels[self._turn % len(channels)].fetch()
+                deliver = channel.fetch()
             except StoreUnavailable as error:
                 # Reconnecting would give back the messages of the tasks that are running.
                 log.warning("%s; trying again", error)
                 return False
             if deliver:
+                channel.last_turn = self._turn = self._turn + 1
                 deliver()
                 self._delivered_at = time.monotonic()
                 return True

@@ -21,6 +21,8 @@ def app(request, tmp_path_factory):
         worker = processes.start(command, {"WORKER": 1, "PYTHONPATH": Path(__file__).parents[2], **env}, folder)
         worker.wait_for_log(" ready.")
         yield app
+        # A result that is collected after Redis has stopped would spend minutes trying to unsubscribe.
+        app.backend.remove_pending_result = lambda result: result
 
 
 def test_a_failed_chord_raises_its_members_exception_to_one_who_already_waits(app):

@@ -131,6 +131,19 @@ def test_size_and_purge_count_only_ready_messages(connection):
     assert drain(connection) == [0]
 
 
+def test_channels_take_turns_and_remote_control_goes_first(connection):
+    heard = []
+    for queue in ("a", "b", "control"):
+        channel = connection.channel()
+        options = {"callbacks": [lambda body, _: heard.append(body)], "no_ack": queue == "control"}
+        connection.Consumer([Queue(queue)], channel, **options).consume()
+        for _ in range(2):
+            send(connection, queue, queue)
+    for _ in range(6):
+        connection.drain_events(timeout=30)
+    assert heard == ["control", "control", "a", "b", "a", "b"]
+
+
 def test_queues_take_turns(connection):
     for key in "aaabb":
         send(connection, key, key)
