@@ -74,6 +74,9 @@ class Gate:
         def proceed(on_ack: Any, on_reject: Any) -> object:
             return self.strategy(message, body, on_ack, on_reject, callbacks, **more)
 
+        if stamp and stamp.ended:
+            announce(message, fields["id"], stamp.ended, partial(proceed, ack, reject))
+            return None
         if revoked and stamp:
             report_unstarted(self._host, stamp.id, Outcome("cancelled"))
         if revoked:

@@ -29,6 +29,8 @@ class Stamp:
     published: int = 0
     content_type: str | None = None
     """The true one, if the store published the message."""
+    ended: str | None = None
+    """Format 1 sent a message to tell Celery how a job had ended in the store. It must not run."""
 
     def ticket(self, retries: int | None) -> Ticket:
         return Ticket(self.store, self.id, self.base + (retries or 0))
@@ -42,7 +44,7 @@ class Stamp:
         try:
             found = json.loads(headers[HEADER])
             # Format 1 wrote a list, and its messages may still be in a broker.
-            stamp = cls(found[0], found[1], found[4]) if isinstance(found, list) else load(cls, found)
+            stamp = cls(found[0], found[1], found[4], ended=found[5]) if isinstance(found, list) else load(cls, found)
             ours = type(stamp.base) is type(stamp.published) is int and isinstance(stamp.store, str)
             return stamp if ours and unmarked(stamp.id) == task_id else None
         except (LookupError, TypeError, ValueError, AttributeError, RecursionError):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core import resultjson
+from ..core.records import load
 from ..jobs.plugins import JobScripts
 from ..jobs.redis import RedisSteps
 from ..jobs.store import Reply
@@ -46,4 +47,4 @@ class RedisBatches(RedisSteps):
             yield from self._records(ids)
 
     def _records(self, ids: list[str]) -> Iterator[BatchRecord]:
-        return (BatchRecord(**found) for found in self._run(_LUA.status, ids=ids) if found)
+        return (load(BatchRecord, found) for found in self._run(_LUA.status, ids=ids) if found)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from ..core.durations import Duration, seconds
 from ..core.errors import BatchNotFound, Failure
+from ..core.records import load
 from ..core.text import check_name, escape
 from ..storage.base import LONGEST_SLEEP, Store
 from ..storage.current import current_store
@@ -66,7 +67,7 @@ class BatchResults:
         return (pair for page in self._pages("results") for pair in page.items())
 
     def errors(self) -> dict[str, Failure]:
-        return {key: Failure(**failure) for page in self._pages("errors") for key, failure in page.items()}
+        return {key: load(Failure, failure) for page in self._pages("errors") for key, failure in page.items()}
 
     def status(self) -> BatchStatus:
         store = current_store()

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
+from ..core.records import load
 from ..core.text import escape
 from ..jobs.record import NEVER
 from .rule import Rule
@@ -50,21 +51,25 @@ class Record:
     """Changes at every write, and is empty before the first."""
     reserved: int = 0
     """For one declared in code: until when one worker alone may send the runs that are due."""
+    unknown: dict[str, Any] = field(default_factory=dict)
+    """The fields of a newer version. They have a place here because ``replace`` would drop them."""
 
     @classmethod
     def loads(cls, text: str) -> Record:
         found = json.loads(text)
-        return cls(**found | {"terms": Terms(**found["terms"])})
+        unknown = {name: found.pop(name) for name in found.keys() - cls.__dataclass_fields__.keys()}
+        return cls(**found | {"terms": load(Terms, found["terms"]), "unknown": unknown})
 
     def dumps(self) -> str:
         fields = {name: value for name, value in vars(self).items() if value or name != "reserved"}
+        fields |= fields.pop("unknown")
         return json.dumps(fields | {"terms": vars(self.terms)}, separators=(",", ":"))
 
     @classmethod
     def under(cls, terms: Terms, old: Record | None, now: int) -> Record:
         """A record with these terms. It keeps the place of ``old``, so what was due there is still due."""
         if old and old.terms.rule == terms.rule:
-            return replace(old, terms=terms)
+            return old if old.terms == terms else replace(old, terms=terms)
         place = Rule.from_json(terms.rule).after(min(now, old.next - 1) if old else now) or NEVER
         return replace(old, terms=terms, next=place) if old else cls(terms, place)
 

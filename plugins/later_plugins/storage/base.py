@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import closing
 from contextvars import ContextVar
+from importlib import import_module
 from typing import Any, ClassVar, Protocol, TypeVar, cast
 from uuid import uuid4
 
@@ -86,6 +87,8 @@ class Store(ABC):
     def __init__(self) -> None:
         self.clock: Callable[[], int] | None = None
         """A virtual clock, which replaces the store's own in every step."""
+        self.upgraded = False
+        """It was once in format 1, as of the last ``identify``."""
         self._id: str | None = None
         self._created = 0
         self._parts: dict[object, Any] = {}
@@ -119,7 +122,10 @@ class Store(ABC):
 
     @abstractmethod
     def identify(self) -> str:
-        """Read ``id`` and ``created`` afresh, giving them to an empty store and refusing a newer format."""
+        """Read ``id`` and ``created`` afresh, giving them to an empty store.
+
+        It upgrades an older format, and refuses a newer one.
+        """
 
     @abstractmethod
     def now(self) -> int:
@@ -163,6 +169,10 @@ class Store(ABC):
                     raise WaitTimeout(f"gave up waiting for {what} after {timeout:g}s")
                 listener.wait(min(left, every(), LONGEST_SLEEP))
         return found
+
+    def _upgrade(self) -> None:
+        """Raises ``StoreUnavailable`` unless it gets to the end. By name, since it is built on the layers above."""
+        import_module("..upgrade.running", __package__).upgrade(self)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.location}>"

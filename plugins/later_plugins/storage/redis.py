@@ -23,7 +23,7 @@ from .scripts import IDENTIFY, Script
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2
 
 
 def connect(url: str) -> Any:
@@ -107,6 +107,10 @@ class RedisStore(Store):
             known = self.identify()
         return json.loads(reply)
 
+    def run_in_any_format(self, script: Script, /, **request: Any) -> Any:
+        """Like ``run``, for a script that looks at the format itself."""
+        return json.loads(self._evaluate(script, request))
+
     def attempt(self, command: Callable[[], T]) -> T:
         """Run a command, waiting for a server that is away for as long as ``patience`` allows."""
         give_up, redirected = time.monotonic() + patience.get(), False
@@ -141,12 +145,15 @@ class RedisStore(Store):
     def identify(self) -> str:
         if self._id is None and not self._allow_eviction:
             self._refuse_eviction()
-        found = json.loads(self._evaluate(IDENTIFY, {"id": self._id or self.new_id(), "format": FORMAT}))
+        ask = partial(self.run_in_any_format, IDENTIFY, id=self._id or self.new_id(), format=FORMAT)
+        while (found := ask())["format"] < FORMAT or (found["format"] == FORMAT and found["upgrading"]):
+            self._upgrade()
         if found["format"] > FORMAT:
             raise ConfigurationError(
                 f"the store {self.location} is in format {found['format']}, and this version of later-plugins "
                 f"reads up to format {FORMAT}: upgrade later-plugins"
             )
+        self.upgraded = found["upgraded"]
         self._created, self._id = int(found["created"]), str(found["id"])
         return self._id
 

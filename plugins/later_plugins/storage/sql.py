@@ -44,13 +44,13 @@ class Schema:
                 f"later-plugins reads up to format {len(self.migrations)}: upgrade later-plugins"
             )
 
-    def migrate(self, connection: sqlite3.Connection, location: str) -> None:
+    def migrate(self, connection: sqlite3.Connection, location: str, up_to: int | None = None) -> None:
         """Bring the tables up to date. The caller holds the write lock, so processes may start at once."""
         connection.execute("CREATE TABLE IF NOT EXISTS later_formats (component TEXT PRIMARY KEY, version INTEGER)")
         row = connection.execute("SELECT version FROM later_formats WHERE component = ?", (self.component,)).fetchone()
         version = row[0] if row else 0
         self.refuse_newer(version, location)
-        for number, path in enumerate(self.migrations[version:], start=version + 1):
+        for number, path in enumerate(self.migrations[version:up_to], start=version + 1):
             for statement in _statements(path):
                 connection.execute(statement)
             connection.execute("REPLACE INTO later_formats VALUES (?, ?)", (self.component, number))

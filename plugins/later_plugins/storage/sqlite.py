@@ -34,6 +34,8 @@ _OUTAGES = (
     "attempt to write a readonly",
     "locking protocol",
 )
+UPGRADING = {"jobs": 3, "rooms": 2}
+"""The versions at which these components wait while the rows of format 1 are moved."""
 _creating = threading.Lock()
 _stores: weakref.WeakSet[SqliteStore] = weakref.WeakSet()
 
@@ -54,10 +56,21 @@ def _create(path: Path) -> None:
         os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
 
 
+def jobs_version(connection: sqlite3.Connection) -> int:
+    found = connection.execute("SELECT version FROM later_formats WHERE component = 'jobs'").fetchall()
+    return int(found[0][0]) if found else 0
+
+
+def is_old(connection: sqlite3.Connection) -> bool:
+    """Whether the file is in format 1, or on its way from there."""
+    return 0 < jobs_version(connection) <= UPGRADING["jobs"]
+
+
 class Step:
     """An open transaction, with the time at which it got the file."""
 
     def __init__(self, connection: sqlite3.Connection, now: int) -> None:
+        self.connection = connection
         self.execute = connection.execute
         self.executemany = connection.executemany
         self.now = now
@@ -98,6 +111,7 @@ class SqliteStore(Store):
         self._connection: sqlite3.Connection | None = None
         self._durable: bool | None = None
         self._migrated: set[Schema] = set()
+        self._up_to_date = False
         with forks.kept_out():
             _stores.add(self)
 
@@ -113,6 +127,8 @@ class SqliteStore(Store):
         With ``durable=False`` the commit does not wait for the disk. It survives the death of any process, and a
         power cut undoes it, whole, unless a durable step has followed.
         """
+        if not self._up_to_date and any(schema.component in UPGRADING for schema in schemas):
+            self._upgrade_if_old()
         began, seconds = time.monotonic(), max(patience.get(), _LEAST_PATIENCE)
         with forks.kept_out():
             if not self._lock.acquire(timeout=min(seconds, threading.TIMEOUT_MAX)):
@@ -133,7 +149,10 @@ class SqliteStore(Store):
             self._bells.ring(*step.topics)
 
     def identify(self) -> str:
+        if not self._up_to_date:
+            self._upgrade_if_old()
         with self.step() as step:
+            self.upgraded = bool(step.get("upgraded"))
             if (found := step.get("id")) is None:
                 step.set("id", found := self.new_id())
                 step.set("created", step.now)
@@ -162,12 +181,21 @@ class SqliteStore(Store):
         if str(error).startswith(_OUTAGES):
             raise StoreUnavailable(f"the store {self.location} is unavailable: {error}") from error
 
+    def _upgrade_if_old(self) -> None:
+        with self.step(write=False) as step:
+            old = is_old(step.connection)
+        if old:
+            self._upgrade()
+
     def _migrate(self, schemas: Sequence[Schema], give_up: float) -> None:
         due = [schema for schema in (_META, *schemas) if schema not in self._migrated]
         with self._lead("BEGIN IMMEDIATE", give_up, durable=True) as connection:
             for schema in due:
+                if schema.component in UPGRADING and is_old(connection):  # made by an old process a moment ago
+                    raise StoreUnavailable(f"the store {self.location} is unavailable: it has yet to be upgraded")
                 schema.migrate(connection, self.location)
         self._migrated.update(due)
+        self._up_to_date = self._up_to_date or any(schema.component == "jobs" for schema in due)
 
     def _begin(self, schemas: Sequence[Schema], write: bool, durable: bool, give_up: float) -> sqlite3.Connection:
         if not (self._migrated and self._migrated.issuperset(schemas)):

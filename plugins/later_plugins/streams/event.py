@@ -52,7 +52,7 @@ class Event:
 
     @classmethod
     def load(cls, text: str) -> Event:
-        return cls(*json.loads(text))
+        return cls(*json.loads(text)[:10])  # a newer version may have added to the end
 
     def dump(self) -> str:
         head = [self.offset, self._published, self._due, self.stream, self.type, self.data, self.metadata]

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import unquote
 
+from ..core.records import load
 from ..core.times import to_datetime
 from .record import GroupRecord, StreamRecord
 
@@ -46,8 +47,10 @@ class StreamStatus:
 
 
 def status_of(name: str, found: Mapping[str, Any] | None) -> StreamStatus:
-    stream = StreamRecord(**found["stream"]) if found else StreamRecord(name)
-    groups = [_group(stream, GroupRecord(**each["record"]), each["dead"]) for each in (found or {}).get("groups", ())]
+    stream = load(StreamRecord, found["stream"]) if found else StreamRecord(name)
+    groups = [
+        _group(stream, load(GroupRecord, each["record"]), each["dead"]) for each in (found or {}).get("groups", ())
+    ]
     return StreamStatus(
         name=name,
         length=stream.next - stream.first,

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
 from ..core.errors import ConfigurationError
+from ..core.records import load
 from ..core.text import suggest
 
 
@@ -35,7 +36,7 @@ class Graph:
 
     @classmethod
     def loads(cls, text: str) -> Graph:
-        return cls(**json.loads(text))
+        return load(cls, json.loads(text))
 
     def children(self) -> list[list[int]]:
         found: list[list[int]] = [[] for _ in self.names]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..core.records import load
 from ..jobs.plugins import JobScripts
 from ..jobs.redis import RedisSteps
 from ..jobs.store import Reply
@@ -27,11 +28,11 @@ class RedisWorkflows(RedisSteps):
 
     def read(self, run_id: str, names: Sequence[str], *, most: int) -> tuple[RunRecord, list[str]] | None:
         found = self._run(_LUA.read, id=run_id, names=names, most=most)
-        return (RunRecord(**found["record"]), list(found["parts"])) if found else None
+        return (load(RunRecord, found["record"]), list(found["parts"])) if found else None
 
     def scan(self) -> Iterator[RunRecord]:
         for ids in self._pages("runs"):
-            yield from (RunRecord(**found) for found in self._run(_LUA.records, ids=ids))
+            yield from (load(RunRecord, found) for found in self._run(_LUA.records, ids=ids))
 
     def journal(self, key: str, name: str, value: str | None, *, about: str, keep: int) -> str | None:
         found: dict[str, str] = self._store.run(_JOURNAL, key=key, name=name, value=value, about=about, keep=keep)

@@ -11,6 +11,7 @@ from ..core import resultjson
 from ..core.durations import Duration, seconds
 from ..core.errors import Failure
 from ..core.hosts import Host
+from ..core.records import load
 from ..core.text import check_name
 from ..jobs.sending import eager_host, publish
 from ..storage.base import Store
@@ -40,7 +41,7 @@ class WorkflowRun:
 
     def errors(self) -> dict[str, Failure]:
         """Why each step that failed or expired did so, by name."""
-        return {name: Failure(**json.loads(text)) for name, text in self._each("failure")}
+        return {name: load(Failure, json.loads(text)) for name, text in self._each("failure")}
 
     def wait(self, timeout: Duration | None = None) -> RunStatus:
         """Wait until no step can run any more, whether or not all succeeded."""

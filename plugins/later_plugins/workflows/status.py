@@ -8,6 +8,7 @@ from datetime import datetime
 
 from ..core.errors import Failure
 from ..core.messages import ENDED
+from ..core.records import load
 from ..core.times import to_datetime
 from ..storage.base import Store
 from .graph import Graph
@@ -56,7 +57,7 @@ def status_of(store: Store, run_id: str) -> RunStatus:
     for name, parents, record, job, failure in zip(
         graph.names, graph.parents, parts[::3], parts[1::3], parts[2::3], strict=True
     ):
-        step, after = StepRecord(**json.loads(record)), tuple(graph.names[parent] for parent in parents)
+        step, after = load(StepRecord, json.loads(record)), tuple(graph.names[parent] for parent in parents)
         state, cause = job if step.state == "launched" else step.state, None
         if state == "pending":
             cause = next(filter(None, (_blocker(parent, steps[parent], run.stopped) for parent in after)), None)
@@ -65,7 +66,7 @@ def status_of(store: Store, run_id: str) -> RunStatus:
             state,
             after,
             job_id(run.id, step.place) if step.state == "launched" or step.attempt else None,
-            Failure(**json.loads(failure)) if failure else None,
+            load(Failure, json.loads(failure)) if failure else None,
             cause,
             step.wait_for,
             to_datetime(step.deadline) if step.deadline else None,

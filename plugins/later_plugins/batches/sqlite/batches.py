@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.durations import DAY
-from ...core.records import compact
+from ...core.records import compact, load
 from ...jobs.record import NEVER, Job
 from ...jobs.sqlite.hooks import Owner
 from ...jobs.sqlite.records import to_json
@@ -35,7 +35,7 @@ class Batches:
         """With ``uid``, only the very batch that was meant, not a later one of the same id."""
         if batch_id not in self._batches:
             stored = self._step.value(SQL.load, (batch_id,))
-            self._batches[batch_id] = BatchRecord(**json.loads(stored)) if stored else None
+            self._batches[batch_id] = load(BatchRecord, json.loads(stored)) if stored else None
         batch = self._batches[batch_id]
         if batch and batch.done and batch.expires <= self._now:
             self.delete(batch)

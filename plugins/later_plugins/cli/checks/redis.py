@@ -49,6 +49,9 @@ def _format(store: RedisStore) -> Finding:
     if int(stored) > FORMAT:
         message = f"format {int(stored)}, and this version reads up to format {FORMAT}"
         return Finding("format", "fault", message, "upgrade later-plugins")
+    if int(stored) < FORMAT:
+        fix = f"stop the old workers: the next worker or command then upgrades it to format {FORMAT}"
+        return Finding("format", "warning", f"the older format {int(stored)}", fix)
     return Finding("format", "ok", f"format {int(stored)}")
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from ...batches.record import BatchRecord
 from ...core.messages import ENDED
+from ...core.records import load
 from ...jobs.record import Job, Stored
 from ...storage.redis import RedisStore
 from ...storage.scripts import Script
@@ -42,7 +43,7 @@ class StoreSurvey:
         return [Job.load(record["id"], record) for record in self._store.run(_LUA["upcoming"], count=count)]
 
     def batches(self, count: int) -> list[BatchRecord]:
-        return [BatchRecord(**record) for record in self._store.run(_LUA["batches"], count=count)]
+        return [load(BatchRecord, record) for record in self._store.run(_LUA["batches"], count=count)]
 
     def backlog(self) -> Backlog:
         parked: Counter[str] = Counter()

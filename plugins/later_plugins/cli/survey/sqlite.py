@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...batches.record import BatchRecord
+from ...core.records import load
 from ...jobs.plugins import plugins
 from ...jobs.record import Job, Stored
 from ...jobs.sqlite.records import SCHEMA
@@ -46,7 +47,7 @@ class StoreSurvey:
         return [Job.load(job_id, json.loads(record)) for job_id, record in self._rows(_SQL.upcoming, (count,))]
 
     def batches(self, count: int) -> list[BatchRecord]:
-        return [BatchRecord(**json.loads(record)) for (record,) in self._rows(_SQL.batches, (count,))]
+        return [load(BatchRecord, json.loads(record)) for (record,) in self._rows(_SQL.batches, (count,))]
 
     def backlog(self) -> Backlog:
         parked: Counter[str] = Counter()

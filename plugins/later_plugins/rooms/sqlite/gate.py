@@ -49,11 +49,11 @@ class RoomGate:
                 room.rules[rule["id"]] = {**rule, "expires": expires}
                 self.records.save(room)
 
-    def park(self, job: Job) -> None:
+    def park(self, job: Job, since: int | None = None) -> None:
         lane = self._lines.lane_of(job)
         job.place = job.place or self._jobs.next_number()
         self._jobs.step.execute(SQL.join_lane, (lane.id, _rank(job), job.id))
-        self._count_parked(job, 1)
+        self._count_parked(job, 1, since)
         if self._lines.head(lane) is job:
             self._lines.unclaim(lane, job)
             lane.ticket = min(lane.ticket if lane.line else NEVER, _ticket(job))
@@ -138,13 +138,13 @@ class RoomGate:
             limit.paused = max(limit.paused, until)
         return bool(chosen)
 
-    def _count_parked(self, job: Job, change: int) -> None:
+    def _count_parked(self, job: Job, change: int, since: int | None = None) -> None:
         job.parked = change > 0
         for limit, need in self.limits(job):
             limit.waiting += change
             limit.backlog += change * need["cost"]
             for scope in (limit.id, limit.room) if limit.keyed else (limit.id,):
-                row = (scope, job.place, self._now) if job.parked else (scope, job.place)
+                row = (scope, job.place, since or self._now) if job.parked else (scope, job.place)
                 self._jobs.step.execute(SQL.park if job.parked else SQL.unpark, row)
 
     def _count_running(self, job: Job, change: int) -> None:

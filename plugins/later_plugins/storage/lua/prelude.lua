@@ -1,15 +1,15 @@
 -- Stands at the top of every script.
 -- KEYS[1]: the namespace's meta key, which routes the script on a cluster.
 -- ARGV[1]: the request, a JSON object. ARGV[2]: the time in milliseconds, or empty for the server's.
--- ARGV[3]: the id by which the sender knows the namespace, or empty. ARGV[4]: the newest format that it reads.
+-- ARGV[3]: the id by which the sender knows the namespace, or empty. ARGV[4]: the format that it writes.
 local call = redis.call
 local meta = KEYS[1]
 local prefix = string.sub(meta, 1, -5)
 
--- A sender that knows the namespace by another id, or by an older format, gets no reply, and identifies it again.
+-- A sender that knows the namespace by another id, or in another format, gets no reply, and identifies it again.
 if ARGV[3] ~= '' then
-  local stored = call('HMGET', meta, 'id', 'format')
-  if stored[1] ~= ARGV[3] or (tonumber(stored[2]) or math.huge) > tonumber(ARGV[4]) then return false end
+  local stored = call('HMGET', meta, 'id', 'format', 'upgrading')
+  if stored[1] ~= ARGV[3] or stored[2] ~= ARGV[4] or stored[3] then return false end
 end
 
 local request = cjson.decode(ARGV[1])

@@ -8,6 +8,7 @@ from contextlib import closing
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from ...core.records import load
 from ..patterns import matches
 from ..record import PAGE, GroupRecord
 from .log import SQL, Log
@@ -31,7 +32,7 @@ class Group:
     @classmethod
     def get(cls, log: Log | None, name: str) -> Group | None:
         stored = log and log.step.value(SQL.group, (log.name, name))
-        return cls(log, GroupRecord(**json.loads(stored))) if log and stored else None
+        return cls(log, load(GroupRecord, json.loads(stored))) if log and stored else None
 
     @classmethod
     def join(cls, log: Log, name: str, setup: Mapping[str, Any]) -> tuple[Group, bool]:

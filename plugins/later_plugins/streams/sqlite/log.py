@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from ...core.records import load
 from ...jobs.record import NEVER
 from ...storage.sql import Queries, Schema
 from ...storage.sqlite import Step
@@ -26,7 +27,7 @@ class Log:
     @classmethod
     def get(cls, step: Step, name: str) -> Log | None:
         stored = step.value(SQL.stream, (name,))
-        return cls(step, StreamRecord(**json.loads(stored))) if stored else None
+        return cls(step, load(StreamRecord, json.loads(stored))) if stored else None
 
     @classmethod
     def open(cls, step: Step, name: str) -> Log:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from ...core.records import compact
+from ...core.records import compact, load
 from ...jobs.sqlite.records import to_json
 from ...jobs.sqlite.states import Jobs
 from ...storage.sql import Queries
@@ -35,7 +35,7 @@ class RunRecords:
     def get(self, run_id: str) -> RunRecord | None:
         if run_id not in self._runs:
             stored = self.sql.value(SQL.load, (run_id,))
-            self._runs[run_id] = RunRecord(**json.loads(stored)) if stored else None
+            self._runs[run_id] = load(RunRecord, json.loads(stored)) if stored else None
         run = self._runs[run_id]
         if run and run.ended is not None and run.ended + run.keep <= self.now:
             self.sql.execute(SQL.delete, (run_id,))
@@ -76,7 +76,7 @@ class RunRecords:
             self.sql.execute(SQL.set_part, (run.id, name, value))
 
     def step(self, run: RunRecord, place: int) -> StepRecord:
-        return StepRecord(**json.loads(self.part(run, f"step:{place}")))
+        return load(StepRecord, json.loads(self.part(run, f"step:{place}")))
 
     def move(self, run: RunRecord, step: StepRecord, state: str, failure: str | None = None) -> None:
         before, after = _TALLY.get(step.state), _TALLY.get(state)

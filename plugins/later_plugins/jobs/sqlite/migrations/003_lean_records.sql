@@ -1,4 +1,4 @@
--- The rows of the two old tables are moved a page at a time, and then the tables are dropped.
+-- A file that has jobs stays at this version while upgrade/sqlite.py moves them, a page at a time.
 ALTER TABLE later_jobs RENAME TO later_old_jobs;
 ALTER TABLE later_inbox RENAME TO later_old_inbox;
 

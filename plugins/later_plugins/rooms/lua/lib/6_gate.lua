@@ -10,12 +10,12 @@ local function each_limit(job, visit)
   end
 end
 
-local function count_parked(job, change)
+local function count_parked(job, change, since)
   each_limit(job, function(limit, need)
     limit.waiting, limit.backlog = limit.waiting + change, limit.backlog + change * need.cost
     for _, scope in ipairs({limit.id, Limit.keyed(limit) and limit.room or nil}) do
       local key = prefix .. 'parked:' .. scope
-      if change > 0 then call('ZADD', key, int(now), job.id) else call('ZREM', key, job.id) end
+      if change > 0 then call('ZADD', key, int(since or now), job.id) else call('ZREM', key, job.id) end
     end
   end)
 end
@@ -42,11 +42,11 @@ end
 
 Gate.declare = Room.declare
 
-function Gate.park(job)
+function Gate.park(job, since)
   local lane = Lines.lane_of(job)
   job.place, job.parked = job.place or next_number(), true
   call('ZADD', prefix .. 'lanes:' .. lane.id, int(job.place - RANK * (job.front and FRONT or job.priority or 0)), job.id)
-  count_parked(job, 1)
+  count_parked(job, 1, since)
   if Lines.head(lane) ~= job then return end
   call('SADD', prefix .. (job.set_aside and 'routes:aside' or 'routes'), Lines.route_of(job))
   Lines.unclaim(lane, job)

@@ -1,9 +1,33 @@
 -- Limits are moved from the old table a page at a time, and parked jobs take their places again as they are moved.
 ALTER TABLE later_limits RENAME TO later_old_limits;
-DELETE FROM later_lanes;
-DELETE FROM later_places;
-DELETE FROM later_parked;
-ALTER TABLE later_places ADD COLUMN misses INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE later_lanes RENAME TO later_old_lanes;
+ALTER TABLE later_places RENAME TO later_old_places;
+ALTER TABLE later_parked RENAME TO later_old_parked;
+
+CREATE TABLE later_lanes (
+    lane TEXT NOT NULL,
+    rank INTEGER NOT NULL,
+    job  TEXT NOT NULL,
+    PRIMARY KEY (lane, rank)
+) WITHOUT ROWID;
+
+-- The line that each lane and group stands in.
+CREATE TABLE later_places (
+    party  TEXT PRIMARY KEY,
+    line   TEXT NOT NULL,
+    ticket INTEGER NOT NULL,
+    moves  INTEGER NOT NULL,
+    misses INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX later_places_by_line ON later_places (line, ticket);
+
+-- Waiting jobs under each limit and each keyed room, for status().
+CREATE TABLE later_parked (
+    scope TEXT NOT NULL,
+    place INTEGER NOT NULL,
+    since INTEGER NOT NULL,
+    PRIMARY KEY (scope, place)
+) WITHOUT ROWID;
 
 -- One key of one room, `<room>:<key>`.
 CREATE TABLE later_limits (

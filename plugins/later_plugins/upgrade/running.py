@@ -1,0 +1,34 @@
+"""The upgrade itself, to which every process that needs the store lends a hand."""
+
+from __future__ import annotations
+
+import logging
+import time
+
+from ..core.errors import StoreUnavailable
+from ..storage.base import Store, patience
+from .store import upgrade_store
+
+log = logging.getLogger("later")
+
+_LEAST_WORK = 0.5
+"""Seconds. Workers have no patience, and without this would spend their time between tries."""
+_LOOK_EVERY = 0.2
+
+
+def upgrade(store: Store) -> None:
+    """Work at it for as long as ``patience`` allows. Whoever comes next carries on."""
+    steps, give_up = upgrade_store(store), time.monotonic() + patience.get()
+    while alive := steps.begin():
+        if time.monotonic() >= give_up:
+            who = f"the worker {alive['worker']}" if "worker" in alive else f"the worker of job {alive['job']}"
+            raise StoreUnavailable(
+                f"the store {store.location} is waiting to be upgraded, because {who} still runs an older "
+                "later-plugins: stop the old workers and pumps, and the upgrade follows by itself"
+            )
+        time.sleep(_LOOK_EVERY)
+    give_up = max(give_up, time.monotonic() + _LEAST_WORK)
+    while steps.move() is not None:
+        if time.monotonic() >= give_up:
+            raise StoreUnavailable(f"the store {store.location} is being upgraded, and will be back by itself")
+    log.info("the store %s has been upgraded", store.location)

@@ -1,0 +1,43 @@
+"""Has commit 45fea93 write the stores in ``dumps/``.
+
+git worktree add ../old 45fea93 && python -m tests.upgrade.make_dumps ../old
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.support.servers import RedisServer
+from tests.upgrade.dumping import PROGRAMS, file_of, text_of
+
+STORES = {
+    "engine": ("redis", "sqlite"),
+    "renamed": ("redis", "sqlite"),
+    "late": ("redis",),
+    "celery": ("redis", "sqlite"),
+    "rq": ("redis",),
+    "plain": ("redis", "sqlite"),
+}
+
+
+def main(old):
+    with RedisServer() as server:
+        for name, kinds in STORES.items():
+            for kind in kinds:
+                with tempfile.TemporaryDirectory() as folder:
+                    target = server.fresh_url() if kind == "redis" else Path(folder, "later.sqlite3")
+                    env = {
+                        "PYTHONPATH": os.pathsep.join(map(str, [old / "plugins", old, PROGRAMS])),
+                        "SHOP_URL": target if kind == "redis" else f"later+sqlite:///{target}",
+                        "SHOP_IN_THE_PAST": "1",
+                    }
+                    program = "engine" if name in ("renamed", "late") else name
+                    command = [sys.executable, "-B", "-m", f"write_{program}", name]
+                    subprocess.run(command, env=os.environ | env, cwd=folder, check=True)
+                    file_of(name, target).write_text(text_of(target), "utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())
