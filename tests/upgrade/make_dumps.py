@@ -4,10 +4,14 @@ git worktree add ../old 45fea93 && python -m tests.upgrade.make_dumps ../old
 """
 
 import os
+import re
+import socket
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+import celery
 
 from tests.support.servers import RedisServer
 from tests.upgrade.dumping import PROGRAMS, file_of, text_of
@@ -20,6 +24,13 @@ STORES = {
     "rq": ("redis",),
     "plain": ("redis", "sqlite"),
 }
+
+
+def anonymous(text, old):
+    """Tracebacks name this machine's folders, and messages its host."""
+    for folder in (PROGRAMS, old, Path(celery.__file__).parent.parent, Path(os.__file__).parent):
+        text = re.sub(r"\\*/".join(map(re.escape, str(folder).split("/"))), "...", text)
+    return re.sub(rf"\b{re.escape(socket.gethostname())}\b", "shop", text)
 
 
 def main(old):
@@ -36,7 +47,7 @@ def main(old):
                     program = "engine" if name in ("renamed", "late") else name
                     command = [sys.executable, "-B", "-m", f"write_{program}", name]
                     subprocess.run(command, env=os.environ | env, cwd=folder, check=True)
-                    file_of(name, target).write_text(text_of(target), "utf-8")
+                    file_of(name, target).write_text(anonymous(text_of(target), old), "utf-8")
 
 
 if __name__ == "__main__":

@@ -44,6 +44,7 @@ class RedisSteps:
 
     def _pages(self, index: str) -> Iterator[list[str]]:
         """The members of a sorted set, a few at a time."""
+        self._store.identify()  # no script checks the format for this
         client, cursor = self._store.client, None
         decode = client.get_encoder().decode
         while cursor != 0:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.settings import settings
-from ..jobs.plugins import JobScripts
+from ..jobs.plugins import job_libraries
 from ..jobs.redis import RedisSteps
 from ..storage.redis import FORMAT
 from ..storage.scripts import Script
@@ -17,7 +17,7 @@ from .store import NEAREST, PAGE, PAGE_BYTES, Names, Page
 
 _FOLDER = Path(__file__).parent / "lua"
 _BEGIN, _PAGE, _DRAFTS, _SETTLE = (Script(_FOLDER / f"{name}.lua") for name in ("begin", "page", "drafts", "settle"))
-_LUA = JobScripts(_FOLDER)
+_MOVE, _RENAME = (Script(_FOLDER / f"{name}.lua", job_libraries) for name in ("move", "rename"))
 _DRAFT_HASHES = {
     "batches": [("batch:{}", "on_*"), ("batch:{}:reruns", "*")],
     "runs": [("run:{}", "draft:*")],
@@ -44,7 +44,7 @@ class RedisUpgrade(RedisSteps):
                 move |= vars(new) | {"record": _compact(new.record)}
                 brokers.add(new.record["route"].partition("|")[0])
             jobs.append({name: value for name, value in move.items() if value is not None})
-        self._store.run_in_any_format(_LUA.move, format=FORMAT, lease=settings().lease, limits=limits, jobs=jobs)
+        self._store.run_in_any_format(_MOVE, format=FORMAT, lease=settings().lease, limits=limits, jobs=jobs)
         return brokers
 
     def draft_pages(self) -> Iterator[Page]:
@@ -56,7 +56,7 @@ class RedisUpgrade(RedisSteps):
     def job_pages(self) -> Iterator[Page]:
         for index in ("jobs:timers", "jobs:ended"):
             for ids in self._pages(index):
-                yield from self._steps(_LUA.rename, ids)
+                yield from self._steps(_RENAME, ids)
 
     def is_settled(self, broker: str) -> bool:
         return bool(self._store.run(_SETTLE, broker=broker)["settled"])

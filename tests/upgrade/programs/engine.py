@@ -11,7 +11,7 @@ class Engine:
     def __init__(self, sim):
         self.sim = sim
         self.api = lp.WaitingRoom("api", times=2, period="10m")
-        self.tenants = lp.WaitingRoom("tenants", times=1, period="10m", window="bucket", key="key")
+        self.tenants = lp.WaitingRoom("tenants", times=1, period="10m", window="bucket", burst=1, key="key")
         self.slots = lp.WaitingRoom("slots", concurrency=1)
         self.flaky = lp.WaitingRoom("flaky", times=100, period="1m", breaker=lp.Breaker(failures=1, cooldown="1h"))
         self.wide = lp.WaitingRoom("wide", times=100, period="1m")

@@ -4,14 +4,15 @@ import os
 import time
 
 import later_plugins as lp
-from later_plugins.storage.current import current_store
+from later_plugins.storage.opening import open_store
 
 URL = os.environ["SHOP_URL"]
 _YEARS = "9000d"
-lp.configure(store=URL, lease="2s", retention=_YEARS, dead_retention=_YEARS)
+store = open_store(URL)
+lp.configure(store=store, lease="2s", retention=_YEARS, dead_retention=_YEARS)
 if os.environ.get("SHOP_IN_THE_PAST"):  # so that whenever a dump is read, all of its times have come
     _back = 1_700_000_000 - float(os.environ.setdefault("SHOP_ZERO", str(time.time())))
-    current_store().clock = lambda: int((time.time() + _back) * 1_000)
+    store.clock = lambda: int((time.time() + _back) * 1_000)
 
 room = lp.WaitingRoom("api", times=100, period=1)
 closed = lp.WaitingRoom("closed", times=100, period=1)

@@ -61,7 +61,7 @@ def everything():
 
     defer("plain", "retried")
     for _ in range(30):
-        assert (held := sim.take()).start()
+        [held] = sim.started()
         held.retry()
     sim.drain()
 
@@ -83,14 +83,14 @@ def everything():
     orders["billing"].ack(orders["billing"].next())
 
     noticed = sim.send("api", "noticed", id="noticed")
-    assert sim.take() is None
+    assert not sim.take()
     defer("slots", "running")
-    assert (running := sim.take()).start()
+    [running] = sim.started()
     running.inside(app.slots.observe, remaining=1, reset="2h")
     defer("slots", "behind-running")
     defer("slots", "behind-observation")
     defer("plain", "retrying")
-    assert (held := sim.take()).start()
+    [held] = sim.started()
     held.retry()
 
     defer("wide", "permitted")
@@ -104,9 +104,7 @@ def everything():
     lp.emit("order.paid", "heard")
 
     notes = {"now": clock.now, "run": run.id, "broker": list(map(asdict, sim.queue))}
-    notes["schedules"] = {
-        one.name: one.status().next_at.isoformat() for one in lp.Schedule.all() if one.name != "paused"
-    }
+    notes["schedules"] = {one.name: one.next_at.isoformat() for one in lp.Schedule.list() if one.name != "paused"}
     lp.Stream("notes").publish("notes", json.loads(json.dumps(notes)))
 
 

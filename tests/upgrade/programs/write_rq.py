@@ -20,8 +20,9 @@ shop.closed.pause()
 for name in ("stock", "unnoticed"):
     queue.enqueue(shop.parked, name, job_id=name)
 lp.defer(call(shop.plain, "done"), key="done")
+later_rq.Worker([queue], connection=connection).work(burst=True, logging_level="CRITICAL")
 lp.defer(call(shop.twice, "retry").set(retries=1), key="retry")
-later_rq.Worker([queue], connection=connection, name="old").work(burst=True, max_jobs=2, logging_level="CRITICAL")
+later_rq.Worker([queue], connection=connection).work(burst=True, max_jobs=1, logging_level="CRITICAL")
 
 pump = Pump(default_host(), "old", lambda: ["default"], list)
 pump.beat()

@@ -4,7 +4,6 @@
 -- Full Redis: frees
 if tonumber(call('HGET', meta, 'format')) ~= request.format then return nil end
 local RANK = 1e13
-require_plugin('gate')
 
 -- An old sender has written it since the upgrade. What that spent counts from now.
 local function merge_limit(late)
