@@ -40,15 +40,14 @@ def opened(target):
 
 @pytest.fixture
 def resume(target, opened, monkeypatch):
-    """Starts today's worker on a dump, with the old messages in its broker."""
+    """Starts today's worker on a dump, with the old messages in its broker. A long lease saves turns."""
     monkeypatch.setattr(leases, "hold", lambda lease: None)
     monkeypatch.setattr(definition, "declared", {})
     monkeypatch.setattr(subscriptions, "declared", {})
 
-    def resume(dump="engine", broker="sim"):
-        if dump:
-            restore(dump, target)
-        lp.configure(store=(store := opened()), lease="30m")  # so that hours take few turns
+    def resume(dump="engine", broker="sim", lease="30m"):
+        restore(dump, target)
+        lp.configure(store=(store := opened()), lease=lease)
         hosts.prefer(sim := with_broker(Sim, broker)(store, store.clock))
         app = Engine(sim)
         app.broken, app.notes = False, next(lp.Stream("notes").replay()).data

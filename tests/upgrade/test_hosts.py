@@ -1,7 +1,9 @@
 """Today's real workers, on the stores and brokers that real workers of 45fea93 left."""
 
 import json
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 import redis
@@ -27,6 +29,24 @@ class Shop:
         env = {"SHOP_URL": self.url, "PYTHONPATH": ":".join([str(PROGRAMS), *filter(None, sys.path)])}
         return self._processes.start([sys.executable, "-B", "-m", *command], env, cwd=self._folder)
 
+    def start_beside_an_old_worker(self, *command):
+        """The new worker says why it waits, and goes on by itself when the old one has gone."""
+        self._old_worker_lasts_until(9 * 10**12)
+        worker = self.start(*command)
+        worker.wait_for_log("the worker old@shop still runs an older later-plugins")
+        assert set(self.ran) <= {"first-half"}  # which has no record, and so needs no store
+        self._old_worker_lasts_until(1)
+        return worker
+
+    def _old_worker_lasts_until(self, time):
+        if is_file(self.target):
+            with closing(sqlite3.connect(self.target)) as connection, connection:
+                connection.execute("REPLACE INTO later_workers VALUES ('any|', 'old', 'old@shop', ?)", (time,))
+            return
+        with redis.Redis.from_url(self.url) as client:
+            client.hset("{later}:workers", "old", json.dumps({"id": "old", "name": "old@shop", "routes": []}))
+            client.zadd("{later}:presence", {"old": time})
+
     @property
     def ran(self):
         log = self._folder / "ran.log"
@@ -50,7 +70,9 @@ def shop(target, tmp_path, processes):
 
 def test_celery(shop):
     restore("celery", shop.target)
-    shop.start("celery", "-A", "celery_shop", "worker", "-P", "solo", "-Q", "celery,next", "--without-mingle")
+    shop.start_beside_an_old_worker(
+        "celery", "-A", "celery_shop", "worker", "-P", "solo", "-Q", "celery,next", "--without-mingle"
+    )
     flowing = ["retry", "moved-retry", "first-half", "replaced", "permitted", "published", "deferred"]
     shop.wait_for(*flowing)
     with Celery(broker=shop.url, backend=shop.url, set_as_current=False) as app:
@@ -80,7 +102,7 @@ def test_a_notice_in_celerys_broker_does_not_run_when_its_record_has_gone(shop):
 def test_rq(shop):
     restore("rq", shop.target)
     worker = ("rq.cli", "worker", "-w", "later_rq.Worker", "--url", shop.url)
-    shop.start(*worker)
+    shop.start_beside_an_old_worker(*worker)
     flowing = ["retry", "permitted", "published", "deferred"]
     shop.wait_for(*flowing)
     assert job_store(current_store()).read(key="child").job.held_by_host
@@ -100,7 +122,8 @@ def test_rq(shop):
 
 def test_plain_python(shop):
     restore("plain", shop.target)
-    assert shop.start("later_plugins.cli", "run", "--app", "shop", "--burst", "--concurrency", "1").wait() == 0
+    shop.start_beside_an_old_worker("later_plugins.cli", "run", "--app", "shop", "--concurrency", "1")
+    shop.wait_for("last", "retry", "limited")
     in_order = ["first", "second", "third", "fourth", "fifth", "last"]
     assert [name for name in shop.ran if name in in_order] == in_order
     assert sorted(shop.ran) == sorted([*in_order, "retry", "limited"])

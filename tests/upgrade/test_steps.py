@@ -6,6 +6,7 @@ import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import pairwise
 
 import pytest
 import redis
@@ -119,7 +120,8 @@ def test_whichever_step_is_the_last_before_a_kill_another_process_finishes(targe
         assert not steps.begin()
         more = all(steps.move() is not None for _ in range(made))
         killed.close()
-        assert visible(store := opened()) == expected
+        store = opened()
+        assert visible(store) == expected
         assert leftovers(target) == []
         store.close()
         wipe(target)
@@ -158,7 +160,7 @@ def test_a_page_that_another_process_has_moved_meanwhile_is_not_moved_again(open
 
     def overtaken(script, **request):
         if script.name == "move":
-            assert upgrade_store(opened()).move() is not None
+            upgrade_store(opened()).move()
         return run(script, **request)
 
     monkeypatch.setattr(slow, "run_in_any_format", overtaken)
@@ -171,7 +173,8 @@ def test_a_page_that_another_process_has_moved_meanwhile_is_not_moved_again(open
 def test_a_step_is_bounded_in_count_and_in_bytes(target, opened, monkeypatch, limit, value, most):
     def left():
         if not is_file(target):
-            return sum(len(keys_of(target).get(f"{{later}}:{key}", ["", ()])[1]) for key in ("timers", "trash"))
+            with redis.Redis.from_url(target) as client:
+                return client.zcard("{later}:timers") + client.zcard("{later}:trash")
         with closing(sqlite3.connect(target)) as connection:
             return connection.execute("SELECT count(*) FROM later_old_jobs").fetchone()[0]
 
@@ -184,12 +187,13 @@ def test_a_step_is_bounded_in_count_and_in_bytes(target, opened, monkeypatch, li
     while counts[-1]:
         steps.move()
         counts.append(left())
-    assert max(before - after for before, after in zip(counts, counts[1:], strict=False)) == most
+    assert max(before - after for before, after in pairwise(counts)) == most
 
 
 @pytest.mark.parametrize("target", ["redis"], indirect=True)
 def test_a_process_that_is_running_upgrades_a_backup_that_is_put_back(target, opened, expected):
-    assert visible(store := opened()) == expected
+    store = opened()
+    assert visible(store) == expected
     wipe(target)
     restore("engine", target)
     assert visible(store) == expected

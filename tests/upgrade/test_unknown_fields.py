@@ -27,7 +27,7 @@ COLUMNS = {
     "later_schedules": ("id", "record"),
     "later_streams": ("name", "record"),
     "later_groups": ("name", "record"),
-    "later_run_parts": ("rowid", "value"),
+    "later_run_parts": ("run || name", "value"),
 }
 PARTS = ("graph", "step:", "failure:")
 WHOLE_HASHES = (":rooms", ":limits:records", ":streams", ":groups", ":workers", ":errors")
@@ -88,7 +88,8 @@ def test_every_record_is_read_and_keeps_them_when_it_is_written_again(resume, ta
     orders["billing"].ack(orders["billing"].next())
     assert orders.lag("billing") == 2
     lp.Schedule("paused").resume()
-    sim.advance("61m")
+    sim.advance("59m")
+    app.tenants.pause("4h", key="c")
     assert lp.WorkflowRun(app.notes["run"]).status().state == "succeeded"
     assert lp.BatchResults("batch").status().succeeded == 2
 
@@ -98,7 +99,7 @@ def test_every_record_is_read_and_keeps_them_when_it_is_written_again(resume, ta
     lost = [where for where, record in rewritten.items() if not NEW.items() <= record.items() and where not in anew]
     assert [where for where in lost if "workers" not in where[0]] == []  # a worker writes only its own
     assert all(NEW.items() <= record["terms"].items() for record in rewritten.values() if "terms" in record)
-    kinds = {"task", "rules", "charges", "keep_unread", "keep", "place", "terms", "largest", "position"}
+    kinds = {"task", "rules", "room", "keep_unread", "keep", "place", "terms", "largest", "position"}
     assert kinds <= {name for record in rewritten.values() for name in record}
 
 

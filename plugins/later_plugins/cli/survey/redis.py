@@ -69,6 +69,7 @@ class StoreSurvey:
 
     def _sizes(self, family: str) -> Counter[str]:
         """The size of each sorted set of a family, which nothing but the key space lists."""
+        self._store.identify()  # no script checks the format for this
         client, start = self._store.client, self._store.prefix + family
         pattern = re.sub(r"([\\*?\[\]])", r"\\\1", start) + "*"
 
