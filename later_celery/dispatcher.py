@@ -49,7 +49,7 @@ class Dispatcher:
     def __init__(self, consumer: Any) -> None:
         self._consumer, self._host = consumer, host_of(consumer.app)
         self.slots = Slots(consumer, self._slot_is_free)
-        self.stored = StoredJobs(consumer, self.slots)
+        self.stored = StoredJobs(consumer)
         consumer.on_task_request, consumer.later_dispatcher = self._submit, self
         self._green = bool(getattr(consumer.pool, "is_green", False))
         self._taker = Taker(self._host)

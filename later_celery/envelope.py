@@ -12,9 +12,10 @@ from kombu.utils import json as kombu_json
 
 from later_plugins.core.calls import MAX_PRIORITY
 from later_plugins.core.messages import Outgoing
-from later_plugins.core.records import load
+from later_plugins.core.records import compact, load
 from later_plugins.runtime.arrival import job_id_of
 
+from .births import PROPERTY, birth_of
 from .stamp import HEADER, SEALED, Stamp
 
 # Whatever else a message has describes one delivery, or a body that has been decompressed since.
@@ -22,7 +23,8 @@ _PROPERTIES = (
     *("correlation_id", "reply_to", "priority", "delivery_mode", "message_id", "type", "app_id"),
     *("MessageGroupId", "MessageDeduplicationId", "message_attributes"),  # SQS
 )
-_DROPPED_HEADERS = (HEADER, "later_tracking", "compression", "redelivered", "x-delivery-count")
+_DROPPED_HEADERS = (HEADER, "compression")
+_DELIVERY_HEADERS = ("redelivered", "x-delivery-count")
 _encode: Callable[[Any], str] = kombu_json.JSONEncoder(separators=(",", ":")).encode
 _decode = json.JSONDecoder(object_hook=kombu_json.object_hook).raw_decode
 
@@ -35,6 +37,10 @@ class Envelope:
     headers: Mapping[str, Any]
     properties: Mapping[str, Any]
     retries: int = 0
+    eta: str | None = None
+    """For the request to show. As a header it would make Celery wait again, by another clock than the store's."""
+    delivery: Mapping[str, Any] | None = None
+    """What the broker said of a message that it has delivered."""
 
     @classmethod
     def of(
@@ -45,18 +51,23 @@ class Envelope:
         headers: Mapping[str, Any],
         properties: Mapping[str, Any],
         retries: int = 0,
+        delivery: Mapping[str, Any] | None = None,
     ) -> Envelope:
+        dropped = _DROPPED_HEADERS if delivery else (*_DROPPED_HEADERS, *_DELIVERY_HEADERS)
+        eta = headers.get("eta") if retries or delivery else None  # a call's is counted from its launch
         return cls(
             body.encode(content_encoding) if isinstance(body, str) else bytes(body),
             content_type,
             content_encoding,
-            {name: value for name, value in headers.items() if name not in _DROPPED_HEADERS} | {"eta": None},
+            {name: value for name, value in headers.items() if name not in dropped} | {"eta": None},
             {name: properties[name] for name in _PROPERTIES if properties.get(name) is not None},
             retries,
+            eta if isinstance(eta, str) else None,
+            delivery,
         )
 
     def dumps(self) -> str:
-        return _encode(vars(self) | {"body": base64.b64encode(self.body).decode()})
+        return _encode(compact(self) | {"body": base64.b64encode(self.body).decode()})
 
     @classmethod
     def loads(cls, payload: str) -> Envelope:
@@ -69,6 +80,8 @@ class Envelope:
         headers, properties = {**self.headers, "id": task_id, "task": job.task}, dict(self.properties)
         if made_for not in (None, task_id):
             properties["correlation_id"] = task_id
+            if birth_of(None, properties):
+                del properties[PROPERTY]
             if headers.get("root_id") == made_for:
                 headers["root_id"] = task_id
         if made_for is None:  # Celery's first protocol has these in the body
@@ -78,7 +91,8 @@ class Envelope:
     def sealed(self, job: Outgoing) -> Envelope:
         """The message to publish."""
         named, ticket = self.named(job), job.ticket
-        stamp = Stamp(ticket.store, ticket.id, ticket.attempt - self.retries, job.published, self.content_type)
+        base = ticket.attempt - self.retries
+        stamp = Stamp(ticket.store, ticket.id, base, job.published, self.content_type, self.eta)
         return replace(named, content_type=SEALED, headers={**named.headers, HEADER: stamp.dumps()})
 
 

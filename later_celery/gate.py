@@ -6,25 +6,29 @@ import copy
 import logging
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from celery.exceptions import InvalidTaskError
 from celery.worker import state
 
 from later_plugins.core.errors import ConfigurationError, StoreUnavailable
 from later_plugins.core.ids import nonce
 from later_plugins.core.messages import Message, Outcome, Route
-from later_plugins.rooms.task_rooms import rooms_of
+from later_plugins.rooms.task_rooms import NO_ROOMS, rooms_of
 from later_plugins.runtime.arrival import Received, WrongStore, arrive, is_ours
 from later_plugins.runtime.reports import report_unstarted
 from later_plugins.storage.current import current_store
 
+from .births import birth_of
 from .capture import moment
 from .envelope import Envelope, rank
 from .host import host_of
-from .stamp import BIRTH_HEADER, HEADER, Stamp
+from .slots import Deliver
+from .stamp import Stamp, count, header_in
 from .stored import announce
+from .strategies import hand_to_strategy
 from .tracking import KEY, Tracking, arguments_of
 
 log = logging.getLogger("later")
@@ -47,16 +51,24 @@ class _Delivery:
 class Gate:
     """An exception out of a strategy ends the worker, so a message that cannot be judged is kept unacknowledged."""
 
-    def __init__(self, task: Any, consumer: Any, strategy: Callable[..., object]) -> None:
-        self.strategy = strategy
+    def __init__(self, task: Any, consumer: Any, strategy: Callable[..., object], *, uses_the_pool: bool) -> None:
+        """If the strategy does not use the pool, messages cannot be parked, and the body takes its turn in place."""
+        self.strategy, self._uses_the_pool = strategy, uses_the_pool
         self._task, self._consumer, self._dispatcher = task, consumer, consumer.later_dispatcher
         self._host = host_of(task.app)
-        self._rooms = rooms_of(self._host, task, task.name)
+        self._rooms = rooms_of(self._host, task, task.name) if uses_the_pool else NO_ROOMS
+
+    def run_started(self, tracking: Tracking, deliver: Deliver) -> None:
+        if self._uses_the_pool:
+            self._dispatcher.slots.run_started(tracking, deliver)
+        else:
+            hand_to_strategy(self._task, tracking, deliver)
 
     def __call__(self, message: Any, body: Any, ack: Any, reject: Any, callbacks: Any, **more: Any) -> object:
-        self._dispatcher.note_message(message.properties.get("priority"))
+        priority = message.properties.get("priority")
+        self._dispatcher.note_message(priority if isinstance(priority, int) else None)
         stamp = None
-        if HEADER in message.headers:
+        if header_in(message.headers) in message.headers:
             stamp = Stamp.read(message.headers, message.headers.get("id") or (body or {}).get("id"))
         if not (stamp or self._rooms):
             return self.strategy(message, body, ack, reject, callbacks, **more)
@@ -65,6 +77,7 @@ class Gate:
         try:
             payload = message.payload
             fields = {**payload, **message.headers} if isinstance(payload, dict) else message.headers
+            _check(self._task.app, fields)
             revoked = fields["id"] in state.revoked
         except Exception as error:  # Celery refuses the message for the same reason
             if stamp:
@@ -82,7 +95,8 @@ class Gate:
         if revoked:
             return proceed(ack, reject)
         delivery = _Delivery(message, fields, stamp, ack, reject, proceed, nonce())
-        if stamp and stamp.content_type and not self._rooms and stamp.store == current_store(self._host).known_id:
+        needs_no_step = self._uses_the_pool and not self._rooms
+        if stamp and stamp.content_type and needs_no_step and stamp.store == current_store(self._host).known_id:
             return self._prefetch(delivery, stamp)
         self._dispatcher.ask_store(partial(self._judge, delivery))
         return None
@@ -90,7 +104,7 @@ class Gate:
     def _prefetch(self, delivery: _Delivery, stamp: Stamp) -> object:
         """A published job with no room is started when it gets a slot, and needs no step before."""
         ticket, queue = stamp.ticket(delivery.fields.get("retries")), _queue_of(delivery.message, self._consumer)
-        setattr(delivery.message, KEY, Tracking(ticket, delivery.token, queue))
+        setattr(delivery.message, KEY, Tracking(ticket, delivery.token, queue, eta=stamp.eta))
         return delivery.proceed(delivery.ack, delivery.reject)
 
     def _judge(self, delivery: _Delivery) -> Callable[[], object]:
@@ -114,9 +128,10 @@ class Gate:
 
         def run() -> None:
             acknowledge()
-            setattr(message, KEY, tracking := Tracking(start.ticket, start.token, queue, start))
+            eta = delivery.fields.get("eta") or (delivery.stamp.eta if delivery.stamp else None)
+            setattr(message, KEY, tracking := Tracking(start.ticket, start.token, queue, start, eta))
             message.headers["eta"] = None
-            self._dispatcher.slots.run_started(tracking, lambda settled: delivery.proceed(settled, settled))
+            self.run_started(tracking, lambda settled: delivery.proceed(settled, settled))
 
         return run
 
@@ -125,17 +140,17 @@ class Gate:
         ticket = stamp.ticket(fields.get("retries")) if stamp else None
         if stamp and ticket and not is_ours(current_store(self._host), ticket, stamp.published):
             ticket = None
-        birth = message.headers.get(BIRTH_HEADER) or ""
+        birth = birth_of(message.headers, message.properties)
         return Received(
             fields["id"],
-            ticket.attempt if ticket else fields.get("retries") or 0,
+            ticket.attempt if ticket else count(fields.get("retries")),
             ticket,
             self._rooms,
             *arguments_of(message.payload),
-            partial(self._parked_form, message, fields, queue),
+            partial(self._parked_form, message, fields, queue, stamp),
             # SQS never says so, but two messages with one birth are one message.
             redelivered=bool(birth or message.delivery_info.get("redelivered")),
-            digest=None if ticket else _digest(message.body, str(birth)),
+            digest=None if ticket else _digest(message.body, birth),
             token=delivery.token,
         )
 
@@ -147,11 +162,15 @@ class Gate:
         self._consumer.qos.increment_eventually()
         self._consumer.timer.call_after(_HAND_BACK_IN, requeue)
 
-    def _parked_form(self, message: Any, fields: Mapping[str, Any], queue: str) -> Message:
-        app, retries = self._task.app, fields.get("retries") or 0
+    def _parked_form(self, message: Any, fields: Mapping[str, Any], queue: str, stamp: Stamp | None) -> Message:
+        app, retries, info = self._task.app, count(fields.get("retries")), message.delivery_info
+        delivery = {name: info.get(name) for name in ("exchange", "routing_key", "redelivered") if name in info}
+        headers = {**message.headers, "eta": fields.get("eta")}
         envelope = Envelope.of(
-            message.body, message.content_type, message.content_encoding, message.headers, message.properties, retries
+            message.body, message.content_type, message.content_encoding, headers, message.properties, retries, delivery
         )
+        if stamp and stamp.eta:
+            envelope = replace(envelope, eta=stamp.eta)
         return Message(
             self._task.name,
             Route(self._host.broker, queue),
@@ -163,18 +182,29 @@ class Gate:
         )
 
 
+def _check(app: Any, fields: Mapping[str, Any]) -> None:
+    """Such a message could never be stored, and would go back to its queue for ever."""
+    if not isinstance(fields.get("id"), str):
+        raise InvalidTaskError(f"a task's id must be text, not {fields.get('id')!r}")
+    for name in ("eta", "expires"):
+        try:
+            moment(app, fields.get(name))
+        except Exception as error:
+            raise InvalidTaskError(f"invalid {name} value {fields[name]!r}: {error}") from error
+
+
 def _opened(message: Any, stamp: Stamp | None) -> Any:
     """A copy without our header and seal. The transport may put the original back in its queue."""
     opened = copy.copy(message)
     opened.headers = dict(message.headers)
     if stamp:
-        del opened.headers[HEADER]
+        del opened.headers[header_in(message.headers)]
         opened.content_type = stamp.content_type or message.content_type
     return opened
 
 
 def _digest(body: str | bytes, birth: str) -> str:
-    return f"{zlib.crc32(body.encode() if isinstance(body, str) else body):x}{birth[:12]}"
+    return f"{zlib.crc32(body.encode() if isinstance(body, str) else body):x}{birth}"
 
 
 def _queue_of(message: Any, consumer: Any) -> str:

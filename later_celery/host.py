@@ -18,9 +18,9 @@ from later_plugins.core.messages import Message, Outgoing
 from later_plugins.runtime.brokers import broker_name
 
 from . import declarations, locations, templates
+from .births import birth_of_request
 from .courier import Courier
 from .envelope import Envelope
-from .stamp import BIRTH_HEADER
 
 if TYPE_CHECKING:
     from later_plugins.core.drivers import Bench, Driver
@@ -121,7 +121,7 @@ class CeleryAdapter(hosts.Adapter):
 
     def current_job_id(self) -> str | None:
         task = _state.get_current_worker_task()
-        return f"{task.request.id}~~{task.request.get(BIRTH_HEADER) or ''}" if task else None
+        return f"{task.request.id}~~{birth_of_request(task.request)}" if task else None
 
     def owns(self, target: object) -> bool:
         return isinstance(target, celery.Task)

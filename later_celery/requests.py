@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from celery.exceptions import TimeLimitExceeded
@@ -10,12 +12,13 @@ from celery.worker import state
 from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Outcome
 from later_plugins.rooms.task_rooms import rooms_of
-from later_plugins.runtime.attempt import completion_of
+from later_plugins.runtime.attempt import completion_of, kept_result
 from later_plugins.runtime.reports import report, report_unstarted
 
+from .births import keep_birth
 from .capture import Capture
 from .host import host_of
-from .stamp import PART_HEADER
+from .stamp import part_of
 from .tracking import Tracking
 
 if TYPE_CHECKING:
@@ -31,6 +34,24 @@ class Reporting(_Request):  # type: ignore[misc]
 
     _later_reported = False
     _later_loss: Failure | None = None
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if tracking := Tracking.of(self):
+            self.request_dict["eta"] = self.request_dict.get("eta") or tracking.eta
+            if self.delivery_info.get("redelivered"):
+                # On the object, since Celery's last subclass does not call the ``on_success`` of its bases.
+                self.on_success: Any = partial(self._later_on_success, tracking, self.on_success)
+
+    def _later_on_success(self, tracking: Tracking, on_success: Any, reply: Any, **more: Any) -> Any:
+        failed, _, runtime = reply
+        if not failed and runtime is None:  # Celery has found its result in the backend, and skipped it in silence
+            self._later_reported, outcome, value = True, Outcome("succeeded"), None
+            if tracking.start and tracking.start.verdict.keeps_result:
+                with suppress(Exception):  # it has succeeded, whether or not the backend answers again
+                    outcome, value = kept_result(self.task.backend.get_result(self.id))
+            report(host_of(self.app), completion_of(tracking.ticket, tracking.token, outcome, value))
+        return on_success(reply, **more)
 
     def later_drop(self, ending: str | None = None) -> None:
         """Discard a message that must not run: in silence if it is a copy, or else as a job with that ending."""
@@ -69,6 +90,7 @@ class Reporting(_Request):  # type: ignore[misc]
         if not super()._retry_worker_lost(exc, exc_info):
             return False
         if tracking and capture:
+            keep_birth(capture, self.message.properties)
             rooms = rooms_of(host, self.task, self.task.name)
             following = tracking.next_attempt(host, capture, rooms, may_run_functions=False)
         self._report(Outcome("retrying", failure=Failure.of(exc), next=following))
@@ -89,5 +111,5 @@ class Reporting(_Request):  # type: ignore[misc]
         self._later_reported = True
         if tracking := Tracking.of(self):
             report(host_of(self.app), completion_of(tracking.ticket, tracking.token, outcome, unstarted=unstarted))
-        if outcome.state not in ("returned", "retrying") and (part_of := self.request_dict.get(PART_HEADER)):
-            report_unstarted(host_of(self.app), part_of, outcome)
+        if outcome.state not in ("returned", "retrying") and (whole := part_of(self.request_dict)):
+            report_unstarted(host_of(self.app), whole, outcome)

@@ -9,15 +9,30 @@ from typing import Any
 from later_plugins.core.messages import Ticket, unmarked
 from later_plugins.core.records import compact, load
 
-HEADER = "later"
-BIRTH_HEADER = "later_birth"
-"""Tells apart two jobs that a sender gave one id. ``retry()`` copies it."""
+HEADER = "later_stamp"
+_FORMAT_1_HEADER = "later"
+"""Any other value under this name is the sender's own."""
 RETRIES_HEADER = "later_retries"
 PART_HEADER = "later_part_of"
 """On the tasks that replace a job, other than the last: the record to fail if they do."""
 
 SEALED = "application/x-needs-later-celery"
 """The content type of a published job. A worker without the library refuses it, and so cannot run it unrecorded."""
+
+
+def header_in(headers: Any) -> str:
+    """The name under which a message would have its stamp."""
+    return HEADER if HEADER in headers else _FORMAT_1_HEADER
+
+
+def count(header: object) -> int:
+    """A sender may put anything in a header."""
+    return header if type(header) is int and 0 <= header < 2**31 else 0
+
+
+def part_of(headers: Any) -> str | None:
+    found = headers.get(PART_HEADER)
+    return found if isinstance(found, str) else None
 
 
 @dataclass
@@ -29,11 +44,13 @@ class Stamp:
     published: int = 0
     content_type: str | None = None
     """The true one, if the store published the message."""
+    eta: str | None = None
+    """The time that a retry asked for, and has waited for in the store."""
     ended: str | None = None
     """Format 1 sent a message to tell Celery how a job had ended in the store. It must not run."""
 
-    def ticket(self, retries: int | None) -> Ticket:
-        return Ticket(self.store, self.id, self.base + (retries or 0))
+    def ticket(self, retries: object) -> Ticket:
+        return Ticket(self.store, self.id, self.base + count(retries))
 
     def dumps(self) -> str:
         return json.dumps(compact(self), separators=(",", ":"))
@@ -42,10 +59,11 @@ class Stamp:
     def read(cls, headers: Any, task_id: object) -> Stamp | None:
         """``None`` too for a header that is not ours, or was copied from another job."""
         try:
-            found = json.loads(headers[HEADER])
+            found = json.loads(headers[header_in(headers)])
             # Format 1 wrote a list, and its messages may still be in a broker.
             stamp = cls(found[0], found[1], found[4], ended=found[5]) if isinstance(found, list) else load(cls, found)
             ours = type(stamp.base) is type(stamp.published) is int and isinstance(stamp.store, str)
+            ours = ours and all(isinstance(text, str | None) for text in (stamp.content_type, stamp.eta))
             return stamp if ours and unmarked(stamp.id) == task_id else None
         except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
             return None

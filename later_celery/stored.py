@@ -20,7 +20,6 @@ from later_plugins.runtime.taking import TakenJob
 
 from .envelope import Envelope
 from .host import host_of
-from .slots import Slots
 from .tracking import KEY, Tracking
 
 log = logging.getLogger("later")
@@ -29,28 +28,30 @@ _LONG_AGO = "2000-01-01T00:00:00+00:00"
 
 
 class StoredJobs:
-    def __init__(self, consumer: Any, slots: Slots) -> None:
-        self._consumer, self._host, self._slots = consumer, host_of(consumer.app), slots
+    def __init__(self, consumer: Any) -> None:
+        self._consumer, self._host = consumer, host_of(consumer.app)
         self.unknown_tasks: set[str] = set()
 
     def run(self, taken: Sequence[TakenJob]) -> None:
         for job, start in taken:
-            strategy = getattr(self._consumer.strategies.get(job.task), "strategy", None)
+            gate = self._consumer.strategies.get(job.task)
+            strategy = getattr(gate, "strategy", None)
             if start and strategy:
-                self._run(job, start, strategy)
+                self._run(job, start, gate)
             elif start:
                 self._refuse(job, start)
             elif job.state in ENDED:
                 self._announce(job, strategy)
 
-    def _run(self, job: Outgoing, start: Start, strategy: Callable[..., object]) -> None:
+    def _run(self, job: Outgoing, start: Start, gate: Any) -> None:
         tracking = Tracking(start.ticket, start.token, job.queue, start)
 
         def deliver(settled: Callable[..., None]) -> None:
             setattr(message := self._message(job), KEY, tracking)
-            strategy(message, None, settled, settled, self._consumer.on_task_message)
+            tracking.eta = message.eta
+            gate.strategy(message, None, settled, settled, self._consumer.on_task_message)
 
-        self._slots.run_started(tracking, deliver)
+        gate.run_started(tracking, deliver)
 
     def _refuse(self, job: Outgoing, start: Start) -> None:
         """A limited job waits for a worker that knows its task. Any other fails, as its message would have."""
@@ -79,19 +80,25 @@ class StoredJobs:
     def _message(self, job: Outgoing) -> Any:
         envelope = Envelope.loads(job.payload).named(job)
         body: Any = envelope.body
-        return _Message(
+        delivery = {"exchange": "", "routing_key": job.queue, "redelivered": False, **(envelope.delivery or {})}
+        delivery["redelivered"] = bool(delivery["redelivered"] or job.redelivered)
+        message = _Message(
             body,
             content_type=envelope.content_type,
             content_encoding=envelope.content_encoding,
             headers=dict(envelope.headers),
             properties=dict(envelope.properties),
-            delivery_info={"exchange": "", "routing_key": job.queue},
+            delivery_info=delivery,
             accept=serialization.prepare_accept_content(self._consumer.app.conf.accept_content),
         )
+        message.eta = envelope.eta
+        return message
 
 
 class _Message(kombu.Message):
     """No broker holds it."""
+
+    eta: str | None = None
 
     def reject(self, requeue: bool = False) -> None:
         pass

@@ -5,32 +5,34 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from celery import signals, states
-from celery.exceptions import Ignore, Reject, Retry
+from celery import Task, signals, states
+from celery.exceptions import Ignore
 from celery.utils.imports import symbol_by_name
-from celery.utils.time import get_exponential_backoff_interval
 from kombu.exceptions import EncodeError
 
 from later_plugins.core import resultjson
+from later_plugins.core.calls import overrides
 from later_plugins.core.errors import Failure, SerializationError
 from later_plugins.core.hosts import Host
 from later_plugins.core.messages import Outcome
-from later_plugins.jobs.plugins import revived
 from later_plugins.jobs.record import Verdict
-from later_plugins.rooms.retry_after import RetryAfter
+from later_plugins.rooms.entries import in_worker
 from later_plugins.rooms.task_rooms import TaskRooms, rooms_of
-from later_plugins.runtime.attempt import Attempt, pass_in_place
+from later_plugins.runtime.attempt import Attempt
 from later_plugins.runtime.reports import report_unstarted
 
+from .bodies import call_and_await, wrappers_for
 from .capture import Capture
 from .declarations import body_of
 from .gate import Gate
 from .host import host_of
 from .replacing import hand_over
 from .requests import Reporting
-from .stamp import BIRTH_HEADER, PART_HEADER, RETRIES_HEADER
+from .stamp import RETRIES_HEADER, part_of
+from .strategies import uses_the_pool
 from .tracking import KEY, Tracking
 
 if TYPE_CHECKING:
@@ -38,7 +40,12 @@ if TYPE_CHECKING:
 else:
     _Task = object
 
-_LONGEST_BACKOFF = 600
+_NOTES = (
+    *("attempt", "awaits", "capture", "context", "declined", "eager"),
+    *("entered", "exit", "next", "replaced", "unbegun"),
+)
+_BLANK = {f"later_{name}": None for name in _NOTES}
+"""A header of any name becomes an attribute of the request, and must not be taken for one of our notes."""
 
 eager_attempts: dict[str, Attempt] = {}
 """By job id. An eager attempt spans all of a task's retries, and so is not a request's own."""
@@ -53,19 +60,24 @@ class Tracked(_Task):  # type: ignore[misc]
         return host, rooms_of(host, self, self.name)
 
     def start_strategy(self, app: Any, consumer: Any, **options: Any) -> Gate:
-        return Gate(self, consumer, super().start_strategy(app, consumer, **options))
+        make = functools.partial(super().start_strategy, app, **options)
+        pooled = uses_the_pool(self, consumer, make)
+        return Gate(self, consumer, make(consumer), uses_the_pool=pooled)
 
     def before_start(self, task_id: str, args: Any, kwargs: Any) -> None:
         request = self.request
+        request.update(_BLANK)
         if request.is_eager:
             request.later_eager = eager_attempts.get(task_id)
         else:
-            request.later_unbegun = True
+            request.later_unbegun, request.later_exit = True, ExitStack()
+            request.later_entry = request.later_exit.enter_context(in_worker())
             tracking = request.get(KEY)
             if isinstance(tracking, Tracking) and tracking.start:
-                # Sentry sends a ``headers`` header, which would hide ours from ``retry()``.
-                ours = {name: request.get(name) for name in (BIRTH_HEADER, RETRIES_HEADER) if request.get(name)}
-                request.headers = {name: value for name, value in (request.headers or {}).items() if name != KEY} | ours
+                headers = {name: value for name, value in (request.headers or {}).items() if name != KEY}
+                if retries := request.get(RETRIES_HEADER):  # Sentry sends a ``headers`` header, which hides ours
+                    headers[RETRIES_HEADER] = retries
+                request.headers = headers or None
                 host, rooms = self._later_place
                 request.later_attempt = Attempt(host, tracking.start, rooms)
                 if tracking.start.verdict.action == "run":
@@ -96,8 +108,8 @@ class Tracked(_Task):  # type: ignore[misc]
         attempt = self.request.get("later_attempt")
         if attempt and attempt.owned:
             hand_over(sig, attempt.ticket)
-        elif part_of := self.request.get(PART_HEADER):
-            hand_over(sig, None, part_of)
+        elif whole := part_of(self.request):
+            hand_over(sig, None, whole)
         try:
             return super().on_replace(sig)
         except Ignore:
@@ -111,19 +123,22 @@ class Tracked(_Task):  # type: ignore[misc]
             signals.task_revoked.send(self, request=request, terminated=False, signum=None, expired=expired)
 
 
+class AwaitedOutside(_Task):  # type: ignore[misc]
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return call_and_await(self, super().__call__, args, kwargs)
+
+
 def install(task: Any) -> Callable[[], None] | None:
     """Returns what undoes it, or ``None`` if the task has it all already."""
     if isinstance(task, Tracked):
         return None
     own, before = type(task), dict(vars(task))
     added: dict[str, Any] = {"Request": type("Request", (Reporting, symbol_by_name(task.Request)), {})}
-    # Under autoretry_for, RetryAfter must be caught inside Celery's wrapper, and our own retries outside it.
-    if hasattr(task, "_orig_run"):
-        added["_orig_run"], run = _postponing(task, task._orig_run), task.run
-    else:
-        run = _postponing(task, task.run)
-    added["run"] = _like(body_of(task), _beginning(task, _retrying(task, run)))
-    task.__class__ = type(own.__name__, (Tracked, own), {"__module__": own.__module__, "__doc__": own.__doc__})
+    is_async = inspect.iscoroutinefunction(inspect.unwrap(body_of(task)))
+    awaits_outside = is_async and bool(overrides(task, Task, "__call__"))
+    added |= wrappers_for(task, awaits_outside=awaits_outside)
+    bases = (Tracked, AwaitedOutside, own) if awaits_outside else (Tracked, own)
+    task.__class__ = type(own.__name__, bases, {"__module__": own.__module__, "__doc__": own.__doc__})
     vars(task).update(added)
     signals.task_postrun.connect(_finished, dispatch_uid="later")
 
@@ -138,77 +153,16 @@ def install(task: Any) -> Callable[[], None] | None:
     return uninstall
 
 
-def _like(body: Callable[..., Any], wrapper: Any) -> Any:
-    functools.update_wrapper(wrapper, body).__signature__ = inspect.signature(body)  # type: ignore[attr-defined]
-    return wrapper
-
-
-def _beginning(task: Any, body: Callable[..., Any]) -> Callable[..., Any]:
-    """The last look at a job's limits, inside whatever the task's ``__call__`` sets up, and outside any retries."""
-
-    def run(*args: Any, **kwargs: Any) -> Any:
-        request = task.request
-        if vars(request).pop("later_unbegun", False):
-            attempt = request.get("later_attempt")
-            if attempt is None:
-                pass_in_place(task._later_place[1], args, kwargs)
-            elif not attempt.begin(args, kwargs):
-                request.later_attempt, request.later_declined = None, True
-                task._announce_drop(attempt.verdict)
-                raise Ignore
-        return body(*args, **kwargs)
-
-    return run
-
-
-def _postponing(task: Any, body: Callable[..., Any]) -> Callable[..., Any]:
-    def run(*args: Any, **kwargs: Any) -> Any:
-        request = task.request
-        # A task that calls its own run() is still one attempt.
-        attempt = None if request.get("later_entered") else request.get("later_attempt") or request.get("later_eager")
-        if attempt is None:
-            return body(*args, **kwargs)
-        request.later_entered = True
-        try:
-            request.later_value = value = body(*revived(args), **kwargs)
-        except RetryAfter as error:
-            attempt.postpone(error)
-            request.later_attempt = None
-            task._announce_drop(attempt.verdict)
-            raise Ignore from None
-        return value
-
-    return run
-
-
-def _retrying(task: Any, body: Callable[..., Any]) -> Callable[..., Any]:
-    """Gives a call's ``retries`` their meaning on every host: so many more tries after any exception."""
-
-    def run(*args: Any, **kwargs: Any) -> Any:
-        try:
-            return body(*args, **kwargs)
-        except (Ignore, Reject, Retry):
-            raise
-        except Exception as error:
-            request = task.request
-            allowed = (request.headers or {}).get(RETRIES_HEADER) or 0
-            if request.retries >= allowed:
-                raise
-            countdown = get_exponential_backoff_interval(1, request.retries, _LONGEST_BACKOFF, full_jitter=True)
-            try:
-                raise task.retry(exc=error, countdown=countdown, max_retries=allowed) from error
-            finally:
-                vars(task).pop("override_max_retries", None)  # retry() leaves it behind, for every later job
-
-    return run
-
-
 def _finished(task: Any, retval: Any, state: str | None, **_: Any) -> None:
     request = task.request
     attempt = request.get("later_attempt")
-    if state == states.FAILURE and (part_of := request.get(PART_HEADER)):
-        report_unstarted(host_of(task.app), part_of, Outcome.failed(retval))
-    if attempt is None:
+    if not isinstance(task, Tracked):
+        return
+    if isinstance(request.get("later_exit"), ExitStack):
+        request.later_exit.close()
+    if state == states.FAILURE and (whole := part_of(request)):
+        report_unstarted(host_of(task.app), whole, Outcome.failed(retval))
+    if not isinstance(attempt, Attempt):
         return
     if state is None:  # the process is on its way out, which its parent reports
         attempt.leave()

@@ -25,6 +25,8 @@ class Tracking:
     queue: str
     start: Start | None = None
     """``None`` while it waits for a slot."""
+    eta: str | None = None
+    """The time that the job asked for, which has passed."""
 
     @staticmethod
     def of(request: Any) -> Tracking | None:

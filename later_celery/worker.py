@@ -10,7 +10,6 @@ from celery.exceptions import NotRegistered
 from celery.utils.functional import maybe_list
 
 from later_plugins.core import hosts
-from later_plugins.core.ids import nonce
 from later_plugins.core.messages import Outcome
 from later_plugins.jobs.leases import leases
 from later_plugins.rooms.task_rooms import rooms_of
@@ -18,8 +17,9 @@ from later_plugins.runtime.pump import Pump
 from later_plugins.runtime.reports import report_revoked, report_unstarted
 from later_plugins.storage.current import current_store
 
+from .births import mark_birth
 from .host import host_of
-from .stamp import BIRTH_HEADER, PART_HEADER, Stamp
+from .stamp import Stamp, part_of
 
 if TYPE_CHECKING:
     _Step = Any
@@ -31,12 +31,7 @@ def connect() -> None:
     signals.worker_init.connect(_worker_starts)
     signals.worker_process_init.connect(_child_starts)
     signals.task_unknown.connect(task_is_unknown)
-    signals.before_task_publish.connect(_mark_birth)
-
-
-def _mark_birth(headers: dict[str, Any], **_: Any) -> None:
-    if not headers.get("retries"):
-        headers[BIRTH_HEADER] = nonce()[:12]
+    signals.before_task_publish.connect(mark_birth)
 
 
 def _worker_starts(sender: Any, **_: Any) -> None:
@@ -145,5 +140,5 @@ def _follow_revokes() -> None:
 
 def task_is_unknown(sender: Any, message: Any, name: str, id: str, **_: Any) -> None:
     stamp = Stamp.read(message.headers, id)
-    if job_id := stamp.id if stamp else message.headers.get(PART_HEADER):
+    if job_id := stamp.id if stamp else part_of(message.headers):
         report_unstarted(host_of(sender.app), job_id, Outcome.failed(NotRegistered(name)))

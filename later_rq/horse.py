@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,9 +13,10 @@ from later_plugins.core import hosts
 from later_plugins.core.errors import ConfigurationError, Failure
 from later_plugins.core.messages import ENDED, Outcome
 from later_plugins.jobs.store import job_store
+from later_plugins.rooms.entries import Entry, in_worker
 from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.runtime.arrival import Start
-from later_plugins.runtime.attempt import Attempt, completion_of
+from later_plugins.runtime.attempt import Attempt, Declined, completion_of
 from later_plugins.runtime.reports import report
 from later_plugins.storage.current import current_store
 
@@ -30,6 +32,8 @@ else:
     _Worker = object
 
 _TOO_MANY_RETRIES = Failure("MaxRetriesExceeded", "the job returned Retry too often")
+_DECLINED = "later_declined"
+"""In the worker's hash: the token of the last job that its horse did not run."""
 
 
 class _Declined(Exception):
@@ -45,6 +49,7 @@ class HorseMixin(_Worker):  # type: ignore[misc]
 
     _later_attempt: Attempt | None = None
     _later_declined = False
+    _later_jobs_left: int | None = None
 
     @cached_property
     def later_host(self) -> RQHost:
@@ -59,7 +64,34 @@ class HorseMixin(_Worker):  # type: ignore[misc]
         adapter.working = {"connection": self.connection, "serializer": self.serializer, "job_class": self.job_class}
         hosts.prefer(self.later_host)
 
+    def work(self, *args: Any, **kwargs: Any) -> Any:
+        """RQ would count a job that its horse has parked towards ``max_jobs``."""
+        given = inspect.signature(rq.Worker.work).bind_partial(self, *args).arguments
+        if "max_jobs" in given:
+            position = list(given).index("max_jobs") - 1
+            args = (*args[:position], None, *args[position + 1 :])
+        self._later_jobs_left = given.get("max_jobs", kwargs.pop("max_jobs", None))
+        try:
+            return super().work(*args, **kwargs)
+        finally:
+            if self._later_jobs_left is not None and self._later_jobs_left <= 0:
+                self._stop_requested = False  # it may be told to work again
+
+    def execute_job(self, job: Any, queue: Any) -> None:
+        super().execute_job(job, queue)
+        if self._later_jobs_left is None:
+            return
+        if insist(lambda: self.connection.hget(self.key, _DECLINED)) != getattr(job, "later_token", "").encode():
+            self._later_jobs_left -= 1
+            if self._later_jobs_left <= 0:
+                self.log.info("Worker %s: finished executing its last job, quitting", self.name)
+                self._stop_requested = True
+
     def perform_job(self, job: Any, queue: Any, *args: Any, **kwargs: Any) -> Any:
+        with in_worker() as entry:
+            return self._later_perform(entry, job, queue, *args, **kwargs)
+
+    def _later_perform(self, entry: Entry, job: Any, queue: Any, *args: Any, **kwargs: Any) -> Any:
         if self.is_horse and not adapter.working:
             self.take_over_process()  # it was spawned
         if not hasattr(job, "later_token"):
@@ -72,7 +104,7 @@ class HorseMixin(_Worker):  # type: ignore[misc]
 
         _, rooms, refusal = self.later_gate.look_up(job)
         attempt = self._later_attempt = Attempt(self.later_host, start, rooms)
-        self._wrap(job, attempt, bool(rooms), refusal)
+        self._wrap(job, attempt, entry, bool(rooms), refusal)
         try:
             return super().perform_job(job, queue, *args, **kwargs)
         finally:
@@ -125,22 +157,25 @@ class HorseMixin(_Worker):  # type: ignore[misc]
         found = ticket and job_store(current_store(self.later_host)).read(ticket.id)
         return bool(found and found.job.state not in ENDED)
 
-    def _wrap(self, job: Any, attempt: Attempt, limited: bool, refusal: str | None) -> None:
+    def _wrap(self, job: Any, attempt: Attempt, entry: Entry, limited: bool, refusal: str | None) -> None:
         """Look at the charge as late as can be: RQ's preparations take long enough to blur a window."""
         perform = job.perform
 
         def gated() -> Any:
-            if attempt.begin(*((job.args, job.kwargs) if limited else ())):
-                if refusal:
-                    raise ConfigurationError(refusal)
-                try:
+            try:
+                with attempt.around_body(entry, *((job.args, job.kwargs) if limited else ((), {}))):
+                    if refusal:
+                        raise ConfigurationError(refusal)
                     return perform_revived(job, perform)
-                except RetryAfter as error:
-                    attempt.postpone(error)
+            except RetryAfter as error:
+                attempt.postpone(error)
+            except Declined as declined:
+                if declined.error:
+                    raise declined.error from declined.error.__cause__
             self._later_declined, job._failure_callback = True, None
             raise _Declined
 
-        job.perform, job.later_gated = gated, True
+        job.perform = gated
 
     def _finish(self, outcome: Outcome) -> None:
         if self._later_attempt:
@@ -149,4 +184,5 @@ class HorseMixin(_Worker):  # type: ignore[misc]
     def _forget_execution(self, job: Any, *execution: Any, **named: Any) -> None:
         with self.connection.pipeline() as pipeline:
             self.cleanup_execution(job, pipeline, *execution, **named)
+            pipeline.hset(self.key, _DECLINED, job.later_token)
             pipeline.execute()

@@ -153,16 +153,19 @@ class RQAdapter(hosts.Adapter):
         job = rq.get_current_job()
         return f"{job.id}~~{job.created_at.timestamp()}" if job else None
 
-    def refuse_ungated(self, function: Callable[..., Any]) -> None:
+    def runs_ungated(self, function: Callable[..., Any]) -> bool:
         job = rq.get_current_job()
-        if job is None or job.worker_name == "sync" or getattr(job, "later_gated", False):
-            return
+        if job is None or job.worker_name == "sync" or hasattr(job, "later_token"):
+            return False
+        if job.get_status(refresh=False) != "started":  # it is being performed by hand
+            return False
         running: Any = job.func
         if inspect.unwrap(getattr(running, "__func__", running)) is inspect.unwrap(function):
             raise ConfigurationError(
                 f"{job.func_name} has a waiting room, and this worker cannot keep its limit: start it with "
                 "`rq worker -w later_rq.Worker`, or add later_rq.WorkerMixin to your worker class"
             )
+        return True
 
     def driver(self, bench: Bench) -> Driver:
         from .testing import RQDriver

@@ -16,6 +16,7 @@ from later_plugins.core.calls import importable_name
 from later_plugins.core.drivers import Arguments, Bench, Run
 from later_plugins.core.errors import ConfigurationError, Failure
 from later_plugins.core.times import to_datetime
+from later_plugins.runtime.attempt import Declined
 from later_plugins.runtime.taking import EVERY_QUEUE, Taker
 
 from .gate import name_of
@@ -65,11 +66,14 @@ class RQDriver:
             return create(queue, *args, **kwargs)
 
         def recorded(job: Any) -> Any:
-            failure = None
+            failure, ran = None, True
             try:
                 return perform(job)
             except Exception as error:
                 failure = Failure.of(error)
+                raise
+            except Declined:
+                ran = False
                 raise
             except SystemExit:
                 raise
@@ -77,7 +81,7 @@ class RQDriver:
                 driver._interruption = error
                 raise
             finally:
-                if name := name_of(job):
+                if ran and (name := name_of(job)):
                     bench.record(Run(name, job.args, job.kwargs, failure))
 
         # Every queue, the application's own included, talks to the fake until the test ends.

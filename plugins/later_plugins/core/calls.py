@@ -38,8 +38,9 @@ class Call:
     priority: int | None = None
     tags: tuple[str, ...] = ()
     immutable: bool = False
-    purpose: Literal["send", "repeat", "check"] = field(default="send", repr=False)
-    """To ``repeat``, the message is for many runs and so joins no trace. To ``check``, no sending hook may run."""
+    purpose: Literal["send", "fire", "repeat", "check"] = field(default="send", repr=False)
+    """To ``fire`` is to send from a pump, where no key or cost function may run. To ``repeat``, the message is for
+    many runs and so joins no trace. To ``check``, no sending hook may run."""
 
     def set(self, **options: Any) -> Call:
         """A copy with ``queue``, ``retries``, ``timeout``, ``priority``, ``tags`` or any of the host's own options."""

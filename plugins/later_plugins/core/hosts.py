@@ -114,8 +114,9 @@ class Adapter:
     def in_job(self) -> bool:
         return self.current_job_id() is not None
 
-    def refuse_ungated(self, function: Callable[..., Any]) -> None:
-        """Raise if a worker without our gate is about to run this limited function as its job."""
+    def runs_ungated(self, function: Callable[..., Any]) -> bool:
+        """Whether a worker without our gate is running a job here. Raises if this limited function is that job."""
+        return False
 
     def driver(self, bench: Bench) -> Driver:
         """Take the host's jobs into this process until the test ends."""

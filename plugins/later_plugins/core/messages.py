@@ -80,6 +80,7 @@ class Outgoing:
     published: int = 0
     """When its message was sent, by the store's clock; zero if it has had none."""
     retried: int = 0
+    redelivered: bool = False
 
 
 @dataclass

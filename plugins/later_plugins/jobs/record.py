@@ -59,6 +59,8 @@ class Job:
     lost_token: str | None = None
     """The token of a worker that was taken for dead, whose success still counts until another starts."""
     losses: int = 0
+    redelivered: bool = False
+    """A worker has had this attempt before, and gave it back or was lost."""
     retried: int = 0
     postponed: dict[str, int] | None = None
 
@@ -236,7 +238,11 @@ def draft_of(job_id: str, message: Message, fields: Mapping[str, Any]) -> Draft:
 
 def outgoing_of(store_id: str, found: Mapping[str, Any]) -> Outgoing:
     ticket, queue = Ticket(store_id, found["id"], found["attempt"]), found["route"].partition("|")[2]
-    more = {name: found[name] for name in ("rerun", "known_to_host", "published", "retried") if found.get(name)}
+    more = {
+        name: found[name]
+        for name in ("rerun", "known_to_host", "published", "retried", "redelivered")
+        if found.get(name)
+    }
     return Outgoing(ticket, found["task"], queue, found["payload"], found["state"], **more)
 
 

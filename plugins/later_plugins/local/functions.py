@@ -1,18 +1,13 @@
-"""Finds a job's function, and calls it."""
+"""Finds a job's function."""
 
 from __future__ import annotations
 
-import contextvars
-from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from functools import reduce
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..core.errors import ConfigurationError
-
-if TYPE_CHECKING:
-    import asyncio
 
 
 def find(name: str) -> Callable[..., Any]:
@@ -29,34 +24,3 @@ def find(name: str) -> Callable[..., Any]:
             function: Callable[..., Any] = reduce(getattr, parts[cut:], module)
             return function
     raise ConfigurationError(f"{name!r} names no module: write module.function")
-
-
-class Loop:
-    """One event loop for all of a process's jobs, so that clients and pools made by one can serve the next."""
-
-    def __init__(self) -> None:
-        self._loop: asyncio.AbstractEventLoop | None = None
-
-    def run(self, awaitable: Awaitable[Any]) -> Any:
-        import asyncio
-
-        try:
-            asyncio.get_running_loop()
-        except RuntimeError:
-            pass
-        else:  # an async test is driving its jobs
-            with ThreadPoolExecutor(1) as thread:
-                return thread.submit(contextvars.copy_context().run, self.run, awaitable).result()
-        loop = self._loop = self._loop or asyncio.new_event_loop()
-        if loop.is_running():  # an async job in a test waits for another
-            return asyncio.run(asyncio.wait_for(awaitable, None))
-        task = asyncio.ensure_future(awaitable, loop=loop)
-        try:
-            return loop.run_until_complete(task)
-        finally:
-            if task.cancel():  # a timeout broke into the loop, and the job must not go on beside the next
-                loop.run_until_complete(asyncio.gather(task, return_exceptions=True))
-
-    def close(self) -> None:
-        if self._loop:
-            self._loop.close()

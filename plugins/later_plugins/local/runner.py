@@ -14,13 +14,15 @@ from ..core.errors import Failure
 from ..core.messages import Outcome, Outgoing
 from ..jobs.plugins import revived
 from ..jobs.record import Completion
+from ..rooms.entries import in_worker
 from ..rooms.retry_after import RetryAfter
 from ..rooms.task_rooms import rooms_of
 from ..runtime.arrival import Start
-from ..runtime.attempt import Attempt
+from ..runtime.attempt import Attempt, Declined
+from ..runtime.loops import Loop
 from ..runtime.taking import EVERY_QUEUE, TakenJob, Taker
 from ..storage.base import persist
-from .functions import Loop, find
+from .functions import find
 from .host import host
 from .templates import Template
 
@@ -57,11 +59,14 @@ class Runner:
         try:
             function = self.find(job.task)
             attempt = Attempt(host, start, rooms_of(host, function, job.task))
-            if not attempt.begin(template.args, template.kwargs):
-                return None
-            log.debug("%s started", label)
             try:
-                result = self.perform(job.task, template, function, revived(template.args))
+                with in_worker() as entry, attempt.around_body(entry, template.args, template.kwargs):
+                    log.debug("%s started", label)
+                    result = self.perform(job.task, template, function, revived(template.args))
+            except Declined as declined:
+                if declined.error:
+                    raise declined.error from declined.error.__cause__
+                return None
             except RetryAfter as error:
                 attempt.postpone(error)
                 log.info("%s was told to wait", label)

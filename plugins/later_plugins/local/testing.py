@@ -10,6 +10,7 @@ from typing import Any
 from ..core.calls import importable_name
 from ..core.drivers import Bench, Run
 from ..core.errors import Failure
+from ..runtime.attempt import Declined
 from ..storage.base import LONGEST_SLEEP
 from .host import LocalHost, host
 from .runner import Runner
@@ -32,14 +33,17 @@ class LocalDriver(Runner):
         return bool(taken) or self.taker.store_wait == 0
 
     def perform(self, task: str, template: Template, function: Callable[..., Any], args: Sequence[Any]) -> Any:
-        failure = None
         try:
-            return super().perform(task, template, function, args)
-        except Exception as error:
-            failure = Failure.of(error)
+            result = super().perform(task, template, function, args)
+        except Declined:
             raise
-        finally:
-            self._bench.record(Run(task, args, template.kwargs, failure))
+        except BaseException as error:
+            self._bench.record(
+                Run(task, args, template.kwargs, Failure.of(error) if isinstance(error, Exception) else None)
+            )
+            raise
+        self._bench.record(Run(task, args, template.kwargs, None))
+        return result
 
     def interrupts(self, error: BaseException) -> bool:
         """Ctrl-C, and pytest's own ways of ending a test."""

@@ -23,6 +23,20 @@ def reader(option: object, what: str, signature: Signature, task: str) -> Reader
     return lambda _: option
 
 
+def names(option: object) -> list[str]:
+    """The arguments that ``option`` asks for by name."""
+    if callable(option):
+        return _named(_own_signature(option))
+    return [option] if isinstance(option, str) else []
+
+
+def _own_signature(function: Callable[..., Any]) -> Signature:
+    try:
+        return inspect.signature(function)
+    except ValueError:  # a built-in such as str
+        return Signature()
+
+
 def _named(signature: Signature) -> list[str]:
     return [name for name, parameter in signature.parameters.items() if parameter.kind not in _VARIADIC]
 
@@ -32,21 +46,18 @@ def _variadic(signature: Signature, kind: object) -> str | None:
 
 
 def _by_name(name: str, what: str, signature: Signature, task: str) -> Reader:
-    names = _named(signature)
-    if name in names:
+    known = _named(signature)
+    if name in known:
         return lambda bound: bound.arguments[name]
     if rest := _variadic(signature, Parameter.VAR_KEYWORD):
         return lambda bound: bound.arguments[rest][name]
-    hint = suggest(name, names) or f"; it has {', '.join(names) or 'none'}"
+    hint = suggest(name, known) or f"; it has {', '.join(known) or 'none'}"
     raise ConfigurationError(f"{what}={name!r} is not an argument of {task}{hint}")
 
 
 def _by_function(function: Callable[..., Any], job: Signature) -> Reader:
     """A function that names its parameters as the job does gets them by name, and may leave some out."""
-    try:
-        own = inspect.signature(function)
-    except ValueError:  # a built-in such as str
-        own = Signature()
+    own = _own_signature(function)
     wanted = _named(own)
     positional_only = any(parameter.kind is Parameter.POSITIONAL_ONLY for parameter in own.parameters.values())
     if not wanted or positional_only or not set(wanted) <= set(_named(job)) or _variadic(own, Parameter.VAR_POSITIONAL):

@@ -7,11 +7,15 @@ import gc
 import inspect
 import weakref
 from collections.abc import Callable
+from contextlib import nullcontext
+from types import MethodType
 from typing import TYPE_CHECKING, Any
 
 from ..core.errors import ConfigurationError
 from ..core.hosts import ROOMS, adapters
 from .arguments import reader
+from .entries import Entry, Passage, current_entry
+from .task_rooms import GUARDS, Guard, TaskRooms
 
 if TYPE_CHECKING:
     from .room import WaitingRoom
@@ -49,23 +53,38 @@ def decorate(room: WaitingRoom, target: Any) -> Any:
     for what, option in (("key", room.key), ("cost", room.cost)):
         reader(option, what, signature, target.__qualname__)
 
-    def refuse_ungated() -> None:
-        for adapter in hosts:
-            adapter.refuse_ungated(target)
+    guard, known = Guard(signature), dict[tuple[str, bool], TaskRooms]()
+    takes_receiver = next(iter(signature.parameters), None) in ("self", "cls")
 
-    wrapper: Any = functools.wraps(target)(_guarded(target, refuse_ungated))
+    def passage(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Passage | None:
+        ungated = [adapter.runs_ungated(target) for adapter in hosts]
+        if (outer := current_entry() or (Entry() if any(ungated) else None)) is None:
+            return None
+        # A room with no name has the task's, if the task's own decorator is entered again.
+        own = guard in outer.rooms.guards
+        name = outer.rooms.task if own else f"{target.__module__}.{target.__qualname__}"
+        is_method = bool(args) and (outer.rooms.is_method if own else takes_receiver)
+        body = MethodType(wrapper, args[0]) if is_method and args[0] is not None else wrapper
+        if (name, is_method) not in known:
+            known[name, is_method] = TaskRooms((*declared, room), body, name)
+        return Passage(outer, known[name, is_method].bound_like(body), guard, args, kwargs)
+
+    wrapper: Any = functools.wraps(target)(_guarded(target, passage))
     wrapper.__signature__ = signature  # Celery checks a sender's arguments against it
     setattr(wrapper, ROOMS, (*declared, room))
+    setattr(wrapper, GUARDS, (*getattr(target, GUARDS, ()), guard))
     return wrapper
 
 
-def _guarded(function: Callable[..., Any], guard: Callable[[], None]) -> Callable[..., Any]:
+def _guarded(function: Callable[..., Any], passage: Callable[[Any, Any], Passage | None]) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
-        guard()
-        return function(*args, **kwargs)
+        found = passage(args, kwargs)
+        with found.blocking() if found else nullcontext():
+            return function(*args, **kwargs)
 
     async def call_async(*args: Any, **kwargs: Any) -> Any:
-        guard()
-        return await function(*args, **kwargs)
+        found = passage(args, kwargs)
+        async with found.awaited() if found else nullcontext():
+            return await function(*args, **kwargs)
 
     return call_async if inspect.iscoroutinefunction(function) else call

@@ -20,8 +20,8 @@ _PASS = Script(_FOLDER / "pass.lua", lambda: [RECORDS_LIBRARY, *sorted(_FOLDER.g
 
 
 class RedisRooms(RedisSteps):
-    def pass_through(self, rooms: Rooms, limit: str, cost: int) -> dict[str, int] | None:
-        receipt: dict[str, int] | None = self._run(_PASS, rooms=rooms, limit=limit, cost=cost)
+    def pass_through(self, rooms: Rooms, limit: str, cost: int, holder: str | None = None) -> dict[str, int] | None:
+        receipt: dict[str, int] | None = self._run(_PASS, rooms=rooms, limit=limit, cost=cost, holder=holder)
         return receipt
 
     def settle_pass(self, need: Mapping[str, Any], amount: int) -> None:

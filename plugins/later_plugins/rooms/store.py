@@ -16,8 +16,11 @@ from .sqlite.store import SqliteRooms
 
 
 class RoomStore(Protocol):
-    def pass_through(self, rooms: Rooms, limit: str, cost: int) -> dict[str, int] | None:
-        """Charge a caller who need not wait and has no slot to hold. Gives a receipt, or ``None`` if it must visit."""
+    def pass_through(self, rooms: Rooms, limit: str, cost: int, holder: str | None = None) -> dict[str, int] | None:
+        """Charge a caller who need not wait and has no slot to hold. Gives a receipt, or ``None`` if it must visit.
+
+        One inside the turn ``holder`` gets a receipt, a ``wait``, or ``None`` if its cost can never fit.
+        """
 
     def settle_pass(self, need: Mapping[str, Any], amount: int) -> None:
         """Settle a need that carries its receipt. This step alone is not safe to repeat."""

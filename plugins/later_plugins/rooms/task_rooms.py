@@ -2,27 +2,47 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import inspect
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from ..core.calls import Call
 from ..core.errors import ConfigurationError
 from ..core.hosts import Host
 from ..core.text import escape
 from ..storage.base import Store
-from .arguments import reader
+from .arguments import names, reader
 from .definition import UNPLACED, amount, limit_id
-from .room import WaitingRoom
 from .store import room_store
+
+if TYPE_CHECKING:
+    from .room import WaitingRoom
+
+GUARDS = "_later_guards"
+"""The attribute in which a decorated function carries its guards, innermost first."""
+
+
+@dataclass(eq=False)
+class Guard:
+    """One use of a room as a function's decorator."""
+
+    signature: inspect.Signature
 
 
 class TaskRooms:
+    receiver: object = None
+    """The ``self`` of a body that is a method."""
+
     def __init__(self, rooms: tuple[WaitingRoom, ...], function: Callable[..., Any] | None, task: str) -> None:
-        self.rooms = rooms
+        self.rooms, self.task = rooms, task
+        self.guards: tuple[Guard, ...] = getattr(function, GUARDS, ())
+        self.is_method = inspect.ismethod(function)
+        self._body_name = getattr(function, "__name__", None)
         unnamed = [room for room in rooms if room.name is None]
         self.names = {room: room.name for room in rooms if room.name is not None}
         self.names |= {room: f"{task}#{n}" if n > 1 else task for n, room in enumerate(unnamed, start=1)}
@@ -34,7 +54,9 @@ class TaskRooms:
 
         self._reads_arguments = any(room.reads_arguments for room in rooms)
         self._has_functions = any(callable(room.key) or callable(room.cost) for room in rooms)
-        self._signature = inspect.signature(function) if function and self._reads_arguments else inspect.Signature()
+        self.waits_for_arguments = self._reads_arguments and bool(self.guards)
+        """Whether only the innermost guard can tell the key and cost: anything above it may change the arguments."""
+        self._signature, self._reads_receiver = self._signature_of(function)
         self._readers = [
             (room, reader(room.key, "key", self._signature, task), reader(room.cost, "cost", self._signature, task))
             for room in ordered
@@ -46,11 +68,29 @@ class TaskRooms:
     def __bool__(self) -> bool:
         return bool(self.rooms)
 
+    @property
+    def label(self) -> str:
+        return ", ".join(self.names.values())
+
+    def bound_like(self, function: Callable[..., Any]) -> TaskRooms:
+        """For one object's method. The original is kept for as long as its class, and must not keep the object."""
+        if not self.is_method:
+            return self
+        bound = copy.copy(self)
+        bound.receiver = getattr(function, "__self__", None)
+        return bound
+
+    def overrides(self, other: TaskRooms) -> bool:
+        """Whether the other's body is another version of the same method, on the same object."""
+        same_method = self.is_method and self.receiver is other.receiver and self._body_name == other._body_name
+        return same_method and set(self.guards).isdisjoint(other.guards) and self.task != other.task
+
     def needs(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[dict[str, Any]]:
         """The job's (limit, cost) pairs. Raises ``ConfigurationError`` if they cannot be worked out."""
         if not self.rooms:
             return []
         needs, name = [], ""
+        args = (self.receiver, *args) if self._reads_receiver else args
         try:
             bound = self._signature.bind(*args, **kwargs) if self._reads_arguments else self._signature.bind()
             bound.apply_defaults()
@@ -74,6 +114,19 @@ class TaskRooms:
                 needs = self.needs(args, kwargs)
         return {"needs": needs, "rooms": self.definitions}
 
+    def _signature_of(self, function: Any) -> tuple[inspect.Signature, bool]:
+        """The body's. A method's first parameter is left out unless a key or a cost names it."""
+        if not self._reads_arguments:
+            return inspect.Signature(), False
+        whole = self.guards[0].signature if self.guards else inspect.signature(getattr(function, "__func__", function))
+        parameters = list(whole.parameters.values())
+        if not (self.is_method and parameters) or parameters[0].kind is inspect.Parameter.VAR_POSITIONAL:
+            return whole, False
+        first, *rest = parameters
+        if any(first.name in names(option) for room in self.rooms for option in (room.key, room.cost)):
+            return whole, True
+        return whole.replace(parameters=rest), False
+
 
 def _source(option: object) -> object:
     return "function" if callable(option) else option
@@ -88,9 +141,10 @@ def rooms_of(host: Host, target: Any, task: str) -> TaskRooms:
     if not declared:
         return NO_ROOMS
     by_name = _known.setdefault(getattr(target, "__func__", target), {})
+    function = host.signature_of(target)
     if task not in by_name or by_name[task].rooms != declared:
-        by_name[task] = TaskRooms(declared, host.signature_of(target), task)
-    return by_name[task]
+        by_name[task] = TaskRooms(declared, function, task)
+    return by_name[task].bound_like(function)
 
 
 def parked_in(store: Store, tasks: Iterable[TaskRooms]) -> dict[str, int]:
@@ -105,4 +159,5 @@ def prepare(call: Call) -> dict[str, Any]:
     """Sends a job straight to its lane."""
     if call.target is None:
         return {}
-    return rooms_of(call.host, call.target, call.task).guess(call.args, call.kwargs, may_run_functions=True)
+    rooms = rooms_of(call.host, call.target, call.task)
+    return rooms.guess(call.args, call.kwargs, may_run_functions=call.purpose in ("send", "repeat"))

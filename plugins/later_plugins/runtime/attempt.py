@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import Token
 from typing import Any
 
@@ -20,9 +21,9 @@ from ..jobs.record import Completion, Verdict
 from ..jobs.running import Running, running
 from ..jobs.sending import publish
 from ..jobs.store import job_store
+from ..rooms.entries import Entry, Passage, current_entry
 from ..rooms.retry_after import MOST_TIMES, MOST_WAIT, RetryAfter, WaitedTooLong
 from ..rooms.task_rooms import NO_ROOMS, TaskRooms
-from ..rooms.visit import Visit
 from ..storage.base import persist
 from ..storage.current import current_store
 from .arrival import Start, start_published
@@ -30,6 +31,14 @@ from .arrival import Start, start_published
 _SUCCEEDED = Outcome("succeeded")
 _FRESH = (0.01, 0.02)
 """A charge that is older than so many seconds is made again: after the way here, and after one stall on top."""
+
+
+class Declined(BaseException):
+    """Carries the store's no out through the decorators around a body, which must not take it for a failure."""
+
+    def __init__(self, error: Exception | None = None) -> None:
+        """With ``error`` the job fails. Otherwise it has gone back to the store, or has ended there."""
+        self.error = error
 
 
 class Attempt:
@@ -56,24 +65,45 @@ class Attempt:
         self._leave_context()
         leases.hold((self._store, self.ticket.id, self.token))
         verdict = self.verdict
-        job = Running(self._store, self.ticket.id, self.token, verdict.owner, verdict.needs or (), self._rooms.names)
-        self._context = running.set(job)
+        self._job = Running(
+            self._store, self.ticket.id, self.token, verdict.owner, verdict.needs or (), self._rooms.names
+        )
+        self._context = running.set(self._job)
 
     def begin(self, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None) -> bool:
         """Call this just before the body, with its arguments. False if it must not run; raises if it must fail."""
         if self.verdict.action == "run":
             self.enter()  # a key function may ask for its batch
-            self._keep_the_promise(args, kwargs or {})
-        if self.verdict.action == "unknown":
-            self.leave()
-            pass_in_place(self._rooms, args, kwargs or {})
-            return True
-        if self.verdict.action != "run":
-            self.leave()
-            return False
-        if self.verdict.refusal:
-            raise ConfigurationError(self.verdict.refusal)
-        return True
+        try:
+            return self._may_run(args, kwargs or {})
+        finally:
+            if self.verdict.action != "run":
+                self.leave()
+
+    @contextmanager
+    def around_body(self, entry: Entry, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Iterator[None]:
+        """Like ``begin``, but as late as the body's decorators allow. Raises ``Declined`` if it must not run."""
+        if self.verdict.action == "run":
+            self.enter()
+
+        def last_look(args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
+            try:
+                allowed = self._may_run(args, kwargs)
+            except Exception as error:
+                raise Declined(error) from None
+            if not allowed:
+                raise Declined
+            entry.has_paid = self.verdict.action == "run"  # a job whose record is gone takes its turn in place
+
+        waits = self._rooms.waits_for_arguments and self.verdict.action in ("run", "unknown")
+        entry.expect(self._rooms, last_look)
+        if not waits:
+            entry.last_look = None
+            last_look(args, kwargs)
+        with nullcontext() if entry.has_paid or self._rooms.guards else in_place(self._rooms, args, kwargs):
+            yield
+        if self.verdict.action not in ("run", "unknown"):  # a decorator has swallowed it
+            raise Declined
 
     def postpone(self, error: RetryAfter) -> None:
         """Put the job back for as long as the provider asked. Raises if it must fail instead."""
@@ -107,6 +137,13 @@ class Attempt:
         self._leave_context()
         leases.drop((self._store, self.ticket.id, self.token))
 
+    def _may_run(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
+        if self.verdict.action == "run":
+            self._keep_the_promise(args, kwargs)
+        if self.verdict.action == "run" and self.verdict.refusal:
+            raise ConfigurationError(self.verdict.refusal)
+        return self.verdict.action in ("run", "unknown")
+
     def _keep_the_promise(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
         """A limit is about the body: the charge must be for the key that it sees, by this code's rules, and fresh."""
         verdict, rooms = self.verdict, self._rooms
@@ -121,7 +158,7 @@ class Attempt:
                 return
             wrong = False
             self.verdict = persist(lambda: self._start_again(placement))
-            self.enter()
+            self._job.needs = self.verdict.needs or ()
 
     def _start_again(self, placement: Mapping[str, Any]) -> Verdict:
         self._asked = time.monotonic()
@@ -169,8 +206,6 @@ def commit(host: Host, completion: Completion) -> bool:
     return reply.result
 
 
-def pass_in_place(rooms: TaskRooms, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
-    """Keep the limit for a job that has no record to park, as when the store has lost its data."""
-    if rooms:
-        visit = Visit(", ".join(rooms.names.values()), rooms.definitions, rooms.needs(revived(args), kwargs), None)
-        visit.leave(persist(lambda: visit.wait(lambda: None)))
+def in_place(rooms: TaskRooms, args: Sequence[Any], kwargs: Mapping[str, Any]) -> AbstractContextManager[None]:
+    """Keep the limit for a body that has no record to park."""
+    return Passage(current_entry() or Entry(), rooms, None, args, kwargs).blocking() if rooms else nullcontext()

@@ -76,7 +76,7 @@ class Definition:
 
     def run(self, job_id: str) -> Draft:
         """Sends one run, in an empty context so that it starts a trace of its own."""
-        return Context().run(draft, self.call, job_id, short_retention=True)
+        return Context().run(draft, replace(self.call, purpose="fire"), job_id, short_retention=True)
 
     def _terms(self, rule: Rule, job: Draft) -> Terms:
         if "due" in job or "deadline" in job:

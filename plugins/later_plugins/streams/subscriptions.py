@@ -6,7 +6,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from contextvars import Context
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from ..core.calls import Call
@@ -80,7 +80,8 @@ class Subscription:
         correlation_id, cause = lineage(event)
         owner = {"kind": OWNER, "id": cause, "correlation_id": correlation_id, "group": self.group}
         # In an empty context, so that the jobs which a pump sends do not all share its trace.
-        return {"draft": Context().run(draft, self.call.with_first(parcel), owner=owner, short_retention=True)}
+        call = replace(self.call.with_first(parcel), purpose="fire")
+        return {"draft": Context().run(draft, call, owner=owner, short_retention=True)}
 
 
 declared: dict[str, dict[str, Subscription]] = {}

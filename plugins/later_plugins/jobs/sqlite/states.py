@@ -178,7 +178,7 @@ class Jobs(Records):
             job.owner = None
         row = self.rows[job.id]
         row.value = row.failure = job.deadline = job.postponed = None
-        job.unannounced, job.losses = False, 0
+        job.unannounced, job.losses, job.redelivered = False, 0, False
 
     def replace_message(self, job: Job, draft: Mapping[str, Any], newer: bool) -> None:
         """Give a job another message: ``draft`` has the fields that change. The first is kept for a rerun."""
@@ -188,7 +188,7 @@ class Jobs(Records):
                 row.first = to_json({"task": job.task, "route": job.route, "payload": row.payload})
             row.payload = draft["payload"]
         if newer:
-            job.place, job.front, job.rerun, job.losses = None, False, False, 0
+            job.place, job.front, job.rerun, job.losses, job.redelivered = None, False, False, 0, False
         if "task" in draft:
             job.task, job.route, job.redelivers = draft["task"], draft["route"], draft.get("redelivers", False)
             self.place(job, draft)
@@ -272,6 +272,7 @@ class Jobs(Records):
             return
         if job.needs:
             self.gate.leave(job, state if state == "retrying" else None)
+        job.redelivered = job.redelivered or (state == "returned" and not completion.unstarted)
         job.set_aside = job.set_aside or state == "unknown_task"
         if state == "retrying":
             job.attempt, job.retried, job.published = job.attempt + 1, job.retried + 1, 0
@@ -322,6 +323,7 @@ class Jobs(Records):
     def _lose(self, job: Job, failure: str | None = None, detail: str | None = None) -> None:
         """Its worker is gone, or its process died of ``failure``."""
         job.losses, job.short_retention = job.losses + 1, False  # its broker may deliver it again, much later
+        job.redelivered = True
         if (job.redelivers or failure) and job.losses < _MOST_LOSSES:
             if job.needs:
                 self.gate.leave(job)

@@ -1,10 +1,17 @@
 -- Charges a caller who need not wait and has no slot to hold, without making it a record.
--- Request: rooms, limit, cost. Reply: a receipt (started, charge), or null if it must `visit`.
+-- Request: rooms, limit, cost, holder. Reply: a receipt (started, charge), or null if it must `visit`.
+-- A caller inside the turn `holder` needs no slot or place in line. It gets a receipt, a `wait`, or null if it can never fit.
 Room.declare(request.rooms, true, true)
 local limit = Limit.get(request.limit)
-if limit.waiting > 0 then return nil end
-for _, rule in ipairs(Limit.rules(limit)) do
-  if rule.concurrency or rule.failures then return nil end
+if request.holder then
+  if Limit.too_small(limit, request.cost) then return nil end
+  local ready = Limit.ready(limit, {id = request.holder}, request.cost, -limit.running)
+  if ready > now then return {wait = math.min(ready - now, request.lease)} end
+else
+  if limit.waiting > 0 then return nil end
+  for _, rule in ipairs(Limit.rules(limit)) do
+    if rule.concurrency or rule.failures then return nil end
+  end
+  if Limit.ready(limit, {}, request.cost, 0) > now then return nil end
 end
-if Limit.ready(limit, {}, request.cost, 0) > now then return nil end
 return {started = now, charge = Limit.charge(limit, request.cost)}

@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from ...core.settings import settings
 from ...jobs.record import HERE, NEVER, Draft, Verdict, ready_topic
 from ...jobs.sqlite.store import SqliteSteps
 from ...jobs.store import Rooms
@@ -17,15 +18,22 @@ _MOST_OBSERVED = 8
 
 
 class SqliteRooms(SqliteSteps):
-    def pass_through(self, rooms: Rooms, limit: str, cost: int) -> dict[str, int] | None:
+    def pass_through(self, rooms: Rooms, limit: str, cost: int, holder: str | None = None) -> dict[str, int] | None:
         with self._step() as jobs:
             jobs.gate.declare(rooms, by_worker=True, renew=True)
             records = jobs.part(RoomGate).records
             found = records.limit(limit)
             opened = OpenLimit(records, found)
-            if found.waiting or any(rule.concurrency or rule.failures for rule in opened.rules):
-                return None
-            if opened.ready(None, cost, 0) > jobs.now:
+            if holder is not None:
+                if any(cost > rule.capacity for rule in opened.timed):
+                    return None
+                if (ready := opened.ready(holder, cost, -found.running)) > jobs.now:
+                    return {"wait": min(ready - jobs.now, settings().lease)}
+            elif (
+                found.waiting
+                or any(rule.concurrency or rule.failures for rule in opened.rules)
+                or opened.ready(None, cost, 0) > jobs.now
+            ):
                 return None
             return {"started": jobs.now, "charge": opened.charge(cost)}
 

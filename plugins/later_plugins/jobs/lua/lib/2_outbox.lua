@@ -33,6 +33,7 @@ function Outbox.describe(job, payload)
   return {
     id = job.id, attempt = job.attempt, task = job.task, route = job.route, state = job.state, rerun = job.rerun,
     known_to_host = job.known_to_host, published = job.published, retried = job.retried, payload = payload,
+    redelivered = job.redelivered,
   }
 end
 

@@ -58,7 +58,7 @@ end
 function Job.reopen(job)
   if not Job.ask_owner(job, 'reopen') then job.owner = nil end
   call('HDEL', Job.key(job.id), 'value', 'failure')
-  job.unannounced, job.deadline, job.losses, job.postponed = nil, nil, nil, nil
+  job.unannounced, job.deadline, job.losses, job.postponed, job.redelivered = nil, nil, nil, nil, nil
 end
 
 -- Gives a job another message: `draft` has the fields that change. The first is kept for a rerun.
@@ -72,7 +72,7 @@ function Job.replace_message(job, draft, newer)
     call('HSET', key, 'payload', draft.payload)
   end
   Job.unlist(job)
-  if newer then job.place, job.front, job.rerun, job.losses = nil, nil, nil, nil end
+  if newer then job.place, job.front, job.rerun, job.losses, job.redelivered = nil, nil, nil, nil, nil end
   if draft.task then
     for _, name in ipairs({'task', 'route', 'needs', 'rooms_digest', 'redelivers'}) do job[name] = draft[name] end
   end
@@ -105,6 +105,7 @@ end
 -- Its worker is gone, or its process died of `failure`.
 local function lose(job, failure, detail)
   job.losses, job.short_retention = (job.losses or 0) + 1, nil  -- its broker may deliver it again, much later
+  job.redelivered = true
   if (job.redelivers or failure) and job.losses < MOST_LOSSES then
     if job.needs then Gate.leave(job) end
     return Job.proceed(job, detail or 'its worker was lost')
@@ -120,6 +121,7 @@ function Job.put_back(job, completion)
     return lose(job, completion.failure, completion.detail)
   end
   if job.needs then Gate.leave(job, state == 'retrying' and state or nil) end
+  if state == 'returned' and not completion.unstarted then job.redelivered = true end
   if state == 'unknown_task' then job.set_aside = true end
   if state ~= 'retrying' then return Job.proceed(job, completion.detail) end
 

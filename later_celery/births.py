@@ -1,0 +1,45 @@
+"""A mark that a job's retries and redeliveries share, and another job that its sender gave the same id does not.
+
+It is the message's ``message_id``, which Celery leaves empty, so that no task sees a header that it did not send.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from celery import _state
+
+from later_plugins.core.ids import nonce
+
+PROPERTY = "message_id"
+_PREFIX = "later-"
+_FORMAT_1_HEADER = "later_birth"
+
+
+def birth_of(headers: Mapping[str, Any] | None, properties: Mapping[str, Any] | None) -> str:
+    """Empty if the sender did not have the library, or gave a ``message_id`` of its own."""
+    given = (properties or {}).get(PROPERTY)
+    if isinstance(given, str) and given.startswith(_PREFIX):
+        return given.removeprefix(_PREFIX)[:12]
+    return str((headers or {}).get(_FORMAT_1_HEADER) or "")[:12]
+
+
+def birth_of_request(request: Any) -> str:
+    return birth_of(vars(request), request.properties)
+
+
+def keep_birth(capture: Any, properties: Mapping[str, Any]) -> None:
+    """For a retry that a worker's main process makes, where there is no current task to take the mark from."""
+    if capture.envelope and birth_of(None, properties):
+        capture.envelope.properties = {**capture.envelope.properties, PROPERTY: properties[PROPERTY]}
+
+
+def mark_birth(body: Any, headers: dict[str, Any], properties: dict[str, Any], **_: Any) -> None:
+    fields = headers if "id" in headers or not isinstance(body, dict) else body  # protocol 1 has them in the body
+    birth = nonce()[:12]
+    if fields.get("retries"):
+        task = _state.get_current_worker_task()
+        birth = birth_of_request(task.request) if task and task.request.id == fields.get("id") else ""
+    if birth:
+        properties.setdefault(PROPERTY, f"{_PREFIX}{birth}")

@@ -1,0 +1,135 @@
+"""A job that uses the library is still the job that Celery would have run."""
+
+from datetime import datetime, timedelta, timezone
+from itertools import pairwise
+
+import pytest
+from celery import chain
+from kombu import Exchange, Queue
+
+from later_plugins import Batch, BatchResults, defer
+from tests.guest.conftest import APP
+from tests.support.rig import running
+from tests.support.waiting import wait_until
+
+on_redis = pytest.mark.parametrize("shared", ["celery-redis-redis"], indirect=True)
+on_both = pytest.mark.parametrize("shared", ["celery-redis-redis", "celery-rabbit-redis"], indirect=True)
+
+
+def least_gap(notes):
+    return min(later - earlier for earlier, later in pairwise(sorted(note["time"] for note in notes)))
+
+
+@on_redis
+def test_each_call_of_a_chunk_takes_its_turn(rig):
+    rig.jobs.above.chunks([(number,) for number in range(4)], 2).apply_async()
+    assert least_gap(rig.notes("above", 4)) > 0.2
+
+
+@on_redis
+def test_a_parents_run_is_charged_once_whether_or_not_the_subclass_has_the_room_too(rig):
+    rig.jobs.bare.delay().get(60)
+    assert rig.jobs.family.status().available == 9
+    rig.jobs.limited.delay().get(60)
+    assert rig.jobs.family.status().available == 8
+
+
+@on_redis
+def test_a_key_sees_what_the_tasks_call_sets_up_also_in_a_chain(rig):
+    rig.jobs.in_account.delay("a", 1, trace="t").get(60)
+    second = chain(rig.jobs.doubles.app.signature("celery.accumulate", ["a"], {"index": 0}), rig.jobs.in_account.s(2))()
+    wait_until(lambda: rig.state(second.id) == "waiting", 60, "the job to be parked")
+    rig.jobs.in_account.delay("b", 1).get(60)
+    assert rig.values("in account") == [["a", 1], ["b", 1]]
+    assert rig.state(second.id) == "waiting"
+
+
+@on_redis
+def test_a_task_with_its_own_strategy_keeps_its_limit_and_runs_each_message_once(rig):
+    for number in range(4):
+        rig.jobs.flush.delay(number)
+    job = defer(rig.call("flush", 4))
+    rig.wait_for_state(job.id, "succeeded")
+    wait_until(lambda: sum(map(len, rig.values("flush"))) == 5, 60, "every flush")
+    assert sorted(number for flushed in rig.values("flush") for number in flushed) == [0, 1, 2, 3, 4]
+    assert least_gap(rig.notes("flush")) > 0.2
+
+
+@on_redis
+def test_a_batch_member_whose_strategy_hides_its_end_fails_and_says_why(rig):
+    with Batch() as batch:
+        batch.add(rig.call("flush", "member"), key="member")
+    BatchResults(batch.id).wait(60)
+    assert "its own Strategy" in BatchResults(batch.id).errors()["member"].message
+
+
+@on_both
+def test_a_parked_job_sees_the_request_that_a_plain_one_sees(rig):
+    queue = Queue("default", Exchange("default"), "default")
+    soon = datetime.now(timezone.utc) + timedelta(seconds=0.5)
+    options = {"eta": soon, "expires": soon + timedelta(hours=1), "priority": 3, "headers": {"later": "tomorrow"}}
+    route = {"queue": queue, "exchange": "default", "routing_key": "default"}
+    plain, parked = (task.apply_async(**options, **route) for task in (rig.jobs.plain_request, rig.jobs.parked_request))
+    assert parked.get(60) == plain.get(60)
+    assert plain.result["headers"] == {"later": "tomorrow"}
+    assert plain.result["delivery_info"]["exchange"] == "default"
+
+
+@on_both
+def test_a_task_gets_no_header_that_it_did_not_send(rig):
+    assert rig.jobs.plain_request.delay().get(60)["headers"] is None
+    assert rig.jobs.parked_request.delay().get(60)["headers"] is None
+
+
+@on_redis
+@pytest.mark.parametrize("value", ["tomorrow", 7, ["a"], {"store": 1}, '["a"]', '{"store": "s", "id": 1}'], ids=repr)
+def test_no_header_is_lost_or_ends_the_worker(rig, value):
+    headers = dict.fromkeys(["later", "later_birth", "later_attempt", "later_exit", "later_next"], value)
+    sent = [
+        task.apply_async(headers=headers, countdown=0.01) for task in (rig.jobs.plain_request, rig.jobs.parked_request)
+    ]
+    called = defer(rig.later.call(rig.jobs.plain_request).set(headers=headers))
+    assert [result.get(60)["headers"] for result in sent] == [headers, headers]
+    assert called.result(60)["headers"] == headers
+
+
+@on_redis
+def test_a_limited_message_with_an_unreadable_time_is_refused_as_celery_refuses_it(rig):
+    rig.jobs.parked_request.apply_async(headers={"eta": "tomorrow"})
+    rig.parent.wait_for_log("invalid eta value 'tomorrow'")
+    assert rig.jobs.parked_request.delay().get(60)
+
+
+@on_redis
+def test_a_calls_retry_sees_the_time_that_it_asked_for(rig):
+    assert datetime.fromisoformat(defer(rig.call("retried")).result(60)) < datetime.now(timezone.utc)
+
+
+@on_both
+def test_a_job_that_is_put_back_is_redelivered(rig):
+    assert rig.jobs.requeued.delay(False).get(60) == "ran again"
+
+
+@on_redis
+def test_a_job_that_celery_skips_as_a_duplicate_has_succeeded(rig):
+    job = defer(rig.call("requeued", True))
+    assert job.result(60) == "stored"
+    assert len(rig.notes("requeued", value=job.id)) == 1
+
+
+@on_redis
+def test_an_async_task_is_awaited_whoever_awaits_it(rig):
+    assert defer(rig.call("doubles", 21)).result(60) == 42
+    assert rig.jobs.awaited_by_its_class.delay("v").get(60) == "v"
+    assert rig.jobs.async_in_account.delay().get(60) == ["session", "a"]
+
+
+@pytest.mark.parametrize("pool", ["solo", "threads", "gevent"])
+def test_async_jobs_share_one_loop_and_keep_their_own_requests(request, pool):
+    with running(request, "celery-redis-redis", app=APP) as rig:
+        rig.worker(kind=pool)
+        meets = {"a": None, "b": None} if pool == "solo" else {"a": "b", "b": "a"}
+        sent = [rig.jobs.awaits.delay(name, other) for name, other in meets.items()]
+        first, second = (result.get(60) for result in sent)
+        assert [first["id"], second["id"]] == [result.id for result in sent]
+        assert first["loop"] == second["loop"]
