@@ -8,11 +8,11 @@ import threading
 import types
 from collections.abc import Awaitable, Generator
 from contextvars import ContextVar
-from typing import Any, cast
-
-from celery import _state
+from typing import Any
 
 from later_plugins.runtime.loops import Loop
+
+from .internals import task_stack
 
 _job: ContextVar[tuple[Any, Any] | None] = ContextVar("later_awaited_job", default=None)
 """A task and its request."""
@@ -89,9 +89,9 @@ async def _awaited(awaitable: Awaitable[Any]) -> Any:
 @types.coroutine
 def _stepping(coroutine: Any, task: Any, request: Any) -> Generator[Any, Any, Any]:
     """Celery keeps the current request for each thread, so it is put there for each step of the coroutine."""
-    step, given, state = coroutine.send, None, cast(Any, _state)
+    step, given = coroutine.send, None
     while True:
-        state._task_stack.push(task)
+        task_stack.push(task)
         task.request_stack.push(request)
         try:
             awaits = step(given)
@@ -99,7 +99,7 @@ def _stepping(coroutine: Any, task: Any, request: Any) -> Generator[Any, Any, An
             return end.value
         finally:
             task.request_stack.pop()
-            state._task_stack.pop()
+            task_stack.pop()
         try:
             step, given = coroutine.send, (yield awaits)
         except BaseException as error:

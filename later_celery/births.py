@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from celery import _state
-
 from later_plugins.core.ids import nonce
+
+from .internals import current_worker_task
 
 PROPERTY = "message_id"
 _PREFIX = "later-"
@@ -39,7 +39,7 @@ def mark_birth(body: Any, headers: dict[str, Any], properties: dict[str, Any], *
     fields = headers if "id" in headers or not isinstance(body, dict) else body  # protocol 1 has them in the body
     birth = nonce()[:12]
     if fields.get("retries"):
-        task = _state.get_current_worker_task()
+        task = current_worker_task()
         birth = birth_of_request(task.request) if task and task.request.id == fields.get("id") else ""
     if birth:
         properties.setdefault(PROPERTY, f"{_PREFIX}{birth}")

@@ -10,7 +10,6 @@ from contextvars import copy_context
 from typing import Any
 
 from celery.exceptions import Ignore, Reject, Retry
-from celery.utils.time import get_exponential_backoff_interval
 
 from later_plugins.jobs.plugins import revived
 from later_plugins.rooms.entries import Passage, current_entry, in_worker
@@ -19,6 +18,7 @@ from later_plugins.runtime.attempt import Declined, in_place
 
 from .awaiting import run_to_end
 from .declarations import body_of
+from .internals import AUTORETRIED, backoff_interval
 from .stamp import RETRIES_HEADER, count
 from .strategies import has_own_strategy
 
@@ -32,8 +32,8 @@ def wrappers_for(task: Any, *, awaits_outside: bool) -> dict[str, Body]:
     if awaits_outside:
         return {"run": _like(body_of(task), _beginning(task, task.run, awaits_outside=True))}
     # Under autoretry_for, RetryAfter must be caught inside Celery's wrapper, and our own retries outside it.
-    if hasattr(task, "_orig_run"):
-        added, run = {"_orig_run": _postponing(task, task._orig_run)}, task.run
+    if hasattr(task, AUTORETRIED):
+        added, run = {AUTORETRIED: _postponing(task, getattr(task, AUTORETRIED))}, task.run
     else:
         added, run = {}, _postponing(task, task.run)
     return added | {"run": _like(body_of(task), _declining(task, _beginning(task, _retrying(task, run))))}
@@ -159,7 +159,7 @@ def _retrying(task: Any, body: Body) -> Body:
             allowed = count((request.headers or {}).get(RETRIES_HEADER))
             if count(request.retries) >= allowed:
                 raise
-            countdown = get_exponential_backoff_interval(1, request.retries, _LONGEST_BACKOFF, full_jitter=True)
+            countdown = backoff_interval(1, request.retries, _LONGEST_BACKOFF, full_jitter=True)
             try:
                 raise task.retry(exc=error, countdown=countdown, max_retries=allowed) from error
             finally:

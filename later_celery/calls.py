@@ -13,13 +13,14 @@ from later_plugins.core.text import check_name
 
 from .declarations import unwrapped
 from .host import adapter, host_of
+from .internals import known_task, task_of
 
 
 def call(task: Any, /, *args: Any, **kwargs: Any) -> Call:
     """A call to a task, given as itself or by name."""
     if isinstance(task, str):
         host, name = adapter.default(), check_name(task, "a task's name").strip()
-        return Call(host, host.app._tasks.get(name), name, args, kwargs)
+        return Call(host, known_task(host.app, name), name, args, kwargs)
     task = unwrapped(task)
     if isinstance(task, celery.Signature):
         given = from_signature(task)
@@ -36,7 +37,7 @@ def from_signature(signature: Any) -> Call:
             f"a Celery {signature.subtask_type} is several jobs, and a call is one: use a Batch or a Workflow, "
             "or a task that calls self.replace()"
         )
-    task = unwrapped(vars(signature).get("_type") or signature.app._tasks.get(signature.task))
+    task = unwrapped(task_of(signature))
     host = host_of(task.app if task else signature.app)
     given = Call(
         host, task, signature.task, tuple(signature.args), dict(signature.kwargs), immutable=signature.immutable

@@ -5,10 +5,8 @@ from __future__ import annotations
 import re
 from contextlib import nullcontext
 from datetime import datetime
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from celery.utils.time import maybe_iso8601, maybe_make_aware
 from kombu import serialization
 from kombu.common import Broadcast
 
@@ -17,6 +15,7 @@ from later_plugins.core.messages import Message, Route
 from later_plugins.core.times import instant
 
 from .envelope import Envelope, rank
+from .internals import known_task, maybe_iso8601, maybe_make_aware, stand_in_connection
 
 if TYPE_CHECKING:
     from .host import CeleryHost
@@ -28,7 +27,7 @@ _DELAY_EXCHANGE, _DELAY_BITS = "celery_delayed_27", 28
 class Capture:
     """Pass it as ``producer=`` to ``apply_async`` or ``send_task``, then ask for its ``message``."""
 
-    connection = SimpleNamespace(_reraise_as_library_errors=nullcontext)
+    connection = stand_in_connection(nullcontext)
     serializer = None
 
     def __init__(self, app: Any) -> None:
@@ -79,7 +78,7 @@ class Capture:
             priority=rank(app, self.envelope.properties.get("priority")),
             due=moment(app, self.fields.get("eta")),
             deadline=moment(app, self.fields.get("expires")),
-            redelivers=bool(getattr(app._tasks.get(name), "acks_late", False)),
+            redelivers=bool(getattr(known_task(app, name), "acks_late", False)),
         )
 
 

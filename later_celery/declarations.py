@@ -7,11 +7,12 @@ from collections.abc import Callable
 from typing import Any
 
 import celery
-from celery.local import PromiseProxy, Proxy
 
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.hosts import ROOMS
 from later_plugins.rooms.room import WaitingRoom
+
+from .internals import PromiseProxy, Proxy, behind
 
 _OUTER = "_later_outer_rooms"
 
@@ -20,8 +21,7 @@ _shared: dict[str, tuple[object, ...]] = {}
 
 
 def unwrapped(target: Any) -> Any:
-    proxy: Any = target
-    return proxy._get_current_object() if isinstance(target, Proxy) else target
+    return behind(target) if isinstance(target, Proxy) else target
 
 
 def attach(target: object, room: object) -> bool:

@@ -12,8 +12,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from celery.worker import state
-
 from later_plugins.core.errors import ConfigurationError, StoreUnavailable
 from later_plugins.runtime.alarm import Alarm
 from later_plugins.runtime.arrival import start_published
@@ -24,6 +22,7 @@ from later_plugins.storage.forks import forks
 
 from .envelope import lowest_rank
 from .host import host_of
+from .internals import worker_state as state
 from .slots import Slots
 from .stored import StoredJobs
 from .tracking import Tracking

@@ -8,14 +8,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from kombu.utils import json as kombu_json
-
 from later_plugins.core.calls import MAX_PRIORITY
 from later_plugins.core.messages import Outgoing
 from later_plugins.core.records import compact, load
 from later_plugins.runtime.arrival import job_id_of
 
 from .births import PROPERTY, birth_of
+from .internals import JSONEncoder, json_object_hook
 from .stamp import HEADER, SEALED, Stamp
 
 # Whatever else a message has describes one delivery, or a body that has been decompressed since.
@@ -25,8 +24,8 @@ _PROPERTIES = (
 )
 _DROPPED_HEADERS = (HEADER, "compression")
 _DELIVERY_HEADERS = ("redelivered", "x-delivery-count")
-_encode: Callable[[Any], str] = kombu_json.JSONEncoder(separators=(",", ":")).encode
-_decode = json.JSONDecoder(object_hook=kombu_json.object_hook).raw_decode
+_encode: Callable[[Any], str] = JSONEncoder(separators=(",", ":")).encode
+_decode = json.JSONDecoder(object_hook=json_object_hook).raw_decode
 
 
 @dataclass

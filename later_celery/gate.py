@@ -11,7 +11,6 @@ from functools import partial
 from typing import Any
 
 from celery.exceptions import InvalidTaskError
-from celery.worker import state
 
 from later_plugins.core.errors import ConfigurationError, StoreUnavailable
 from later_plugins.core.ids import nonce
@@ -25,6 +24,8 @@ from .births import birth_of
 from .capture import moment
 from .envelope import Envelope, rank
 from .host import host_of
+from .internals import bound_queues, consumer_tags
+from .internals import worker_state as state
 from .slots import Deliver
 from .stamp import Stamp, count, header_in
 from .stored import announce
@@ -213,8 +214,8 @@ def _queue_of(message: Any, consumer: Any) -> str:
     if not info.get("exchange"):
         return str(info["routing_key"])
     reader = consumer.task_consumer
-    names = [name for name, tag in reader._active_tags.items() if tag == info.get("consumer_tag")]
+    names = [name for name, tag in consumer_tags(reader).items() if tag == info.get("consumer_tag")]
     if not names:  # a virtual transport routes for itself
-        bound = message.channel._lookup(info["exchange"], info["routing_key"])
+        bound = bound_queues(message.channel, info["exchange"], info["routing_key"])
         names = [queue.name for queue in reader.queues if queue.name in bound]
     return str(names[0] if names else reader.queues[0].name)

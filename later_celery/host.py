@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import celery
-from celery import _state
 
 from later_plugins.core import hosts, settings
 from later_plugins.core.calls import Call
@@ -21,6 +20,7 @@ from . import declarations, locations, templates
 from .births import birth_of_request
 from .courier import Courier
 from .envelope import Envelope
+from .internals import active_apps, app_state, current_worker_task
 
 if TYPE_CHECKING:
     from later_plugins.core.drivers import Bench, Driver
@@ -97,10 +97,9 @@ def host_of(app: Any) -> CeleryHost:
 
 def _current_app() -> Any:
     """Celery's current app is the thread's own, and in a new thread it makes up an empty one."""
-    state: Any = _state
-    app = state.get_current_app()
-    made = [other for other in state._get_active_apps() if other.set_as_current]
-    if app is not state.default_app or app.main != "default" or app in made or not made:
+    app = app_state.get_current_app()
+    made = [other for other in active_apps() if other.set_as_current]
+    if app is not app_state.default_app or app.main != "default" or app in made or not made:
         return app
     if len(made) > 1:
         raise ConfigurationError("this thread has no current Celery app: add later_celery.configure(app=app)")
@@ -120,7 +119,7 @@ class CeleryAdapter(hosts.Adapter):
         return from_signature(value) if isinstance(value, celery.Signature) else None
 
     def current_job_id(self) -> str | None:
-        task = _state.get_current_worker_task()
+        task = current_worker_task()
         return f"{task.request.id}~~{birth_of_request(task.request)}" if task else None
 
     def owns(self, target: object) -> bool:

@@ -6,13 +6,12 @@ import os
 from typing import Any, cast
 from urllib.parse import urlencode, urlsplit
 
-from kombu.utils.imports import symbol_by_name
-from kombu.utils.url import url_to_parts
-
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.hosts import Storage
 from later_plugins.storage.current import DEFAULT_FILE
 from later_plugins.storage.opening import open_store
+
+from .internals import symbol_by_name, url_to_parts
 
 _SQLITE = "later+sqlite://"
 _REDIS = ("redis", "rediss", "sentinel")

@@ -6,13 +6,13 @@ import inspect
 from typing import Any
 
 import celery
-from celery.app.routes import MapRoute
 
 from later_plugins.core.calls import Call, overrides, refuse_mistyped
 from later_plugins.core.durations import milliseconds
 from later_plugins.core.errors import ConfigurationError
 
 from .envelope import _PROPERTIES, broker_priority
+from .internals import MapRoute
 from .stamp import RETRIES_HEADER
 
 _KNOWN = (

@@ -10,6 +10,7 @@ from celery import canvas
 from later_plugins.core.messages import Ticket
 from later_plugins.runtime.arrival import job_id_of
 
+from .internals import Chain
 from .stamp import HEADER, PART_HEADER, Stamp
 
 
@@ -24,7 +25,7 @@ def hand_over(signature: Any, ticket: Ticket | None, part_of: str | None = None)
 
 
 def _leaves(signature: Any) -> Iterator[Any]:
-    if not isinstance(signature, canvas._chain | canvas.group | canvas.chord):
+    if not isinstance(signature, Chain | canvas.group | canvas.chord):
         yield signature
         return
     tasks = signature.tasks

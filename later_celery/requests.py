@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from celery.exceptions import TimeLimitExceeded
-from celery.worker import state
 
 from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Outcome
@@ -18,18 +18,15 @@ from later_plugins.runtime.reports import report, report_unstarted
 from .births import keep_birth
 from .capture import Capture
 from .host import host_of
+from .internals import RequestHooks
+from .internals import worker_state as state
 from .stamp import part_of
 from .tracking import Tracking
-
-if TYPE_CHECKING:
-    _Request = Any
-else:
-    _Request = object
 
 _CUT_SHORT = Failure("Lost", "its worker was shut down while it ran")
 
 
-class Reporting(_Request):  # type: ignore[misc]
+class Reporting(RequestHooks):
     """Goes in front of a task's request class. Celery may tell of one ending twice; the first word counts."""
 
     _later_reported = False
@@ -57,7 +54,7 @@ class Reporting(_Request):  # type: ignore[misc]
         """Discard a message that must not run: in silence if it is a copy, or else as a job with that ending."""
         self._later_reported = True
         if ending:
-            self._announce_revoked("expired" if ending == "expired" else "revoked", False, None, ending == "expired")
+            self.later_discard("expired" if ending == "expired" else "revoked", expired=ending == "expired")
         else:
             state.task_ready(self)
             self.acknowledge()
@@ -84,10 +81,10 @@ class Reporting(_Request):  # type: ignore[misc]
             if not soft:
                 self._report(Outcome.failed(TimeLimitExceeded(timeout)))
 
-    def _retry_worker_lost(self, exc: BaseException, exc_info: Any) -> bool:
+    def later_retry_lost(self, exc: BaseException, context: Any, retry: Callable[[], bool]) -> bool:
         host, tracking, following = host_of(self.app), Tracking.of(self), None
-        capture = self._context.later_capture = Capture(self.app) if tracking else None
-        if not super()._retry_worker_lost(exc, exc_info):
+        capture = context.later_capture = Capture(self.app) if tracking else None
+        if not retry():
             return False
         if tracking and capture:
             keep_birth(capture, self.message.properties)
@@ -96,14 +93,12 @@ class Reporting(_Request):  # type: ignore[misc]
         self._report(Outcome("retrying", failure=Failure.of(exc), next=following))
         return True
 
-    def _announce_cancelled(self, *args: Any, **kwargs: Any) -> None:
+    def later_cancelled(self) -> None:
         self._report(Outcome("returned") if self.task.acks_late else Outcome("failed", failure=_CUT_SHORT))
-        super()._announce_cancelled(*args, **kwargs)
 
-    def _announce_revoked(self, reason: str, terminated: bool, signum: object, expired: bool) -> None:
+    def later_revoked(self, reason: str, *, expired: bool) -> None:
         failure = Failure("Expired" if expired else "Cancelled", f"Celery discarded the task as {reason}")
         self._report(Outcome("expired" if expired else "cancelled", failure=failure), unstarted=not self.time_start)
-        super()._announce_revoked(reason, terminated, signum, expired)
 
     def _report(self, outcome: Outcome, *, unstarted: bool = False) -> None:
         if self._later_reported:

@@ -6,11 +6,10 @@ from contextvars import ContextVar
 from numbers import Real
 from typing import Any
 
-from celery.utils.functional import maybe_list
-
 from later_plugins.core.calls import Call
 
 from .capture import Capture
+from .internals import checked_arguments, maybe_list, own_options
 from .options import options_of, sending_overrides
 
 _POSITIONS = ("args", "kwargs", "countdown", "eta", "group_id", "group_index", "expires")
@@ -106,14 +105,11 @@ def _check(app: Any, capture: Capture, call: Call, options: dict[str, Any]) -> N
     """Finds what is wrong with a call, and its queue, without running any hook."""
     task, args, kwargs = call.target, call.args, dict(call.kwargs)
     if task is not None:
-        options = task._get_exec_options() | options
+        options = own_options(task) | options
     if sending_overrides(app, task):  # only they know what the arguments become
         args, kwargs = (), {}
     elif task is not None:
-        if task.typing and hasattr(task, "__header__"):
-            task.__header__(*args, **kwargs)
-        if dump := getattr(task, "_dump_pydantic_arguments", None):
-            args, kwargs = dump(args, kwargs)
+        args, kwargs = checked_arguments(task, args, kwargs)
     _build(app, capture, call, args, kwargs, options)
 
 

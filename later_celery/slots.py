@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from celery.worker import state
-
 from later_plugins.core.messages import Outcome
 from later_plugins.jobs.leases import Lease
 from later_plugins.jobs.record import Completion
@@ -19,6 +17,7 @@ from later_plugins.storage.base import LONGEST_SLEEP
 from later_plugins.storage.current import current_store
 
 from .host import host_of
+from .internals import worker_state as state
 from .tracking import KEY, Tracking
 
 log = logging.getLogger("later")

@@ -8,7 +8,6 @@ from typing import Any
 
 import kombu
 from celery.exceptions import NotRegistered
-from celery.worker import state
 from kombu import serialization
 
 from later_plugins.core.messages import ENDED, Outcome, Outgoing
@@ -20,6 +19,7 @@ from later_plugins.runtime.taking import TakenJob
 
 from .envelope import Envelope
 from .host import host_of
+from .internals import worker_state as state
 from .tracking import KEY, Tracking
 
 log = logging.getLogger("later")

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from celery import Task, signals, states
 from celery.exceptions import Ignore
-from celery.utils.imports import symbol_by_name
 from kombu.exceptions import EncodeError
 
 from later_plugins.core import resultjson
@@ -29,6 +28,7 @@ from .capture import Capture
 from .declarations import body_of
 from .gate import Gate
 from .host import host_of
+from .internals import set_tracer, symbol_by_name
 from .replacing import hand_over
 from .requests import Reporting
 from .stamp import RETRIES_HEADER, part_of
@@ -143,7 +143,8 @@ def install(task: Any) -> Callable[[], None] | None:
     signals.task_postrun.connect(_finished, dispatch_uid="later")
 
     def uninstall() -> None:
-        task.__class__, task.__trace__ = own, None
+        task.__class__ = own
+        set_tracer(task, None)
         vars(task).pop("_later_place", None)
         for name in [name for name, value in added.items() if vars(task).get(name) is value]:
             del vars(task)[name]

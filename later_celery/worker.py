@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import celery
 from celery import bootsteps, signals
 from celery.exceptions import NotRegistered
-from celery.utils.functional import maybe_list
 
 from later_plugins.core import hosts
 from later_plugins.core.messages import Outcome
@@ -17,8 +16,10 @@ from later_plugins.runtime.pump import Pump
 from later_plugins.runtime.reports import report_revoked, report_unstarted
 from later_plugins.storage.current import current_store
 
+from . import internals
 from .births import mark_birth
 from .host import host_of
+from .internals import maybe_list
 from .stamp import Stamp, part_of
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class InstallStep(_Step):  # type: ignore[misc]
     """Done in a step, not in the signal, because Celery would log a bad declaration there and run without the gate."""
 
     def __init__(self, worker: Any, **options: Any) -> None:
+        internals.check_worker(worker.app)
         from .tasks import install
 
         super().__init__(worker, **options)
@@ -90,6 +92,7 @@ class DispatchStep(_Step):  # type: ignore[misc]
         from .dispatcher import Dispatcher
 
         super().__init__(consumer, **options)
+        internals.check_consumer(consumer)
         self._dispatcher = Dispatcher(consumer)
 
     def start(self, consumer: Any) -> None:
@@ -110,22 +113,18 @@ class DispatchStep(_Step):  # type: ignore[misc]
 
 def _child_starts(sender: str, **_: Any) -> None:
     """A child that was spawned, not forked, has imported the app afresh."""
-    from celery.app.trace import build_tracer
-
     from .tasks import install
 
     app: Any = celery.current_app
     hosts.prefer(host_of(app))
     for name, task in app.tasks.items():
         if install(task):
-            task.__trace__ = build_tracer(name, task, app.loader, sender, app=host_of(app).app)
+            internals.set_tracer(task, internals.build_tracer(name, task, app.loader, sender, app=host_of(app).app))
 
 
 def _follow_revokes() -> None:
     """Celery remembers revoked ids only until it restarts, and a parked job outlasts that."""
-    from celery.worker.control import Panel
-
-    commands: Any = Panel.data
+    commands = internals.control_commands
     revoke = commands["revoke"]
     if revoke.__module__ == __name__:
         return

@@ -11,6 +11,8 @@ from rq.decorators import job
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.storage.redis import locate
 
+from .internals import flask_queues
+
 _OPTIONS = inspect.signature(job).parameters.keys() - {"queue", "connection", "queue_class"}
 
 
@@ -45,7 +47,7 @@ def flask_queue(extension: Any, name: str) -> Any:
     try:
         apps = [extension.queues]
     except RuntimeError:
-        apps = list(extension._queues.values())
+        apps = flask_queues(extension)
     queues = [queues[name] for queues in apps if name in queues]
     if apps and not queues:
         raise ConfigurationError(f"Flask-RQ has no queue {name!r}: add it to RQ_QUEUES")

@@ -11,6 +11,7 @@ from django_rq.settings import get_queues_list
 from later_plugins.core.calls import Call
 from later_plugins.jobs.handle import JobHandle
 
+from .internals import commit_mode
 from .queue import QueueMixin
 
 
@@ -19,7 +20,7 @@ class Queue(QueueMixin, DjangoRQ):
 
     def defer(self, function: Any, /, *arguments: Any, **options: Any) -> JobHandle:
         """Like ``enqueue``, it waits for an open transaction unless the commit mode is ``"auto"``."""
-        options.setdefault("on_commit", self._commit_mode != "auto")
+        options.setdefault("on_commit", commit_mode(self) != "auto")
         return super().defer(function, *arguments, **options)
 
     def _later_call(self, function: Any, /, *args: Any, **kwargs: Any) -> Call:

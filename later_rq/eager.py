@@ -10,6 +10,7 @@ from later_plugins.core.messages import Outcome, Outgoing
 from later_plugins.jobs.plugins import revived
 from later_plugins.runtime.attempt import Attempt
 
+from .internals import enqueue_unchecked, lend_arguments
 from .templates import Template, unseal
 
 if TYPE_CHECKING:
@@ -32,11 +33,11 @@ def run_eagerly(host: RQHost, jobs: Sequence[Outgoing]) -> None:
 def perform_revived(job: Any, perform: Callable[[], Any]) -> Any:
     """Run a job with its arguments revived. What RQ saves again for a retry stays as it was."""
     args = job.args
-    job._args = revived(args)
+    lend_arguments(job, revived(args))
     try:
         return perform()
     finally:
-        job._args = args
+        lend_arguments(job, args)
 
 
 def _run(queue: Any, job: Any) -> Outcome:
@@ -52,5 +53,5 @@ def _run(queue: Any, job: Any) -> Outcome:
         return outcomes[0].value
 
     job.perform = watched
-    queue._enqueue_job(job)
+    enqueue_unchecked(queue, job)
     return outcomes[0]

@@ -18,6 +18,7 @@ from later_plugins.storage.base import LONGEST_SLEEP, waiting_up_to
 from .blocking import BlockingWait
 from .gate import Gate
 from .host import RQHost
+from .internals import is_stopping
 from .stamp import reading_stamps
 
 log = logging.getLogger("later")
@@ -51,7 +52,7 @@ class Fetcher:
         """In place of RQ's ``dequeue_any``. Jobs that must wait are parked on the way, in this process."""
         end, asked_all = time.monotonic() + (timeout or 0), False
         options["job_class"] = reading_stamps(options["job_class"])
-        while not self._worker._stop_requested:
+        while not is_stopping(self._worker):
             found = self._look(queues, options)
             if found is None and timeout is None:
                 if asked_all:
@@ -126,7 +127,7 @@ class Fetcher:
         try:
             with self._wait.client() as client:
                 wait = min(self._store_wait(queues), end - time.monotonic())
-                if wait < _SHORTEST_BLOCK or self._worker._stop_requested:
+                if wait < _SHORTEST_BLOCK or is_stopping(self._worker):
                     time.sleep(min(max(wait, 0), _SHORTEST_BLOCK))
                     return None
                 self._alarm.set(wait)  # Redis's own timeout may be a tenth of a second late

@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 from redis import exceptions
-from rq.utils import import_attribute
 
 from later_plugins.core.calls import MAX_PRIORITY
 from later_plugins.core.errors import ConfigurationError
@@ -28,6 +27,7 @@ from later_plugins.storage.current import current_store
 
 from . import held, publishing
 from .host import RQHost
+from .internals import import_attribute
 from .stamp import FIELD, Stamp, tracked_key
 from .templates import unseal
 

@@ -7,6 +7,8 @@ from typing import Any, Literal
 from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Outcome
 
+from .internals import dependency_ids
+
 Standing = Outcome | Literal["missing", "held", "due"]
 
 
@@ -26,10 +28,10 @@ def _dependencies(queue: Any, job_id: str) -> Standing:
     if job is None or not _never_released(job):
         return "held"
     broken = {"canceled", "stopped"} if job.allow_dependency_failures else {"canceled", "stopped", "failed"}
-    parents = queue.job_class.fetch_many(job._dependency_ids, queue.connection, serializer=queue.serializer)
+    parents = queue.job_class.fetch_many(dependency_ids(job), queue.connection, serializer=queue.serializer)
     statuses = {
         parent_id: parent.get_status(refresh=False).value if parent else "gone"
-        for parent_id, parent in zip(job._dependency_ids, parents, strict=True)
+        for parent_id, parent in zip(dependency_ids(job), parents, strict=True)
     }
     # A dependency that finished may be gone too, but RQ moves the job on in the step that finishes its last one.
     if set(statuses.values()) <= {"gone", "finished", "failed"} and _never_released(job):

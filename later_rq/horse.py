@@ -23,6 +23,7 @@ from later_plugins.storage.current import current_store
 from .eager import perform_revived
 from .gate import Gate, insist
 from .host import RQHost, adapter
+from .internals import forget_failure_callback, result_of, set_stopping, was_stopped
 from .spawning import take_handover
 from .stamp import Stamp
 
@@ -75,7 +76,7 @@ class HorseMixin(_Worker):  # type: ignore[misc]
             return super().work(*args, **kwargs)
         finally:
             if self._later_jobs_left is not None and self._later_jobs_left <= 0:
-                self._stop_requested = False  # it may be told to work again
+                set_stopping(self, False)  # it may be told to work again
 
     def execute_job(self, job: Any, queue: Any) -> None:
         super().execute_job(job, queue)
@@ -85,7 +86,7 @@ class HorseMixin(_Worker):  # type: ignore[misc]
             self._later_jobs_left -= 1
             if self._later_jobs_left <= 0:
                 self.log.info("Worker %s: finished executing its last job, quitting", self.name)
-                self._stop_requested = True
+                set_stopping(self, True)
 
     def perform_job(self, job: Any, queue: Any, *args: Any, **kwargs: Any) -> Any:
         with in_worker() as entry:
@@ -116,7 +117,7 @@ class HorseMixin(_Worker):  # type: ignore[misc]
 
     def handle_job_success(self, job: Any, *args: Any, **kwargs: Any) -> None:
         super().handle_job_success(job, *args, **kwargs)
-        self._finish(Outcome("succeeded", job._result))
+        self._finish(Outcome("succeeded", result_of(job)))
 
     def handle_job_retry(self, job: Any, *args: Any, **kwargs: Any) -> None:
         """For a job that returns ``Retry``."""
@@ -130,10 +131,10 @@ class HorseMixin(_Worker):  # type: ignore[misc]
         if self._later_declined or (not hasattr(job, "later_token") and self._later_is_in_the_store(job)):
             return
         error, text = sys.exc_info()[1], kwargs.get("exc_string", "")
-        stopped = self._stopped_job_id == job.id
+        stopped = was_stopped(self, job)
         if self._later_attempt and error:
             failure = Failure.of(error, text)
-        elif self._later_attempt and isinstance(job._result, rq.Retry):  # RQ 2 comes here from handle_job_retry
+        elif self._later_attempt and isinstance(result_of(job), rq.Retry):  # RQ 2 comes here from handle_job_retry
             failure = _TOO_MANY_RETRIES
         else:
             failure = Failure("Failed" if self._later_attempt else "Cancelled" if stopped else "Lost", text.strip("; "))
@@ -172,7 +173,8 @@ class HorseMixin(_Worker):  # type: ignore[misc]
             except Declined as declined:
                 if declined.error:
                     raise declined.error from declined.error.__cause__
-            self._later_declined, job._failure_callback = True, None
+            self._later_declined = True
+            forget_failure_callback(job)
             raise _Declined
 
         job.perform = gated

@@ -22,6 +22,7 @@ from later_plugins.runtime.brokers import broker_name
 from later_plugins.storage.redis import connect, locate
 
 from . import decorators, eager, publishing, templates
+from .internals import commit_mode, default_timeout
 
 if TYPE_CHECKING:
     from later_plugins.core.drivers import Bench, Driver
@@ -79,7 +80,7 @@ class RQHost(hosts.Host):
             connection=self.connection,
             serializer=self._option("serializer"),
             job_class=self._option("job_class"),
-            default_timeout=getattr(default, "_default_timeout", None),
+            default_timeout=default_timeout(default),
             is_async=not self.eager,
         )
 
@@ -89,7 +90,7 @@ class RQHost(hosts.Host):
         if getattr(own, "name", None) != plain.name:
             if (named := _django_queue(plain.name)) is not None:
                 return named
-            if hasattr(own, "_commit_mode"):  # django-rq's class works only for the names in its settings
+            if commit_mode(own):  # django-rq's class works only for the names in its settings
                 return plain
         if not isinstance(own, rq.Queue):
             return plain

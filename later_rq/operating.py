@@ -6,9 +6,9 @@ import os
 from typing import Any
 
 import rq
-from rq.command import PUBSUB_CHANNEL_TEMPLATE
 
 from .host import RQHost, adapter
+from .internals import PUBSUB_CHANNEL_TEMPLATE
 
 
 def host_of_queue(queue: Any) -> RQHost:

@@ -12,13 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rq.exceptions import InvalidJobOperation, NoSuchJobError
-from rq.utils import utcformat
-from rq.version import VERSION
 
 from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Outcome, Outgoing
 from later_plugins.runtime.arrival import job_id_of
 
+from .internals import IS_RQ_2, utcformat
 from .stamp import Stamp, reading_stamps, tracked_key
 from .templates import Template
 
@@ -69,7 +68,7 @@ def claim(queue: Any, taken: Outgoing, token: str) -> tuple[Any, Outcome]:
 
 def park(job: Any, queue: Any, stamp: Stamp) -> None:
     keys = [job.key, queue.intermediate_queue_key, queue.deferred_job_registry.key]
-    score = "+inf" if VERSION.startswith("2.") else int(time.time())  # RQ 2 fails a job once its score has passed
+    score = "+inf" if IS_RQ_2 else int(time.time())  # RQ 2 fails a job once its score has passed
     # Sent whole: a script that is loaded first can be flushed before it runs, and an error here ends the worker.
     job.connection.eval(_lua("park"), len(keys), *keys, job.id, stamp.taken, score)
 

@@ -12,6 +12,8 @@ import rq
 
 from later_plugins.core.calls import Call
 
+from .internals import replace_writing
+
 _ENQUEUE_TAKES = {*inspect.signature(rq.Queue.enqueue_call).parameters, "f", "cls", "job_timeout"}
 
 
@@ -65,7 +67,6 @@ def _catching(original: Any, caught: Caught) -> Any:
         caught.due = datetime
         return keep(job, at_front=bool(job.enqueue_at_front))
 
-    steps = {"_enqueue_job": keep, "_enqueue_rate_limited_job": keep, "schedule_job": schedule_job}
-    # django-rq would put off enqueueing until a transaction commits, which is for ``on_commit`` to do.
-    vars(queue).update(steps, setup_dependencies=setup_dependencies, _commit_mode="auto")
+    replace_writing(queue, keep)
+    vars(queue).update(schedule_job=schedule_job, setup_dependencies=setup_dependencies)
     return queue

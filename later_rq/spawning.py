@@ -9,8 +9,6 @@ from dataclasses import asdict
 from typing import Any
 
 import redis
-from rq.executions import Execution
-from rq.utils import import_attribute
 
 from later_plugins.core.ids import nonce
 from later_plugins.core.messages import Ticket
@@ -18,6 +16,7 @@ from later_plugins.jobs.record import Verdict
 from later_plugins.runtime.arrival import Start
 
 from .gate import Admission
+from .internals import Execution, import_attribute
 from .stamp import Stamp
 
 _VARIABLE = "LATER_RQ_HORSE"

@@ -19,6 +19,7 @@ from later_plugins.core.records import load
 from later_plugins.core.times import instant
 from later_plugins.core.tracing import untraced
 
+from .internals import dependency_ids, forget_instance
 from .sending import Caught, enqueue
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class Template:
 def unseal(job: Any) -> Any:
     """Let this process find the job's function. What RQ saves again, as for a retry, stays as it was."""
     if type(job.instance) is str and job.instance == NEEDS_OUR_WORKER:
-        job._instance = None
+        forget_instance(job)
     return job
 
 
@@ -72,7 +73,7 @@ def serialize(host: RQHost, call: Call, job_id: str) -> Message:
     job.group_id = group_id or job.group_id
     if call.purpose == "repeat":
         job.meta = untraced(job.meta)
-    task, native = job.func_name, bool(job._dependency_ids or getattr(job, "rate_limit_key", None))
+    task, native = job.func_name, bool(dependency_ids(job) or getattr(job, "rate_limit_key", None))
     if job.instance is None:
         job.instance = NEEDS_OUR_WORKER
     try:

@@ -9,8 +9,6 @@ from typing import Any
 
 import rq
 from redis.exceptions import RedisError
-from rq.version import VERSION
-from rq.worker import WorkerStatus
 
 from later_plugins.core import hosts
 from later_plugins.core.settings import environment
@@ -24,6 +22,7 @@ from later_plugins.storage.current import current_store
 from .fetching import Fetcher
 from .horse import HorseMixin, start_of
 from .host import adapter
+from .internals import IS_RQ_2, WorkerStatus, check_worker, is_stopping, set_horse, stop_listening
 from .spawning import handover, spawn_horse
 
 
@@ -39,6 +38,7 @@ class WorkerMixin(HorseMixin):
         return Fetcher(self.later_host, self, self.later_gate, self._later_last_call)
 
     def bootstrap(self, *args: Any, **kwargs: Any) -> None:
+        check_worker(self)
         self._later_before = adapter.working, hosts.prefer(None)
         self.take_over_process()
         for module in os.environ.get("LATER_APP", "").replace(",", " ").split():
@@ -63,8 +63,7 @@ class WorkerMixin(HorseMixin):
                 pump.stop()
             adapter.working, preferred = self._later_before
             hosts.prefer(preferred)
-            if self.pubsub_thread:  # RQ wakes it before telling it to stop, and then may wait a minute for it
-                self.pubsub_thread._running.clear()
+            stop_listening(self)
         super().teardown()
 
     def dequeue_job_and_maintain_ttl(self, timeout: int | None, *args: Any, **kwargs: Any) -> Any:
@@ -74,7 +73,7 @@ class WorkerMixin(HorseMixin):
             found = super().dequeue_job_and_maintain_ttl(timeout, *args, **kwargs)
         finally:
             self.queue_class = own
-        if found is None and timeout is None and self._later_pump and not self._stop_requested:
+        if found is None and timeout is None and self._later_pump and not is_stopping(self):
             for room, count in parked_in(self._later_pump.store, self._later_rooms()).items():
                 self.log.warning("%d job(s) stay parked in the waiting room %s, until a worker runs again", count, room)
         return found
@@ -138,7 +137,7 @@ class SimpleWorker(WorkerMixin, rq.SimpleWorker):
 class SpawnWorker(WorkerMixin, rq.SpawnWorker):
     def fork_work_horse(self, job: Any, queue: Any) -> None:
         os.environ.update(environment() | handover(job))  # the horse runs none of the code that has run here
-        if VERSION.startswith("2."):
-            self._horse_pid = spawn_horse(self, job, queue)
+        if IS_RQ_2:
+            set_horse(self, spawn_horse(self, job, queue))
         else:
             super().fork_work_horse(job, queue)
