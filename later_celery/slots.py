@@ -47,7 +47,9 @@ class Slots:
     def free(self) -> int:
         """An autoscaler grows the pool for the requests that it sees, so its greatest size counts."""
         scaler = getattr(self._consumer.controller, "autoscaler", None)
-        return int(scaler.max_concurrency if scaler else self._consumer.pool.num_processes) - len(self._taken)
+        pool = self._consumer.pool  # gevent's counts only the greenlets that are busy
+        size = pool.limit if getattr(pool, "is_green", False) else pool.num_processes
+        return int(scaler.max_concurrency if scaler else size) - len(self._taken)
 
     def run_started(self, tracking: Tracking, deliver: Deliver) -> None:
         """Run a job that the store has started, and that no broker holds any more."""
