@@ -46,7 +46,7 @@ def test_a_parked_message_keeps_its_queue_headers_serializer_and_result(rig):
         rig.jobs.bound.delay(0, number)
         wait_until(lambda number=number: not rig.jobs.bound_room.status(key=number).available)
         sent.append(rig.jobs.bound.apply_async([1, number], headers={"custom": "kept"}, **options))
-    assert [result.get(60) for result in sent] == [["default", "kept", 0], ["topical", "kept", 0]]
+    assert [result.get(60) for result in sent] == [["default", "kept", 0], ["news.today", "kept", 0]]
 
 
 def test_a_countdown_is_held_in_the_store_and_autoretry_is_charged(rig):
