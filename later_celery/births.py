@@ -1,6 +1,7 @@
 """A mark that a job's retries and redeliveries share, and another job that its sender gave the same id does not.
 
 It is the message's ``message_id``, which Celery leaves empty, so that no task sees a header that it did not send.
+Only limited tasks need it, and the tasks of an application that has imported ``journal``.
 """
 
 from __future__ import annotations
@@ -8,8 +9,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from later_plugins.core.exports import names_in_use
 from later_plugins.core.ids import nonce
 
+from .declarations import is_limited
 from .internals import current_worker_task
 
 PROPERTY = "message_id"
@@ -37,7 +40,7 @@ def keep_birth(capture: Any, properties: Mapping[str, Any]) -> None:
 
 def mark_birth(body: Any, headers: dict[str, Any], properties: dict[str, Any], **_: Any) -> None:
     fields = headers if "id" in headers or not isinstance(body, dict) else body  # protocol 1 has them in the body
-    birth = nonce()[:12]
+    birth = nonce()[:12] if "journal" in names_in_use or is_limited(fields.get("task")) else ""
     if fields.get("retries"):
         task = current_worker_task()
         birth = birth_of_request(task.request) if task and task.request.id == fields.get("id") else ""

@@ -12,7 +12,7 @@ from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.hosts import ROOMS
 from later_plugins.rooms.room import WaitingRoom
 
-from .internals import PromiseProxy, Proxy, behind
+from .internals import PromiseProxy, Proxy, active_apps, behind, known_task
 
 _OUTER = "_later_outer_rooms"
 
@@ -39,6 +39,11 @@ def body_of(task: Any) -> Callable[..., Any]:
     """The user's own function, which stays on the class when autoretry, our wrapper or a mock is put on the task."""
     body: Callable[..., Any] = inspect.getattr_static(type(task), "run").__get__(task, type(task))
     return body
+
+
+def is_limited(name: Any) -> bool:
+    """Whether an app in this process has a task of that name with a room."""
+    return any((task := known_task(app, name)) and rooms_on(task) for app in list(active_apps()))
 
 
 def rooms_on(task: Any) -> tuple[Any, ...]:

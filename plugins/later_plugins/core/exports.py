@@ -8,6 +8,8 @@ from typing import Any
 
 _SHARED = "later_plugins.api"
 
+names_in_use: set[str] = set()
+
 
 def lazy_exports(
     package: str, own: Mapping[str, str], on_use: Callable[[], None] = lambda: None
@@ -23,6 +25,7 @@ def lazy_exports(
         if name.startswith("_") or not (name in own or name in names()):
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         on_use()
+        names_in_use.add(name)
         return getattr(import_module(own.get(name, _SHARED), package), name)
 
     return get, names
