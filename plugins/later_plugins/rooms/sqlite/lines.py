@@ -193,9 +193,18 @@ class Lines:
     def _cost(self, limit: Limit, job: Job) -> int:
         return next(int(need["cost"]) for other, need in self.needs(job) if other is limit)
 
+    def _note_miss(self, limit: Limit) -> None:
+        """Drop a claim whose moment has passed. The miss counts for the lane that made it, whichever lane finds it."""
+        if (claim := limit.claim) and "grace" in claim and claim["expires"] <= self._now:
+            lane, limit.claim = self._place(claim["lane"]), None
+            lane.misses += 1
+            self._save(lane)
+            self._records.save(limit)
+
     def _claim_share(self, limit: Limit, lane: Place, job: Job, ready: int) -> None:
         """Keep a lane's share of a limit where it had its turn, while it waits for another."""
         lane.moves += 1
+        self._note_miss(limit)
         if self._claimed_before(limit, lane.ticket):
             return
         cost, timed = self._cost(limit, job), [rule for rule in self._records.rules(limit) if rule.times]
@@ -209,9 +218,6 @@ class Lines:
         """Keep the share of a lane whose worker came too early, for a moment that doubles each time it is missed."""
         if self._claimed_before(limit, lane.ticket):
             return
-        claim = limit.claim
-        if claim and claim["lane"] == lane.id and "grace" in claim and claim["expires"] <= self._now:
-            lane.misses += 1
-            self._save(lane)
+        self._note_miss(limit)
         grace = min(_FIRST_GRACE << min(lane.misses, 20), self._records.jobs.lease)
         self._claim(limit, lane, job, grace=grace, expires=min(ready + grace, NEVER))

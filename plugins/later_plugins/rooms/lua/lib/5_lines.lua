@@ -145,10 +145,20 @@ local function claimed_before(limit, ticket)
   return limit.claim and limit.claim.expires > now and limit.claim.ticket < ticket
 end
 
+-- Drops a claim whose moment has passed. The miss counts for the lane that made it, whichever lane finds it.
+local function note_miss(limit)
+  local claim = limit.claim
+  if not (claim and claim.grace and claim.expires <= now) then return end
+  local lane = place_of(claim.lane)
+  lane.misses, changed_places[lane.id], limit.claim = (lane.misses or 0) + 1, lane, nil
+  Limit.save(limit)
+end
+
 -- A lane that had its turn at one limit and must now wait for another keeps its share of the first. Otherwise two
 -- busy limits could pass it back and forth for ever. It does so at once when the limit loses nothing by the wait.
 local function claim_share(limit, lane, job, ready)
   lane.moves = (lane.moves or 0) + 1
+  note_miss(limit)
   if claimed_before(limit, lane.ticket) then return end
   local cost, recovery = cost_in(limit, job), -1
   for _, rule in ipairs(Limit.rules(limit)) do
@@ -166,8 +176,7 @@ end
 -- another queue cannot always be first. The moment doubles each time that its own workers come too late.
 local function claim_turn(limit, lane, job, ready)
   if claimed_before(limit, lane.ticket) then return end
-  local claim = limit.claim
-  if claim and claim.lane == lane.id and claim.grace and claim.expires <= now then lane.misses = (lane.misses or 0) + 1 end
+  note_miss(limit)
   local grace = math.min(FIRST_GRACE * 2 ^ math.min(lane.misses or 0, 20), request.lease)
   local expires = math.min(ready + grace, NEVER)
   limit.claim = {lane = lane.id, ticket = lane.ticket, cost = cost_in(limit, job), grace = grace, expires = expires}
