@@ -165,6 +165,7 @@ function Room.flush()
       call('HSET', prefix .. 'rooms', name, cjson.encode(room))
     else
       call('HDEL', prefix .. 'rooms', name)
+      call('HDEL', prefix .. 'rooms:rescans', name)
     end
   end
   changed_limits, changed_rooms = {}, {}

@@ -164,6 +164,7 @@ end
 
 table.insert(Tickers, function(budget)
   for _, name in ipairs(due_in(prefix .. 'rooms:expiry', budget)) do drop_lapsed_rules(Room.get(name)) end
+  Room.flush()
   local more = continue_rescan(budget)
   local idle = due_in(prefix .. 'limits:idle', budget)
   for _, id in ipairs(idle) do
