@@ -98,7 +98,6 @@ ENTRIES = {
     ),
     **options("enter", lambda **given: room().enter(**{"key": "key"} | given).__enter__(), "key", "cost", "timeout"),
     **options("pause", lambda **given: room().pause(**given), "key", "duration"),
-    "RetryAfter": lp.RetryAfter,
     "Rule": lp.Rule,
     **options("Rule", functools.partial(lp.Rule, "1h"), "timezone", "anchor"),
     **options("Rule.next", lp.Rule("1h").next, "n", "after"),
@@ -195,10 +194,12 @@ HEADER_PIECES = [
     | st.one_of(st.text(), st.binary(), st.integers(), st.floats(), st.decimals(), st.timedeltas(), st.dates())
     | st.datetimes(timezones=st.none() | st.timezones())
 )
-def test_any_retry_after_gives_a_wait_or_our_own_error(value):
-    try:
-        wait = Wait(value, "RetryAfter").counted_from(1_800_000_000_000)
-    except lp.ConfigurationError:
-        return
+def test_any_retry_after_gives_a_wait(value):
+    wait = Wait(value).counted_from(1_800_000_000_000)
     assert isinstance(wait, int)
     assert wait >= 0
+
+
+@pytest.mark.parametrize("kind", TOO_MUCH)
+def test_too_much_from_a_provider_fails_no_job_and_waits_a_minute(kind):
+    assert lp.RetryAfter(TOO_MUCH[kind]).wait.counted_from(1_800_000_000_000) == 60_000

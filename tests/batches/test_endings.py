@@ -145,10 +145,10 @@ def test_cancel_stops_every_member_that_has_not_started(sim, tasks):
     task = sim.task(waiting_room(times=2, period=60))
     with Batch(**tasks.callbacks) as batch:
         batch.extend(sim.call(task, number) for number in range(450))
-    running, released = sim.take()
+    running, taken = sim.taken()
     running.start()
     Batch(id=batch.id).cancel()
-    assert (released.start(), counts(batch)) == (False, (0, 0, 449, 1, False))
+    assert (taken.start(late=True), counts(batch)) == (False, (0, 0, 449, 1, False))
     running.finish()
     sim.advance(120)
     assert (sim.ran(task), tasks.seen) == ([0], [("complete", 1, 0, 449)])

@@ -7,9 +7,13 @@ import random
 from datetime import datetime, timezone
 
 from later_plugins import Batch, BatchResults, Breaker, JobHandle, LaterError, RetryAfter, WaitingRoom, defer
+from later_plugins.jobs.record import HERE, Completion
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms import decorating
+from later_plugins.rooms.definition import heeds_ends
+from later_plugins.rooms.store import room_store
 from later_plugins.runtime.pump import Pump
+from later_plugins.runtime.taking import EVERY_QUEUE
 from tests.support.sim import Sim
 
 from .trace import plain
@@ -21,7 +25,7 @@ class Play:
     def __init__(self, seed, sim: Sim, trace):
         self.dice, self.sim, self.trace = random.Random(seed), sim, trace
         self.numbers = itertools.count()
-        self.ids, self.batches, self.running = [], [], []
+        self.ids, self.batches, self.running, self.taken, self.dead, self.callers = [], [], [], [], [], []
         self.rooms = {name: self.random_room(name) for name in "abc"}
         sim.queues = ["default", "other"]
         self.declare_tasks()
@@ -108,6 +112,47 @@ class Play:
     def start(self):
         self.running += self.sim.started()
 
+    def take(self):
+        dice, queues = self.dice, self.dice.sample(self.sim.queues, self.dice.randint(1, 2))
+        how = {
+            "ordered": dice.random() < 0.4,
+            "unknown_tasks": dice.sample(self.tasks, dice.choice([0, 0, 1, 3])),
+            "idle": queues[: dice.randint(0, 2)],
+            "lowest_priority": dice.choice([None, 0, 1]),
+            "completions": [job.completion() for job in [self.pick(self.running)] * dice.randint(0, 2) if job],
+        }
+        if dice.random() < 0.2:  # the reply is lost
+            taker = copy.copy(self.sim.taker)
+            taker.take(queues, 2, **how)
+        self.taken += self.sim.take_stored(
+            dice.choice([0, 1, 2, 5]), dice.choice([queues] * 4 + [[EVERY_QUEUE]]), **how
+        )
+
+    def begin(self):
+        if (job := self.pick(self.taken)) is None:
+            return
+        if job.charged and self.dice.random() < 0.3:
+            job.hand_back(self.dice.choice(["returned", "unknown_task", "lost"]))
+        elif job.start(late=self.dice.random() < 0.5):
+            self.running.append(job)
+
+    def arrive_with_no_slot(self):
+        self.taken += self.sim.park()
+
+    def enter(self):
+        """One look by a caller who waits in place: a new one, or one who is in line or inside already."""
+        dice, rooms = self.dice, self.sim.rooms(self.dice.choice(self.tasks[1:4]))
+        needs, store = rooms.needs(self.arguments()[1:], {}), room_store(self.sim.store)
+        if dice.random() < 0.3 and not any(map(heeds_ends, rooms.definitions.values())):
+            store.pass_through(rooms.definitions, needs[0]["limit"], needs[0]["cost"])
+            return
+        new = {"id": f"caller-{next(self.numbers)}", "task": "caller", "route": str(HERE), "payload": ""}
+        draft = (dice.random() < 0.6 and self.pick(self.callers)) or new | {"rooms": rooms.definitions, "needs": needs}
+        if store.visit(draft, "here")[0].action == "run" and dice.random() < 0.8:
+            job_store(self.sim.store).finish(Completion(draft["id"], "here", dice.choice(["succeeded", "failed"])))
+        else:
+            self.callers.append(draft)
+
     def end(self):
         dice, room = self.dice, self.rooms[self.dice.choice("abc")]
         if (job := self.pick(self.running)) is None:
@@ -116,7 +161,8 @@ class Play:
             job.inside(room.settle, dice.choice([0, 0.5, 4]))
         if dice.random() < 0.1:
             job.inside(room.observe, remaining=dice.randint(0, 3), reset=dice.choice([1, 5]))
-        endings = [job.retry, lambda: job.postpone(RetryAfter(2)), lambda: job.finish(job.args[0])]
+        endings = [job.retry, lambda: job.retry_in_store(dice.choice([0, 3]))]
+        endings += [lambda: job.postpone(RetryAfter(dice.choice([0, 2]))), lambda: job.finish(job.args[0])]
         dice.choice([*endings, endings[-1], *[lambda: job.finish(error=ValueError("no"))] * 3])()
 
     def deploy(self):
@@ -128,7 +174,7 @@ class Play:
 
     def wait(self):
         def stay_alive():
-            for job in self.running:
+            for job in self.running + self.taken:
                 job.renew()
 
         self.sim.advance(self.dice.choice([0.001, 0.3, 1, 2.5, 12, 35]), stay_alive)
@@ -136,7 +182,15 @@ class Play:
     # Faults.
 
     def kill(self):
-        self.pick(self.running)
+        self.dead.append(self.pick(self.running))
+
+    def come_back(self):
+        if job := self.pick(self.dead):
+            job.finish("late")
+
+    def refuse_messages(self):
+        refused = self.dice.choice([None, None, *self.sim.queues])
+        self.sim.refuses = lambda sent: sent.queue == refused
 
     def freeze(self):
         self.sim.clock.advance(self.dice.choice([2_000, 3_500, 13_000, 14_500, 40_000]))
@@ -151,6 +205,7 @@ class Play:
             self.sim.queue[-1].redelivered = True
 
     def look(self):
+        job_store(self.sim.store).unserved("sim")
         for job_id in self.ids[-25:]:
             job_store(self.sim.store).read(job_id)
         for name, room in self.rooms.items():
@@ -168,11 +223,17 @@ WEIGHTS = {
     "steer_job": 4,
     "steer_batch": 1,
     "steer_room": 3,
-    "start": 14,
+    "start": 8,
+    "take": 10,
+    "begin": 14,
+    "arrive_with_no_slot": 3,
+    "enter": 4,
     "end": 28,
     "deploy": 2,
     "wait": 8,
-    "kill": 2,
+    "kill": 3,
+    "come_back": 1,
+    "refuse_messages": 1,
     "freeze": 4,
     "lose_message": 2,
     "repeat_message": 2,

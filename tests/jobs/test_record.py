@@ -6,10 +6,9 @@ import pytest
 
 from later_plugins import JobFailed, JobHandle, JobNotFound, SerializationError, defer, waiting_room
 from later_plugins.core.errors import Failure
-from later_plugins.core.messages import Outcome, Ticket
+from later_plugins.core.messages import Outcome
 from later_plugins.jobs.store import job_store
-from later_plugins.runtime.arrival import WrongStore
-from later_plugins.runtime.attempt import commit
+from later_plugins.runtime.attempt import commit, completion_of
 from later_plugins.storage.opening import open_store
 
 
@@ -55,16 +54,6 @@ def test_jobs_that_a_sender_gives_one_id_all_run(sim):
     assert sim.ran() == [0, 1, 2, 3]
 
 
-def test_a_job_whose_worker_dies_is_lost_and_a_late_word_changes_nothing(sim):
-    job = defer(sim.call(sim.task(), 0))
-    [stale] = sim.started()
-    sim.advance(30)
-    stale.finish("late")
-    with pytest.raises(JobFailed) as raised:
-        job.result(0)
-    assert raised.value.failure.type == "Lost"
-
-
 def test_a_job_that_its_host_would_redeliver_runs_again_but_not_for_ever(sim):
     job = defer(sim.call(sim.task(), 0).set(redelivers=True))
     sim.advance(300, sim.started)
@@ -74,13 +63,63 @@ def test_a_job_that_its_host_would_redeliver_runs_again_but_not_for_ever(sim):
 
 
 def test_a_job_that_keeps_killing_its_process_is_given_up_though_its_host_would_go_on(sim):
-    job = defer(sim.call(sim.task(), 0))
-    [message] = sim.queue
-    while (held := sim.receive(message)).start():
-        commit(sim, message.ticket, held.token, Outcome("returned", failure=Failure("WorkerLostError", "killed")))
+    job, killed = defer(sim.call(sim.task(), 0)), Outcome("returned", failure=Failure("WorkerLostError", "killed"))
+    for held in iter(sim.take, None):
+        assert held.start()
+        commit(sim, completion_of(held.ticket, held.token, killed))
     assert len(sim.starts) == 5
     with pytest.raises(JobFailed, match="WorkerLostError"):
         job.result(0)
+
+
+def test_a_job_whose_worker_dies_is_lost_and_a_late_failure_changes_nothing(sim):
+    job = defer(sim.call(sim.task(), 0))
+    [stale] = sim.started()
+    sim.advance(30)
+    stale.finish(error=ValueError("late"))
+    with pytest.raises(JobFailed) as raised:
+        job.result(0)
+    assert raised.value.failure.type == "Lost"
+
+
+def test_a_history_keeps_its_first_line_and_its_latest(sim):
+    job = defer(sim.call(sim.task(waiting_room(times=999, period=1)), 0), delay=1)
+    sim.advance(1, sim.tick)
+    for _ in range(40):
+        sim.started()[0].retry_in_store()
+    sim.drain()
+    first, *rest = job.history()
+    assert (first.state, first.attempt, len(rest)) == ("scheduled", 0, 49)
+    assert [(entry.state, entry.attempt) for entry in rest[-3:]] == [
+        ("waiting", 40),
+        ("running", 40),
+        ("succeeded", 40),
+    ]
+
+
+@pytest.mark.parametrize("limited", [False, True])
+def test_an_ended_job_keeps_its_arguments_only_if_it_can_be_run_again(sim, limited):
+    task = sim.task(*[waiting_room(times=99, period=1)] * limited, body=lambda name: 1 / (name != "failed"))
+    names = ["succeeded", "failed", "cancelled", "expired", "replaced"]
+    jobs = {name: defer(sim.call(task, name), delay=1, key=name, deadline=20) for name in names}
+    defer(sim.call(task, "successor"), delay=1, key="replaced")
+    jobs["cancelled"].cancel()
+    job_store(sim.store).end(jobs["expired"].id, "expired")
+    sim.advance(1)
+    kept = {stored.job.id for stored in job_store(sim.store).scan(payloads=True) if stored.payload}
+    assert {name for name, job in jobs.items() if job.id in kept} == {"failed", "expired"}
+    assert jobs["expired"].retry()
+    sim.drain()
+    assert sim.ran()[-1] == "expired"
+
+
+def test_a_job_that_is_cancelled_in_its_room_drops_its_arguments_once_its_host_is_told(sim):
+    job_id = sim.send(sim.task(waiting_room(times=1, period=1)), 0)
+    sim.park()
+    JobHandle(job_id).cancel()
+    sim.advance(100)
+    assert sim.notices == [(job_id, "cancelled")]
+    assert [stored.payload for stored in job_store(sim.store).scan(payloads=True)] == [None]
 
 
 def test_a_stale_worker_cannot_overwrite_a_newer_attempt(sim):
@@ -102,58 +141,12 @@ def test_after_an_outage_live_workers_get_time_to_renew(sim):
     assert job.status() == "running"
 
 
-def test_a_job_that_the_broker_lost_is_published_again_once_its_queue_has_drained(sim):
-    task = sim.task()
-    job = defer(sim.call(task, "lost"))
-    sim.queue.clear()
-    sim.send(task, "in the way")
-    sim.advance(200, sim.tick)
-    assert len(sim.queue) == 1
-    sim.advance(60)
-    assert (sim.ran(), job.status()) == (["in the way", "lost"], "succeeded")
-
-
-def test_an_audit_is_told_when_a_job_was_last_published(sim, monkeypatch):
-    asked, audit = [], sim.audit
-    monkeypatch.setattr(sim, "audit", lambda queue, jobs: asked.extend(jobs) or audit(queue, jobs))
-    defer(sim.call(sim.task()), delay=5)
-    sim.advance("2m", each=sim.tick)
-    assert {job.published for job in asked} == {sim.began + 5_000}
-    sim.queue.clear()
-    sim.advance("5m", each=sim.tick)
-    assert asked[-1].published > sim.began + 120_000
-
-
-def test_a_job_that_a_live_worker_holds_is_not_published_again(sim):
-    defer(sim.call(sim.task(), 0))
-    [held] = sim.take()
-    sim.advance(300, lambda: (held.renew(), sim.tick()))
-    assert sim.queue == []
-
-
-def test_a_job_survives_a_broker_that_is_down_and_a_pump_that_dies(sim, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(sim, "publish", lambda jobs: 1 / 0)
-        defer(sim.call(sim.task(), "refused"))
-    defer(sim.call(sim.task(), "claimed"), delay=0.5)
-    sim.clock.advance(500)
-    assert len(job_store(sim.store).tick("sim", budget=10, sleep=1000).outgoing) == 1
-    sim.advance(31)
-    assert (sim.ran(), sim.times()) == (["refused", "claimed"], [1, 30.5])
-
-
 def test_a_pump_never_gets_another_brokers_jobs(sim):
     defer(sim.call(sim.task(), 0), delay=1)
     sim.clock.advance(1000)
     assert job_store(sim.store).tick("another", budget=10, sleep=1000).outgoing == []
     sim.drain()
     assert sim.ran() == [0]
-
-
-def test_a_message_of_another_store_is_refused_by_name(sim):
-    sim.send(sim.task(), 0, id="x", ticket=Ticket("elsewhere", "x", 0, ""))
-    with pytest.raises(WrongStore, match="sent through the store elsewhere"):
-        sim.drain()
 
 
 @pytest.mark.parametrize("store", ["redis"], indirect=True)

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from email.utils import format_datetime
+from itertools import pairwise
 
 import pytest
 
@@ -91,17 +92,17 @@ def test_settle_and_observe_do_nothing_outside_a_job(sim):
         lambda now: str(int(now.timestamp()) + 20),
     ],
 )
-def test_retry_after_holds_the_key_even_for_released_jobs_and_the_job_goes_first(sim, spell):
+def test_retry_after_holds_the_key_even_for_taken_jobs_and_the_job_goes_first(sim, spell):
     task = sim.task(WaitingRoom("api", times=100, period=1, key="key"))
-    for name, key in [("told", "a"), ("released", "a"), ("other", "b")]:
+    for name, key in [("told", "a"), ("taken", "a"), ("other", "b")]:
         sim.send(task, name, key)
-    told, released, other = sim.take()
+    told, taken, other = sim.taken()
     told.start()
     told.postpone(RetryAfter(spell(to_datetime(sim.clock.now))))
-    assert (released.start(), other.start()) == (False, True)
+    assert (taken.start(late=True), other.start(late=True)) == (False, True)
     sim.send(task, "urgent", "a", priority=9)
     sim.advance(20)
-    assert sim.ran() == ["told", "other", "told", "urgent", "released"]
+    assert sim.ran() == ["told", "other", "told", "urgent", "taken"]
     assert sim.times() == [0, 0, 20, 20, 20]
     assert {entry.attempt for entry in JobHandle(told.id).history()} == {0}
 
@@ -135,6 +136,17 @@ def test_a_job_with_no_room_waits_alone(sim):
     assert sim.times() == [0, 7]
 
 
+@pytest.mark.parametrize("limited", [True, False])
+def test_being_told_again_and_again_to_wait_no_time_backs_off(sim, limited):
+    def refused(value):
+        raise RetryAfter(0)
+
+    defer(sim.call(sim.task(*[WaitingRoom("api", times=99, period=1)] * limited, body=refused), 0))
+    sim.advance(200)
+    gaps = [later - earlier for earlier, later in pairwise(sim.times())]
+    assert gaps == [0.25, 0.5, 1, 2, 4, 8, 16, 32, 60, 60]
+
+
 def test_a_job_that_is_told_to_wait_for_ever_fails(sim, monkeypatch):
     monkeypatch.setattr(attempt, "MOST_TIMES", 5)
 
@@ -164,14 +176,14 @@ def test_a_breaker_holds_lets_one_through_and_reopens(sim):
     assert sim.times() == [0, 0, 0, 0, 10, 20, 20, 20, 20]
 
 
-def test_an_open_breaker_sends_back_released_jobs_and_lets_only_one_probe_run(sim):
+def test_an_open_breaker_sends_back_taken_jobs_and_lets_only_one_probe_run(sim):
     task = sim.task(WaitingRoom("api", times=99, period=1, breaker=Breaker(failures=1, cooldown=10)))
     for number in range(4):
         sim.send(task, number)
-    first, *rest = sim.take()
+    first, *rest = sim.taken()
     first.start()
     first.finish(error=OSError())
-    assert not any(job.start() for job in rest)
+    assert not any(job.start(late=True) for job in rest)
     probes = []
     sim.advance(20, lambda: probes.extend(sim.started()))
     assert sim.ran() == [0, 1]

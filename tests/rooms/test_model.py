@@ -31,7 +31,7 @@ def random_rooms(dice):
 
 
 class Model:
-    """Knows the rules, and nothing of lanes or permits."""
+    """Knows the rules, and nothing of lanes."""
 
     def __init__(self, rooms):
         self.options = {room.name: options for room, options in rooms}
@@ -89,7 +89,7 @@ def play(seed, store):
     ids, held, running, done, cancelled = {}, [], [], set(), set()
 
     def start(job):
-        if job.start():
+        if job.start(late=True):
             model.start(job, sim.clock.now)
             running.append(job)
 
@@ -114,7 +114,7 @@ def play(seed, store):
                 with Batch() as batch:
                     ids[len(ids)] = batch.add(sim.call(task, *args).set(**options))
         elif roll < 0.37:
-            held += sim.take()
+            held += sim.taken()
         elif roll < 0.55:
             for _ in range(min(len(held), 3)):
                 start(held.pop(dice.randrange(len(held))))
@@ -142,12 +142,12 @@ def play(seed, store):
             room.pause(3)
             model.paused[room.name] = sim.clock.now + 3000
         elif roll < 0.86 and held:
-            held.pop()  # its worker died before it started
+            held.pop().hand_back()
         else:
             sim.advance(dice.choice([0.001, 0.3, 1, 1, 2.5, 12]), stay_alive)
 
     def work():
-        while held or running or held.extend(sim.take()) or held:
+        while held or running or held.extend(sim.taken()) or held:
             finish(running.pop()) if running else start(held.pop(0))
 
     for _ in range(60):

@@ -69,16 +69,16 @@ def test_set_limit_applies_to_parked_jobs_until_it_is_reset(sim):
     assert sorted(sim.ran()) == list("aaabbbb")
 
 
-def test_tightening_sends_back_jobs_that_were_already_released(sim):
+def test_tightening_sends_back_jobs_that_are_slow_to_begin(sim):
     room = WaitingRoom("api", times=3, period=10)
     task = sim.task(room)
     for number in range(3):
         sim.send(task, number)
-    held = sim.take()
+    held = sim.taken()
     room.set_limit(times=1)
-    assert [job.start() for job in held] == [True, False, False]
+    assert sum(job.start(late=True) for job in held) == 1
     sim.advance(20)
-    assert (sim.ran(), sim.times()) == ([0, 1, 2], [0, 10, 20])
+    assert (sorted(sim.ran()), sim.times()) == ([0, 1, 2], [0, 10, 20])
 
 
 def test_a_parked_job_that_no_longer_fits_fails_and_does_not_block_its_lane(sim):
@@ -156,7 +156,7 @@ def test_a_limit_is_kept_through_a_stop_of_every_worker(sim):
     backlog(sim, waiting_room(times=1, period=1000), 3)
     sim.clock.advance(500_000)
     sim.tick()
-    assert sim.queue == []
+    assert sim.started() == []
     sim.advance(500)
     assert sim.times() == [0, 1000]
 

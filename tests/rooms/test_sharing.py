@@ -12,7 +12,7 @@ def test_a_backlog_on_one_key_does_not_hold_another(sim):
         batch.extend([sim.call(task, "busy", "a")] * (10_000 if sim.store.kind == "sqlite" else 500))
     sim.send(task, "quiet", "b")
     sim.drain()
-    assert sim.ran() == ["busy", "quiet"]
+    assert sorted(sim.ran()) == ["busy", "quiet"]
 
 
 def test_a_number_and_its_text_are_one_key_and_other_text_stays_apart(sim):
@@ -147,12 +147,9 @@ def test_a_killed_job_frees_its_slot_in_one_lease_and_cannot_free_its_successors
     assert sim.started() == []
 
 
-def test_a_huge_batch_releases_only_a_few_jobs_into_the_queue_at_a_time(sim):
+def test_a_limited_batch_never_enters_the_broker(sim):
     task = sim.task(waiting_room(times=1_000_000, period=1))
     with Batch() as batch:
         batch.extend(sim.call(task, number) for number in range(100))
-    sim.tick()
-    assert len(sim.queue) == 16
     sim.drain()
-    assert sim.ran() == list(range(100))
-    assert set(sim.deliveries.values()) == {1}
+    assert (sim.ran(), sim.published) == (list(range(100)), [])

@@ -16,7 +16,7 @@ def test_exactly_times_jobs_pass_and_the_rest_follow_in_order(sim, window):
     sim.advance(30.001)
     assert sim.ran() == list(range(25))
     assert sim.times() == [0] * 10 + [30] * 10 + [60] * 5
-    assert sorted(sim.deliveries.values()) == [1] * 10 + [2] * 15
+    assert sorted(sim.deliveries.values()) == [1] * 25
 
 
 @pytest.mark.parametrize(("window", "times"), [("sliding", [0, 9, 10, 19]), ("fixed", [0, 9, 10, 10])])
@@ -39,12 +39,14 @@ def test_a_bucket_gives_its_burst_and_then_an_even_pace(sim, burst, times):
 def test_the_limit_counts_starts_so_a_stalled_worker_gets_no_burst(sim):
     send_many(sim, sim.task(waiting_room(times=5, period=1)), 30)
     stalled = []
-    sim.advance(10, lambda: stalled.extend(sim.take()))
-    assert len(stalled) == 5
+    sim.advance(3.5, lambda: stalled.extend(sim.taken()))
+    sim.clock.advance(6_500)
+    assert len(stalled) == 20
     for job in stalled:
         job.run()
     sim.advance(2)
     assert sim.times() == [10] * 5 + [11] * 5 + [12] * 5
+    assert sim.ran() == list(range(15))
 
 
 def test_tasks_with_one_room_name_share_its_limit(sim):
@@ -90,47 +92,6 @@ def test_a_cancelled_job_gives_up_its_place_and_its_host_is_told(sim):
     sim.advance(10)
     assert sim.ran() == [0, 2]
     assert sim.notices == [(ids[1], "cancelled")]
-
-
-def test_permits_go_only_to_queues_with_a_worker(sim):
-    task = sim.task(waiting_room(times=1, period=10))
-    sim.queues = ["default", "other"]
-    send_many(sim, task, 2, queue="other")
-    sim.drain()
-    sim.queues = ["default"]
-    sim.send(task, "live")
-    sim.advance(20)
-    assert sim.ran() == [0, "live"]
-    sim.queues = ["other"]
-    sim.advance(0)
-    assert sim.ran() == [0, "live", 1]
-
-
-def test_a_slow_queue_gives_its_permits_back_to_one_that_waits(sim):
-    task = sim.task(waiting_room(times=2, period=1))
-    sim.queues = ["default", "slow"]
-    send_many(sim, task, 2, queue="slow")
-    stuck = sim.take()
-    sim.send(task, "fast")
-
-    def work():
-        for job in stuck:
-            job.renew()
-        sim.drain()
-
-    sim.advance(30, work)
-    assert sim.ran() == ["fast"]
-    assert [job.start() for job in stuck] == [True, False]
-    sim.advance(1)
-    assert sim.times() == [30, 30, 31]
-
-
-def test_a_slow_queue_keeps_its_permits_while_nobody_else_wants_them(sim):
-    send_many(sim, sim.task(waiting_room(times=2, period=1)), 6)
-    held = sim.take()
-    sim.advance(200, lambda: [job.renew() for job in held])
-    assert sim.queue == []
-    assert all(job.start() for job in held)
 
 
 def test_finished_work_leaves_nothing_behind(sim):

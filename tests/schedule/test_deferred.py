@@ -101,7 +101,7 @@ def test_a_deadline_counts_from_the_due_time_and_covers_the_waiting_room(sim):
 
 def test_a_deadline_that_passes_in_the_broker_stops_the_job(sim):
     job = defer(sim.call(sim.task(), 0), deadline=5)
-    [held] = sim.take()
+    [held] = sim.taken()
     sim.clock.advance(5000)
     assert (held.start(), job.status()) == (False, "expired")
 

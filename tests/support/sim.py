@@ -12,12 +12,12 @@ from later_plugins.core.hosts import Host, Storage
 from later_plugins.core.messages import Message, Outcome, Route, Ticket, unmarked
 from later_plugins.core.settings import settings
 from later_plugins.jobs.plugins import revived
-from later_plugins.jobs.record import NEVER
+from later_plugins.jobs.record import NEVER, Completion
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.rooms.task_rooms import rooms_of
 from later_plugins.runtime.arrival import Received, arrive, is_ours, start_published
-from later_plugins.runtime.attempt import Attempt
+from later_plugins.runtime.attempt import Attempt, commit
 from later_plugins.runtime.pump import Pump
 from later_plugins.runtime.taking import Taker
 
@@ -44,10 +44,10 @@ class Held:
         self.ticket, self.token = (start.ticket, start.token) if start else (sent.ticket, uuid4().hex)
         self._sim, self._start, self._context, self._since = sim, start, contextvars.Context(), sim.clock.now
 
-    def start(self):
-        """Go as far as the body. False if it must not run."""
+    def start(self, late=False):
+        """Go as far as the body. False if it must not run. It is ``late`` anyway if the clock has moved."""
         sim = self._sim
-        waited = self._start and sim.clock.now > self._since
+        waited = self._start and (late or sim.clock.now > self._since)
         start = self._start or start_published(sim.store, self.ticket, self.token)
         self._attempt = Attempt(sim, replace(start, asked=-math.inf if waited else math.inf), sim.rooms(self.sent.task))
         if started := self.inside(self._attempt.begin, self.args):
@@ -55,6 +55,14 @@ class Held:
         elif self._attempt.verdict.announce:
             sim.notices.append((self.ticket.id, self._attempt.verdict.state))
         return started
+
+    @property
+    def charged(self):
+        return self._start is not None
+
+    def completion(self):
+        """Its success, for a take to carry."""
+        return self._attempt.completion(Outcome("succeeded", self.args))
 
     def inside(self, function, *args, **kwargs):
         return self._context.run(function, *args, **kwargs)
@@ -66,6 +74,14 @@ class Held:
         """As RQ does it: the host sends the next attempt, before this one has ended."""
         self._sim.queue.append(replace(self.sent, attempt=self.sent.attempt + 1, ticket=self.ticket))
         self.finish(state="retrying")
+
+    def retry_in_store(self, delay=0):
+        """As Celery and the plain worker do it."""
+        self.inside(self._attempt.finish, Outcome("retrying", next={"delay": milliseconds(delay)}))
+
+    def hand_back(self, state="returned"):
+        """In place of ``start``, for a job that the store has started."""
+        return commit(self._sim, Completion(self.ticket.id, self.token, state, unstarted=True))
 
     def postpone(self, error):
         self.inside(self._attempt.postpone, error)
@@ -91,6 +107,7 @@ class Sim(Host):
         self.store, self.clock = store, clock
         self.began = clock.now
         self.tasks, self.queue, self.starts, self.notices, self.deliveries = {}, [], [], [], {}
+        self.published, self.woken, self.refuses = [], [], lambda sent: False
         self.queues = ["default"]
         self.pump = Pump(self, "sim", lambda: self.queues, lambda: map(self.rooms, self.tasks))
         self.taker = Taker(self)
@@ -107,8 +124,14 @@ class Sim(Host):
         )
 
     def publish(self, jobs):
-        self.queue += map(self._sent, jobs)
-        return {}
+        messages = list(map(self._sent, jobs))
+        refused = {sent.ticket.id: OSError("refused") for sent in messages if self.refuses(sent)}
+        self.published += (sent.ticket for sent in messages)
+        self.queue += (sent for sent in messages if sent.ticket.id not in refused)
+        return refused
+
+    def wake(self, queue):
+        self.woken.append(queue)
 
     # The sender.
 
@@ -188,6 +211,15 @@ class Sim(Host):
                     return held[0]
                 if not self.queues or self.taker.store_wait != 0:
                     return None
+
+    def taken(self):
+        """Everything that a worker with endless slots would have in hand now, short of the bodies."""
+        return list(iter(self.take, None))
+
+    def park(self):
+        """Receive every message as a worker with no free slot does, and return what it is left holding."""
+        messages, self.queue = self.queue, []
+        return [held for sent in messages if (held := self.receive(sent, slot_is_free=False))]
 
     def started(self):
         """Start everything that can start now, and leave it running."""

@@ -137,7 +137,7 @@ def test_a_step_retried_through_its_job_takes_the_run_on_as_far_as_other_failure
 
 def test_cancel_stops_what_has_not_started_and_retry_takes_it_up_again(sim, flows):
     run = flows.of(a="", queued="", later={"delay": "1m"}, b="a", c="b").start()
-    a, queued = sim.take()
+    a, queued = sim.taken()
     a.start()
     assert run.cancel()
     assert not queued.start()
@@ -200,7 +200,7 @@ def test_a_wide_graph_is_launched_a_share_at_a_time_by_the_pump(sim, flows):
 @on_real_stores
 def test_a_wide_cancel_whose_caller_dies_starts_nothing_and_is_finished_by_the_pump(sim, flows):
     run = flows.of(**{f"s{number}": "" for number in range(130)}).start()
-    held = sim.take()
+    held = sim.taken()
     assert workflow_store(sim.store).change(run.id, "cancel", claim=None).result["more"]
     assert not held[-1].start()
     sim.tick()
