@@ -6,12 +6,14 @@ import time
 from time_machine import escape_hatch
 
 from tests.chaos import guards
-from tests.workers.app import HOST, job_id, later, note, task
+from tests.workers.app import HOST, hold, job_id, later, note, task
 
 if HOST == "celery":
     from tests.workers.app import app  # noqa: F401
 
 TIMES, TIMES_A_TENANT, PERIOD, CONCURRENCY = 10, 4, 1, 2
+# So slow that a loaded machine's delay in reaching a job is a small part of the period.
+PACED_TIMES, PACED_PERIOD = 3, 5
 
 if os.environ.get("CHAOS_WITHOUT"):
     guards.removed(os.environ["CHAOS_WITHOUT"]).start()
@@ -50,6 +52,23 @@ def slow():
 @task
 def plain():
     work("plain")
+
+
+@task
+@later.WaitingRoom("paced", times=PACED_TIMES, period=PACED_PERIOD)
+def paced():
+    work("paced")
+
+
+@task
+def chore():
+    work("chore", 0.03)
+
+
+@task
+def endless():
+    work("endless")
+    hold("never")
 
 
 @task

@@ -24,6 +24,11 @@ def _starts(job):
     return [time for time, state, *_ in job["history"] if state == "running"]
 
 
+def _succeeded_late(job):
+    """Its worker was taken for dead, and then reported that the body had returned."""
+    return job.get("state") == "succeeded" and job["history"][-2][1] != "running"
+
+
 def _bodies(seen, **where):
     bodies = defaultdict(list)
     for note in sorted(seen.notes["began"], key=lambda note: note["at"]):
@@ -51,6 +56,7 @@ def rates(seen):
 def concurrency(seen):
     """A job that was taken for lost has given up its slot, though its body may go on."""
     jobs = {job_id for job_id, job in seen.jobs.items() if job["state"] == "succeeded" and len(_starts(job)) == 1}
+    jobs = {job_id for job_id in jobs if not _succeeded_late(seen.jobs[job_id])}
     notes = [note for note in seen.notes["began"] + seen.notes["ended"] if note["value"] == "slow"]
     running = 0
     for note in sorted(notes, key=lambda note: note["at"]):
@@ -84,12 +90,14 @@ def copies(seen):
         job = seen.jobs.get(job_id, {"history": []})
         if len(bodies) > len(_starts(job)):
             yield f"{job_id} ran {len(bodies)} times: {job}"
-        if sum(state in ENDED for _, state, *_ in job["history"]) > 1 + job.get("attempt", 0):
+        if sum(state in ENDED for _, state, *_ in job["history"]) > 1 + job.get("attempt", 0) + _succeeded_late(job):
             yield f"{job_id} ended more than once: {job}"
 
 
 def batches(seen):
     members, callbacks = defaultdict(Counter), Counter(job["owner"]["id"] for job in owned(seen.jobs, "callback"))
+    # A success that comes after its batch has ended ends it again, as a retried member does.
+    reopened = Counter(job["owner"]["id"] for job in owned(seen.jobs, "member") if _succeeded_late(job))
     for job in owned(seen.jobs, "member"):
         members[job["owner"]["id"]][job["state"]] += 1
     for note in seen.notes["batch"]:
@@ -98,7 +106,7 @@ def batches(seen):
     for bid, status in seen.batches.items():
         if not status.done or Counter(succeeded=status.succeeded, failed=status.failed) != members[bid]:
             yield f"{bid} is {status}, and its members are {members[bid]}"
-        if callbacks[bid] != 1:
+        if not 1 <= callbacks[bid] <= 1 + reopened[bid]:
             yield f"{bid} launched {callbacks[bid]} callbacks"
 
 

@@ -88,17 +88,19 @@ def _close_batches(rig):
 def read_jobs(store):
     if store.kind == "redis":
         with store.client.pipeline() as pipeline:
-            for key in store.client.scan_iter(f"{store.prefix}job:*", count=10_000):
+            keys = [key.decode() for key in store.client.scan_iter(f"{store.prefix}job:*", count=10_000)]
+            for key in keys:
                 pipeline.hmget(key, "record", "history", "failure")
-            rows = pipeline.execute()
+            ids = (key.removeprefix(f"{store.prefix}job:") for key in keys)
+            rows = [(job_id, *row) for job_id, row in zip(ids, pipeline.execute(), strict=True)]
     else:
         with store.step(write=False) as step:
-            rows = step.execute("SELECT record, history, failure FROM later_jobs").fetchall()
-    jobs = (
-        json.loads(record) | {"history": list(map(json.loads, lines.splitlines())), "failure": json.loads(why or "0")}
-        for record, lines, why in rows
-    )
-    return {job["id"]: job for job in jobs}
+            rows = step.execute("SELECT id, record, history, failure FROM later_jobs").fetchall()
+    return {
+        job_id: json.loads(record)
+        | {"history": list(map(json.loads, lines.splitlines())), "failure": json.loads(why or "0")}
+        for job_id, record, lines, why in rows
+    }
 
 
 def _leftovers(rig):

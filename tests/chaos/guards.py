@@ -8,12 +8,13 @@ from unittest import mock
 from later_plugins.storage.redis import RedisStore
 
 GUARDS = {
-    "the limit": ("if not job.needs then return true end", "do return true end"),
-    "the lapse of a lease": ("  Job.lose(job)\nend", "  job.expires = NEVER\n  Job.save(job)\nend"),
+    "the limit": ("if #rules == 0 then return now end", "do return now end"),
+    "the rooms' turn": ("(lead == 0 and rooms_first)", "false"),
+    "the lapse of a lease": ("if now < grace then", "grace = NEVER if true then"),
     "telling the owner": ("Job.ask_owner(job, 'ended', value, failure)", ""),
     "the schedule's stamp": ("if stamp ~= change.expected then return stamp == change.stamp end", ""),
     "an event's acknowledgement": ("Group.finish(stream, group, run, job.offset, job.offset)", ""),
-    "the trash": ("call('ZADD', prefix .. 'trash', int(job.expires), id)", ""),
+    "the trash": ("call('ZADD', TRASH, int(job.delete_at), id)", ""),
 }
 
 

@@ -6,7 +6,6 @@ import sys
 import time
 import traceback
 from contextlib import suppress
-from datetime import datetime, timedelta, timezone
 
 import kombu.exceptions
 import redis
@@ -17,8 +16,6 @@ from tests.chaos import app
 from tests.workers.app import FOLDER, HOST, later, note
 
 MEMBERS = 4
-RUSH = int(os.environ.get("CHAOS_RUSH", "0"))
-_rushes = []
 
 
 def limited(dice):
@@ -56,20 +53,6 @@ def batch(dice, name):
     note("batch", name, total=MEMBERS)
 
 
-def rush(_, name):
-    """Enough quick jobs for workers to carry their successes, or take them by the handful. One such batch at a time."""
-    if not RUSH or (_rushes and not later.BatchResults(_rushes[-1]).status().done):
-        return
-    note("opening", name)
-    with later.Batch(name, on_complete=later.call(app.callback)) as members:
-        members.extend([later.call(app.plain) for _ in range(RUSH)])
-    note("batch", name, total=RUSH)
-    due = datetime.now(timezone.utc) + timedelta(seconds=1)
-    for _ in range(RUSH if HOST == "local" else 0):  # which takes no member by the handful
-        note("job", later.defer(later.call(app.plain), at=due).id)
-    _rushes.append(name)
-
-
 def events(_, name):
     for number in range(2):
         app.orders.publish("order.placed", f"{name}.{number}")
@@ -83,7 +66,7 @@ def run(*_):
 def main(seed):
     dice, turn = random.Random(seed), 0
     while not (FOLDER / "enough").exists():
-        for send in dice.sample([burst, deferred, native, batch, rush, events, run], 7):
+        for send in dice.sample([burst, deferred, native, batch, events, run], 6):
             turn += 1
             try:
                 send(dice, f"{seed}.{turn}")

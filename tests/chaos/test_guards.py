@@ -2,6 +2,7 @@
 
 from tests.support.rig import LEASE
 
+from . import busy_fleet
 from .checks import violations
 from .evidence import gather, owned, read_jobs
 from .faults import kill_worker
@@ -34,3 +35,9 @@ def test_without_leases_owners_and_acknowledgements_the_checks_find_work_that_ne
         found = violations(gather(world, patience=LEASE * 1.5))
     assert {"jobs", "batches", "runs", "events", "leaks"} <= found.keys(), found
     assert any("victim" in line and "running" in line for line in found["jobs"])
+
+
+def test_without_the_rooms_turn_the_check_finds_quota_unused_behind_a_backlog(request):
+    with world_of(request, "local-redis-redis", 1, "the rooms' turn") as world:
+        [found] = busy_fleet.watch(world, seconds=7).violations()
+    assert "of the quota was used" in found

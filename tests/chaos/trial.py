@@ -1,7 +1,8 @@
-"""One run: the load, the storm, the checks."""
+"""One run: the load, the faults, the checks."""
 
 from collections import Counter
 
+from . import busy_fleet
 from .checks import violations
 from .evidence import gather
 from .faults import faults_of, storm
@@ -29,3 +30,10 @@ def assert_survives(request, setup, seed, seconds=0):
         assert skewed or not world.skews, "no job ran under the skewed clock"
         found = violations(seen)
         assert not found, "\n".join(f"{name}: {line}" for name, lines in found.items() for line in lines[:5])
+
+
+def assert_uses_its_quota(request, setup, seconds=None):
+    with world_of(request, setup, 1) as world:
+        watch = busy_fleet.watch(world, seconds)
+        print(f"{watch.used:.1%} of the quota was used, beside {watch.chores} other jobs")
+        assert not list(watch.violations())

@@ -36,9 +36,10 @@ def test_a_take_whose_reply_was_lost_gives_the_same_jobs_and_charges_once(sim, r
         take(*args)
         raise StoreUnavailable("the reply was lost")
 
-    with monkeypatch.context() as patch, pytest.raises(StoreUnavailable):
+    with monkeypatch.context() as patch:
         patch.setattr(jobs, "take", unanswered)
-        sim.take_stored(2)
+        with pytest.raises(StoreUnavailable):
+            sim.take_stored(2)
     held = sim.take_stored(2)
     assert (names(held), room.status().available) == ("AB", 98)
     assert all(job.start() for job in held)
