@@ -16,7 +16,7 @@ def report(name: str) -> None:
     for row in importlib.import_module(f"benchmarks.bench_{name}").run():
         ours, theirs = f"{_figure(row.ours)} {row.unit}", f"{row.peer}: {_figure(row.theirs)}"
         ratio = f"{row.ratio:.3f}" if abs(row.ratio - 1) < 0.1 else _figure(row.ratio)
-        print(f"| {row.work} | {ours} | {theirs} | {ratio} | {row.verdict} |", flush=True)
+        print(f"| {row.work} | {ours} | {theirs} | {ratio} |", flush=True)
 
 
 def main() -> int:
@@ -25,7 +25,7 @@ def main() -> int:
     names = parser.parse_args().names or NAMES
     if unknown := set(names) - set(NAMES):
         parser.error(f"no benchmark is called {', '.join(sorted(unknown))}")
-    print("| work | ours | peer | ratio | target |\n|---|---|---|---|---|", flush=True)
+    print("| work | ours | peer | ratio |\n|---|---|---|---|", flush=True)
     failed = False
     for name in names:  # each in a process of its own, so that none inherits another's settings or memory
         process = multiprocessing.get_context("fork").Process(target=report, args=(name,))

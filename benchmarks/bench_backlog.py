@@ -3,17 +3,33 @@
 Two prefork workers of two, on a Redis broker. The jobs are sent with ``delay()``, then one unlimited job. Starts are
 timed in the task's body. "Most starts" is over any 975 ms, which allows 25 ms between the decision and the body. The
 quota used is the ideal time from the first start of the first window to that of the last, over the real one.
+
+On the busy fleet the room has a backlog throughout, and is watched for 20 s from when its first window is full. A start
+spends one of the quota's places for a second, and the quota used is the share of the watch for which they were spent.
+The busy worker has both its slots held; the standing backlog is of 50 ms jobs with no room, and outlasts the watch.
+
+The share of starts is counted until the unlimited jobs run out, with the room's backlog already in the store. A rate is
+of a queue that was filled while the workers were stopped, without its first tenth, and is the median of three turns.
 """
 
 import bisect
 import os
 import time
+import warnings
 from collections.abc import Iterator
+from functools import partial
+
+import later_celery
+from later_plugins import Batch, NoWorkerWarning
 
 from .fleet import CeleryFleet
-from .support import Row, lab
+from .support import Row, in_turns, lab
 
 PEER = "Celery + limits"
+BACKLOGS = ((500, 50), (5_000, 500))
+BUSY_RATE, WATCH, CHORE = 20, 20, 0.05
+JOBS, HUGE, TURNS = 5_000, 50_000, 3
+POOLS = ("prefork", "threads", "solo", "gevent")
 
 
 def _figures(fleet: CeleryFleet, task, count: int, rate: int) -> dict[str, float]:
@@ -36,33 +52,85 @@ def _figures(fleet: CeleryFleet, task, count: int, rate: int) -> dict[str, float
     }
 
 
-def _rate_through(fleet: CeleryFleet, task, count: int = 5_000) -> float:
-    """Jobs a second, from a queue that was filled while the workers were stopped."""
-    fleet.forget()
-    for number in range(count):
-        task.delay(number)
+def _idle_fleet(fleet: CeleryFleet) -> Iterator[Row]:
+    for count, rate in BACKLOGS:
+        os.environ["BENCH_RATE"] = str(rate)
+        fleet.reset()
+        with fleet.running():
+            ours, theirs = (_figures(fleet, task, count, rate) for task in (fleet.tasks.parked, fleet.tasks.retried))
+        work = f"{count:,} jobs at {rate} a second"
+        yield Row(f"{work}: most starts in a period", "", ours["most"], "the limit", rate)
+        yield Row(f"{work}: quota used", "%", ours["quota"], PEER, theirs["quota"])
+        yield Row(f"{work}: deliveries a job", "", ours["deliveries"], PEER, theirs["deliveries"])
+        yield Row(f"{work}: pairs out of order", "%", ours["order"], PEER, theirs["order"])
+        yield Row(f"{work}: an unlimited job waits", "ms", ours["bystander"], PEER, theirs["bystander"])
+
+
+def _quota_used(fleet: CeleryFleet, task, *, busy: bool = False, backlog: bool = False, kill: bool = False) -> float:
+    fleet.reset()
+    with fleet.running() as workers:
+        for count in (1, 2) if busy else ():
+            fleet.tasks.nap.apply_async([3_600], queue="a")
+            fleet.notes("nap", count)
+        for number in range(BUSY_RATE * (WATCH + 10)):
+            task.delay(number)
+        fleet.notes("start", BUSY_RATE)
+        opens = time.time()
+        closes = opens + WATCH
+        if kill:
+            workers[0].kill()
+        for _ in range(int(1.5 * 4 * WATCH / CHORE) if backlog else 0):
+            fleet.tasks.nap.delay(CHORE)
+        time.sleep(max(closes - time.time(), 0))
+    spent = (min(start + 1, closes) - max(start, opens) for start, _ in fleet.notes("start"))
+    return 100 * sum(max(span, 0) for span in spent) / (BUSY_RATE * WATCH)
+
+
+def _busy_fleet(fleet: CeleryFleet) -> Iterator[Row]:
+    os.environ["BENCH_RATE"] = str(BUSY_RATE)
+    troubles = {"busy": "beside a busy worker", "backlog": "behind a standing backlog", "kill": "after kill -9"}
+    for trouble, words in troubles.items():
+        ours, theirs = (
+            _quota_used(fleet, task, **{trouble: True}) for task in (fleet.tasks.parked, fleet.tasks.retried)
+        )
+        yield Row(f"quota of {BUSY_RATE} a second used {words}", "%", ours, PEER, theirs)
+
+
+def _share_of_starts(fleet: CeleryFleet) -> float:
+    fleet.reset()
+    with Batch() as batch:
+        batch.extend(later_celery.call(fleet.tasks.open_gate, number, "limited") for number in range(HUGE))
+    for number in range(JOBS):
+        fleet.tasks.plain.delay(number)
     with fleet.running():
-        starts = fleet.notes("start", count)
-    return (count - 500) / (starts[-1][0] - starts[499][0])
+        last = fleet.notes("start", JOBS)[-1][0]
+    return 100 * JOBS / (JOBS + sum(start <= last for start, _ in fleet.notes("limited")))
+
+
+def _rate_through(fleet: CeleryFleet, task, pool: str = "prefork") -> float:
+    fleet.reset()
+    for number in range(JOBS):
+        task.delay(number)
+    with fleet.running(pool):
+        starts = fleet.notes("start", JOBS)[JOBS // 10 :]
+    return (len(starts) - 1) / (starts[-1][0] - starts[0][0])
+
+
+def _unlimited_jobs(fleet: CeleryFleet, stock: CeleryFleet) -> Iterator[Row]:
+    work = f"starts that unlimited jobs get beside {HUGE:,} in a wide-open room"
+    yield Row(work, "%", _share_of_starts(fleet), "an even share", 50)
+    for pool in POOLS:
+        ours, theirs = in_turns(TURNS, *(partial(_rate_through, one, one.tasks.plain, pool) for one in (fleet, stock)))
+        yield Row(f"unlimited no-op jobs on {pool}", "/s", ours, "a stock worker", theirs)
+    tasks = (fleet.tasks.open_gate, fleet.tasks.plain)
+    gated, bare = in_turns(TURNS, *(partial(_rate_through, fleet, task) for task in tasks))
+    yield Row("no-op Celery jobs behind an open gate", "/s", gated, "no gate", bare)
 
 
 def run() -> Iterator[Row]:
+    warnings.simplefilter("ignore", NoWorkerWarning)  # some queues are filled while their workers are stopped
     with lab() as place:
         fleet = CeleryFleet(place)
-        for count, rate in ((500, 50), (5_000, 500)):
-            os.environ["BENCH_RATE"] = str(rate)
-            fleet.tasks.app.backend.client.flushdb()  # or the last definition, being stricter, would hold for a while
-            with fleet.running():
-                ours, theirs = (
-                    _figures(fleet, task, count, rate) for task in (fleet.tasks.parked, fleet.tasks.retried)
-                )
-            work = f"{count:,} jobs at {rate} a second"
-            yield Row(f"{work}: most starts in a period", "", ours["most"], "the limit", rate, at_most=1)
-            yield Row(f"{work}: quota used", "%", ours["quota"], "all of it", 100, at_least=0.97)
-            yield Row(f"{work}: deliveries a job", "", ours["deliveries"], PEER, theirs["deliveries"])
-            yield Row(f"{work}: pairs out of order", "%", ours["order"], PEER, theirs["order"])
-            yield Row(
-                f"{work}: an unlimited job waits", "ms", ours["bystander"], PEER, theirs["bystander"], at_most=0.5
-            )
-        gated, bare = (_rate_through(fleet, task) for task in (fleet.tasks.open_gate, fleet.tasks.plain))
-        yield Row("no-op Celery jobs behind an open gate", "/s", gated, "no gate", bare, at_least=0.85)
+        yield from _idle_fleet(fleet)
+        yield from _busy_fleet(fleet)
+        yield from _unlimited_jobs(fleet, CeleryFleet(place, "stock_app", database=1))

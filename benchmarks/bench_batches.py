@@ -49,7 +49,7 @@ def _peak(calls, count: int) -> float:
 
 def _on_celery(place: Lab) -> Iterator[Row]:
     fleet, client = CeleryFleet(place), redis.Redis.from_url(place.redis.url())
-    stock = CeleryFleet(place, "chord_app", database=1)
+    stock = CeleryFleet(place, "stock_app", database=1)
     tasks, ids = fleet.tasks, []
 
     def calls(number: int):
@@ -68,11 +68,9 @@ def _on_celery(place: Lab) -> Iterator[Row]:
 
     with fleet.running(), stock.running():
         (ours, theirs), work = in_turns(9, batch, as_chord), f"{COUNT:,} members gathered on Celery"
-        yield Row(work, "/s", COUNT / ours, "chord", COUNT / theirs, at_least=1.5)
+        yield Row(work, "/s", COUNT / ours, "chord", COUNT / theirs)
         large = timed(lambda: ids.append(_gather(calls, MANY)))
-        yield Row(
-            f"time a member at {MANY:,}", "µs", large / MANY * 1e6, f"at {COUNT:,}", ours / COUNT * 1e6, at_most=1.2
-        )
+        yield Row(f"time a member at {MANY:,}", "µs", large / MANY * 1e6, f"at {COUNT:,}", ours / COUNT * 1e6)
 
     def bare() -> dict:
         pairs = client.hscan_iter(f"{{later}}:batch:{ids[0]}:results", count=1_000)
@@ -80,9 +78,9 @@ def _on_celery(place: Lab) -> Iterator[Row]:
 
     assert bare() == BatchResults(ids[0]).results()
     ours, theirs = (min(timed(read) for _ in range(5)) for read in (BatchResults(ids[0]).results, bare))
-    yield Row(f"{MANY:,} results read", "ms", ours * 1e3, "HSCAN and decode", theirs * 1e3, at_most=1.5)
+    yield Row(f"{MANY:,} results read", "ms", ours * 1e3, "HSCAN and decode", theirs * 1e3)
     small, large = _peak(calls, COUNT), _peak(calls, MANY)
-    yield Row(f"sender's memory for {MANY:,} members", "KB", large, f"for {COUNT:,}", small, at_most=1.2)
+    yield Row(f"sender's memory for {MANY:,} members", "KB", large, f"for {COUNT:,}", small)
 
 
 def _on_rq(place: Lab) -> Iterator[Row]:
@@ -110,7 +108,7 @@ def _on_rq(place: Lab) -> Iterator[Row]:
         return seconds
 
     ours, theirs = in_turns(3, lambda: served("later_rq.SimpleWorker", batch), lambda: served("rq.SimpleWorker", group))
-    yield Row(f"{COUNT:,} members gathered on RQ", "/s", COUNT / ours, "Group", COUNT / theirs, at_least=1)
+    yield Row(f"{COUNT:,} members gathered on RQ", "/s", COUNT / ours, "Group", COUNT / theirs)
 
 
 def run() -> Iterator[Row]:

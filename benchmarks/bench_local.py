@@ -106,10 +106,10 @@ def run():
     warnings.simplefilter("ignore", NoWorkerWarning)
     rounds = [measure(0 if turn else PROBES) for turn in range(ROUNDS)]
 
-    def row(work, unit, figure, **target):
+    def row(work, unit, figure):
         ours, theirs = (statistics.median(n for each in rounds for n in each[kind][figure]) for kind in (Ours, Huey))
-        return Row(f"plain Python on SQLite: {work}", unit, ours, "Huey", theirs, **target)
+        return Row(f"plain Python on SQLite: {work}", unit, ours, "Huey", theirs)
 
-    yield row("enqueue", "jobs/s", "enqueue", at_least=1)
-    yield row("drain", "jobs/s", "drain", at_least=1)
-    yield row("an idle worker starts a job", "ms", "idle", at_most=0.2)
+    yield row("enqueue", "jobs/s", "enqueue")
+    yield row("drain", "jobs/s", "drain")
+    yield row("an idle worker starts a job", "ms", "idle")

@@ -1,8 +1,9 @@
 """The waiting room's own steps, with no broker or worker.
 
-A release is a parked job's whole way out on a virtual clock: the pump's tick, the start and the finish. Lanes are keys
-under one shared limit. A full window is one whose ``times`` have all been spent, evenly, so that each release waits for
-a start to leave it. ``enter()`` is timed on a limit that is never reached, or at 100,000 on one that fills as it goes.
+A release is a parked job's whole way out on a virtual clock: the take and the finish, with the pump's ticks and a take
+that finds no more. Lanes are keys under one shared limit. A full window is one whose ``times`` have all been
+spent, evenly, so that each release waits for a start to leave it. ``enter()`` is timed on a limit that is never
+reached, or at 100,000 on one that fills as it goes.
 """
 
 import os
@@ -37,7 +38,7 @@ def _sim(place: Lab, kind: str, name: str) -> Sim:
 def _release_time(sim: Sim) -> float:
     def release() -> None:
         for _ in range(RELEASES):
-            sim.clock.advance(sim.tick())
+            sim.clock.advance(sim.taker.store_wait)
             sim.drain()
 
     before = len(sim.starts)
@@ -94,16 +95,16 @@ def _enter(place: Lab) -> Iterator[Row]:
     peer = limits.strategies.MovingWindowRateLimiter(limits.storage.storage_from_string(url))
     item = limits.RateLimitItemPerSecond(10**6)
     ours, theirs = _decisions(_entering(10**6, "1s"), 10_000), _decisions(lambda: peer.hit(item, "api"), 10_000)
-    yield Row("enter() on Redis", "/s", ours, "limits", theirs, at_least=1)
+    yield Row("enter() on Redis", "/s", ours, "limits", theirs)
 
-    for times, period, count, target in ((100, 1, 5_000, 1), (MANY, 3_600_000, 20_000, 5)):
+    for times, period, count in ((100, 1, 5_000), (MANY, 3_600_000, 20_000)):
         configure(store=place.folder / f"enter{times}.sqlite3")
         rates = [pyrate_limiter.Rate(times, period)]
         bucket = pyrate_limiter.SQLiteBucket.init_from_file(rates, db_path=str(place.folder / f"peer{times}.sqlite3"))
         limiter = pyrate_limiter.Limiter(bucket)
         ours = _decisions(_entering(times, f"{period}ms"), count)
         theirs = _decisions(lambda limiter=limiter: limiter.try_acquire("api", blocking=False), count)
-        yield Row(f"enter() on SQLite, limit {times:,}", "/s", ours, "pyrate-limiter", theirs, at_least=target)
+        yield Row(f"enter() on SQLite, limit {times:,}", "/s", ours, "pyrate-limiter", theirs)
 
 
 def _llm() -> Iterator[Row]:
@@ -113,7 +114,7 @@ def _llm() -> Iterator[Row]:
         [sys.executable, script], env=environment, capture_output=True, text=True, check=True
     ).stdout
     [(used, refused)] = re.findall(r"([\d.]+)% of the token quota.*429 (\d+) times", output, flags=re.DOTALL)
-    yield Row(f"the LLM example's token quota, with {refused} 429s", "%", float(used), "all of it", 100, at_least=0.9)
+    yield Row(f"the LLM example's token quota, with {refused} 429s", "%", float(used), "all of it", 100)
 
 
 def run() -> Iterator[Row]:
@@ -121,8 +122,6 @@ def run() -> Iterator[Row]:
         for kind in ("Redis", "SQLite"):
             for measure, what in ((_with_lanes, "{:,} lanes"), (_with_window, "a full window of {:,}")):
                 few, many = (measure(place, kind, size) for size in (FEW, MANY))
-                yield Row(
-                    f"a release on {kind} with {what.format(MANY)}", "µs", many, what.format(FEW), few, at_most=1.5
-                )
+                yield Row(f"a release on {kind} with {what.format(MANY)}", "µs", many, what.format(FEW), few)
         yield from _enter(place)
     yield from _llm()

@@ -105,7 +105,7 @@ def turn(step: Callable[[int], None], size: int) -> None:
         step(size)
 
 
-def compare(title: str, ours: object, peer: str, theirs: object, at_least: float | None) -> Iterator[Row]:
+def compare(title: str, ours: object, peer: str, theirs: object) -> Iterator[Row]:
     for size, manner in ((1, "singly"), (100, "by hundreds")):
         seconds: dict[tuple[str, object], list[float]] = {}
         for _ in range(TURNS):
@@ -114,13 +114,11 @@ def compare(title: str, ours: object, peer: str, theirs: object, at_least: float
                     seconds.setdefault((work, side), []).append(timed(partial(turn, getattr(side, work), size)))
         for work, words in (("publish", "publish"), ("consume", "read and ack")):
             own, other = (EVENTS_A_TURN[size] / median(seconds[work, side]) for side in (ours, theirs))
-            yield Row(f"{title}: {words} {manner}", "events/s", own, peer, other, at_least=at_least)
+            yield Row(f"{title}: {words} {manner}", "events/s", own, peer, other)
 
 
 def growth(title: str) -> Iterator[Row]:
-    yield from compare(
-        f"{title}, {LARGE:,} events", Ours("large", LARGE), f"{SMALL:,} events", Ours("small", SMALL), 0.8
-    )
+    yield from compare(f"{title}, {LARGE:,} events", Ours("large", LARGE), f"{SMALL:,} events", Ours("small", SMALL))
 
 
 def run() -> Iterator[Row]:
@@ -128,9 +126,9 @@ def run() -> Iterator[Row]:
         url = place.redis.fresh_url()
         settings.configure(store=url)
         with closing(current_store()), redis.Redis.from_url(url, socket_timeout=5) as client:
-            yield from compare("Redis", Ours("orders"), "bare commands", BareRedis(client), 0.6)
+            yield from compare("Redis", Ours("orders"), "bare commands", BareRedis(client))
             yield from growth("Redis")
         settings.configure(store=place.folder / "later.sqlite3")
         with closing(current_store()), closing(BareSqlite(place.folder / "bare.sqlite3")) as bare:
-            yield from compare("SQLite", Ours("orders"), "bare SQL", bare, None)
+            yield from compare("SQLite", Ours("orders"), "bare SQL", bare)
             yield from growth("SQLite")

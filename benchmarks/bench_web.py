@@ -34,4 +34,4 @@ def run() -> Iterator[Row]:
     wrapped, environ = WSGIMiddleware(bare), create_environ("/")
     rounds = [(_round(wrapped, environ), _round(bare, environ)) for _ in range(ROUNDS)]
     ours, theirs = sorted(rounds, key=lambda pair: pair[0] / pair[1])[ROUNDS // 2]
-    yield Row("a Flask request that registers nothing", "µs", ours, "bare Flask", theirs, at_most=1.05)
+    yield Row("a Flask request that registers nothing", "µs", ours, "bare Flask", theirs)

@@ -4,7 +4,8 @@ import os
 import time
 
 import limits
-from celery import Celery, signals
+from celery import Celery
+from kombu.transport.redis import Channel
 
 from later_celery import waiting_room
 
@@ -17,15 +18,14 @@ _limiter = limits.strategies.MovingWindowRateLimiter(limits.storage.storage_from
 _limit = limits.RateLimitItemPerSecond(RATE)
 
 
-@signals.worker_ready.connect
-def count_deliveries(sender, **_):
-    for name in (parked.name, retried.name):
+def _counted_put(channel, queue, message, put=Channel._put, **options):
+    """Counts in the transport, which no way of publishing can go round."""
+    if message["headers"].get("task") in (parked.name, retried.name):
+        note("delivery", 0)
+    return put(channel, queue, message, **options)
 
-        def counted(message, *rest, strategy=sender.strategies[name]):
-            note("delivery", 0)
-            return strategy(message, *rest)
 
-        sender.strategies[name] = counted
+Channel._put = _counted_put
 
 
 @app.task
@@ -48,8 +48,14 @@ def plain(number, kind="start"):
 
 @app.task
 @waiting_room(times=10**9, period=1)
-def open_gate(number):
-    note("start", number)
+def open_gate(number, kind="start"):
+    note(kind, number)
+
+
+@app.task
+def nap(seconds):
+    note("nap", 0)
+    time.sleep(seconds)
 
 
 @app.task

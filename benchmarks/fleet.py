@@ -12,25 +12,38 @@ from .support import ROOT, Lab
 
 
 class CeleryFleet:
-    """Two prefork workers of two processes each, on a Redis broker, running one of this folder's apps."""
+    """Two workers of two slots each, on a Redis broker, running one of this folder's apps.
+
+    Besides the default queue, each serves one of its own: ``a`` or ``b``.
+    """
 
     def __init__(self, lab: Lab, app: str = "celery_app", database: int = 0) -> None:
         self._lab, self._notes = lab, lab.folder / "notes"
         self._settings = {"BENCH_URL": lab.redis.url(database), "BENCH_NOTES": str(self._notes)}
         os.environ.update(self._settings)
+        self._notes.touch()
         self.tasks = importlib.import_module(f"benchmarks.{app}")
 
     @contextmanager
-    def running(self) -> Iterator[list]:
+    def running(self, pool: str = "prefork") -> Iterator[list]:
         command = [sys.executable, "-m", "celery", "-A", self.tasks.__name__, "worker", "-c", "2"]
-        command += ["--without-mingle", "--without-gossip", "--without-heartbeat", "-n"]
-        workers = [self._lab.processes.start([*command, name], cwd=ROOT, env=self._settings) for name in "ab"]
-        wait_until(lambda: len(self.tasks.app.control.ping(timeout=0.3)) == 2)
+        command += ["-P", pool, "--without-mingle", "--without-gossip", "--without-heartbeat"]
+        ready, environment = len(self.notes("ready")), self._settings
+        workers = [
+            self._lab.processes.start([*command, "-n", name, "-Q", f"celery,{name}"], environment, ROOT)
+            for name in "ab"
+        ]
+        self.notes("ready", ready + 2)
         try:
             yield workers
         finally:
             for worker in workers:
-                worker.stop()
+                worker.kill()
+
+    def reset(self) -> None:
+        """Empty the broker and the store, so that no earlier jobs or limits carry over."""
+        self.tasks.app.backend.client.flushdb()
+        self.forget()
 
     def forget(self) -> None:
         self._notes.write_text("")

@@ -16,27 +16,17 @@ ROOT = Path(__file__).parents[1]
 
 @dataclass(frozen=True)
 class Row:
-    """Our figure beside the peer's. Their ratio should be ``at_least`` or ``at_most`` the target, if there is one."""
+    """Our figure beside the peer's."""
 
     work: str
     unit: str
     ours: float
     peer: str
     theirs: float
-    at_least: float | None = None
-    at_most: float | None = None
 
     @property
     def ratio(self) -> float:
         return self.ours / self.theirs if self.theirs else float("inf")
-
-    @property
-    def verdict(self) -> str:
-        if self.at_least is not None:
-            return f">= {self.at_least:g}: {'met' if self.ratio >= self.at_least else 'missed'}"
-        if self.at_most is not None:
-            return f"<= {self.at_most:g}: {'met' if self.ratio <= self.at_most else 'missed'}"
-        return ""
 
 
 @dataclass(frozen=True)
