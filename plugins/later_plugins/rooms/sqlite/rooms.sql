@@ -14,7 +14,7 @@ SELECT record FROM later_rooms;
 SELECT name FROM later_rooms WHERE expires <= ? LIMIT ?;
 
 -- name: rescanning_room
-SELECT name FROM later_rooms WHERE rescan IS NOT NULL ORDER BY rescan LIMIT 1;
+SELECT name FROM later_rooms WHERE rescan IS NOT NULL ORDER BY rescan, name LIMIT 1;
 
 -- name: limits_under
 -- Ids that begin with :prefix, after :after. No escaped name holds U+10FFFF.

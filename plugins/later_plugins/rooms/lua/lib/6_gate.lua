@@ -149,9 +149,14 @@ local function drop_lapsed_rules(room)
 end
 
 local function continue_rescan(budget)
-  local name = call('HRANDFIELD', prefix .. 'rooms:rescans')
+  local rescans, name, from, least = call('HGETALL', prefix .. 'rooms:rescans'), nil, nil, nil
+  for index = 1, #rescans, 2 do  -- one that has not begun goes first, so a vast room holds up no other
+    local cursor = string.sub(rescans[index + 1], 2)
+    if not name or cursor < least or (cursor == least and rescans[index] < name) then
+      name, from, least = rescans[index], rescans[index + 1], cursor
+    end
+  end
   if not name then return false end
-  local from = call('HGET', prefix .. 'rooms:rescans', name)
   local ids = call('ZRANGEBYLEX', prefix .. 'room:' .. name, from, '+', 'LIMIT', 0, budget)
   for _, id in ipairs(ids) do Limit.poke(Limit.get(id)) end
   if #ids == budget then
