@@ -4,6 +4,7 @@ import pytest
 
 from later_plugins import JobHandle, StoreUnavailable, WaitingRoom, defer
 from later_plugins.jobs.store import job_store
+from later_plugins.runtime.taking import EVERY_QUEUE
 
 
 @pytest.fixture
@@ -99,6 +100,13 @@ def test_a_task_that_a_worker_does_not_know_waits_for_one_that_does_and_holds_up
     held = [job for _ in range(3) for job in sim.take_stored(9, unknown_tasks=[new])]
     assert (names(held), sim.taker.store_wait, room.status().available) == ("bd", None, 98)
     assert names(sim.take_stored(32)) == "A" * 30 + "C"
+
+
+def test_a_worker_of_every_queue_finds_a_queue_that_has_only_jobs_set_aside(sim, stored):
+    stored("A")
+    assert sim.take_stored(unknown_tasks=["limited"]) == []
+    sim.tick()
+    assert names(sim.take_stored(1, [EVERY_QUEUE])) == "A"
 
 
 def test_a_job_that_was_set_aside_can_be_cancelled(sim, room, stored):

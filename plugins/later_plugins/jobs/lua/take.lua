@@ -34,8 +34,13 @@ while true do
 end
 
 local unknown, idle, routes = set_of(request.unknown_tasks), set_of(request.idle), request.routes
-if #routes == 0 then routes = Outbox.routes('routes', request.broker .. '|') end
 local aside = Outbox.routes('routes:aside', request.broker .. '|')
+if #routes == 0 then
+  local every = set_of(Outbox.routes('routes', request.broker .. '|'))
+  for _, each in ipairs(aside) do every[string.match(each, '^(.*)\n')] = true end
+  for route in pairs(every) do table.insert(routes, route) end
+  table.sort(routes)
+end
 
 -- A route, and those on which its jobs stand that some other worker could not run.
 local function with_aside(route)
