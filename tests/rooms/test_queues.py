@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from later_plugins import WaitingRoom, defer
+from later_plugins import WaitingRoom, configure, defer
 
 pytestmark = pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
 
@@ -66,6 +66,17 @@ def test_a_queue_whose_worker_seldom_asks_is_not_starved(sim):
     work(sim, 30, quick=50, slow=1_450)
     assert sim.ran().count("slow") == 3
     assert len(sim.ran()) >= 25
+
+
+def test_a_worker_that_always_comes_too_late_does_not_keep_holding_the_other_up(sim):
+    configure(lease=3)
+    fill(sim, WaitingRoom("api", times=1, period=1), quick=200, slow=1)
+    for _ in range(22):
+        for job in sim.take_stored(1, ["slow"]):
+            job.run()
+        sim.queues = ["quick"]
+        sim.advance(7)
+    assert len(sim.ran()) >= 0.85 * 22 * 7
 
 
 def test_cheap_jobs_on_one_queue_do_not_starve_a_costly_one_on_another(sim):

@@ -197,7 +197,8 @@ class Lines:
         """Drop a claim whose moment has passed. The miss counts for the lane that made it, whichever lane finds it."""
         if (claim := limit.claim) and "grace" in claim and claim["expires"] <= self._now:
             lane, limit.claim = self._place(claim["lane"]), None
-            lane.misses += 1
+            longest = claim["grace"] >= self._records.jobs.lease  # which is not waited twice in a row
+            lane.misses = 0 if longest else lane.misses + 1
             self._save(lane)
             self._records.save(limit)
 

@@ -150,7 +150,8 @@ local function note_miss(limit)
   local claim = limit.claim
   if not (claim and claim.grace and claim.expires <= now) then return end
   local lane = place_of(claim.lane)
-  lane.misses, changed_places[lane.id], limit.claim = (lane.misses or 0) + 1, lane, nil
+  lane.misses = claim.grace < request.lease and (lane.misses or 0) + 1 or nil  -- the longest wait is not made twice
+  changed_places[lane.id], limit.claim = lane, nil
   Limit.save(limit)
 end
 
