@@ -52,6 +52,19 @@ def test_its_batch_counts_a_success_in_place_of_the_failure(sim, last):
     assert sim.ran("success") == [batch.id]
 
 
+@pytest.mark.parametrize("cancelled", [False, True])
+def test_it_lifts_the_stop_that_its_failure_caused_and_not_a_cancel(sim, cancelled):
+    with Batch(on_success=sim.call(sim.task(name="success")), max_failures=None if cancelled else 0) as batch:
+        batch.add(sim.call(sim.task(), 0))
+    [held] = sim.started()
+    if cancelled:
+        batch.cancel()
+    sim.advance(30, sim.tick)
+    held.finish("late")
+    sim.drain()
+    assert sim.ran("success") == ([] if cancelled else [batch.id])
+
+
 @pytest.mark.parametrize(("losses", "state"), [(1, "queued"), (5, "failed")])
 def test_its_workflow_goes_on(sim, losses, state):
     task, workflow = sim.task(), Workflow("flow")

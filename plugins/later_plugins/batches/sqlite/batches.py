@@ -233,11 +233,13 @@ class _Members(Owner):
         # A parent stopped by max_failures does not stop a child that was retried since.
         return batch is None or (batch is not own and not batch.sweep)
 
-    def reopen(self, job: Job) -> bool:
+    def reopen(self, job: Job, late: bool) -> bool:
         batch = self._batches.of(job)
         if batch is None or not self._batches.forget_failure(batch, _key(job)):
             return False
-        batch.stopped = batch.stopped and batch.sweep is not None
+        # A late success lifts only the stop that its own failure caused, and never a cancel.
+        if batch.sweep is None and (not late or batch.failed == batch.max_failures):
+            batch.stopped = False
         return True
 
     def remembers(self, owner: Mapping[str, Any]) -> bool:

@@ -55,8 +55,8 @@ class Owner:
         """Whether the job may still start."""
         return True
 
-    def reopen(self, job: Job) -> bool:
-        """Take back a job that had ended; false to let it run on its own."""
+    def reopen(self, job: Job, late: bool) -> bool:
+        """Take back a job that had ended, ``late`` if only to record its success; false to let it run on its own."""
         return True
 
     def remembers(self, owner: Mapping[str, Any]) -> bool:

@@ -172,9 +172,9 @@ class Jobs(Records):
         self.proceed(job)
         return job
 
-    def reopen(self, job: Job) -> None:
-        """Take an ended job back. Its owner may refuse, and then it runs on its own."""
-        if not self.owner_of(job).reopen(job):
+    def reopen(self, job: Job, late: bool = False) -> None:
+        """Take an ended job back, to run again or for a ``late`` success. If its owner refuses, it is on its own."""
+        if not self.owner_of(job).reopen(job, late):
             job.owner = None
         row = self.rows[job.id]
         row.value = row.failure = job.deadline = job.postponed = None
@@ -256,7 +256,7 @@ class Jobs(Records):
         elif state == "succeeded" and job.lost_token == completion.token and job.state != "cancelled":
             job.lost_token = None  # its worker was alive after all
             if job.state in ENDED:
-                self.reopen(job)
+                self.reopen(job, late=True)
         elif not (state in ENDED and (job.state, job.attempt) == ("queued", completion.attempt) and not job.lost_token):
             return False  # but a host can end a job that it never started
         if state in ENDED:

@@ -60,7 +60,7 @@ class Runs(RunRecords, Owner):
         run = self.get(job.owner["id"]) if job.owner else None
         return not (run and run.stopped)
 
-    def reopen(self, job: Job) -> bool:
+    def reopen(self, job: Job, late: bool) -> bool:
         run, step = self._of(job)
         if not run or not step or step.state not in _RESUMABLE:
             return False

@@ -104,10 +104,11 @@ function Owners.member.allows(job)
   return not batch or (batch.id ~= job.owner.id and not batch.sweep)
 end
 
-function Owners.member.reopen(job)
+function Owners.member.reopen(job, late)
   local batch = Batch.get(job.owner.id, job.owner.uid)
   if not batch or not Batch.forget_failure(batch, job.owner.key or job.id) then return false end
-  if not batch.sweep then batch.stopped = nil end
+  -- A late success lifts only the stop that its own failure caused, and never a cancel.
+  if not batch.sweep and (not late or batch.failed == batch.max_failures) then batch.stopped = nil end
   return true
 end
 

@@ -104,7 +104,7 @@ function Job.complete(completion)
     if completion.unstarted then Job.unstart(job) end
   elseif state == 'succeeded' and job.lost_token == completion.token and job.state ~= 'cancelled' then
     job.lost_token = nil  -- its worker was alive after all
-    if ENDED[job.state] then Job.reopen(job) end
+    if ENDED[job.state] then Job.reopen(job, true) end
   elseif not (ENDED[state] and job.state == 'queued' and job.attempt == completion.attempt and not job.lost_token) then
     return false  -- but a host can end a job that it never started
   end

@@ -54,9 +54,9 @@ function Job.launch(draft)
   return job
 end
 
--- Takes an ended job back. Its owner may refuse, and then it runs on its own.
-function Job.reopen(job)
-  if not Job.ask_owner(job, 'reopen') then job.owner = nil end
+-- Takes an ended job back, to run again or for a `late` success. Its owner may refuse, and then it is on its own.
+function Job.reopen(job, late)
+  if not Job.ask_owner(job, 'reopen', late) then job.owner = nil end
   call('HDEL', Job.key(job.id), 'value', 'failure')
   job.unannounced, job.deadline, job.losses, job.postponed, job.redelivered = nil, nil, nil, nil, nil
 end
