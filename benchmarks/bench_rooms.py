@@ -97,7 +97,7 @@ def _enter(place: Lab) -> Iterator[Row]:
     ours, theirs = _decisions(_entering(10**6, "1s"), 10_000), _decisions(lambda: peer.hit(item, "api"), 10_000)
     yield Row("enter() on Redis", "/s", ours, "limits", theirs)
 
-    for times, period, count in ((100, 1, 5_000), (MANY, 3_600_000, 20_000)):
+    for times, period, count in ((100, 1, 5_000), (MANY, 3_600_000, MANY // 5)):
         configure(store=place.folder / f"enter{times}.sqlite3")
         rates = [pyrate_limiter.Rate(times, period)]
         bucket = pyrate_limiter.SQLiteBucket.init_from_file(rates, db_path=str(place.folder / f"peer{times}.sqlite3"))
