@@ -3,12 +3,14 @@
 import asyncio
 import threading
 import time
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 
 from later_plugins import ConfigurationError, JobFailed, JobHandle, RetryAfter, WaitingRoom, configure, waiting_room
 from later_plugins.core.times import to_datetime
+from later_plugins.jobs.store import job_store
 from tests.support.waiting import wait_until
 
 
@@ -245,3 +247,24 @@ def test_a_longer_period_counts_the_starts_that_the_shorter_one_still_knew(sim):
     backlog(sim, room, 1)
     sim.advance(80)
     assert sim.times() == [0, 0, 100]
+
+
+def test_a_caller_who_gives_up_just_as_another_starts_it_holds_no_slot(sim, monkeypatch):
+    room, jobs = WaitingRoom("api", concurrency=1), type(job_store(sim.store))
+    room.pause()
+
+    def and_then_another_looks(step):
+        def racing(*args, **kwargs):
+            monkeypatch.undo()
+            step(*args, **kwargs)
+            room.resume()
+            with suppress(TimeoutError), room.enter(timeout=0):
+                pass
+
+        return racing
+
+    for name in ("finish", "end"):
+        monkeypatch.setattr(jobs, name, and_then_another_looks(getattr(jobs, name)))
+    with pytest.raises(TimeoutError), room.enter(timeout=0):
+        pass
+    assert (room.status().running, room.status().waiting) == (0, 0)

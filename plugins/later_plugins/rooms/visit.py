@@ -109,8 +109,8 @@ class Visit:
                 raise ConfigurationError(verdict.refusal)
         except BaseException:
             with suppress(StoreUnavailable):  # then its place lapses by itself
+                job_store(turn.store).end(turn.id, "cancelled")  # first, since another caller may start it meanwhile
                 self._finish(turn, "cancelled")
-                job_store(turn.store).end(turn.id, "cancelled")
             raise
         leases.hold((turn.store, turn.id, turn.token))
         return turn
