@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
     from .calls import call as call
     from .host import configure as configure
+    from .host import using as using
     from .mixin import TaskMixin as TaskMixin
 else:
-    _OWN = {"call": ".calls", "configure": ".host", "TaskMixin": ".mixin"}
+    _OWN = {"call": ".calls", "configure": ".host", "using": ".host", "TaskMixin": ".mixin"}
     __getattr__, __dir__ = lazy_exports(__name__, _OWN, lambda: hosts.choose(adapter))

@@ -254,7 +254,7 @@ class Dispatcher:
         """Off Celery's loop, which a store that is silent would hold up at every try."""
         while not self._stopped:
             time.sleep(_RETRY_IN)
-            with suppress(Exception), forks.kept_out(), waiting_up_to(0):
+            with suppress(Exception), forks.held_off(), waiting_up_to(0):
                 current_store(self._host).identify()
                 break
         self._store_is_away = False

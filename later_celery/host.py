@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 class CeleryHost(hosts.Host):
     def __init__(self, app: Any) -> None:
         self._app = weakref.ref(app)
+        self._made_up = _is_made_up(app)
 
     @property
     def app(self) -> Any:
@@ -40,7 +43,7 @@ class CeleryHost(hosts.Host):
 
     @property
     def eager(self) -> bool:
-        return bool(self.app.conf.task_always_eager)
+        return self.app is not None and bool(self.app.conf.task_always_eager)
 
     @property
     def timezone(self) -> str | None:
@@ -51,7 +54,21 @@ class CeleryHost(hosts.Host):
     def courier(self) -> Courier:
         return Courier.of(self.app)
 
+    @property
+    def provisional(self) -> bool:
+        return self.app is None or (self._made_up and adapter.count_apps() > 0)
+
+    def settled(self, call: Call) -> Call:
+        """A shared task that is named before a factory has made the app belongs to the one that Celery made up."""
+        if not self.provisional:
+            return call
+        named = hosts.named_host()
+        host = named if isinstance(named, CeleryHost) else adapter.default()
+        return call if host is self else replace(call, host=host, target=host.app.tasks.get(call.task))
+
     def storage(self) -> hosts.Storage:
+        if self.app is None:
+            raise ConfigurationError("the Celery app of this call no longer exists: keep a reference to it")
         return locations.storage_of(self.app)
 
     def serialize(self, call: Call, job_id: str) -> Message:
@@ -95,6 +112,11 @@ def host_of(app: Any) -> CeleryHost:
     return _hosts[app]
 
 
+def _is_made_up(app: Any) -> bool:
+    """Whether it is the empty app that Celery makes when it is asked for the current one and there is none."""
+    return bool(app.main == "default" and not app.set_as_current and not app.fixups)
+
+
 def _current_app() -> Any:
     """Celery's current app is the thread's own, and in a new thread it makes up an empty one."""
     app = app_state.get_current_app()
@@ -111,7 +133,16 @@ class CeleryAdapter(hosts.Adapter):
     app: Any = None
 
     def default(self) -> CeleryHost:
-        return host_of(self.app or _current_app())
+        host = hosts.host_in_use()
+        return host if isinstance(host, CeleryHost) else self.running_host() or host_of(self.app or _current_app())
+
+    def running_host(self) -> CeleryHost | None:
+        task = _state.get_current_worker_task()
+        return host_of(task.app) if task else None
+
+    def count_apps(self) -> int:
+        state: Any = _state
+        return sum(not _is_made_up(app) for app in list(state._get_active_apps()))
 
     def as_call(self, value: object) -> Call | None:
         from .calls import from_signature
@@ -140,9 +171,19 @@ hosts.register(adapter)
 
 def configure(*, app: Any = None, **options: Any) -> None:
     """Like ``later_plugins.configure``, with the ``app`` to use in place of Celery's current one."""
-    if app is not None and not isinstance(app, celery.Celery):
-        raise ConfigurationError(f"app must be a Celery app, not {type(app).__name__}")
+    host = None if app is None else _checked(app)
     settings.configure(**options)
-    if app is not None:
+    if host:
         adapter.app = app
-        hosts.prefer(host_of(app))
+        hosts.prefer(host)
+
+
+def using(app: Any) -> AbstractContextManager[None]:
+    """In the block, whatever names no app of its own means this one."""
+    return hosts.using(_checked(app))
+
+
+def _checked(app: Any) -> CeleryHost:
+    if not isinstance(app, celery.Celery):
+        raise ConfigurationError(f"app must be a Celery app, not {type(app).__name__}")
+    return host_of(app)

@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 import os
+import shutil
+import tempfile
+import weakref
+from pathlib import Path
 from typing import Any, cast
 from urllib.parse import urlencode, urlsplit
 
@@ -15,6 +19,7 @@ from .internals import symbol_by_name, url_to_parts
 
 _SQLITE = "later+sqlite://"
 _REDIS = ("redis", "rediss", "sentinel")
+_folders: weakref.WeakKeyDictionary[Any, Path] = weakref.WeakKeyDictionary()
 
 
 def storage_of(app: Any) -> Storage:
@@ -27,8 +32,10 @@ def storage_of(app: Any) -> Storage:
     if url := os.environ.get("REDIS_URL", "").strip():
         return Storage(url)
     transport = app.connection_for_write().transport_cls
-    if app.conf.task_always_eager or transport in ("memory", "filesystem"):
+    if app.conf.task_always_eager or transport == "filesystem":
         return Storage(DEFAULT_FILE)
+    if transport == "memory":
+        return Storage(_passing_file(app))
     raise ConfigurationError(
         f"the Celery app {app.main!r} has no Redis beside its {transport} broker, and limits need a store that all "
         'workers share: add later_celery.configure(store="redis://localhost:6379/0"), or set LATER_URL'
@@ -51,6 +58,20 @@ def broker_of(app: Any) -> tuple[str, str]:
     scope = {"region": region, "prefix": options.get("queue_name_prefix")}
     query = urlencode({name: value for name, value in scope.items() if value})
     return f"{address}?{query}" if query else address, ""
+
+
+def _passing_file(app: Any) -> Path:
+    """A store that goes with its app, since a broker in memory leaves nothing to the next run either."""
+    if app not in _folders:
+        folder, maker = Path(tempfile.mkdtemp(prefix="later-")), os.getpid()
+
+        def remove() -> None:
+            if os.getpid() == maker:
+                shutil.rmtree(folder, ignore_errors=True)
+
+        _folders[app] = folder
+        weakref.finalize(app, remove)
+    return _folders[app] / DEFAULT_FILE
 
 
 def _sqs_region(options: dict[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from typing import TYPE_CHECKING, Any
 
 import celery
@@ -9,23 +10,27 @@ from celery import bootsteps, signals
 from celery.exceptions import NotRegistered
 
 from later_plugins.core import hosts
+from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.messages import Outcome
 from later_plugins.jobs.leases import leases
-from later_plugins.rooms.task_rooms import rooms_of
 from later_plugins.runtime.pump import Pump
 from later_plugins.runtime.reports import report_revoked, report_unstarted
+from later_plugins.runtime.standby import STANDING_BY, declares_nothing
 from later_plugins.storage.current import current_store
 
 from . import internals
 from .births import mark_birth
-from .host import host_of
+from .host import CeleryHost, host_of
 from .internals import maybe_list
+from .operating import declared_rooms
 from .stamp import Stamp, part_of
 
 if TYPE_CHECKING:
     _Step = Any
 else:
     _Step = bootsteps.StartStopStep
+
+log = logging.getLogger("later")
 
 
 def connect() -> None:
@@ -38,7 +43,19 @@ def connect() -> None:
 def _worker_starts(sender: Any, **_: Any) -> None:
     hosts.prefer(host_of(sender.app))
     sender.app.steps["worker"].add(InstallStep)
-    sender.app.steps["consumer"].update({PumpStep, DispatchStep})
+    sender.app.steps["consumer"].difference_update({PumpStep, DispatchStep})
+
+
+def _why_stock(host: CeleryHost) -> ConfigurationError | None:
+    """Why an app that declares nothing has no store, if it has none. Raises for a bad declaration."""
+    rooms = declared_rooms(host)
+    try:
+        current_store(host)
+    except ConfigurationError as error:
+        if not declares_nothing(host, rooms):
+            raise
+        return error
+    return None
 
 
 class InstallStep(_Step):  # type: ignore[misc]
@@ -49,11 +66,12 @@ class InstallStep(_Step):  # type: ignore[misc]
         from .tasks import install
 
         super().__init__(worker, **options)
-        host = host_of(worker.app)
-        current_store(host)
+        if error := _why_stock(host_of(worker.app)):
+            log.warning(STANDING_BY, error)
+            return
+        worker.app.steps["consumer"].update({PumpStep, DispatchStep})
         for task in worker.app.tasks.values():
             install(task)
-            rooms_of(host, task, task.name)
         _follow_revokes()
 
 
@@ -65,14 +83,14 @@ class PumpStep(_Step):  # type: ignore[misc]
 
     def start(self, consumer: Any) -> None:
         host = host_of(consumer.app)
-        rooms = [rooms_of(host, task, task.name) for task in consumer.app.tasks.values()]
+        rooms = declared_rooms(host)
 
         def queues() -> list[str]:
             return [queue.name for queue in consumer.task_consumer.queues] if consumer.task_consumer else []
 
         self.pump = Pump(host, consumer.hostname, queues, lambda: rooms)
         self.pump.complaint = self._complaint
-        self.pump.start()
+        self.pump.start(may_stand_by=True)
 
     def stop(self, consumer: Any) -> None:
         pump, self.pump = self.pump, None
@@ -117,6 +135,8 @@ def _child_starts(sender: str, **_: Any) -> None:
 
     app: Any = celery.current_app
     hosts.prefer(host_of(app))
+    if _why_stock(host_of(app)):
+        return
     for name, task in app.tasks.items():
         if install(task):
             internals.set_tracer(task, internals.build_tracer(name, task, app.loader, sender, app=host_of(app).app))
@@ -130,14 +150,18 @@ def _follow_revokes() -> None:
         return
 
     def revoke_in_store(state: Any, task_id: Any, *args: Any, **kwargs: Any) -> Any:
-        for one in maybe_list(task_id) or ():
-            report_revoked(host_of(state.app), str(one))
+        host = host_of(state.app)
+        if hasattr(state.consumer, "later_dispatcher") and not host.standing_by:
+            for one in maybe_list(task_id) or ():
+                report_revoked(host, str(one))
         return revoke(state, task_id, *args, **kwargs)
 
     commands["revoke"] = revoke_in_store
 
 
 def task_is_unknown(sender: Any, message: Any, name: str, id: str, **_: Any) -> None:
+    if not hasattr(sender, "later_dispatcher"):
+        return
     stamp = Stamp.read(message.headers, id)
     if job_id := stamp.id if stamp else part_of(message.headers):
         report_unstarted(host_of(sender.app), job_id, Outcome.failed(NotRegistered(name)))

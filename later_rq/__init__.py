@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from .host import call as call
     from .host import configure as configure
+    from .host import using as using
     from .queue import Queue as Queue
     from .queue import QueueMixin as QueueMixin
     from .worker import SimpleWorker as SimpleWorker
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from .worker import WorkerMixin as WorkerMixin
 else:
     _OWN = {
-        **dict.fromkeys(["call", "configure"], ".host"),
+        **dict.fromkeys(["call", "configure", "using"], ".host"),
         **dict.fromkeys(["Queue", "QueueMixin"], ".queue"),
         **dict.fromkeys(["SimpleWorker", "SpawnWorker", "Worker", "WorkerMixin"], ".worker"),
     }

@@ -40,7 +40,7 @@ class BlockingWait:
             for _ in range(_TRIES):  # its command may not have reached Redis yet
                 if not isinstance(waiting, list) or waiting is not self._waiting:
                     return
-                with forks.kept_out():
+                with forks.held_off():
                     if self._connection.client_unblock(waiting[0]):
                         return
                 time.sleep(_BETWEEN_TRIES)

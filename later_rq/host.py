@@ -7,6 +7,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -61,6 +62,10 @@ class RQHost(hosts.Host):
     @property
     def broker(self) -> str:
         return broker_name(self, "rq", locate(self.connection), _KEY_PREFIX)
+
+    @property
+    def home(self) -> object:
+        return self.connection
 
     @property
     def keeps_jobs(self) -> bool:
@@ -145,10 +150,18 @@ class RQAdapter(hosts.Adapter):
         self.configured: dict[str, Any] = {}
         self.working: dict[str, Any] = {}
         """The options of the worker in this process."""
+        self.limited: set[str] = set()
+        """The names of the functions that have been given a waiting room, for a worker to declare."""
         self._default = RQHost()
 
     def default(self) -> RQHost:
-        return self._default
+        host = hosts.host_in_use()
+        return host if isinstance(host, RQHost) else self._default
+
+    def attach(self, target: object, room: object) -> bool:
+        if inspect.isfunction(target) and "<" not in target.__qualname__:
+            self.limited.add(f"{target.__module__}.{target.__qualname__}")
+        return False
 
     def current_job_id(self) -> str | None:
         job = rq.get_current_job()
@@ -186,7 +199,16 @@ def configure(**options: Any) -> None:
     settings.configure(**options)
     adapter.configured = {name: value for name, value in (adapter.configured | ours).items() if value is not None}
     if ours and not adapter.working:
-        hosts.prefer(adapter.default())
+        hosts.prefer(adapter._default)
+
+
+def using(queue: Any) -> AbstractContextManager[None]:
+    """In the block, whatever names no connection of its own means this queue's. It takes a connection too."""
+    if isinstance(queue, rq.Queue):
+        return hosts.using(RQHost(queue=queue))
+    if not hasattr(queue, "evalsha"):
+        raise ConfigurationError(f"using() takes an RQ queue or a Redis client, not {type(queue).__name__}")
+    return hosts.using(RQHost(connection=queue))
 
 
 def call(function: Any, /, *args: Any, **kwargs: Any) -> Call:

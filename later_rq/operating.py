@@ -1,27 +1,40 @@
-"""What the ``later`` command asks of RQ."""
+"""What the ``later`` command and a worker that is starting ask of RQ."""
 
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import Any
 
 import rq
 
+from later_plugins.core.hosts import Host
+from later_plugins.rooms.task_rooms import TaskRooms, rooms_of
+
 from .host import RQHost, adapter
-from .internals import PUBSUB_CHANNEL_TEMPLATE
+from .internals import PUBSUB_CHANNEL_TEMPLATE, import_attribute
 
 
-def host_of_queue(queue: Any) -> RQHost:
-    """RQ as a worker of this queue would have it. What the app gave to ``configure`` comes first."""
+def host_of_queue(queue: Any, *, by_name: bool) -> RQHost:
+    """RQ as a worker of this queue would have it. Unless it was named, ``configure`` comes first."""
     adapter.working = {name: getattr(queue, name) for name in ("connection", "serializer", "job_class")}
-    return adapter.default()
+    return RQHost(**adapter.working) if by_name else adapter.default()
 
 
-def host_beside(client: Any) -> RQHost:
+def host_beside(host: Host, client: Any) -> Host:
     """RQ as the app or the environment has it. If neither names a Redis, it is the store's, as with `rq worker -u`."""
     if client is not None and not (os.environ.get("RQ_REDIS_URL") or os.environ.get("REDIS_URL")):
         adapter.working = {"connection": client} | adapter.working
-    return adapter.default()
+    return host
+
+
+def declared_rooms(host: RQHost) -> list[TaskRooms]:
+    """Those of the limited functions that this process has imported."""
+    rooms = []
+    for name in sorted(adapter.limited):
+        with suppress(AttributeError, ValueError):  # it is no longer known by that name, so no job can be either
+            rooms.append(rooms_of(host, import_attribute(name), name))
+    return rooms
 
 
 def live_workers(connection: Any) -> dict[str, list[str]]:

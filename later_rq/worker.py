@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from functools import cached_property
 from importlib import import_module
 from typing import Any
@@ -23,6 +24,7 @@ from .fetching import Fetcher
 from .horse import HorseMixin, start_of
 from .host import adapter
 from .internals import IS_RQ_2, WorkerStatus, check_worker, is_stopping, set_horse, stop_listening
+from .operating import declared_rooms
 from .spawning import handover, spawn_horse
 
 
@@ -30,6 +32,7 @@ class WorkerMixin(HorseMixin):
     """Put it before RQ's worker class in the bases of your own."""
 
     _later_pump: Pump | None = None
+    _later_declared: Sequence[TaskRooms] = ()
     _later_fetching = False
     _later_in_hand: Any = None
 
@@ -43,15 +46,17 @@ class WorkerMixin(HorseMixin):
         self.take_over_process()
         for module in os.environ.get("LATER_APP", "").replace(",", " ").split():
             import_module(module)
+        self._later_declared = declared_rooms(self.later_host)
         super().bootstrap(*args, **kwargs)
         pump = Pump(self.later_host, self.name, self.queue_names, self._later_rooms)
         try:
-            pump.start()
+            pump.start(may_stand_by=True)
         except BaseException:
             self.teardown()
             raise
         self._later_pump = pump
-        self.log.info("later-plugins uses the store %s", pump.store.location)
+        if not self.later_host.standing_by:
+            self.log.info("later-plugins uses the store %s", pump.store.location)
 
     def teardown(self) -> None:
         if not self.is_horse:
@@ -73,7 +78,8 @@ class WorkerMixin(HorseMixin):
             found = super().dequeue_job_and_maintain_ttl(timeout, *args, **kwargs)
         finally:
             self.queue_class = own
-        if found is None and timeout is None and self._later_pump and not is_stopping(self):
+        leaving = found is None and timeout is None and not is_stopping(self)
+        if leaving and self._later_pump and not self.later_host.standing_by:
             for room, count in parked_in(self._later_pump.store, self._later_rooms()).items():
                 self.log.warning("%d job(s) stay parked in the waiting room %s, until a worker runs again", count, room)
         return found
@@ -113,7 +119,7 @@ class WorkerMixin(HorseMixin):
         return type(self.queue_class.__name__, (self.queue_class,), {"dequeue_any": staticmethod(dequeue_any)})
 
     def _later_last_call(self) -> None:
-        if pump := self._later_pump:
+        if (pump := self._later_pump) and not self.later_host.standing_by:
             pump.beat()
             while pump.tick() == 0:
                 pass
@@ -123,7 +129,7 @@ class WorkerMixin(HorseMixin):
             self.later_gate.learn()
         except RedisError as error:  # RQ's own loop reports that
             self.log.debug("later-plugins could not read its functions: %r", error)
-        return list(self.later_gate.rooms.values())
+        return [*self._later_declared, *list(self.later_gate.rooms.values())]
 
 
 class Worker(WorkerMixin, rq.Worker):

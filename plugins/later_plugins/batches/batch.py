@@ -12,13 +12,14 @@ from uuid import uuid4
 from ..core.calls import Call, as_call
 from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError
-from ..core.hosts import Host, default_host
+from ..core.hosts import Host, default_host, has_several_apps, named_host
 from ..core.settings import settings
 from ..core.text import check_name, escape, shown
 from ..jobs.running import running
 from ..jobs.sending import absence, draft, publish
 from ..storage.base import Store
-from ..storage.current import current_store
+from ..storage.current import Runtime, current_store, runtime_of, same_store, uses
+from ..storage.handles import Handle
 from .feeding import feed
 from .record import Member
 from .results import not_found
@@ -27,12 +28,14 @@ from .store import batch_store
 log = logging.getLogger("later")
 
 
-class Batch:
+class Batch(Handle):
     """Jobs that are counted together. Fill it in a ``with`` block; members start as they are added.
 
     ``on_complete`` runs once the block has closed and every member has ended, and ``on_success`` if they all
     succeeded. Each is called with the batch's id first. ``id`` names a batch, or one that exists already.
     """
+
+    _noun = "batch"
 
     def __init__(
         self,
@@ -56,6 +59,8 @@ class Batch:
         self._host: Host | None = None
         self._bind: Callable[[Call], Call] = lambda call: call
         self._filling = False
+        self._unopened = False
+        self._drafts: dict[str, str] = {}
         self._opened: str | None = None
         self._clashes: list[str] = []
 
@@ -70,21 +75,32 @@ class Batch:
     def __enter__(self) -> Batch:
         if self._is_mine:  # the member itself keeps the batch from ending, and the block is its sender's to close
             return self
-        calls = {name: self._bind(call) for name, call in self._callbacks.items()}
-        callbacks = {name: json.dumps(draft(call.with_first(self.id))) for name, call in calls.items()}
-        self._host = self._host or next((call.host for call in calls.values()), None)
+        calls = {name: self._bind(call.settled()) for name, call in self._callbacks.items()}
+        self._drafts = {name: json.dumps(draft(call.with_first(self.id))) for name, call in calls.items()}
+        self._in(None)
+        for call in calls.values():
+            self._host = self._host or call.host
+            self._refuse_stranger(call)
+        # Among several apps, only its first member can say whose it is.
+        self._unopened = self._host is None and settings().store is None and has_several_apps() and not named_host()
+        if not self._unopened:
+            self._open()
+        self._filling = True
+        return self
+
+    def _open(self) -> None:
+        store = self._in(runtime_of(self._host))._store
         record = {"id": escape(self.id), "name": self.id, "uid": str(uuid4())}
         kept = {"keep": settings().batch_keep, "keep_unread": settings().batch_keep_unread}
         job = running.get()
-        opener = job.id if job and job.owned_by("member") else None
-        self._opened = batch_store(self._store).open(record | kept, self._options, callbacks, opener)
+        opener = job.id if job and job.owned_by("member") and same_store(job.store, store) else None
+        self._opened = batch_store(store).open(record | kept, self._options, self._drafts, opener)
+        self._unopened = False
         if self._opened in ("depth", "taken"):
             reason = (
                 "batches nest 32 deep at most" if self._opened == "depth" else "its parent has a member with that key"
             )
             raise ConfigurationError(f"the batch {self.id!r} cannot be opened here: {reason}")
-        self._filling = True
-        return self
 
     def __exit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> None:
         was_filling, self._filling = self._filling, False
@@ -119,19 +135,50 @@ class Batch:
         self._change("cancel")
 
     @property
+    def _runtime(self) -> Runtime:
+        return self._known_runtime or (runtime_of(self._host) if self._host else super()._runtime)
+
+    @property
     def _store(self) -> Store:
-        return current_store(self._host)
+        return self._runtime.store
+
+    def _is_in(self, store: Store) -> object:
+        return batch_store(store).status(escape(self.id))
+
+    def _join(self, host: Host) -> None:
+        """Go to the store of the first member's app. The batch may have been opened in another's, on a guess."""
+        self._host = host
+        if self._unopened:
+            self._open()
+        elif self._filling and self._opened != "child" and not (host.last_resort or uses(host, self._store)):
+            guessed = batch_store(self._store)
+            if (found := guessed.status(escape(self.id))) and not found.total:
+                guessed.change(escape(self.id), "clear")
+                self._open()
+
+    def _refuse_stranger(self, call: Call) -> None:
+        if not (call.host.last_resort or same_store(current_store(call.host), self._store)):
+            raise ConfigurationError(
+                f"{call.task} belongs to an app with another store than {self._store.location}, where the batch "
+                f"{self.id!r} is kept: give the apps one store, with configure(store=) or LATER_URL"
+            )
 
     @property
     def _is_mine(self) -> bool:
         mine = current_batch()
-        return mine is not None and mine.id == self.id
+        if mine is None or mine.id != self.id:
+            return False
+        if self._host is None:
+            self._in(mine._runtime)
+        return same_store(mine._store, self._store)
 
     def _member(self, value: object, key: object) -> tuple[Host, Member]:
         if not (self._filling or self._is_mine):
             raise ConfigurationError("members are added inside `with Batch() as batch:`, or by a member of the batch")
         call = self._bind(as_call(value))
-        self._host = self._host or call.host
+        if self._host is None:
+            self._join(call.host)
+        self._refuse_stranger(call)
         name = None if key is None else check_name(key, "key")
         return call.host, Member(name, draft(call, keeps_result=True, short_retention=True))
 
@@ -156,7 +203,10 @@ class Batch:
             )
 
     def _change(self, action: Literal["close", "cancel", "retry"] | None, aborted: str | None = None) -> int:
-        store, host = self._store, self._host or default_host()
+        if self._unopened:
+            self._open()
+        runtime = self._runtime
+        store, host = runtime.store, self._host or runtime.host
         # Without a call to learn the host from, publishing is left to the workers.
         claim = host.broker if host and (self._host or host.eager) else None
         counts: list[int] = []
@@ -180,4 +230,4 @@ def current_batch() -> Batch | None:
     """In a member, its batch, which can still grow. Anywhere else, ``None``."""
     job = running.get()
     owner = job and job.owned_by("member")
-    return Batch(unquote(owner["id"])) if owner else None
+    return Batch(unquote(owner["id"]))._in(Runtime(job.store, default_host())) if job and owner else None

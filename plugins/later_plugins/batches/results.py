@@ -11,7 +11,7 @@ from ..core.errors import BatchNotFound, Failure
 from ..core.records import load
 from ..core.text import check_name, escape
 from ..storage.base import LONGEST_SLEEP, Store
-from ..storage.current import current_store
+from ..storage.handles import Handle
 from ..storage.threads import in_thread
 from .progress import progress_bar
 from .record import BatchRecord
@@ -46,10 +46,13 @@ def not_found(batch_id: str, store: Store) -> BatchNotFound:
     return BatchNotFound(f"there is no batch {batch_id!r} in the store {store.location}: unknown, cleared or expired")
 
 
-class BatchResults:
+class BatchResults(Handle):
     """What a batch's members returned, by job id or key. It can be read midway, and from any process."""
 
+    _noun = "batch"
+
     def __init__(self, bid: Any) -> None:
+        self._in(getattr(bid, "_known_runtime", None))
         self.id = check_name(getattr(bid, "id", bid), "a batch id").strip()
 
     def __repr__(self) -> str:
@@ -70,7 +73,7 @@ class BatchResults:
         return {key: load(Failure, failure) for page in self._pages("errors") for key, failure in page.items()}
 
     def status(self) -> BatchStatus:
-        store = current_store()
+        store = self._runtime.store
         if batch := batch_store(store).status(escape(self.id)):
             return BatchStatus.of(batch)
         raise not_found(self.id, store)
@@ -85,12 +88,15 @@ class BatchResults:
 
     def clear_results(self) -> None:
         """Delete the batch now. Members that have not ended still run, uncounted, and no callback follows."""
-        store = current_store()
+        store = self._runtime.store
         reply = batch_store(store).change(escape(self.id), "clear")
         if not reply.result["found"]:
             raise not_found(self.id, store)
         while reply.result["more"]:
             reply = batch_store(store).change(escape(self.id), None)
+
+    def _is_in(self, store: Store) -> object:
+        return batch_store(store).status(escape(self.id))
 
     def _wait(self, timeout: float | None, progress: bool, check: Callable[[], None]) -> BatchStatus:
         with progress_bar(shown=progress) as show:
@@ -104,11 +110,11 @@ class BatchResults:
             def every() -> float:
                 return _REDRAW_EVERY if progress else LONGEST_SLEEP
 
-            return current_store().wait_for(f"batch:{escape(self.id)}", look, timeout, f"batch {self.id}", every)
+            return self._runtime.store.wait_for(f"batch:{escape(self.id)}", look, timeout, f"batch {self.id}", every)
 
     def _pages(self, part: Literal["results", "errors"]) -> Iterator[dict[str, Any]]:
         """The first page is read at once, so that an unknown batch raises where it is asked for."""
-        store = current_store()
+        store = self._runtime.store
 
         def read(start: int) -> dict[str, Any]:
             if page := batch_store(store).read(escape(self.id), part, start):

@@ -28,11 +28,18 @@ def adopt(apps: Collection[object]) -> None:
         if "later_celery" in sys.modules:
             from later_celery.host import host_of
 
-            hosts.default_host(host_of(app))
+            _adopt(host_of(app), by_name=any(app is given for given in apps))
     elif "later_rq" in sys.modules and (queue := _instance(apps, "rq", "Queue")) is not None:
         from later_rq.operating import host_of_queue
 
-        hosts.default_host(host_of_queue(queue))
+        by_name = any(queue is given for given in apps)
+        _adopt(host_of_queue(queue, by_name=by_name), by_name=by_name)
+
+
+def _adopt(host: hosts.Host, *, by_name: bool) -> None:
+    """``--app module:name`` outranks the app that the module gives to ``configure``."""
+    if by_name or not hosts.named_host():
+        hosts.prefer(host)
 
 
 def app_host(store: Store) -> hosts.Host:
@@ -43,7 +50,7 @@ def app_host(store: Store) -> hosts.Host:
     if type(host).__module__.startswith("later_rq"):
         from later_rq.operating import host_beside
 
-        return host_beside(getattr(store, "given", None))
+        return host_beside(host, getattr(store, "given", None))
     return host
 
 

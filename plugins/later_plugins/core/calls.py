@@ -48,6 +48,10 @@ class Call:
         ours = {name: read(given.pop(name)) for name, read in _READERS.items() if name in given}
         return replace(self, options={**self.options, **given}, **ours)
 
+    def settled(self) -> Call:
+        """The call as it stands now. One that was made before any app goes to the app that has come since."""
+        return self.host.settled(self)
+
     def with_first(self, argument: object) -> Call:
         """A copy that is called with ``argument`` in front of its own."""
         return self if self.immutable else replace(self, args=(argument, *self.args))
@@ -112,10 +116,10 @@ _READERS: dict[str, Any] = {
 def as_call(value: object) -> Call:
     """Accept a call, or whatever a host takes for one."""
     if isinstance(value, Call):
-        return _bounded(value)
+        return _bounded(value.settled())
     for adapter in hosts.adapters():
         if (converted := adapter.as_call(value)) is not None:
-            return _bounded(converted)
+            return _bounded(converted.settled())
     hint = "call(task, ...), not the task itself" if callable(value) else "call(task, ...)"
     raise ConfigurationError(f"expected a call, but got {type(value).__name__}: write {hint}")
 

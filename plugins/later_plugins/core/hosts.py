@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -31,6 +33,9 @@ class Storage:
 class Host(ABC):
     """One Celery app or RQ connection. It holds no feature logic."""
 
+    standing_by = False
+    """Its worker declares nothing and has not reached a store, so it does not ask one for jobs."""
+
     @property
     @abstractmethod
     def broker(self) -> str:
@@ -52,8 +57,22 @@ class Host(ABC):
         return False
 
     @property
+    def provisional(self) -> bool:
+        """Whether its app is gone, or only stood in for one that the program has made since."""
+        return False
+
+    @property
     def timezone(self) -> str | None:
         return None
+
+    @property
+    def home(self) -> object:
+        """The object on which ``storage`` depends, by which its store is remembered."""
+        return self
+
+    def settled(self, call: Call) -> Call:
+        """One of its calls as it stands now, which differs if it was made before there was an app."""
+        return call
 
     @abstractmethod
     def storage(self) -> Storage:
@@ -92,6 +111,14 @@ class Adapter:
     def default(self) -> Host:
         raise NotImplementedError
 
+    def running_host(self) -> Host | None:
+        """The host of the job that this thread is running, where a process can work for several at once."""
+        return None
+
+    def count_apps(self) -> int:
+        """How many apps the process has made, if the host keeps count."""
+        return 0
+
     def as_call(self, value: object) -> Call | None:
         """The call that one of the host's own objects stands for."""
         return None
@@ -127,6 +154,8 @@ _BUILT_IN = "later_plugins.local.host"
 _adapters: list[Adapter] = []
 _chosen: list[Adapter] = []
 _preferred: Host | None = None
+_first_used: Host | None = None
+_using: ContextVar[Host | None] = ContextVar("later_host", default=None)
 
 
 def register(adapter: Adapter) -> None:
@@ -164,15 +193,51 @@ def _load(installed: bool) -> list[Adapter]:
     return _adapters
 
 
+def has_several_apps() -> bool:
+    return sum(adapter.count_apps() for adapter in _adapters) > 1
+
+
 def prefer(host: Host | None) -> Host | None:
-    """Make ``host`` the one that names the store, and return the one that did."""
-    global _preferred
-    before, _preferred = _preferred, host
+    """Make ``host`` the process's own, as a worker or ``configure`` does, and return the one that was."""
+    global _preferred, _first_used
+    before, _preferred, _first_used = _preferred, host, None
     return before
 
 
-def default_host(hint: Host | None = None) -> Host | None:
-    """The running or configured host, else the one first used, else the default of the package imported first."""
-    if _preferred is None and hint is not None and not hint.last_resort:
-        prefer(hint)
-    return _preferred or (_chosen[0].default() if _chosen else None)
+@contextmanager
+def using(host: Host | None) -> Iterator[None]:
+    """Make ``host`` the one that is meant in a block, in this thread or task alone."""
+    token = _using.set(host)
+    try:
+        yield
+    finally:
+        _using.reset(token)
+
+
+def host_in_use() -> Host | None:
+    """That of the innermost ``using``."""
+    return _using.get()
+
+
+def named_host() -> Host | None:
+    """The host that the program has named: by ``using``, by running one of its jobs, or for the whole process."""
+    if host := _using.get():
+        return host
+    for adapter in _adapters:
+        if host := adapter.running_host():
+            return host
+    return _preferred
+
+
+def note_use(host: Host) -> bool:
+    """Returns whether it is the first host to have used a store of its own."""
+    global _first_used
+    if (_first_used is None or _first_used.provisional) and not (host.last_resort or host.provisional or _using.get()):
+        _first_used = host
+    return _first_used is host
+
+
+def default_host() -> Host | None:
+    """The named host, else the one first used, else the default of the package imported first."""
+    first = _first_used if _first_used and not _first_used.provisional else None
+    return named_host() or first or (_chosen[0].default() if _chosen else None)

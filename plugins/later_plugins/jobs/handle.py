@@ -14,7 +14,9 @@ from ..core.errors import Failure, JobFailed, JobNotFound, SerializationError
 from ..core.messages import ENDED
 from ..core.text import check_name
 from ..core.times import to_datetime
-from ..storage.current import current_store
+from ..storage.base import Store
+from ..storage.current import runtime_with
+from ..storage.handles import Handle
 from ..storage.threads import in_thread
 from .record import Stored
 from .sending import claiming_if_eager
@@ -31,10 +33,11 @@ class HistoryEntry:
 
 
 @dataclass(frozen=True)
-class JobHandle:
+class JobHandle(Handle):
     """A job that was deferred, added to a batch or stopped by a waiting room. Awaiting it gives its result."""
 
     id: str
+    _noun = "job"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", check_name(self.id, "a job id").strip())
@@ -42,8 +45,10 @@ class JobHandle:
     @classmethod
     def find(cls, key: str | int) -> JobHandle | None:
         """The newest job deferred with this key, while its record lasts."""
-        found = job_store(current_store()).read(key=check_name(key, "key"))
-        return cls(found.job.id) if found else None
+        name = check_name(key, "key")
+        runtime = runtime_with(lambda store: job_store(store).read(key=name), f"the key {name!r}")
+        found = job_store(runtime.store).read(key=name)
+        return cls(found.job.id)._in(runtime) if found else None
 
     def status(self) -> str:
         """One of scheduled, waiting, queued, running, succeeded, failed, cancelled and expired."""
@@ -55,13 +60,13 @@ class JobHandle:
 
     def cancel(self) -> bool:
         """Stop the job from starting. False if it is running, or has ended some other way."""
-        store = current_store()
-        return claiming_if_eager(store, lambda claim: job_store(store).end(self.id, "cancelled", claim=claim))
+        runtime = self._runtime
+        return claiming_if_eager(runtime, lambda claim: job_store(runtime.store).end(self.id, "cancelled", claim=claim))
 
     def retry(self) -> bool:
         """Run a failed or expired job again from the start. False if it is neither."""
-        store = current_store()
-        return claiming_if_eager(store, lambda claim: job_store(store).rerun(self.id, claim=claim))
+        runtime = self._runtime
+        return claiming_if_eager(runtime, lambda claim: job_store(runtime.store).rerun(self.id, claim=claim))
 
     def result(self, timeout: Duration | None = None) -> Any:
         """Wait for the job's return value. Raises ``JobFailed`` if it failed, expired or was cancelled."""
@@ -80,7 +85,7 @@ class JobHandle:
             found = self._read()
             return found if found.job.state in ENDED else None
 
-        found = current_store().wait_for(f"job:{self.id}", look, timeout, f"job {self.id}")
+        found = self._runtime.store.wait_for(f"job:{self.id}", look, timeout, f"job {self.id}")
         if found.job.state != "succeeded":
             raise JobFailed(self.id, found.failure or Failure("Cancelled", "the job was cancelled"))
         if found.failure:
@@ -89,8 +94,11 @@ class JobHandle:
             raise JobNotFound(f"job {self.id} succeeded; only deferred jobs and batch members keep their result here")
         return resultjson.decode(found.value or "null")
 
+    def _is_in(self, store: Store) -> object:
+        return job_store(store).read(self.id)
+
     def _read(self) -> Stored:
-        store = current_store()
+        store = self._runtime.store
         if found := job_store(store).read(self.id):
             return found
         raise JobNotFound(f"there is no job {self.id!r} in the store {store.location}; it may have expired")

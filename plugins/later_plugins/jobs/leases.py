@@ -74,7 +74,7 @@ class _Keeper:
             by_store[store].append((job_id, token))
         for store, held in by_store.items():
             for start in range(0, len(held), _CHUNK):
-                with forks.kept_out(), waiting_up_to(0):
+                with forks.held_off(), waiting_up_to(0):
                     job_store(store).renew(held[start : start + _CHUNK])
 
 

@@ -13,10 +13,11 @@ from typing import Any, TypeVar
 
 from ..core.calls import Call
 from ..core.errors import SerializationError, StoreUnavailable
-from ..core.hosts import Host, default_host
+from ..core.hosts import Host, using
 from ..core.ids import new_id
 from ..core.messages import Outcome, Outgoing, Ticket
 from ..storage.base import Store
+from ..storage.current import Runtime
 from .plugins import plugins
 from .record import Draft, draft_of
 from .store import Reply, job_store
@@ -75,18 +76,17 @@ def end_unseen(store: Store, job_id: str, outcome: Outcome) -> None:
     job_store(store).end(job_id, outcome.state, outcome.failure_json, seen=True)
 
 
-def eager_host() -> Host | None:
+def eager_host(runtime: Runtime) -> Host | None:
     """The host if jobs run in this process, where no pump would publish what a step enqueues."""
-    host = default_host()
-    return host if host and host.eager else None
+    return runtime.host if runtime.host and runtime.host.eager else None
 
 
-def claiming_if_eager(store: Store, step: Callable[[str | None], Reply[T]]) -> T:
+def claiming_if_eager(runtime: Runtime, step: Callable[[str | None], Reply[T]]) -> T:
     """Run ``step(claim)`` for a caller with no call to learn the host from. Only an eager host publishes here."""
-    host = eager_host()
+    host = eager_host(runtime)
     reply = step(host.broker if host else None)
     if host:
-        publish(store, host, reply.outgoing)
+        publish(runtime.store, host, reply.outgoing)
     return reply.result
 
 
@@ -116,6 +116,7 @@ def _run_here(store: Store, host: Host, outgoing: Sequence[Outgoing]) -> None:
     try:
         while backlog:
             store, host, job = backlog.popleft()
-            host.publish([job])
+            with using(host):
+                host.publish([job])
     finally:
         _eager_backlog.reset(token)

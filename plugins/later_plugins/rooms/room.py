@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import logging
+import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from ..core.durations import Duration, milliseconds, seconds
 from ..core.errors import ConfigurationError, StoreUnavailable
+from ..core.hosts import named_host
 from ..core.rates import looks_like_rate, rate
 from ..core.text import check_name, escape, refuse_unknown
 from ..jobs.record import NEVER
 from ..jobs.running import Running, running
-from ..storage.current import current_store
+from ..storage.base import Store
+from ..storage.current import current_store, runtime_with
 from .decorating import decorate, register
 from .definition import Breaker, amount, limit_id, limits_of, rule_of
 from .headers import Field, tightest
@@ -53,6 +56,8 @@ class WaitingRoom:
             times, every = rate(name)
             name, period = None, f"{every}ms"
         self.name = None if name is None else check_name(name, "name").strip()
+        self.stores: weakref.WeakSet[Store] = weakref.WeakSet()
+        """Those to which this process has sent calls that it limits."""
         self.key = key
         self.cost = cost
         self.rule = rule_of(limits_of(times, period, burst, concurrency), window, breaker, key is not None)
@@ -128,7 +133,7 @@ class WaitingRoom:
         """Spends no quota."""
         room = escape(self._name)
         limit = self._limit(key) if key is not None or self.key is None else None
-        return RoomStatus.of(room_store(current_store()).status(room, limit, {room: self.rule}))
+        return RoomStatus.of(room_store(self._store).status(room, limit, {room: self.rule}))
 
     def enter(self, key: object = None, cost: float | None = None, timeout: Duration | None = None) -> Visit:
         """Take a turn outside a job, waiting in place: use it in ``with`` or ``async with``."""
@@ -145,6 +150,12 @@ class WaitingRoom:
             raise ConfigurationError('this needs a room with a name: write WaitingRoom("github", times=10, period=30)')
         return self.name
 
+    @property
+    def _store(self) -> Store:
+        if named_host():
+            return current_store()
+        return runtime_with(self.stores.__contains__, f"the waiting room {self._name!r}").store
+
     def _declared_limits(self) -> dict[str, int]:
         return {name: self.rule[name] for name in ("times", "period", "burst", "concurrency") if name in self.rule}
 
@@ -155,7 +166,7 @@ class WaitingRoom:
 
     def _control(self, key: object, **change: Any) -> None:
         room, limit = escape(self._name), None if key is None else self._limit(key)
-        room_store(current_store()).control(room, limit, **change)
+        room_store(self._store).control(room, limit, **change)
 
     def _report(self, step: Callable[[Running, str, Any], None]) -> None:
         """Run ``step(turn, room, need)`` for the innermost turn in this room, if there is one."""

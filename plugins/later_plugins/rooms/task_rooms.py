@@ -16,6 +16,7 @@ from ..core.errors import ConfigurationError
 from ..core.hosts import Host
 from ..core.text import escape
 from ..storage.base import Store
+from ..storage.current import current_store
 from .arguments import names, reader
 from .definition import UNPLACED, amount, limit_id
 from .store import room_store
@@ -160,4 +161,6 @@ def prepare(call: Call) -> dict[str, Any]:
     if call.target is None:
         return {}
     rooms = rooms_of(call.host, call.target, call.task)
+    for room in rooms.rooms:
+        room.stores.add(current_store(call.host))
     return rooms.guess(call.args, call.kwargs, may_run_functions=call.purpose in ("send", "repeat"))

@@ -60,8 +60,11 @@ class Alarm:
 
     def _listen(self) -> None:
         while not self._stopped:
+            if self._host.standing_by:
+                time.sleep(LONGEST_SLEEP)
+                continue
             try:
-                with forks.kept_out(), waiting_up_to(0):
+                with forks.held_off(), waiting_up_to(0):
                     store = current_store(self._host)
                     listener = store.listen(ready_topic(self._host.broker))
                 with closing(listener):

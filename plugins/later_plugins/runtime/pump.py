@@ -10,7 +10,7 @@ from contextlib import suppress
 from uuid import uuid4
 
 from ..core.errors import LaterError, StoreUnavailable
-from ..core.hosts import Host
+from ..core.hosts import Host, using
 from ..core.messages import Route
 from ..core.settings import settings
 from ..jobs.plugins import Duty, plugins
@@ -21,6 +21,7 @@ from ..rooms.task_rooms import TaskRooms
 from ..storage.base import LONGEST_SLEEP, Listener, Store, waiting_up_to
 from ..storage.current import current_store
 from ..storage.forks import forks
+from .standby import STANDING_BY, declares_nothing
 from .taking import EVERY_QUEUE
 
 log = logging.getLogger("later")
@@ -46,26 +47,36 @@ class Pump:
         self._thread: threading.Thread | None = None
         self._next_beat = 0.0
         self._woken: dict[str, float] = {}
+        self._announced: Store | None = None
 
     @property
     def store(self) -> Store:
         """A worker that imports its jobs late may learn of its store late."""
         store = current_store(self.host)
         if store is not self._store:
-            log.info("later-plugins uses the store %s", store.location)
             self._duties = [plugin.duty(store, self.host) for plugin in plugins() if plugin.duty]
             self._store, self._next_beat = store, 0
         return store
 
-    def start(self) -> None:
-        """Raises ``ConfigurationError`` if the store can never work. One that is only down is waited for."""
-        with suppress(StoreUnavailable), waiting_up_to(0):
-            self.beat()
+    def start(self, *, may_stand_by: bool = False) -> None:
+        """Raises ``ConfigurationError`` if the store can never work. One that is only down is waited for.
+
+        With ``may_stand_by``, a worker that declares nothing goes on without a store until one answers.
+        """
+        self.host.standing_by = may_stand_by
+        try:
+            with waiting_up_to(0):
+                self.beat()
+        except LaterError as error:
+            if not (self._stands_by(error) or isinstance(error, StoreUnavailable)):
+                raise
         self._thread = threading.Thread(target=self.run, name="later-pump", daemon=True)
         self._thread.start()
 
     def stop(self) -> None:
         self._stopping.set()
+        if self.host.standing_by:
+            return
         with suppress(LaterError), waiting_up_to(0):
             self.store.ring("pump")
             if self._thread:
@@ -74,19 +85,23 @@ class Pump:
 
     def beat(self) -> None:
         """Say, for one lease, which queues and rooms this worker has."""
-        with self._turning:
+        with self._turning, using(self.host):
             rooms = {name: rule for task in self._rooms() for name, rule in task.definitions.items()}
             store = self.store
             store.identify()  # gives a wiped Redis its id back
             routes = [str(Route(self.host.broker, queue)) for queue in self._queues()]
             job_store(store).beat(Worker(self._id, self._name, routes), rooms)
+            self.host.standing_by = False
+            if store is not self._announced:
+                self._announced = store
+                log.info("later-plugins uses the store %s", store.location)
             for duty in self._duties:
                 duty.beat()
             self._next_beat = time.monotonic() + settings().lease / 3_000
 
     def tick(self) -> int:
         """Do a bounded share of what is due, and return the milliseconds until there is more."""
-        with self._turning:
+        with self._turning, using(self.host):
             store = self.store
             waits = [wait for duty in self._duties if (wait := duty.tick()) is not None]
             reply = job_store(store).tick(self.host.broker, budget=_BUDGET, sleep=int(LONGEST_SLEEP * 1_000))
@@ -108,7 +123,7 @@ class Pump:
         heard: Store | None = None
         while not self._stopping.is_set():
             try:
-                with forks.kept_out(), waiting_up_to(0):
+                with forks.held_off(), waiting_up_to(0), using(self.host):
                     if listener is None or heard is not self.store:
                         stale, listener, heard = listener, self.store.listen("pump"), self.store
                         if stale:
@@ -120,12 +135,23 @@ class Pump:
                 if wait > 0:
                     listener.wait(wait)
             except Exception as error:
+                if self._stands_by(error):
+                    self._stopping.wait(LONGEST_SLEEP)
+                    continue
                 if str(error) != self.complaint:
                     log.error("the pump is held up: %s", error, exc_info=not isinstance(error, LaterError))
                 self.complaint = str(error)
                 self._stopping.wait(_PAUSE_AFTER_ERROR)
         if listener:
             listener.close()
+
+    def _stands_by(self, error: Exception) -> bool:
+        """Says so once, whatever else the store answers later."""
+        self.host.standing_by = self.host.standing_by and declares_nothing(self.host, self._rooms())
+        if self.host.standing_by and not self.complaint:
+            self.complaint = str(error)
+            log.warning(STANDING_BY, error)
+        return self.host.standing_by
 
     def _turn(self) -> float:
         if time.monotonic() >= self._next_beat:

@@ -53,7 +53,7 @@ def _write(step: Callable[[], object]) -> None:
 
 def _try(step: Callable[[], object]) -> None:
     try:
-        with forks.kept_out(), waiting_up_to(0):
+        with forks.held_off(), waiting_up_to(0):
             step()
     except StoreUnavailable:
         raise

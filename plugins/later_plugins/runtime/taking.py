@@ -51,6 +51,8 @@ class Taker:
 
     def wait(self, queues: Sequence[str]) -> float:
         """For how many seconds these queues will have nothing, unless there is a ring."""
+        if self._host.standing_by:
+            return LONGEST_SLEEP
         due = self._due
         return max(min((due.get(queue, 0) for queue in queues), default=float("inf")) - time.monotonic(), 0)
 

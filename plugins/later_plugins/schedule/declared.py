@@ -11,6 +11,7 @@ from ..core.hosts import Host
 from ..core.settings import settings
 from ..jobs.record import NEVER
 from ..storage.base import Store
+from ..storage.current import serves
 from .definition import Definition, declarations
 from .fingerprints import fingerprint
 from .occurrences import MOST_RUNS, advance
@@ -50,6 +51,7 @@ class Declared:
         self._store, self._host = store, host
         self._settings = settings()
         self._met: set[Definition] = set()
+        self._foreign: set[Definition] = set()
         self._entries: dict[str, _Entry] = {}
 
     def refresh(self) -> None:
@@ -57,17 +59,23 @@ class Declared:
         self.read_again()
         if self._settings is not settings():  # the default zone may have changed
             self._settings, self._met = settings(), set()
-        for definition in declarations():
-            if definition in self._met or definition.call.host.broker != self._host.broker:
+        for declared in declarations():
+            if declared in self._met:
+                continue
+            definition = declared.settled()
+            if not serves(self._host, definition.call.host):
+                if type(definition.call.host) is type(self._host) and declared not in self._foreign:
+                    log.warning("this worker does not fire the schedule %r, which is another app's", declared.name)
+                self._foreign.add(declared)
                 continue
             try:
                 terms = definition.terms()
             except StoreUnavailable:
                 raise
             except Exception as error:
-                self._met.add(definition)
+                self._met.add(declared)
                 raise ConfigurationError(f"the schedule {definition.name!r} cannot run: {error}") from error
-            self._met.add(definition)
+            self._met.add(declared)
             version = fingerprint([definition.version, terms], strict=False)
             if terms.id not in self._entries or self._entries[terms.id].version != version:
                 self._entries[terms.id] = _Entry(terms, definition, version)

@@ -19,7 +19,7 @@ from ..jobs.handle import JobHandle
 from ..jobs.record import Draft
 from ..jobs.sending import absence, draft, publish
 from ..jobs.store import job_store
-from ..storage.current import current_store
+from ..storage.current import current_store, runtime_of
 from .transactions import UncommittedJob, open_transaction
 
 
@@ -56,9 +56,9 @@ def defer(
 
     keep = conflict == "keep"
     if (transaction := open_transaction(on_commit)) is None:
-        return JobHandle(_submit(job.host, record, keep))
+        return JobHandle(_submit(job.host, record, keep))._in(runtime_of(job.host))
     holder = job_store(current_store(job.host)).read(key=record["key"]) if keep and key is not None else None
-    handle = UncommittedJob(holder.job.id if holder else record["id"])
+    handle = UncommittedJob(holder.job.id if holder else record["id"])._in(runtime_of(job.host))
     handle.send_after(transaction, partial(_submit, job.host, record, keep), stored=holder is not None)
     return handle
 

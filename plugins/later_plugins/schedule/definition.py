@@ -54,6 +54,10 @@ class Definition:
             raise ConfigurationError(f"overlap={shown(overlap)} must be True or False")
         return cls(_default_name(parsed, job) if name is None else clean_name(name), parsed, job, policy, overlap)
 
+    def settled(self) -> Definition:
+        """For the app that has been made since, if it was declared before any."""
+        return replace(self, call=self.call.settled())
+
     @property
     def version(self) -> str:
         """Differs between two deploys that declare the name differently."""

@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 
+from ..core.calls import Call
 from ..core.durations import Duration
 from ..core.errors import ConfigurationError, LaterError
-from ..core.hosts import Host, default_host
+from ..core.hosts import Host
 from ..jobs.handle import JobHandle
 from ..jobs.record import NEVER
 from ..jobs.sending import absence
 from ..storage.base import Store
-from ..storage.current import current_store
+from ..storage.current import Runtime, current_store, runtime_of, runtime_with, uses
 from .deferred import NoWorkerWarning
 from .definition import Definition, clean_name, declarations, declare
 from .occurrences import local_time
@@ -72,7 +73,7 @@ class Schedule:
     def __init__(self, name: str | int, *, broker: str | None = None) -> None:
         self.name = clean_name(name)
         self._broker = broker and broker.strip()
-        self._host: Host | None = None
+        self._call: Call | None = None
 
     @classmethod
     def create(
@@ -92,7 +93,7 @@ class Schedule:
         schedules = schedule_store(store)
         while True:
             old, now = next(iter(schedules.read([terms.id])), None), store.now()
-            _refuse_declared(terms.name, terms.broker, old, now, "give this one another name")
+            _refuse_declared(store, terms.name, terms.broker, old, now, "give this one another name")
             if schedules.edit(Change(replace(Record.under(terms, old, now), versions={}), draft)):
                 break
         if warning := absence(store, terms.broker):
@@ -112,13 +113,13 @@ class Schedule:
     @classmethod
     def list(cls) -> Iterator[ScheduleStatus]:
         """Every schedule in the store, by name, read a page at a time."""
-        store = current_store()
-        now = store.now()
-        return (_status(record, now) for record in scan(store))
+        runtime = runtime_of()
+        now = runtime.store.now()
+        return (_status(runtime, record, now) for record in scan(runtime.store))
 
     def status(self) -> ScheduleStatus:
-        store = current_store(self._host)
-        return _status(self._find(store), store.now())
+        runtime = self._runtime
+        return _status(runtime, self._find(runtime), runtime.store.now())
 
     def pause(self) -> None:
         """Start no more runs until ``resume``, whatever is restarted or deployed. Runs already started go on."""
@@ -138,7 +139,9 @@ class Schedule:
 
         def deleted(record: Record, now: int) -> Change:
             if record.versions:
-                _refuse_declared(self.name, record.terms.broker, record, now, "remove it there, or pause it")
+                _refuse_declared(
+                    self._runtime.store, self.name, record.terms.broker, record, now, "remove it there, or pause it"
+                )
             return Change(record, delete=True)
 
         try:
@@ -153,22 +156,33 @@ class Schedule:
     @classmethod
     def _on(cls, definition: Definition) -> Schedule:
         schedule = cls(definition.name)
-        schedule._host = definition.call.host
+        schedule._call = definition.call
         return schedule
 
+    @property
+    def _host(self) -> Host | None:
+        return self._call.settled().host if self._call else None
+
+    @property
+    def _runtime(self) -> Runtime:
+        def holds(store: Store) -> object:
+            return _declared_in(store, self.name) or next(scan(store, id_prefix(self.name)), None)
+
+        return runtime_of(self._host) if self._call else runtime_with(holds, f"the schedule {self.name!r}")
+
     def _edit(self, change: Callable[[Record, int], Change]) -> None:
-        store = current_store(self._host)
-        while not schedule_store(store).edit(change(self._find(store), store.now())):
+        runtime = self._runtime
+        while not schedule_store(runtime.store).edit(change(self._find(runtime), runtime.store.now())):
             pass
 
-    def _find(self, store: Store) -> Record:
+    def _find(self, runtime: Runtime) -> Record:
+        store, host = runtime.store, runtime.host
         found = {record.terms.broker: record for record in scan(store, id_prefix(self.name))}
-        for definition in declarations():
-            if definition.name == self.name and definition.call.host.broker not in found:  # no worker has seen it yet
+        for definition in _declared_in(store, self.name):
+            if definition.call.host.broker not in found:  # no worker has seen it yet
                 terms = definition.terms()
                 found[terms.broker] = replace(Record.under(terms, None, store.now()), versions={"": 0})
 
-        host = self._host or default_host()
         own = self._broker or (host.broker if host else "")
         if own in found:
             return found[own]
@@ -184,13 +198,18 @@ class Schedule:
         raise ScheduleNotFound(f"there is no schedule {self.name!r} in the store {store.location}{hint}")
 
 
-def _refuse_declared(name: str, broker: str, record: Record | None, now: int, fix: str) -> None:
-    here = any(found.name == name and found.call.host.broker == broker for found in declarations())
+def _declared_in(store: Store, name: str) -> list[Definition]:
+    named = (definition.settled() for definition in declarations() if definition.name == name)
+    return [definition for definition in named if uses(definition.call.host, store)]
+
+
+def _refuse_declared(store: Store, name: str, broker: str, record: Record | None, now: int, fix: str) -> None:
+    here = any(found.call.host.broker == broker for found in _declared_in(store, name))
     if here or (record and record.leading(now)):
         raise ConfigurationError(f"the schedule {name!r} is declared in code with every(): {fix}")
 
 
-def _status(record: Record, now: int) -> ScheduleStatus:
+def _status(runtime: Runtime, record: Record, now: int) -> ScheduleStatus:
     terms, rule = record.terms, record.rule
     zone = terms.rule.get("timezone", "UTC")
     idle = record.versions and record.leading(now) is None
@@ -201,7 +220,7 @@ def _status(record: Record, now: int) -> ScheduleStatus:
         description=rule.describe(),
         next_at=None if record.paused or record.next >= NEVER else local_time(record.next, zone),
         last_at=None if record.last is None else local_time(record.last, zone),
-        last_job=JobHandle(record.last_job) if record.last_job else None,
+        last_job=JobHandle(record.last_job)._in(runtime) if record.last_job else None,
         task=terms.task,
         queue=terms.queue,
         broker=terms.broker,

@@ -47,9 +47,7 @@ class StreamDuty:
         return min((wait for wait in waits if wait >= 0), default=None)
 
     def _own(self) -> list[Subscription]:
-        everything = [each for groups in list(subscriptions.declared.values()) for each in groups.values()]
-        broker = self._host.broker if everything else None
-        return [each for each in everything if each.call.host.broker == broker]
+        return subscriptions.served_by(self._store, self._host)
 
     def _now(self) -> int:
         return self._store.clock() if self._store.clock else time.monotonic_ns() // 1_000_000

@@ -16,6 +16,7 @@ from ..core.settings import settings
 from ..core.text import escape
 from ..jobs.sending import draft, publish
 from ..storage.base import Store
+from ..storage.current import serves, uses
 from .event import OWNER, Event, Parcel, lineage
 from .leases import leased, printable, spans_of
 from .store import stream_store
@@ -34,11 +35,15 @@ _TURN = 0.25
 class Subscription:
     writer: Writer = field(repr=False)
     group: str
-    call: Call
+    declared_call: Call
     types: str
     where: Callable[[Event], object] | None
     from_present: bool
     known_to: Store | None = field(default=None, repr=False)
+
+    @property
+    def call(self) -> Call:
+        return self.declared_call.settled()
 
     @property
     def key(self) -> tuple[str, str]:
@@ -84,16 +89,34 @@ class Subscription:
         return {"draft": Context().run(draft, call, owner=owner, short_retention=True)}
 
 
-declared: dict[str, dict[str, Subscription]] = {}
-"""By the stream's key, then by group."""
+declared: dict[str, dict[tuple[str, Host], Subscription]] = {}
+"""By the stream's key, then by group and host."""
 
 
 def declare(new: Subscription, hint: str) -> None:
     """A module that is imported twice declares the same thing again, which is no clash."""
-    old = declared.get(new.writer.key, {}).get(new.group)
+    groups, key = declared.get(new.writer.key, {}), (new.group, new.declared_call.host)
+    _refuse_clash(groups.get(key), new, hint)
+    declared[new.writer.key] = {**groups, key: new}  # a pump may be reading the old one
+
+
+def in_store(store: Store, stream: str) -> list[Subscription]:
+    """A stream's subscriptions by the apps that use a store. Apps with different stores may use the same names."""
+    found: dict[str, Subscription] = {}
+    for each in declared.get(stream, {}).values():
+        if uses(each.call.host, store):
+            _refuse_clash(found.get(each.group), each, "give each its own name")
+            found[each.group] = each
+    return list(found.values())
+
+
+def served_by(store: Store, host: Host) -> list[Subscription]:
+    return [each for stream in list(declared) for each in in_store(store, stream) if serves(host, each.call.host)]
+
+
+def _refuse_clash(old: Subscription | None, new: Subscription, hint: str) -> None:
     if old and _identity(old) != _identity(new):
         raise ConfigurationError(f"the stream {new.writer.name!r} has another subscription named {new.group!r}: {hint}")
-    declared[new.writer.key] = {**declared.get(new.writer.key, {}), new.group: new}  # a pump may be reading the old one
 
 
 def _identity(subscription: Subscription) -> object:
@@ -117,7 +140,7 @@ def before_publishing(store: Store, stream: str) -> Sequence[Subscription]:
     """Give the stream's subscriptions their place, so that they miss nothing while no worker has started yet."""
     if stream not in declared:
         return ()
-    subscriptions = list(declared[stream].values())
+    subscriptions = in_store(store, stream)
     if new := [each for each in subscriptions if each.known_to is not store]:
         poll(store, new, only_if_new=True)
         for each in new:

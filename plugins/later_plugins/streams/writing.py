@@ -13,10 +13,11 @@ from uuid import uuid4
 from ..core import jsonvalue
 from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError, SchemaError, SerializationError
+from ..core.hosts import default_host
 from ..core.text import escape
 from ..jobs.sending import claiming_if_eager
 from ..storage.base import Store
-from ..storage.current import current_store
+from ..storage.current import Runtime, current_store
 from . import subscriptions
 from .event import Event, current_lineage
 from .patterns import check_type, tidy_name
@@ -137,7 +138,7 @@ class Writer:
         if self.key != DEFAULT_STREAM:
             return stream_store(store).append(self.key, rules.version, flat, shared.delay)
         emit = partial(stream_store(store).emit, rules.version, flat, shared.delay, shared.correlation_id)
-        return claiming_if_eager(store, emit)
+        return claiming_if_eager(Runtime(store, default_host()), emit)
 
     def _learn(self, store: Store, schemas: Mapping[str, Any] | None) -> Rules:
         rules = Rules(**schemas or {})

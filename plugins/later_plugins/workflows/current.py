@@ -8,9 +8,11 @@ from functools import cached_property
 from typing import Any
 
 from ..core import resultjson
+from ..core.hosts import default_host
 from ..core.text import suggest
 from ..jobs.running import running
 from ..storage.base import Store, persist
+from ..storage.current import Runtime
 from ..streams.event import Event
 from .graph import Graph
 from .reading import read
@@ -22,7 +24,7 @@ class CurrentStep:
 
     def __init__(self, store: Store, owner: Mapping[str, Any]) -> None:
         self.name: str = owner["key"]
-        self.run = WorkflowRun(owner["id"])
+        self.run = WorkflowRun(owner["id"])._in(Runtime(store, default_host()))
         self._store, self._place = store, owner["place"]
 
     def __repr__(self) -> str:

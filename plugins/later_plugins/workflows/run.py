@@ -15,7 +15,7 @@ from ..core.records import load
 from ..core.text import check_name
 from ..jobs.sending import eager_host, publish
 from ..storage.base import Store
-from ..storage.current import current_store
+from ..storage.handles import Handle
 from ..storage.threads import in_thread
 from .graph import Graph
 from .reading import not_found, read
@@ -24,16 +24,18 @@ from .store import workflow_store
 
 
 @dataclass(frozen=True)
-class WorkflowRun:
+class WorkflowRun(Handle):
     """A run, by its id. It works in any process, with or without the workflow's code."""
 
     id: str
+    _noun = "workflow run"
 
     def __post_init__(self) -> None:
+        self._in(getattr(self.id, "_known_runtime", None))
         object.__setattr__(self, "id", check_name(getattr(self.id, "id", self.id), "a run id").strip().lower())
 
     def status(self) -> RunStatus:
-        return status_of(current_store(), self.id)
+        return status_of(self._runtime.store, self.id)
 
     def results(self) -> dict[str, Any]:
         """What the steps that have succeeded so far returned, by name."""
@@ -61,16 +63,24 @@ class WorkflowRun:
 
     def _change(self, action: Literal["cancel", "retry"]) -> int:
         # Without a call to learn the host from, publishing is left to the workers.
-        return change(current_store(), eager_host(), self.id, action)
+        runtime = self._runtime
+        return change(runtime.store, eager_host(runtime), self.id, action)
+
+    def _is_in(self, store: Store) -> bool:
+        try:
+            read(store, self.id)
+        except LookupError:
+            return False
+        return True
 
     def _each(self, part: str) -> list[tuple[str, str]]:
-        store = current_store()
+        store = self._runtime.store
         names = Graph.loads(read(store, self.id, ["graph"])[1][0]).names
         _, texts = read(store, self.id, [f"{part}:{place}" for place in range(len(names))])
         return [(name, text) for name, text in zip(names, texts, strict=True) if text]
 
     def _wait(self, timeout: float | None, check: Callable[[], None]) -> RunStatus:
-        store = current_store()
+        store = self._runtime.store
 
         def look() -> RunStatus | None:
             check()

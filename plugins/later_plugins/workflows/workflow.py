@@ -20,7 +20,7 @@ from ..core.times import instant, looks_like_time
 from ..core.zones import zone
 from ..jobs.sending import absence, draft, publish
 from ..jobs.sqlite.records import to_json
-from ..storage.current import current_store
+from ..storage.current import Runtime, current_store, uses
 from ..streams.patterns import check_type
 from .graph import Graph
 from .record import RunRecord, StepRecord, job_id
@@ -106,25 +106,34 @@ class Workflow:
     def start(self, inputs: Any = None) -> WorkflowRun:
         """Check the graph, store it with ``inputs`` (JSON), and send the steps that have no parent."""
         graph = Graph.of(self.name, {name: step.after for name, step in self._steps.items()})
+        hosts = {name: self._steps[name].call.settled().host for name in graph.names}
+        host = min(hosts.values(), key=lambda each: each.last_resort)
+        store = current_store(host)
+        for name, other in hosts.items():
+            if not (other is host or other.last_resort or uses(other, store)):
+                raise ConfigurationError(
+                    f"the step {name!r} belongs to an app with another store than {store.location}, where the "
+                    "workflow is kept: give the apps one store, with configure(store=) or LATER_URL"
+                )
         run = RunRecord(str(uuid4()), self.name, len(graph.names), self._keep)
         parts = self._parts(run.id, graph) | {"inputs": jsonvalue.encode({} if inputs is None else inputs, "inputs")}
 
-        host = self._steps[graph.names[0]].call.host
-        store = current_store(host)
         reply = workflow_store(store).start(run, parts, claim=host.broker)
         publish(store, host, reply.outgoing)
         if reply.result["more"] or host.eager:
             change(store, host, run.id, None)
         if not host.eager and (warning := absence(store, host.broker)):
             log.warning("%s", warning)
-        return WorkflowRun(run.id)
+        return WorkflowRun(run.id)._in(Runtime(store, host))
 
     def _parts(self, run_id: str, graph: Graph) -> dict[str, str]:
         lists = {f"below:{place}": children for place, children in enumerate(graph.children()) if children}
         parts, size = {"graph": to_json(vars(graph))}, 0
         for place, name in enumerate(graph.names):
             step, owner = self._steps[name], {"kind": "step", "id": run_id, "place": place, "key": name}
-            job = draft(step.call, job_id(run_id, place), owner=owner, keeps_result=True, short_retention=True)
+            job = draft(
+                step.call.settled(), job_id(run_id, place), owner=owner, keeps_result=True, short_retention=True
+            )
             if (size := size + len(job["payload"])) > MAX_BYTES:
                 raise SerializationError(
                     f"the arguments of the workflow {self.name!r} pass {MAX_BYTES:,} bytes at the step {name!r}: "
