@@ -32,6 +32,15 @@ def birth_of_request(request: Any) -> str:
     return birth_of(vars(request), request.properties)
 
 
+def without_birth(headers: Mapping[str, Any], properties: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A message's headers and properties as they would be without the library."""
+    ours = PROPERTY if birth_of(None, properties) else None
+    return (
+        {name: value for name, value in headers.items() if name != _FORMAT_1_HEADER},
+        {name: value for name, value in properties.items() if name != ours},
+    )
+
+
 def keep_birth(capture: Any, properties: Mapping[str, Any]) -> None:
     """For a retry that a worker's main process makes, where there is no current task to take the mark from."""
     if capture.envelope and birth_of(None, properties):

@@ -22,6 +22,7 @@ from . import declarations, locations, templates
 from .births import birth_of_request
 from .courier import Courier
 from .envelope import Envelope
+from .handing_back import CeleryWayBack
 from .internals import active_apps, app_state, current_worker_task
 
 if TYPE_CHECKING:
@@ -91,6 +92,9 @@ class CeleryHost(hosts.Host):
         ).values():
             raise error
 
+    def way_back(self) -> hosts.WayBack:
+        return CeleryWayBack(self)
+
     def declarations(self, target: Any) -> tuple[Any, ...]:
         return declarations.rooms_on(target)
 
@@ -137,12 +141,11 @@ class CeleryAdapter(hosts.Adapter):
         return host if isinstance(host, CeleryHost) else self.running_host() or host_of(self.app or _current_app())
 
     def running_host(self) -> CeleryHost | None:
-        task = _state.get_current_worker_task()
+        task = current_worker_task()
         return host_of(task.app) if task else None
 
     def count_apps(self) -> int:
-        state: Any = _state
-        return sum(not _is_made_up(app) for app in list(state._get_active_apps()))
+        return sum(not _is_made_up(app) for app in list(active_apps()))
 
     def as_call(self, value: object) -> Call | None:
         from .calls import from_signature

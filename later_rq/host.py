@@ -23,6 +23,7 @@ from later_plugins.runtime.brokers import broker_name
 from later_plugins.storage.redis import connect, locate
 
 from . import decorators, eager, publishing, templates
+from .handing_back import RQWayBack
 from .internals import commit_mode, default_timeout
 
 if TYPE_CHECKING:
@@ -121,6 +122,9 @@ class RQHost(hosts.Host):
 
     def wake(self, queue: str) -> None:
         self.queue(queue).enqueue(len, "", result_ttl=0, description="later-plugins has jobs for this queue")
+
+    def way_back(self) -> hosts.WayBack:
+        return RQWayBack(self)
 
     def _option(self, name: str) -> Any:
         for layer in (self._given, adapter.configured, adapter.working or {"queue": _django_queue()}):

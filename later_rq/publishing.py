@@ -52,6 +52,12 @@ def publish(host: RQHost, jobs: Sequence[Outgoing]) -> None:
             queue.enqueue_job(_fetch(queue, job_id_of(job.ticket)), at_front=template.at_front)
 
 
+def save(queue: Any, job: Outgoing) -> None:
+    """Write a job's hash from its template, and put it in no list."""
+    keys = [queue.job_class.key_for(job_id_of(job.ticket)), *_queue_keys(queue)]
+    queue.connection.register_script(_lua("publish"))(keys, _arguments(job, Template.loads(job.payload), "none"))
+
+
 def claim(queue: Any, taken: Outgoing, token: str) -> tuple[Any, Outcome]:
     """RQ's job for one that a worker has taken from the store, out of every list. Or else how it has ended in RQ."""
     job_id, template = job_id_of(taken.ticket), Template.loads(taken.payload) if taken.payload else Template({})

@@ -22,6 +22,7 @@ COMMANDS = {
         "dead": "List the jobs that failed for good.",
         "retry": "Run failed or expired jobs again.",
         "cancel": "Cancel jobs that have not started.",
+        "hand-back": "Send an app's stored jobs to its broker, to remove the library.",
     },
     "Features": {
         "rooms": "List, pause, resume or limit waiting rooms.",
@@ -52,7 +53,7 @@ class _Later(click.Group):
             if ctx.resilient_parsing:
                 return None
             ctx.fail(f"there is no command {cmd_name!r}{suggest(cmd_name, _NAMES)}")
-        command: click.Command = import_module(f"{__package__}.{cmd_name}").command
+        command: click.Command = import_module(f"{__package__}.{cmd_name.replace('-', '_')}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -13,7 +13,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from .messages import Message, Outgoing
+from .errors import ConfigurationError
+from .messages import Leaving, Message, Outgoing
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -28,6 +29,20 @@ class Storage:
 
     target: Any
     key_prefix: str = ""
+
+
+class WayBack(ABC):
+    """Gives jobs to a host in the form that its workers run without the library."""
+
+    @abstractmethod
+    def send(self, leaving: Leaving) -> Exception | None:
+        """Returns why this job cannot go, if it cannot. Raises if the broker does not take it."""
+
+    def cancel(self, leaving: Leaving) -> None:  # noqa: B027 (for a host that keeps its own records of jobs)
+        """Tell the host of a job that has ended in the store."""
+
+    def finish(self, store_id: str) -> None:  # noqa: B027
+        """Unseal whatever else the host keeps of this store's jobs."""
 
 
 class Host(ABC):
@@ -88,6 +103,9 @@ class Host(ABC):
 
     def wake(self, queue: str) -> None:  # noqa: B027 (a host with no broker has nothing to do)
         """Publish a message that does nothing, so that an autoscaler starts a worker."""
+
+    def way_back(self) -> WayBack:
+        raise ConfigurationError("only Celery and RQ apps have a broker to hand jobs back to, and this is neither")
 
     def declarations(self, target: Any) -> tuple[Any, ...]:
         """The waiting rooms put on a task."""

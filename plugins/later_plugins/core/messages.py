@@ -84,6 +84,17 @@ class Outgoing:
 
 
 @dataclass
+class Leaving:
+    """A job that goes back to its host for good. Times are in milliseconds."""
+
+    job: Outgoing
+    due: int | None
+    """``None`` if it may start now."""
+    deadline: int | None
+    held_by_host: bool
+
+
+@dataclass
 class Outcome:
     """How an attempt ended. After ``retrying`` comes a next attempt; after ``returned``, this one again."""
 
