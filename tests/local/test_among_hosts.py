@@ -16,9 +16,10 @@ def output_of(code, folder):
 def test_a_plain_call_does_not_make_it_outrank_another_host(tmp_path, package, kind):
     code = f"""{PLAIN}
 from later_plugins.core.hosts import default_host
-default_host(job.host)
+from later_plugins.storage.current import current_store
+current_store(job.host)
 from {package} import call
-print(type(default_host(job.host)).__name__)"""
+print(type(default_host()).__name__)"""
     assert output_of(code, tmp_path).strip() == kind
 
 
