@@ -66,7 +66,9 @@ class InstallStep(_Step):  # type: ignore[misc]
         from .tasks import install
 
         super().__init__(worker, **options)
-        if error := _why_stock(host_of(worker.app)):
+        host = host_of(worker.app)
+        if error := _why_stock(host):
+            host.standing_by = True
             log.warning(STANDING_BY, error)
             return
         worker.app.steps["consumer"].update({PumpStep, DispatchStep})
@@ -151,7 +153,7 @@ def _follow_revokes() -> None:
 
     def revoke_in_store(state: Any, task_id: Any, *args: Any, **kwargs: Any) -> Any:
         host = host_of(state.app)
-        if hasattr(state.consumer, "later_dispatcher") and not host.standing_by:
+        if not host.standing_by:
             for one in maybe_list(task_id) or ():
                 report_revoked(host, str(one))
         return revoke(state, task_id, *args, **kwargs)
@@ -160,7 +162,7 @@ def _follow_revokes() -> None:
 
 
 def task_is_unknown(sender: Any, message: Any, name: str, id: str, **_: Any) -> None:
-    if not hasattr(sender, "later_dispatcher"):
+    if host_of(sender.app).standing_by:
         return
     stamp = Stamp.read(message.headers, id)
     if job_id := stamp.id if stamp else part_of(message.headers):

@@ -99,6 +99,12 @@ def test_what_is_declared_before_the_app_is_made_is_that_apps(shop, redis_url):
     shop.run("", "fired")
 
 
+def test_and_so_it_is_under_the_fixture(pytester, monkeypatch):
+    monkeypatch.setenv("BROKER", "memory://")
+    pytester.makepyfile(FACTORY + "def test_it(later):\n    later.advance(2)\n    assert os.path.exists('fired')")
+    pytester.runpytest_subprocess("-p", "no:hypothesispytest").assert_outcomes(passed=1)
+
+
 def test_a_broker_in_memory_leaves_no_quota_behind(tmp_path):
     code = """
 import celery, later_celery

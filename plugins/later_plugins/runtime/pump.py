@@ -124,6 +124,8 @@ class Pump:
         while not self._stopping.is_set():
             try:
                 with forks.held_off(), waiting_up_to(0), using(self.host):
+                    if self.host.standing_by:
+                        self.beat()
                     if listener is None or heard is not self.store:
                         stale, listener, heard = listener, self.store.listen("pump"), self.store
                         if stale:

@@ -48,8 +48,8 @@ class _Choice:
         if (store := self.by_home.get(home := host.home)) is None:
             store = self.default().store if host.last_resort else self.open(host.storage(), host)
             self.by_home[home] = store
-            if note_use(host):
-                self.first = Runtime(store, host)
+        if note_use(host) and not (self.first and self.first.host is host):
+            self.first = Runtime(store, host)
         return store
 
     def default(self) -> Runtime:
@@ -85,8 +85,14 @@ def runtime_of(host: Host | None = None) -> Runtime:
 
 def runtime_with(holds: Callable[[Store], object], what: str) -> Runtime:
     """The app that a bare id or name means: the named one if its store has it, else the only one whose store has."""
-    default, choice = runtime_of(), _chosen()
-    others = [other for other in list(choice.opened.values()) if other.store is not default.store and other.host]
+    used = [each for each in list(_chosen().opened.values()) if each.host]
+    try:
+        default = runtime_of()
+    except ConfigurationError:  # the default app has no store, so another must be meant
+        if not used:
+            raise
+        default = used[0]
+    others = [other for other in used if other.store is not default.store]
     found: list[Runtime] = []
     away: list[Runtime] = []
     for runtime in (default, *others) if others else ():
