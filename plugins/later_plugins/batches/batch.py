@@ -27,6 +27,13 @@ from .store import batch_store
 
 log = logging.getLogger("later")
 
+_REFUSALS = {
+    "depth": "batches nest 32 deep at most",
+    "taken": "its parent has a member with that key",
+    "stopped": "it was cancelled, or stopped by max_failures, so new members would never run. Use another id, or "
+    "delete it first with BatchResults(id).clear_results()",
+}
+
 
 class Batch(Handle):
     """Jobs that are counted together. Fill it in a ``with`` block; members start as they are added.
@@ -96,10 +103,7 @@ class Batch(Handle):
         opener = job.id if job and job.owned_by("member") and same_store(job.store, store) else None
         self._opened = batch_store(store).open(record | kept, self._options, self._drafts, opener)
         self._unopened = False
-        if self._opened in ("depth", "taken"):
-            reason = (
-                "batches nest 32 deep at most" if self._opened == "depth" else "its parent has a member with that key"
-            )
+        if reason := _REFUSALS.get(self._opened or ""):
             raise ConfigurationError(f"the batch {self.id!r} cannot be opened here: {reason}")
 
     def __exit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> None:

@@ -1,5 +1,6 @@
 -- Opens a batch, or opens it again to resume filling it. A new one opened by a member is a child of that member's batch.
--- Request: batch (a new record), options and callbacks (those given), opener (a member's id). Reply: opened (child, depth or taken).
+-- Request: batch (a new record), options and callbacks (those given), opener (a member's id).
+-- Reply: opened (child, or a refusal: depth, taken or stopped).
 local MOST_DEPTH = 32
 local batch = Batch.get(request.batch.id)
 local opener = request.opener and Job.get(request.opener)
@@ -20,6 +21,8 @@ if not batch then
   end
 end
 local is_child = parent and parent_of(batch) == parent
+-- A member that runs on after its own batch was stopped is left to end in peace.
+if batch.stopped and not (is_child and parent.stopped) then return {opened = 'stopped'} end
 if is_child then
   local opened = {batch.id}
   for _, id in ipairs(opener.opened or {}) do

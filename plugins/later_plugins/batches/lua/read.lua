@@ -1,13 +1,15 @@
--- Reads a page of results or errors in the order of adding. The first read of an ended batch starts its last day.
+-- Reads a page of results or errors in the order of adding. The first read of an ended batch's results starts its
+-- last day, unless there is a failure to look into and retry.
 -- Request: id, part, start. Reply: values (an object's text), next (or null at the end); null if there is no such batch.
 -- The stored JSON is joined as text, so cjson rewrites no number, empty list or tag.
 -- Full Redis: decides
 local PAGE, PAGE_BYTES = 1000, 4194304
 local batch = Batch.get(request.id)
 if not batch then return nil end
-if batch.done and not batch.read then
+if batch.done and not batch.read and request.part == 'results' then
   allow_if_full()
-  batch.read, batch.expires = true, now + batch.keep
+  local failed = batch.failed > 0 or batch.aborted or next(batch.failed_callbacks)
+  batch.read, batch.expires = true, math.max(now + batch.keep, failed and batch.expires or 0)
   Batch.save(batch)
 end
 local hash = Batch.key(batch, request.part)

@@ -255,4 +255,6 @@ class _Callbacks(Owner):
             batch.failed_callbacks.pop(_key(job), None)
             if job.state in ("failed", "expired"):
                 batch.failed_callbacks[_key(job)] = True
+                if batch.done:  # it may have read the results before it failed
+                    batch.expires = max(batch.expires, self._batches.jobs.now + batch.keep_unread)
             self._batches.save(batch)

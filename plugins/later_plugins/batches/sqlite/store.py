@@ -38,6 +38,8 @@ class SqliteBatches(SqliteSteps):
                     record.parent = {"id": parent.id, "uid": parent.uid}
                     record.depth, record.stopped = parent.depth + 1, parent.stopped
             is_child = parent is not None and batches.parent_of(record) is parent
+            if record.stopped and not (is_child and parent and parent.stopped):
+                return "stopped"
             if member and is_child:
                 others = filter(None, map(batches.get, member.opened or ()))
                 member.opened = [record.id, *(other.id for other in others if other.open and other is not record)]
@@ -105,8 +107,9 @@ class SqliteBatches(SqliteSteps):
             batches = jobs.part(Batches)
             if (batch := batches.get(batch_id)) is None:
                 return None
-            if batch.done and not batch.read:
-                batch.read, batch.expires = True, jobs.now + batch.keep
+            if batch.done and not batch.read and part == "results":
+                failed = batch.failed or batch.aborted or batch.failed_callbacks
+                batch.read, batch.expires = True, max(jobs.now + batch.keep, batch.expires if failed else 0)
                 batches.save(batch)
             if not (batch.succeeded if part == "results" else batch.failed):
                 return {"values": {}, "next": None}

@@ -122,5 +122,8 @@ function Owners.callback.ended(job)
   local batch = Batch.get(job.owner.id, job.owner.uid)
   if not batch then return end
   batch.failed_callbacks[job.owner.key] = (job.state == 'failed' or job.state == 'expired') or nil
+  if batch.done and batch.failed_callbacks[job.owner.key] then  -- it may have read the results before it failed
+    batch.expires = math.max(batch.expires, now + batch.keep_unread)
+  end
   Batch.save(batch)
 end
