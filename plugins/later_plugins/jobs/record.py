@@ -56,6 +56,8 @@ class Job:
     token: str | None = None
     lease: int = 0
     lease_ends: int | None = None
+    graced: bool = False
+    """Its lease ran out while no pump was there, and has been lengthened once."""
     lost_token: str | None = None
     """The token of a worker that was taken for dead, whose success still counts until another starts."""
     losses: int = 0

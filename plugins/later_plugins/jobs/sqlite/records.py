@@ -93,7 +93,7 @@ class Records:
     def move(self, job: Job, state: str, detail: str | None = None) -> None:
         """Every change of state passes here, and adds a line to the history."""
         row = self.rows[job.id]
-        job.state, job.lease = state, 0
+        job.state, job.lease, job.graced = state, 0, False
         job.list = row.taken = job.token = job.lease_ends = job.delete_at = None
         if row.history.count("\n") >= _LONGEST_HISTORY:  # a full history keeps its first line and its latest
             first, _, rest = row.history.split("\n", 2)

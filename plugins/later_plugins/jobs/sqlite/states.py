@@ -311,10 +311,11 @@ class Jobs(Records):
         return int(min(*times, self.step.value(SQL.next_time) or NEVER))
 
     def _lapse(self, job: Job) -> None:
-        # After an outage, or a freeze of every worker, the living get half a lease to show themselves.
+        # After an outage, or a freeze of every worker, the living get half a lease to show themselves. They get it
+        # once, or else workers that each live for less than that would never find anyone dead.
         grace = (self.step.get("resumed") or 0) + job.lease // 2
-        if self.now < grace:
-            job.lease_ends = grace
+        if self.now < grace and not job.graced:
+            job.lease_ends, job.graced = grace, True
             self.save(job)
         else:
             job.lost_token = job.token

@@ -146,7 +146,7 @@ class SqliteJobs(SqliteSteps):
             for job_id, token in held:
                 job = jobs.get(job_id)
                 if job and job.state == "running" and job.token == token:
-                    job.lease, job.lease_ends = jobs.lease, jobs.now + jobs.lease
+                    job.lease, job.lease_ends, job.graced = jobs.lease, jobs.now + jobs.lease, False
                     jobs.save(job)
 
     def held(self, token: str) -> str | None:

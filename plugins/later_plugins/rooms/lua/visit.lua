@@ -12,7 +12,7 @@ if job.state ~= 'waiting' then
   if (again and Gate.allows or Gate.is_open)(job) then Job.start(job, request.token) else Job.line_up(job) end
 end
 
-if job.state == 'waiting' then next_time = Job.tick(50) end
+if job.state == 'waiting' then next_time = Job.tick(50) else Limit.forget_idle(50) end
 for _ = 1, 20 do
   local first_caller = job.state == 'waiting' and Gate.next(Outbox.HERE, {})
   if not first_caller then break end

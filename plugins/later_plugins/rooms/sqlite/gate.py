@@ -180,7 +180,4 @@ class RoomGate:
                 records.poke(records.limit(limit_id))
             room.rescan = ids[-1] if len(ids) == budget else None
             records.save(room)
-        idle = step.column(SQL.idle_limits, (self._now, budget))
-        for limit_id in idle:
-            records.save(records.limit(limit_id))
-        return self._now if rescanning or len(idle) == budget else NEVER
+        return self._now if records.forget_idle(budget) or rescanning else NEVER

@@ -180,6 +180,13 @@ class Records:
         overrides: dict[str, Any] = (room.override or {}) | (limit.override or {})
         return [load(Rule, declared | overrides) for declared in room.rules.values()]
 
+    def forget_idle(self, budget: int) -> bool:
+        """Have some of the limits deleted that have nothing left to remember, and return whether there may be more."""
+        idle = self.step.column(SQL.idle_limits, (self.now, budget))
+        for limit_id in idle:
+            self.save(self.limit(limit_id))
+        return len(idle) == budget
+
     def flush(self) -> None:
         for limit in self._changed_limits.values():
             self._write_limit(limit)

@@ -22,6 +22,7 @@ class SqliteRooms(SqliteSteps):
         with self._step() as jobs:
             jobs.gate.declare(rooms, by_worker=True, renew=True)
             records = jobs.part(RoomGate).records
+            records.forget_idle(50)  # there may be no pump
             found = records.limit(limit)
             opened = OpenLimit(records, found)
             if holder is not None:
@@ -55,7 +56,11 @@ class SqliteRooms(SqliteSteps):
                     jobs.start(job, token)
                 else:
                     jobs.line_up(job)
-            next_time = jobs.tick(50) if job.state == "waiting" else jobs.now
+            if job.state == "waiting":
+                next_time = jobs.tick(50)
+            else:
+                next_time = jobs.now
+                jobs.part(RoomGate).records.forget_idle(50)
             for _ in range(20):
                 if job.state != "waiting" or (first := jobs.gate.next(here, ())) is None:
                     break

@@ -119,7 +119,7 @@ function Job.move(job, state, detail)
   elseif ENDED[job.state] then
     call('ZREM', TRASH, job.id)
   end
-  job.state, job.token, job.lease, job.lease_ends, job.delete_at = state, nil, nil, nil, nil
+  job.state, job.token, job.lease, job.lease_ends, job.graced, job.delete_at = state, nil, nil, nil, nil, nil
   local line = string.format('[%s,"%s",%d,%s]\n', now_text, state, job.attempt, detail and cjson.encode(detail) or '""')
   histories[job.id] = add_line(histories[job.id] or '', line)
   Job.save(job)

@@ -134,10 +134,11 @@ function Job.put_back(job, completion)
 end
 
 local function lapse(job)
-  -- After an outage, or a freeze of every worker, the living get half a lease to show themselves.
+  -- After an outage, or a freeze of every worker, the living get half a lease to show themselves. They get it
+  -- once, or else workers that each live for less than that would never find anyone dead.
   local grace = (tonumber(call('HGET', meta, 'resumed')) or 0) + math.floor(job.lease / 2)
-  if now < grace then
-    job.lease_ends = grace
+  if now < grace and not job.graced then
+    job.lease_ends, job.graced = grace, true
     return Job.save(job)
   end
   job.lost_token = job.token

@@ -158,6 +158,17 @@ local function write_limit(limit)
   call('HSET', LIMITS, id, cjson.encode(limit))
 end
 
+-- Has some of the limits deleted that have nothing left to remember, and returns whether there may be more.
+function Limit.forget_idle(budget)
+  local idle = due_in(prefix .. 'limits:idle', budget)
+  for _, id in ipairs(idle) do
+    call('ZREM', prefix .. 'limits:idle', id)
+    Limit.get(id).idle = nil
+    Limit.save(Limit.get(id))
+  end
+  return #idle == budget
+end
+
 function Room.flush()
   for _, limit in pairs(changed_limits) do write_limit(limit) end
   for name, room in pairs(changed_rooms) do

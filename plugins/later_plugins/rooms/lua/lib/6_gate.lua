@@ -171,11 +171,5 @@ table.insert(Tickers, function(budget)
   for _, name in ipairs(due_in(prefix .. 'rooms:expiry', budget)) do drop_lapsed_rules(Room.get(name)) end
   Room.flush()
   local more = continue_rescan(budget)
-  local idle = due_in(prefix .. 'limits:idle', budget)
-  for _, id in ipairs(idle) do
-    call('ZREM', prefix .. 'limits:idle', id)
-    Limit.get(id).idle = nil
-    Limit.save(Limit.get(id))
-  end
-  return (more or #idle == budget) and now or NEVER
+  return (Limit.forget_idle(budget) or more) and now or NEVER
 end)
