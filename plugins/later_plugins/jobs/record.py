@@ -51,6 +51,8 @@ class Job:
     short_retention: bool = False
     """Nobody holds a handle to it, so after a success it is kept for an hour at most."""
     redelivers: bool = False
+    large: int = 0
+    """The size of its payload, if that is enough to slow a step down."""
 
     # The worker that runs it.
     token: str | None = None

@@ -14,7 +14,7 @@ from ..core.settings import settings
 from ..storage.scripts import Script
 from .plugins import JobScripts
 from .record import Completion, Draft, Stored, Taken, TakeRequest, Takings, Verdict, Worker, outgoing_of
-from .store import NEAREST, Reply, Rooms
+from .store import NEAREST, Reply, Rooms, take_in_steps
 
 if TYPE_CHECKING:
     from ..storage.redis import RedisStore
@@ -67,13 +67,16 @@ class RedisJobs(RedisSteps):
         return self._reply(_LUA.rerun, id=job_id, claim=claim)
 
     def read(self, job_id: str | None = None, *, key: str | None = None) -> Stored | None:
-        found = self._run(_LUA.read, ids=None if job_id is None else [job_id], key=key)
+        found = self._run(_LUA.read, ids=None if job_id is None else [job_id], key=key)["found"]
         return Stored.load(found[0]) if found else None
 
     def scan(self, *, payloads: bool = False) -> Iterator[Stored]:
         for index in ("jobs:timers", "jobs:ended"):
             for ids in self._pages(index):
-                yield from map(Stored.load, self._run(_LUA.read, ids=ids, payloads=payloads))
+                while ids:
+                    reply = self._run(_LUA.read, ids=ids, payloads=payloads)
+                    yield from map(Stored.load, reply["found"])
+                    ids = ids[len(ids) - reply["left"] :]
 
     def workers(self) -> list[Worker]:
         return [load(Worker, found | {"routes": list(found["routes"])}) for found in self._run(_LUA.workers)]
@@ -89,6 +92,9 @@ class RedisJobs(RedisSteps):
         return Verdict(**self._run(_LUA.start, id=ticket.id, attempt=ticket.attempt, **how))
 
     def take(self, request: TakeRequest, completions: Sequence[Completion] = ()) -> Takings:
+        return take_in_steps(self._take, request, completions)
+
+    def _take(self, request: TakeRequest, completions: Sequence[Completion]) -> tuple[Takings, int]:
         reply = self._run(_LUA.take, completions=list(map(compact, completions)), **vars(request))
         taken = [
             Taken(outgoing_of(self._store.id, job), job["token"], Verdict(**job["verdict"]))
@@ -96,7 +102,9 @@ class RedisJobs(RedisSteps):
             else Taken(outgoing_of(self._store.id, job))
             for job in reply["taken"]
         ]
-        return Takings(list(reply["stale"]), taken, reply.get("wait"), reply.get("rooms_first", False))
+        return Takings(list(reply["stale"]), taken, reply.get("wait"), reply.get("rooms_first", False)), reply.get(
+            "left", 0
+        )
 
     def finish(self, completion: Completion, *, claim: str | None = None) -> Reply[bool]:
         return self._reply(_LUA.finish, completion=compact(completion), claim=claim)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Generic, Protocol, TypeVar
 
 from ..core.messages import Outgoing, Ticket
@@ -12,6 +13,9 @@ from .record import Completion, Draft, Stored, TakeRequest, Takings, Verdict, Wo
 T = TypeVar("T")
 Rooms = Mapping[str, Any]
 """Definitions of waiting rooms by name, which only the gate reads."""
+
+MOST_BYTES = 1024 * 1024
+"""A step that has handled so much in payloads and results leaves the other jobs to the next."""
 
 NEAREST = 200
 """How many of the jobs that next need a look are searched for an abandoned one."""
@@ -90,6 +94,24 @@ class JobStore(Protocol):
 
     def unserved(self, broker: str) -> list[str]:
         """The routes that have a job to take, and no worker."""
+
+
+def take_in_steps(
+    step: Callable[[TakeRequest, Sequence[Completion]], tuple[Takings, int]],
+    request: TakeRequest,
+    completions: Sequence[Completion],
+) -> Takings:
+    """Large completions go ahead in steps of their own. ``step`` also gives how many of its share it left."""
+    stale: list[str] = []
+    while True:
+        count = size = 0
+        while count < len(completions) and size < MOST_BYTES:
+            size += len(completions[count].value or "") + len((completions[count].next or {}).get("payload", ""))
+            count += 1
+        takings, left = step(request if count == len(completions) else replace(request, count=0), completions[:count])
+        stale = takings.stale = stale + takings.stale
+        if not (completions := completions[count - left :]):
+            return takings
 
 
 def job_store(store: Store) -> JobStore:

@@ -10,6 +10,7 @@ from ..core.errors import ConfigurationError, StoreUnavailable
 from ..core.hosts import Host
 from ..core.settings import settings
 from ..jobs.record import NEVER
+from ..jobs.store import MOST_BYTES
 from ..storage.base import Store
 from ..storage.current import serves
 from .definition import Definition, declarations
@@ -34,6 +35,8 @@ class _Entry:
     """When this worker first vouched for it."""
     reserved: int = 0
     """The end of this worker's last reservation of its runs."""
+    size: int = MOST_BYTES
+    """That of its last run's payload. Until there has been one, it is taken to be large."""
     complaint: str | None = None
 
     def complain(self, text: str | None) -> None:
@@ -90,7 +93,7 @@ class Declared:
         if ready := ready[:budget]:
             schedules = schedule_store(self._store)
             records = {record.terms.id: record for record in schedules.read([entry.terms.id for entry in ready])}
-            writes, runs = [], 0
+            writes, runs, total = [], 0, 0
             for entry in ready:
                 old = records.get(entry.terms.id)
                 change, wake = self._plan(entry, old, now, since)
@@ -98,7 +101,8 @@ class Declared:
                     entry.wake, entry.joined = wake, entry.joined or now
                     continue
                 writes.append((entry, change, wake))
-                if (runs := runs + len(change.runs)) >= MOST_RUNS:
+                runs, total = runs + len(change.runs), total + entry.size * len(change.runs)
+                if runs >= MOST_RUNS or total >= MOST_BYTES:
                     break
             writes = self._sent(writes, records, now)
             made = schedules.fire(self._host.broker, [change for _, change, _ in writes]) if writes else []
@@ -138,7 +142,8 @@ class Declared:
             entry.complain("a newer worker declares it differently")
             return Change(record), record.versions[leader]
         entry.complain(None)
-        change = advance(self._store, Record.under(entry.terms, record, now), now, max(since, entry.joined or now))
+        since = max(since, entry.joined or now)
+        change = advance(self._store, Record.under(entry.terms, record, now), now, since, entry.size)
         return change, NEVER if change.record.paused else change.record.next
 
 
@@ -155,6 +160,7 @@ def _with_runs(entry: _Entry, change: Change, reservation: Change) -> Change:
         except (Exception, SystemExit):
             log.exception("the schedule %r passes over a run that could not be sent", entry.terms.name)
         else:
+            entry.size = len(runs[-1]["payload"])
             record = replace(record, last=run["owner"]["at"], last_job=run["id"])
     return Change(record, draft="{}", runs=runs)
 

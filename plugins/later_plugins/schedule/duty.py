@@ -9,6 +9,7 @@ from ..core.durations import MINUTE, SECOND
 from ..core.errors import ConfigurationError
 from ..core.hosts import Host
 from ..jobs.record import NEVER
+from ..jobs.store import MOST_BYTES
 from ..storage.base import Store
 from .declared import Declared
 from .occurrences import MOST_RUNS, advance
@@ -60,13 +61,14 @@ class ScheduleDuty:
     def _fire(self, outlook: Outlook) -> None:
         # What another pump is still working through was not missed.
         since = self._since if self._store.clock else min(self._since, outlook.since or NEVER)
-        changes, runs = [], 0
-        for record in outlook.due:
+        changes, runs, total = [], 0, 0
+        for record, size in outlook.due:
             try:
-                changes.append(advance(self._store, record, outlook.now, since))
+                changes.append(advance(self._store, record, outlook.now, since, size))
             except ConfigurationError as error:  # such as a zone that this machine lacks
                 log.error("the schedule %r is held up: %s", record.terms.name, error)
                 changes.append(Change(record, not_before=outlook.now + MINUTE))
-            if (runs := runs + len(changes[-1].runs)) >= MOST_RUNS:
+            runs, total = runs + len(changes[-1].runs), total + size * len(changes[-1].runs)
+            if runs >= MOST_RUNS or total >= MOST_BYTES:
                 break
         schedule_store(self._store).fire(self._host.broker, changes, since)

@@ -12,7 +12,7 @@ from ..core.times import to_datetime
 from ..core.zones import zone
 from ..jobs.record import NEVER
 from ..jobs.running import running
-from ..jobs.store import job_store
+from ..jobs.store import MOST_BYTES, job_store
 from ..storage.base import Store
 from .record import Change, Record
 from .rule import Rule
@@ -41,17 +41,21 @@ def local_time(ms: int, zone_name: str) -> datetime:
     return to_datetime(ms).astimezone(zone(zone_name))
 
 
-def advance(store: Store, record: Record, now: int, since: int) -> Change:
-    """Moves a record past what is due. A pump has been there from ``since`` on, so only earlier times were missed."""
+def advance(store: Store, record: Record, now: int, since: int, size: int) -> Change:
+    """Moves a record past what is due. A pump has been there from ``since`` on, so only earlier times were missed.
+
+    ``size`` is that of one run's draft, and decides how many runs a change may have.
+    """
     if record.paused or record.next > now:
         return Change(record)
     rule, terms = record.rule, record.terms
     times = _to_run(rule, terms.missed, record.next - 1, now, since)
     if times and not terms.overlap:
         times = [] if _unfinished(store, record.last_job) else times[-1:]
-    place = times[MOST_RUNS] if len(times) > MOST_RUNS else rule.after(now) or NEVER
+    most = min(MOST_RUNS, MOST_BYTES // (size + 1) + 1)
+    place = times[most] if len(times) > most else rule.after(now) or NEVER
     owner = {"kind": "schedule", "id": terms.name, "zone": terms.rule.get("timezone", "UTC")}
-    ids = {time: str(uuid4()) for time in times[:MOST_RUNS]}
+    ids = {time: str(uuid4()) for time in times[:most]}
     if ids:
         record = replace(record, last=max(ids), last_job=ids[max(ids)])
     runs = [{"id": job_id, "owner": owner | {"at": time}} for time, job_id in ids.items()]

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..jobs.plugins import JobScripts
 from ..jobs.record import NEVER
 from ..jobs.redis import RedisSteps
+from ..jobs.store import MOST_BYTES
 from ..storage.scripts import Script
 from .record import Change, Record
 from .store import HANDOVER, PAGE, Outlook
@@ -19,8 +20,8 @@ _LUA = JobScripts(_FOLDER)
 
 class RedisSchedules(RedisSteps):
     def look(self, broker: str, budget: int) -> Outlook:
-        found = self._store.run(_LOOK, broker=broker, budget=budget, handover=HANDOVER)
-        due = list(map(Record.loads, found["due"]))
+        found = self._store.run(_LOOK, broker=broker, budget=budget, most=MOST_BYTES, handover=HANDOVER)
+        due = [(Record.loads(text), size) for _, text, size in found["due"]]
         return Outlook(found["now"], due, int(found.get("next", NEVER)), found["edits"], found.get("since"))
 
     def read(self, ids: Sequence[str]) -> list[Record]:

@@ -2,7 +2,7 @@
 SELECT min(due) FROM later_schedules WHERE broker = ? AND due IS NOT NULL;
 
 -- name: due
-SELECT record FROM later_schedules WHERE broker = ? AND due <= ? ORDER BY due LIMIT ?;
+SELECT id, record, coalesce(length(draft), 0) FROM later_schedules WHERE broker = ? AND due <= ? ORDER BY due LIMIT ?;
 
 -- name: record
 SELECT record FROM later_schedules WHERE id = ?;

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from ..jobs.record import NEVER
 from ..jobs.sqlite.states import Jobs
 from ..jobs.sqlite.store import SqliteSteps
+from ..jobs.store import MOST_BYTES
 from ..storage.sql import Queries
 from .plugin import SCHEMA
 from .record import Change, Record
@@ -23,10 +25,21 @@ class SqliteSchedules(SqliteSteps):
         with self._store.step(SCHEMA, write=False) as step:
             next_time, due, since = step.value(SQL.next_time, (broker,)) or NEVER, [], None
             if next_time <= step.now:
-                due = step.column(SQL.due, (broker, step.now, budget))
+                total = 0
+                with closing(step.execute(SQL.due, (broker, step.now, budget))) as rows:
+                    for row in rows:
+                        due.append(row)
+                        if (total := total + row[2]) >= MOST_BYTES:
+                            break
                 if step.now - (step.get(f"schedules fired {broker}") or 0) < HANDOVER:
                     since = step.get(f"schedules since {broker}")
-            return Outlook(step.now, list(map(Record.loads, due)), next_time, step.get("schedule edits") or 0, since)
+            return Outlook(
+                step.now,
+                [(Record.loads(text), size) for _, text, size in due],
+                next_time,
+                step.get("schedule edits") or 0,
+                since,
+            )
 
     def read(self, ids: Sequence[str]) -> list[Record]:
         with self._store.step(SCHEMA, write=False) as step:

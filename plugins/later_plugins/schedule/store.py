@@ -20,7 +20,8 @@ HANDOVER = 2_000
 @dataclass(frozen=True)
 class Outlook:
     now: int
-    due: list[Record]
+    due: list[tuple[Record, int]]
+    """Each with the size of its draft. They are as many as one step may copy."""
     next: int
     """When the first schedule in the index is due."""
     edits: int

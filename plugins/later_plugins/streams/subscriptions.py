@@ -15,6 +15,7 @@ from ..core.hosts import Host
 from ..core.settings import settings
 from ..core.text import escape
 from ..jobs.sending import draft, publish
+from ..jobs.store import MOST_BYTES
 from ..storage.base import Store
 from ..storage.current import serves, uses
 from .event import OWNER, Event, Parcel, lineage
@@ -62,16 +63,18 @@ class Subscription:
             log.error("%d event(s) were removed from the stream %r before %r had them", missed, name, self.group)
             return
         events, jobs, stop = iter(leased(reply)), [], time.monotonic() + _TURN
+        size = 0
         for event in events:
             try:
                 jobs.append({"offset": event.offset, **self._job_for(event)})
+                size += len(jobs[-1]["draft"]["payload"]) if "draft" in jobs[-1] else 0
             except StoreUnavailable:
                 raise
             except (Exception, SystemExit) as error:
                 log.exception("%r cannot take the event %s, which goes to its dead list", self.group, event.id)
                 reason = printable(Failure.of(error))
                 streams.settle(*self.key, "bury", spans_of(name, [event]), None, reason)
-            if time.monotonic() > stop:
+            if time.monotonic() > stop or size >= MOST_BYTES:
                 break
         if rest := spans_of(name, events):
             streams.settle(*self.key, "nack", rest, 0, None)

@@ -19,7 +19,6 @@ from ..record import BatchRecord
 SQL = Queries(Path(__file__).parent / "batches.sql")
 _OPEN_FOR = DAY
 _SWEEP = 200
-_DELETE = 2_000
 
 
 class Batches:
@@ -156,9 +155,15 @@ class Batches:
         self._flush()
         budget = _SWEEP
         for batch in filter(None, map(self.get, self._step.column(SQL.due, (self._now,)))):
+            if self.jobs.heavy:
+                break
             if (sweep := batch.sweep) and budget > 0:
                 stop = min(sweep["next"] + budget, sweep["stop"])
-                for member in self._step.execute(SQL.members, (batch.uid, sweep["next"], stop)).fetchall():
+                members = self._step.execute(SQL.members, (batch.uid, sweep["next"], stop)).fetchall()
+                for position, member in enumerate(members, sweep["next"]):
+                    if self.jobs.heavy:
+                        stop = position
+                        break
                     if batch.sweep is sweep:
                         self._sweep_member(batch, sweep["kind"], *member)
                 budget, sweep["next"] = budget - (stop - sweep["next"]), stop
@@ -169,14 +174,12 @@ class Batches:
                 self.close(batch, "it was left open for a day")
         self._flush()
         if uid := self._step.value(SQL.trash):
-            if self._step.execute(SQL.delete_members, (uid, _DELETE)).rowcount < _DELETE:
+            if not self.jobs.delete_some(SQL.member_sizes, SQL.delete_member, uid):
                 self._step.execute(SQL.empty_trash, (uid,))
             return self._now
         return int(self._step.value(SQL.next_time) or NEVER)
 
-    def _sweep_member(
-        self, batch: BatchRecord, kind: str, key: str, job_id: str, child_id: str | None, rerun: str | None
-    ) -> None:
+    def _sweep_member(self, batch: BatchRecord, kind: str, key: str, job_id: str, child_id: str | None) -> None:
         if child_id:
             child = self.get(child_id)
             if child and self.parent_of(child) is batch:
@@ -191,7 +194,7 @@ class Batches:
             job = self.jobs.get(job_id)
             if job and self.of(job) is batch:
                 self.jobs.cancel(job)
-        elif rerun and self.forget_failure(batch, key):
+        elif (rerun := self._step.value(SQL.rerun, (batch.uid, key))) and self.forget_failure(batch, key):
             self.jobs.rerun(json.loads(rerun))
 
     def _launch_callback(self, batch: BatchRecord, name: str) -> None:

@@ -35,7 +35,10 @@ SELECT coalesce(job, child) FROM later_batch_members WHERE uid = ? AND key = ?;
 SELECT child FROM later_batch_members WHERE uid = ? AND key = ?;
 
 -- name: members
-SELECT key, job, child, rerun FROM later_batch_members WHERE uid = ? AND position >= ? AND position < ? ORDER BY position;
+SELECT key, job, child FROM later_batch_members WHERE uid = ? AND position >= ? AND position < ? ORDER BY position;
+
+-- name: rerun
+SELECT rerun FROM later_batch_members WHERE uid = ? AND key = ?;
 
 -- name: end_member
 UPDATE later_batch_members SET result = ?, error = ?, rerun = ? WHERE uid = ? AND key = ?;
@@ -59,8 +62,11 @@ INSERT INTO later_batch_trash VALUES (?);
 -- name: trash
 SELECT uid FROM later_batch_trash LIMIT 1;
 
--- name: delete_members
-DELETE FROM later_batch_members WHERE rowid IN (SELECT rowid FROM later_batch_members WHERE uid = ? LIMIT ?);
+-- name: member_sizes
+SELECT rowid, length(coalesce(rerun, error, result, '')) FROM later_batch_members WHERE uid = ?;
+
+-- name: delete_member
+DELETE FROM later_batch_members WHERE rowid = ?;
 
 -- name: empty_trash
 DELETE FROM later_batch_trash WHERE uid = ?;

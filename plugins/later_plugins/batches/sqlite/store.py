@@ -59,7 +59,7 @@ class SqliteBatches(SqliteSteps):
             if filling and not batch.stopped:
                 batches.hold_open(batch)
             ids, launches = [], []
-            jobs.outbox.drafted = True
+            jobs.outbox.drafted = {draft["id"] for _, draft in members}
             for key, draft in members:
                 known = jobs.step.value(SQL.member, (batch.uid, key or draft["id"]))
                 clashes = key and known == key and not jobs.step.value(SQL.child, (batch.uid, key))

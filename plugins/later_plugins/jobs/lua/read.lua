@@ -1,8 +1,9 @@
 -- Reads whole records.
--- Request: ids, or key; payloads (include them). Result: the records that exist.
+-- Request: ids, or key; payloads (include them). Result: found (the records that exist), left (ids not reached).
 -- Full Redis: frees
-local found = {}
-for _, id in ipairs(request.ids or {call('HGET', prefix .. 'keys', request.key) or nil}) do
+local found, ids = {}, request.ids or {call('HGET', prefix .. 'keys', request.key) or nil}
+for number, id in ipairs(ids) do
+  if Bytes.heavy() then return {found = found, left = #ids - number + 1} end
   local job = Job.get(id)
   if job then
     local stored = call('HMGET', Job.key(id), 'history', 'value', 'failure')
@@ -10,6 +11,7 @@ for _, id in ipairs(request.ids or {call('HGET', prefix .. 'keys', request.key) 
       record = job, history = stored[1], value = stored[2] or nil, failure = stored[3] or nil,
       payload = request.payloads and call('HGET', Job.key(id), 'payload') or nil,
     })
+    Bytes.handled = Bytes.handled + #(stored[2] or '') + #(found[#found].payload or '')
   end
 end
-return found
+return {found = found, left = 0}

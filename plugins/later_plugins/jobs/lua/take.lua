@@ -1,8 +1,9 @@
 -- Records completions, then starts the next jobs that a worker may run: charged, and leased to it.
 -- Repeated with the same token, it gives the same jobs. jobs/sqlite/taking.py is the same.
--- Request: completions, and the fields of TakeRequest in jobs/record.py. Result: see Takings there.
+-- Request: completions, and the fields of TakeRequest in jobs/record.py. Result: see Takings there, and `left`:
+-- how many of the completions were too much for this step, which then takes nothing.
 local MOST_LOOKS = 100
-local stale, taken, started, bytes, rooms_first = {}, {}, 0, 0, request.rooms_first
+local stale, taken, started, rooms_first = {}, {}, 0, request.rooms_first
 
 local function set_of(list)
   local set = {}
@@ -14,10 +15,11 @@ local function give(job, token, known_to_host, rerun)
   local found = Outbox.describe(job, call('HGET', Job.key(job.id), 'payload') or '')
   found.token, found.verdict, found.known_to_host, found.rerun = token, token and Job.verdict(job), known_to_host, rerun
   table.insert(taken, found)
-  started, bytes = started + (token and 1 or 0), bytes + #found.payload
+  started, Bytes.handled = started + (token and 1 or 0), Bytes.handled + #found.payload
 end
 
-for _, completion in ipairs(request.completions) do
+for number, completion in ipairs(request.completions) do
+  if Bytes.heavy() then return {stale = stale, taken = taken, left = #request.completions - number + 1} end
   if not Job.complete(completion) then table.insert(stale, completion.id) end
 end
 if request.count == 0 then return {stale = stale, taken = taken} end
@@ -80,7 +82,7 @@ end
 
 local due = now
 for _ = 1, MOST_LOOKS do
-  if started >= request.count or bytes >= Outbox.MOST_BYTES then break end
+  if started >= request.count or Bytes.heavy() then break end
   local job = choose()
   if not job then
     due = NEVER

@@ -14,6 +14,15 @@ WHERE rowid = ?;
 -- name: delete
 DELETE FROM later_jobs WHERE id = ?;
 
+-- name: load_apart
+SELECT text FROM later_job_payloads WHERE job = ? AND name = ?;
+
+-- name: save_apart
+REPLACE INTO later_job_payloads VALUES (?, ?, ?);
+
+-- name: delete_apart
+DELETE FROM later_job_payloads WHERE job = ?;
+
 -- name: page
 SELECT rowid, id FROM later_jobs WHERE rowid > ? ORDER BY rowid LIMIT 200;
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from ..record import Job, ready_topic
+from ..store import MOST_BYTES
 from .records import SQL, Records
 
-MOST_BYTES = 1024 * 1024
 _MOST_CLAIMED = 500
 _RANK = 10**13
 _LEAST_RANK = -(2**62)
@@ -22,11 +22,11 @@ class Outbox:
         self._claim = claim
         self._claimed: list[Job] = []
         self._claimed_bytes = 0
-        self.drafted = False
-        """The caller has the payloads already, so their size is no burden on this step."""
+        self.drafted: set[str] = set()
+        """The jobs whose payloads the caller has already, so that their size is no burden on this step."""
 
     def describe(self, job: Job) -> dict[str, Any]:
-        return vars(job) | {"attempt": job.attempt, "payload": self._records.rows[job.id].payload or ""}
+        return vars(job) | {"attempt": job.attempt, "payload": self._records.text(job)}
 
     def listed(self, name: str, least: int = _LEAST_RANK, count: int = 1) -> Iterator[tuple[Job, int]]:
         """The first jobs in a list, with their ranks."""
@@ -46,8 +46,8 @@ class Outbox:
         job.published, job.in_broker = self._records.now, job.in_broker + 1
         self.watch(job)
         self._claimed.append(job)
-        if not self.drafted:
-            self._claimed_bytes += len(self._records.rows[job.id].payload or "")
+        if job.id not in self.drafted:
+            self._claimed_bytes += job.large or len(self._records.text(job))
 
     def offer(self, job: Job, number: int | None = None) -> None:
         """Workers sleep only when nothing is offered, so only the first job needs a ring."""

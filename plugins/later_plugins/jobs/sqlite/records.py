@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from ...core.records import compact
 from ...core.settings import settings
 from ...storage.sql import Queries, Schema
 from ...storage.sqlite import Step
 from ..record import NEVER, Job, earliest
+from ..store import MOST_BYTES
 
 SCHEMA = Schema("jobs", Path(__file__).parent / "migrations")
 SQL = Queries(Path(__file__).parent / "jobs.sql")
@@ -19,6 +22,9 @@ to_json = json.JSONEncoder(allow_nan=False, separators=(",", ":"), check_circula
 _from_json = json.JSONDecoder().raw_decode
 _NO_DETAIL = '""'
 _LONGEST_HISTORY = 50
+_LARGE = 16_384
+_ROW = 500  # deleting a row takes about as long as deleting so many more bytes
+_APART = b""
 
 
 @dataclass
@@ -30,8 +36,9 @@ class Row:
     taken: str | None = None
     failure: str | None = None
     value: str | None = None
-    payload: str | None = None
-    first: str | None = None
+    payload: str | bytes | None = None
+    first: str | bytes | None = None
+    """These two are read through ``Records.text``."""
     rowid: int | None = None
 
 
@@ -53,9 +60,45 @@ class Records:
         self.at_commit: list[Callable[[], None]] = []
         self.rows: dict[str, Row] = {}
         self.changed: dict[str, Job] = {}
+        self.handled = 0
+        """The bytes of payloads and results that this step has read, written or deleted."""
         self._jobs: dict[str, Job | None] = {}
         self._soonest = NEVER
         self._number: int | None = None
+
+    @property
+    def heavy(self) -> bool:
+        """A loop over jobs stops here, so a step handles about one large job at most."""
+        return self.handled >= MOST_BYTES
+
+    def text(self, job: Job, name: Literal["payload", "first"] = "payload") -> str:
+        found = getattr(self.rows[job.id], name)
+        return (self.step.value(SQL.load_apart, (job.id, name)) if found == _APART else found) or ""
+
+    def store_payload(self, job: Job, payload: str) -> None:
+        self.rows[job.id].payload = payload
+        self.handled += len(payload)
+        if len(payload) > _LARGE:
+            job.large = max(job.large, len(payload))
+
+    def drop_payloads(self, job: Job) -> None:
+        row = self.rows[job.id]
+        if job.large:
+            self.step.execute(SQL.delete_apart, (job.id,))
+        self.handled += job.large
+        row.payload, row.first, job.large = None, None, 0
+
+    def delete_some(self, sizes: str, delete: str, *parameters: object) -> bool:
+        """Delete a step's share of the rows whose rowids and sizes a query selects, and return whether any are left."""
+        doomed: list[tuple[int]] = []
+        with closing(self.step.execute(sizes, parameters)) as rows:
+            for rowid, size in rows:
+                if self.heavy:
+                    break
+                doomed.append((rowid,))
+                self.handled += size + _ROW
+        self.step.executemany(delete, doomed)
+        return self.heavy
 
     def next_number(self) -> int:
         self._number = (self._number or self.step.get("sequence") or 0) + 1
@@ -86,6 +129,8 @@ class Records:
         self._jobs[job.id] = None
         self.changed.pop(job.id, None)
         self.step.execute(SQL.delete, (job.id,))
+        self.drop_payloads(job)
+        self.handled += len(self.rows[job.id].value or "")
         self.rows[job.id].rowid = None
         if job.key:
             self.step.execute(SQL.free_key, (job.key, job.id))
@@ -106,6 +151,10 @@ class Records:
             timer = NEVER if job.delete_at else timer_of(job)
             self.wake_at(timer)
             row, record = self.rows[job.id], compact(job)
+            for name in ("payload", "first") if job.large else ():
+                if len(text := getattr(row, name) or "") > _LARGE:
+                    self.step.execute(SQL.save_apart, (job.id, name, text))
+                    setattr(row, name, _APART)
             del record["id"]
             columns = (
                 *(job.route, None if timer == NEVER else timer, job.delete_at, list_of(job), to_json(record)),

@@ -92,8 +92,8 @@ class Jobs(Records):
             keep = max(keep, _LONGEST_IN_BROKER)
         job.delete_at = self.now + keep
         if not (job.state in ("failed", "expired") or job.list):
-            row = self.rows[job.id]
-            row.payload = row.first = job.needs = job.rooms_digest = None
+            self.drop_payloads(job)
+            job.needs = job.rooms_digest = None
         self.save(job)
 
     def announce(self, job: Job) -> bool:
@@ -152,7 +152,7 @@ class Jobs(Records):
         if old := self.get(draft["id"]):
             self.delete(old)
         fields = dict(draft)
-        payload, rooms = fields.pop("payload", None), fields.pop("rooms", None)
+        payload, rooms = fields.pop("payload", ""), fields.pop("rooms", None)
         delay, lifetime = fields.pop("delay", None), fields.pop("lifetime", None)
         job = Job.load(draft["id"], fields)
         job.created, job.order = self.now, self.next_number()
@@ -161,7 +161,8 @@ class Jobs(Records):
             job.due = self.now + delay
         if lifetime is not None:
             job.deadline = earliest(job.deadline, (self.now if job.due is None else job.due) + lifetime)
-        self.rows[job.id] = Row(payload=payload)
+        self.rows[job.id] = Row()
+        self.store_payload(job, payload)
         if rooms:
             self.gate.declare(rooms, by_worker=False)
         self.save(job)
@@ -185,8 +186,8 @@ class Jobs(Records):
         row = self.rows[job.id]
         if draft.get("payload"):
             if newer and row.first is None:
-                row.first = to_json({"task": job.task, "route": job.route, "payload": row.payload})
-            row.payload = draft["payload"]
+                row.first = to_json({"task": job.task, "route": job.route, "payload": self.text(job)})
+            self.store_payload(job, draft["payload"])
         if newer:
             job.place, job.front, job.rerun, job.losses, job.redelivered = None, False, False, 0, False
         if "task" in draft:
@@ -204,10 +205,11 @@ class Jobs(Records):
 
     def redraft(self, job: Job) -> Draft:
         """What it takes to run an ended job again from its first message, even after its record has gone."""
-        row = self.rows[job.id]
-        latest = {"payload": row.payload} | {name: getattr(job, name) for name in _OF_A_MESSAGE}
         kept = ("id", "priority", "redelivers", "tags", "key", "owner", "short_retention", "keeps_result")
-        draft: Draft = json.loads(row.first) if row.first else latest
+        first = self.text(job, "first")
+        draft: Draft = json.loads(first) if first else {name: getattr(job, name) for name in _OF_A_MESSAGE}
+        draft["payload"] = draft.get("payload") or self.text(job)
+        self.handled += len(draft["payload"])
         return draft | {name: getattr(job, name) for name in kept} | {"attempt": job.attempt + 1, "rerun": True}
 
     def rerun(self, draft: Draft) -> None:
@@ -294,6 +296,8 @@ class Jobs(Records):
             self.step.set("ticked", self.now)
 
         for job in sorted(self.all(SQL.due, self.now, budget), key=lambda job: (job.due or 0, job.order)):
+            if self.heavy:
+                break
             if job.state in ENDED or timer_of(job) > self.now:
                 continue  # an earlier job's step has moved it on
             if job.state == "running":
@@ -301,14 +305,19 @@ class Jobs(Records):
             elif not self.expire_if_late(job):
                 self.proceed(job)
 
-        trash = self.step.column(SQL.trash, (self.now, budget))
-        for job_id in trash:
-            self.get(job_id)  # which deletes it
-
-        times = [self.now if len(trash) == budget else NEVER, *(ticker(budget) for ticker in self.tickers)]
+        times = [self.now if self._empty_trash(budget) else NEVER, *(ticker(budget) for ticker in self.tickers)]
         self.flush()
         self.step.execute(SQL.tidy_progress)
         return int(min(*times, self.step.value(SQL.next_time) or NEVER))
+
+    def _empty_trash(self, budget: int) -> bool:
+        """Delete some of the records that have expired, and return whether there may be more."""
+        trash = self.step.column(SQL.trash, (self.now, budget))
+        for job_id in trash:
+            if self.heavy:
+                return True
+            self.get(job_id)  # which deletes it
+        return len(trash) == budget
 
     def _lapse(self, job: Job) -> None:
         # After an outage, or a freeze of every worker, the living get half a lease to show themselves. They get it

@@ -11,7 +11,7 @@ from ...core.messages import ENDED, Ticket
 from ...storage.sqlite import SqliteStore
 from ..plugins import plugins
 from ..record import NEVER, Completion, Draft, Job, Stored, TakeRequest, Takings, Verdict, Worker, outgoing_of
-from ..store import NEAREST, Reply, Rooms
+from ..store import NEAREST, Reply, Rooms, take_in_steps
 from . import arrival, taking
 from .records import SCHEMA, SQL
 from .states import Jobs
@@ -45,7 +45,7 @@ class SqliteSteps:
 class SqliteJobs(SqliteSteps):
     def submit(self, draft: Draft, *, keep: bool = False, claim: str | None = None) -> Reply[dict[str, Any]]:
         with self._step(claim) as jobs:
-            job, jobs.outbox.drafted = jobs.get(draft["id"]), True
+            job, jobs.outbox.drafted = jobs.get(draft["id"]), {draft["id"]}
             if job is None:
                 key = draft.get("key")
                 job = next(iter(jobs.all(SQL.key_holder, key)), None) if key else None
@@ -87,11 +87,15 @@ class SqliteJobs(SqliteSteps):
         cursor = 0
         while True:
             with self._step() as jobs:
-                page = jobs.step.execute(SQL.page, (cursor,)).fetchall()
-                found = [_stored(jobs, job, payloads) for _, job_id in page if (job := jobs.get(job_id))]
+                page, found = jobs.step.execute(SQL.page, (cursor,)).fetchall(), []
+                for rowid, job_id in page:
+                    if jobs.heavy:
+                        break
+                    cursor = rowid
+                    if job := jobs.get(job_id):
+                        found.append(_stored(jobs, job, payloads))
             if not page:
                 return
-            cursor = page[-1][0]
             yield from found
 
     def workers(self) -> list[Worker]:
@@ -110,11 +114,19 @@ class SqliteJobs(SqliteSteps):
             return arrival.start(jobs, ticket, token, placement, again)
 
     def take(self, request: TakeRequest, completions: Sequence[Completion] = ()) -> Takings:
+        return take_in_steps(self._take, request, completions)
+
+    def _take(self, request: TakeRequest, completions: Sequence[Completion]) -> tuple[Takings, int]:
         with self._step() as jobs:
-            takings = Takings([completion.id for completion in completions if not jobs.complete(completion)], [])
+            takings = Takings([], [])
+            for number, completion in enumerate(completions):
+                if jobs.heavy:
+                    return takings, len(completions) - number
+                if not jobs.complete(completion):
+                    takings.stale.append(completion.id)
             if request.count:
                 taking.Taking(jobs, self._id, request, takings).run()
-            return takings
+            return takings, 0
 
     def finish(self, completion: Completion, *, claim: str | None = None) -> Reply[bool]:
         with self._step(claim) as jobs:
@@ -194,4 +206,6 @@ class SqliteJobs(SqliteSteps):
 
 
 def _stored(jobs: Jobs, job: Job, payloads: bool) -> Stored:
-    return Stored.load(vars(jobs.rows[job.id]) | {"record": vars(job)} | ({} if payloads else {"payload": None}))
+    row, payload = jobs.rows[job.id], jobs.text(job) if payloads else ""
+    jobs.handled += len(row.value or "") + len(payload)
+    return Stored.load(vars(row) | {"record": vars(job), "payload": payload or None})

@@ -6,7 +6,6 @@ from typing import Any
 
 from ...core.messages import ENDED
 from ..record import NEVER, Job, Taken, TakeRequest, Takings, outgoing_of
-from .outbox import MOST_BYTES
 from .records import SQL
 from .states import Jobs
 
@@ -16,7 +15,7 @@ _MOST_LOOKS = 100
 class Taking:
     def __init__(self, jobs: Jobs, store_id: str, request: TakeRequest, takings: Takings) -> None:
         self._jobs, self._store_id, self._request, self._takings = jobs, store_id, request, takings
-        self._started = self._bytes = 0
+        self._started = 0
         takings.rooms_first = request.rooms_first
         jobs.flush()
         # A job that some worker could not run stands on a route of its own, `<route>\n<task>`.
@@ -35,7 +34,7 @@ class Taking:
             self._give(before[0], {"known_to_host": False, "rerun": False}, started=True)
         takings.wait = 0
         for _ in range(_MOST_LOOKS):
-            if self._started >= self._request.count or self._bytes >= MOST_BYTES:
+            if self._started >= self._request.count or jobs.heavy:
                 return
             if (job := self._choose()) is None:
                 due = min((jobs.gate.due(each) for routes in self._routes.values() for each in routes), default=NEVER)
@@ -61,7 +60,7 @@ class Taking:
             Taken(outgoing, self._token, self._jobs.verdict(job)) if started else Taken(outgoing)
         )
         self._started += started
-        self._bytes += len(outgoing.payload)
+        self._jobs.handled += len(outgoing.payload)
 
     def _choose(self) -> Job | None:
         """The higher priority goes first. Otherwise the rooms and the queue take turns."""

@@ -39,12 +39,16 @@ class RunRecords:
         run = self._runs[run_id]
         if run and run.ended is not None and run.ended + run.keep <= self.now:
             self.sql.execute(SQL.delete, (run_id,))
-            self.sql.execute(SQL.delete_parts, (run_id,))
-            self.set_timer(f"run:{run_id}", None)
+            self.clear(run_id)
             self._runs[run_id] = None
             self._changed.pop(run_id, None)
-            self.budget -= 1 + run.total // 10
+            self.budget -= 1
         return self._runs[run_id]
+
+    def clear(self, run_id: str) -> None:
+        """Delete a share of the parts of a run that is gone. Its timer brings a pump back for the rest."""
+        more = self.jobs.delete_some(SQL.part_sizes, SQL.delete_part_row, run_id)
+        self.set_timer(f"run:{run_id}", self.now if more else None)
 
     def save(self, run: RunRecord) -> None:
         """Mark the run as changed, and work out whether it has ended."""

@@ -32,7 +32,7 @@ class Runs(RunRecords, Owner):
         if self._working:
             return
         self._working = True
-        while run.todo and self.budget > 0:
+        while run.todo and self.budget > 0 and not self.jobs.heavy:
             [(row, chore, place)] = self.sql.execute(SQL.next_chore, (run.id,)).fetchall()
             self.sql.execute(SQL.delete_chore, (row,))
             self._perform(run, chore, self.step(run, place))
@@ -143,7 +143,7 @@ class Runs(RunRecords, Owner):
         if (next_time := int(self.sql.value(SQL.next_time) or NEVER)) > self.now:
             return next_time
         for name in self.sql.column(SQL.due, (self.now, BUDGET)):
-            if self.budget <= 0:
+            if self.budget <= 0 or self.jobs.heavy:
                 break
             kind, key, *place = name.split(":")
             run = None if kind == "journal" else self.get(key)
@@ -151,6 +151,8 @@ class Runs(RunRecords, Owner):
                 self._review_journal(key)
             elif run and kind == "run":
                 self.work(run)
+            elif kind == "run":
+                self.clear(key)
             elif run and (step := self.step(run, int(place[0]))).state == "awaiting":
                 self._proceed(run, step)
             else:
@@ -161,10 +163,9 @@ class Runs(RunRecords, Owner):
 
     def _review_journal(self, key: str) -> None:
         """A journal stays while its job has a record, or an owner that could run it again."""
-        about = json.loads(self.sql.value(SQL.entry, (key, "")))
+        about = json.loads(self.sql.value(SQL.entry, (key, "")) or "{}")
         owner = self.jobs.owners.get(about["owner"]["kind"]) if "owner" in about else None
         if "job" in about and (self.jobs.get(about["job"]) or (owner and owner.remembers(about["owner"]))):
             self.set_timer(f"journal:{key}", self.now + about["keep"])
-        else:
-            self.sql.execute(SQL.delete_journal, (key,))
+        elif not self.jobs.delete_some(SQL.entry_sizes, SQL.delete_entry, key):
             self.set_timer(f"journal:{key}", None)

@@ -19,8 +19,11 @@ REPLACE INTO later_run_parts VALUES (?, ?, ?);
 -- name: delete_part
 DELETE FROM later_run_parts WHERE run = ? AND name = ?;
 
--- name: delete_parts
-DELETE FROM later_run_parts WHERE run = ?;
+-- name: part_sizes
+SELECT rowid, length(value) FROM later_run_parts WHERE run = ?;
+
+-- name: delete_part_row
+DELETE FROM later_run_parts WHERE rowid = ?;
 
 -- name: add_chore
 INSERT INTO later_run_chores VALUES (?, ?, ?);
@@ -52,5 +55,8 @@ INSERT OR IGNORE INTO later_journals VALUES (?, ?, ?);
 -- name: describe_journal
 REPLACE INTO later_journals VALUES (?, '', ?);
 
--- name: delete_journal
-DELETE FROM later_journals WHERE key = ?;
+-- name: entry_sizes
+SELECT rowid, length(value) FROM later_journals WHERE key = ?;
+
+-- name: delete_entry
+DELETE FROM later_journals WHERE rowid = ?;

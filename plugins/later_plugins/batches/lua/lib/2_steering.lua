@@ -115,11 +115,16 @@ function Batch.work()
   Batch.flush()
   local budget = SWEEP
   for _, id in ipairs(due_in(prefix .. 'batches', 20)) do
+    if Bytes.heavy() then break end
     local batch = Batch.get(id)
     local sweep = batch and batch.sweep
     if sweep and budget > 0 then
       local stop = math.min(sweep.next + budget, sweep.stop)
-      for _, key in ipairs(stop > 0 and call('LRANGE', Batch.key(batch, 'order'), sweep.next, stop - 1) or {}) do
+      for number, key in ipairs(stop > 0 and call('LRANGE', Batch.key(batch, 'order'), sweep.next, stop - 1) or {}) do
+        if Bytes.heavy() then
+          stop = sweep.next + number - 1
+          break
+        end
         if batch.sweep == sweep then sweep_member(batch, sweep.kind, key) end
       end
       budget, sweep.next = budget - (stop - sweep.next), stop

@@ -45,6 +45,18 @@ end})
 
 local jobs, changed_jobs, histories, soonest = {}, {}, {}, NEVER
 
+-- The bytes of payloads and results that this step has handled, and how many of them it has added to the store.
+-- A loop over jobs stops once the step is heavy, so a step handles about one large job at most.
+local Bytes = {MOST = 1048576, handled = 0, added = 0}
+
+function Bytes.heavy()
+  return Bytes.handled >= Bytes.MOST
+end
+
+function Bytes.add(count)
+  Bytes.handled, Bytes.added = Bytes.handled + count, Bytes.added + count
+end
+
 local function next_number()
   return call('HINCRBY', meta, 'sequence', 1)
 end
@@ -96,6 +108,7 @@ end
 function Job.delete(job)
   jobs[job.id], changed_jobs[job.id], histories[job.id] = false, nil, ''
   Job.unlist(job)
+  Bytes.handled = Bytes.handled + (job.large or 0)
   call('UNLINK', Job.key(job.id))
   call('ZREM', TIMERS, job.id)
   call('ZREM', TRASH, job.id)

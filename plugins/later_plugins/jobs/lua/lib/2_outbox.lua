@@ -6,7 +6,7 @@
 --   routes                set: the routes that may have any of these, or parked jobs
 --   route:<route>         sorted set: the workers of a queue, by when their presence lapses
 -- A request with `claim` (a broker) takes what the step itself enqueues there, to publish at once.
-local Outbox = {HERE = 'here|', MOST_BYTES = 1048576}
+local Outbox = {HERE = 'here|'}
 lazily(Outbox, function()
 
 local MOST_CLAIMED, RANK = 500, 1e13
@@ -43,14 +43,15 @@ function Outbox.watch(job)
 end
 
 function Outbox.has_room()
-  return #claimed < MOST_CLAIMED and claimed_bytes < Outbox.MOST_BYTES
+  return #claimed < MOST_CLAIMED and claimed_bytes < Bytes.MOST
 end
 
 function Outbox.claim(job)
   job.published, job.in_broker = now, (job.in_broker or 0) + 1
   Outbox.watch(job)
   table.insert(claimed, job)
-  if not Outbox.drafted then claimed_bytes = claimed_bytes + call('HSTRLEN', Job.key(job.id), 'payload') end
+  if Outbox.drafted and Outbox.drafted[job.id] then return end
+  claimed_bytes = claimed_bytes + call('HSTRLEN', Job.key(job.id), 'payload')
 end
 
 -- Workers sleep only when nothing is offered, so only the first job needs a ring.

@@ -18,7 +18,8 @@ local function retain(job)
   job.delete_at = now + keep
   if not (job.state == 'failed' or job.state == 'expired' or job.list) then
     call('HDEL', Job.key(job.id), 'payload', 'first')
-    job.needs, job.rooms_digest = nil, nil
+    Bytes.handled = Bytes.handled + (job.large or 0)
+    job.needs, job.rooms_digest, job.large = nil, nil, nil
   end
   Job.save(job)
 end

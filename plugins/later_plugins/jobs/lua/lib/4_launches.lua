@@ -1,6 +1,14 @@
 -- What brings a job to its queue: its launch, its time, a rerun or a lost worker. A start and an end need none of it.
 lazily(Job, function()
 
+local LARGE = 16384
+
+local function store_payload(job, payload)
+  call('HSET', Job.key(job.id), 'payload', payload)
+  Bytes.add(#payload)
+  if #payload > LARGE then job.large = math.max(job.large or 0, #payload) end
+end
+
 function Job.failure(kind, message)
   return cjson.encode({type = kind, message = message})
 end
@@ -41,7 +49,7 @@ function Job.create(draft)
   job.created, job.order = now, next_number()
   job.due = draft.due or (draft.delay and now + draft.delay)
   if draft.lifetime then job.deadline = math.min(job.deadline or NEVER, (job.due or now) + draft.lifetime) end
-  call('HSET', Job.key(job.id), 'payload', draft.payload)
+  store_payload(job, draft.payload)
   if draft.rooms then Gate.declare(draft.rooms, false) end
   job.payload, job.delay, job.lifetime, job.rooms = nil, nil, nil, nil
   Job.save(job)
@@ -69,7 +77,7 @@ function Job.replace_message(job, draft, newer)
       local payload = call('HGET', key, 'payload')
       call('HSET', key, 'first', cjson.encode({task = job.task, route = job.route, payload = payload}))
     end
-    call('HSET', key, 'payload', draft.payload)
+    store_payload(job, draft.payload)
   end
   Job.unlist(job)
   if newer then job.place, job.front, job.rerun, job.losses, job.redelivered = nil, nil, nil, nil, nil end
@@ -84,11 +92,12 @@ end
 function Job.redraft(job)
   local stored = call('HMGET', Job.key(job.id), 'payload', 'first')
   local draft = stored[2] and cjson.decode(stored[2]) or
-    {task = job.task, route = job.route, payload = stored[1], needs = job.needs, rooms_digest = job.rooms_digest}
+    {task = job.task, route = job.route, payload = stored[1] or '', needs = job.needs, rooms_digest = job.rooms_digest}
   for _, name in ipairs({'id', 'priority', 'redelivers', 'tags', 'key', 'owner', 'short_retention', 'keeps_result'}) do
     draft[name] = job[name]
   end
   draft.attempt, draft.rerun = job.attempt + 1, true
+  Bytes.add(#draft.payload)
   return draft
 end
 
@@ -145,6 +154,16 @@ local function lapse(job)
   lose(job)
 end
 
+-- Deletes some of the records that have expired, and returns whether there may be more.
+local function empty_trash(budget)
+  local trash = due_in(TRASH, budget)
+  for _, id in ipairs(trash) do
+    if Bytes.heavy() then return true end
+    if not Job.get(id) then call('ZREM', TRASH, id) end
+  end
+  return #trash == budget
+end
+
 -- Does a bounded share of whatever is due, and returns when there is more.
 function Job.tick(budget)
   require_plugin()
@@ -162,6 +181,7 @@ function Job.tick(budget)
     return a.order < b.order
   end)
   for _, job in ipairs(due) do
+    if Bytes.heavy() then break end
     if ENDED[job.state] or timer_of(job) > now then
       Job.save(job)  -- an earlier job's step has moved it on
     elseif job.state == 'running' then
@@ -171,12 +191,7 @@ function Job.tick(budget)
     end
   end
 
-  local trash = due_in(TRASH, budget)
-  for _, id in ipairs(trash) do
-    if not Job.get(id) then call('ZREM', TRASH, id) end
-  end
-
-  local next_time = #trash == budget and now or NEVER
+  local next_time = empty_trash(budget) and now or NEVER
   for _, ticker in ipairs(Tickers) do next_time = math.min(next_time, ticker(budget)) end
   Job.flush()
   Outbox.tidy()

@@ -129,7 +129,7 @@ do
   function Run.work(run)
     if working then return end
     working = true
-    while run.todo > 0 and budget > 0 do
+    while run.todo > 0 and budget > 0 and not Bytes.heavy() do
       local chore, place = string.match(call('LPOP', prefix .. 'chores:' .. run.id), '(%a+):(%d+)')
       perform(run, chore, Run.step(run, place))
       run.todo, budget = run.todo - 1, budget - 1
@@ -157,7 +157,7 @@ do
     local _, next_time = first(TIMERS)
     if not next_time or next_time > now then return next_time or NEVER end
     for _, name in ipairs(due_in(TIMERS, BUDGET)) do
-      if budget <= 0 then break end
+      if budget <= 0 or Bytes.heavy() then break end
       local kind, id, place = string.match(name, '^(%a+):([^:]*):?(%d*)')
       local run = kind ~= 'journal' and Run.get(id)
       local step = run and kind == 'wait' and Run.step(run, place)
