@@ -33,7 +33,7 @@ def command(as_json: bool) -> None:
 def _findings(store: Store) -> Iterator[Finding]:
     own = list(import_module(f"{__package__}.checks.{store.kind}").health(store))
     yield from own
-    if any(finding.level == "fault" and finding.check != "persistence" for finding in own):
+    if any(finding.level == "fault" and finding.check not in ("persistence", "writes") for finding in own):
         yield Finding("jobs", "skipped", "workers and jobs are checked once the store can be used")
         return
     now, workers = store.now(), job_store(store).workers()

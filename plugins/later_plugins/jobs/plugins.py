@@ -38,7 +38,7 @@ class Duty(Protocol):
 @dataclass(frozen=True)
 class Plugin:
     lua: Sequence[Path] = ()
-    """Libraries for every script that moves jobs. They fill in ``Gate``, ``Owners`` and ``Tickers``."""
+    """Libraries for every script that moves jobs. They fill in ``Gate``, ``Owners``, ``Tickers`` and ``Purgers``."""
     provides: Sequence[str] = ()
     """``gate``, and the kinds of owner that its libraries define. They are loaded when a step needs one of these."""
     schema: Schema | None = None

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..core.errors import StoreUnavailable
 from ..core.messages import Ticket
 from ..core.records import compact, load
 from ..core.settings import settings
@@ -129,7 +130,13 @@ class RedisJobs(RedisSteps):
         self._run(_LUA.beat, worker=asdict(worker), rooms=rooms, leaving=leaving)
 
     def tick(self, broker: str, *, budget: int, sleep: int) -> Reply[int]:
-        return self._reply(_LUA.tick, claim=broker, pump=True, budget=budget, sleep=sleep)
+        reply = self._reply(_LUA.tick, claim=broker, pump=True, budget=budget, sleep=sleep)
+        if reply.result < 0:
+            raise StoreUnavailable(
+                f"the store {self._store.location} has reached its maxmemory, and no job starts until records expire: "
+                "raise maxmemory, or cancel jobs"
+            )
+        return reply
 
     def confirm(self, *, kept: Sequence[Ticket] = (), refused: Sequence[Ticket] = ()) -> None:
         named = ([(ticket.id, ticket.attempt) for ticket in tickets] for tickets in (kept, refused))

@@ -26,22 +26,24 @@ class StreamDuty:
         self._served: dict[tuple[str, str], float] = {}
 
     def beat(self) -> None:
-        subscriptions.poll(self._store, self._own(), replace=True)
-        self._sweep()
+        try:
+            subscriptions.poll(self._store, self._own(), replace=True)
+        finally:  # a full Redis refuses the declaring, and needs the sweep
+            self._sweep()
 
     def tick(self) -> int | None:
         """Costs one store call if this worker has subscriptions, and none if not."""
+        if self._sweep_at is not None and self._sweep_at <= self._now():
+            self._sweep()
         own = self._own()
         waits = subscriptions.poll(self._store, own)
         ready = [each for each, wait in zip(own, waits, strict=True) if wait == 0]
         stop = time.monotonic() + _TURN
         for each in sorted(ready, key=lambda each: self._served.get(each.key, 0)):
+            self._served[each.key] = time.monotonic()  # first, so that one that raises goes to the back
             each.dispatch(self._store, self._host)
-            self._served[each.key] = time.monotonic()
             if time.monotonic() > stop:
                 break
-        if self._sweep_at is not None and self._sweep_at <= self._now():
-            self._sweep()
         if self._sweep_at is not None:
             waits.append(max(self._sweep_at - self._now(), 0))
         return min((wait for wait in waits if wait >= 0), default=None)

@@ -1,5 +1,6 @@
 -- Declares a worker's rooms and its presence on its queues for one lease, and forgets workers that are gone.
 -- Request: worker {id, name, routes}, rooms, leaving.
+-- Full Redis: frees
 local function forget(id)
   local stored = call('HGET', prefix .. 'workers', id)
   for _, route in ipairs(stored and cjson.decode(stored).routes or {}) do

@@ -1,5 +1,6 @@
 -- Renews the leases of running jobs.
 -- Request: held, a list of {id, token}.
+-- Full Redis: frees
 for _, held in ipairs(request.held) do
   local job = Job.get(held[1])
   if job and job.state == 'running' and job.token == held[2] then

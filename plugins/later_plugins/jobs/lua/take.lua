@@ -2,6 +2,8 @@
 -- Repeated with the same token, it gives the same jobs. jobs/sqlite/taking.py is the same.
 -- Request: completions, and the fields of TakeRequest in jobs/record.py. Result: see Takings there, and `left`:
 -- how many of the completions were too much for this step, which then takes nothing.
+-- Full Redis: decides
+local may_start = draw_on_allowance(true)
 local MOST_LOOKS = 100
 local stale, taken, started, rooms_first = {}, {}, 0, request.rooms_first
 
@@ -34,6 +36,8 @@ while true do
   if not job then break end
   give(job, next_token())
 end
+
+if not may_start then return {stale = stale, taken = taken, rooms_first = rooms_first, wait = 1000} end
 
 local unknown, idle, routes = set_of(request.unknown_tasks), set_of(request.idle), request.routes
 local aside = Outbox.routes('routes:aside', request.broker .. '|')

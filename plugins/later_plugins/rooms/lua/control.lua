@@ -1,5 +1,12 @@
 -- Changes a room, or one limit of it, at run time.
 -- Request: room, limit (optional), and one of: pause (milliseconds), resume, override, reset.
+-- Full Redis: decides
+if request.limit and not (request.resume or request.reset) then  -- it may make a record for each of many keys
+  draw_on_allowance()
+  Bytes.add(500)
+else
+  allow_if_full()
+end
 local room = Room.get(request.room)
 local target = request.limit and Limit.get(request.limit) or room
 if request.pause then target.paused = math.max(target.paused or 0, math.min(now + request.pause, NEVER)) end

@@ -1,5 +1,6 @@
 -- Notes the provider's own count. It holds beside earlier ones, so it can only tighten.
 -- Request: limit, remaining, reset (milliseconds).
+-- Full Redis: frees
 local MOST = 8
 local limit, kept = Limit.get(request.limit), {}
 table.insert(limit.observed, {remaining = request.remaining, expires = now + request.reset, charges = limit.charges})

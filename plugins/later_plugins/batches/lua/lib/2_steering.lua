@@ -1,5 +1,10 @@
 -- What is done to a batch as a whole. Counting a member that is not the last needs none of it.
 table.insert(Tickers, function() return Batch.work() end)
+table.insert(Purgers, function(budget)
+  local deleted = 0
+  for _, id in ipairs(due_in(prefix .. 'batches', budget)) do deleted = deleted + (Batch.get(id) and 0 or 1) end
+  return deleted > 0
+end)
 lazily(Batch, function()
 
 local OPEN_FOR, SWEEP, CALLBACKS = 86400000, 200, {'on_complete', 'on_success'}

@@ -8,8 +8,9 @@ local NEVER, LONGEST_HISTORY = 9e13, 50
 local TIMERS, TRASH, TAKEN = prefix .. 'jobs:timers', prefix .. 'jobs:ended', prefix .. 'jobs:taken'
 local ENDED = {succeeded = true, failed = true, cancelled = true, expired = true}
 
--- Filled in by plugins: the gate, the owners of jobs by kind, and work for each tick. See jobs/plugins.py.
-local Job, Gate, Owners, Tickers = {}, {}, {}, {}
+-- Filled in by plugins: the gate, the owners of jobs by kind, work for each tick, and the part of that work that only
+-- deletes. See jobs/plugins.py.
+local Job, Gate, Owners, Tickers, Purgers = {}, {}, {}, {}, {}
 local deferred = {}
 
 -- Redis defines a script's functions anew at each call, which is much of a step's time. So a file whose functions most
@@ -105,10 +106,16 @@ function Job.unlist(job)
   job.list = nil
 end
 
+-- To be called before a job's payload is deleted.
+function Job.weigh_freed(job)
+  Bytes.handled = Bytes.handled + (job.large or 0)
+  if Bytes.full then Bytes.added = Bytes.added - call('HSTRLEN', Job.key(job.id), 'payload') end
+end
+
 function Job.delete(job)
   jobs[job.id], changed_jobs[job.id], histories[job.id] = false, nil, ''
   Job.unlist(job)
-  Bytes.handled = Bytes.handled + (job.large or 0)
+  Job.weigh_freed(job)
   call('UNLINK', Job.key(job.id))
   call('ZREM', TIMERS, job.id)
   call('ZREM', TRASH, job.id)
@@ -134,7 +141,9 @@ function Job.move(job, state, detail)
   end
   job.state, job.token, job.lease, job.lease_ends, job.graced, job.delete_at = state, nil, nil, nil, nil, nil
   local line = string.format('[%s,"%s",%d,%s]\n', now_text, state, job.attempt, detail and cjson.encode(detail) or '""')
-  histories[job.id] = add_line(histories[job.id] or '', line)
+  local before = histories[job.id] or ''
+  histories[job.id] = add_line(before, line)
+  Bytes.added = Bytes.added + #histories[job.id] - #before
   Job.save(job)
 end
 

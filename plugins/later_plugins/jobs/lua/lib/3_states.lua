@@ -17,8 +17,8 @@ local function retain(job)
   if job.in_broker or job.unannounced then keep = math.max(keep, LONGEST_IN_BROKER) end
   job.delete_at = now + keep
   if not (job.state == 'failed' or job.state == 'expired' or job.list) then
+    Job.weigh_freed(job)
     call('HDEL', Job.key(job.id), 'payload', 'first')
-    Bytes.handled = Bytes.handled + (job.large or 0)
     job.needs, job.rooms_digest, job.large = nil, nil, nil
   end
   Job.save(job)
@@ -33,6 +33,7 @@ function Job.finish(job, state, value, failure, seen)
   job.place, job.front, job.set_aside, job.held_by_host, job.published = nil, nil, nil, nil, nil
   if value then call('HSET', key, 'value', value) end
   if failure then call('HSET', key, 'failure', failure) end
+  Bytes.added = Bytes.added + (#(value or '') + #(failure or '')) * (job.owner and 2 or 1)  -- an owner keeps a copy
   if not (seen or ran or Job.is_local(job)) and (job.known_to_host or job.in_broker) then
     job.unannounced = true
     if job.known_to_host then Outbox.offer(job) end

@@ -1,7 +1,7 @@
 -- What brings a job to its queue: its launch, its time, a rerun or a lost worker. A start and an end need none of it.
 lazily(Job, function()
 
-local LARGE = 16384
+local LARGE, RECORD = 16384, 600
 
 local function store_payload(job, payload)
   call('HSET', Job.key(job.id), 'payload', payload)
@@ -50,6 +50,7 @@ function Job.create(draft)
   job.due = draft.due or (draft.delay and now + draft.delay)
   if draft.lifetime then job.deadline = math.min(job.deadline or NEVER, (job.due or now) + draft.lifetime) end
   store_payload(job, draft.payload)
+  Bytes.added = Bytes.added + RECORD
   if draft.rooms then Gate.declare(draft.rooms, false) end
   job.payload, job.delay, job.lifetime, job.rooms = nil, nil, nil, nil
   Job.save(job)
@@ -76,6 +77,8 @@ function Job.replace_message(job, draft, newer)
     if newer and call('HEXISTS', key, 'first') == 0 then
       local payload = call('HGET', key, 'payload')
       call('HSET', key, 'first', cjson.encode({task = job.task, route = job.route, payload = payload}))
+    else
+      Job.weigh_freed(job)
     end
     store_payload(job, draft.payload)
   end
@@ -162,6 +165,14 @@ local function empty_trash(budget)
     if not Job.get(id) then call('ZREM', TRASH, id) end
   end
   return #trash == budget
+end
+
+-- Deletes a bounded share of what has expired, and adds nothing. Returns whether there may be more.
+function Job.purge(budget)
+  require_plugin()
+  local more = empty_trash(budget)
+  for _, purge in ipairs(Purgers) do more = purge(budget) or more end
+  return more
 end
 
 -- Does a bounded share of whatever is due, and returns when there is more.

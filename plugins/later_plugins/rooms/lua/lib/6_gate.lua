@@ -173,3 +173,5 @@ table.insert(Tickers, function(budget)
   local more = continue_rescan(budget)
   return (Limit.forget_idle(budget) or more) and now or NEVER
 end)
+
+table.insert(Purgers, Limit.forget_idle)

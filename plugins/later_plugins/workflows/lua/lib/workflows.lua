@@ -176,6 +176,15 @@ do
     return select(2, first(TIMERS)) or NEVER
   end)
 
+  table.insert(Purgers, function()
+    local due = due_in(TIMERS, BUDGET)
+    for _, name in ipairs(due) do
+      local kind, id = string.match(name, '^(%a+):([^:]*)')
+      if kind == 'journal' then review_journal(name) elseif not Run.get(id) then call('ZREM', TIMERS, name) end
+    end
+    return #due > 0 and not call('ZSCORE', TIMERS, due[#due])
+  end)
+
   -- Of several events of one type, the run keeps the first to come due.
   table.insert(Listeners, function(event)
     local run = event.correlation_id and Run.get(event.correlation_id)
