@@ -16,7 +16,7 @@ class BatchStore(Protocol):
     def open(
         self, batch: Mapping[str, Any], options: Mapping[str, int], callbacks: Mapping[str, str], opener: str | None
     ) -> str | None:
-        """Open or resume a batch. Gives ``child`` if it is the opener's, or else ``depth``, ``taken`` or ``stopped``."""
+        """Open or resume it. Gives ``child`` (of the opener), or a refusal: ``depth``, ``taken`` or ``stopped``."""
 
     def add(
         self, batch_id: str, members: Sequence[Member], *, filling: bool, claim: str | None

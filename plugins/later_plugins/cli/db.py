@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from importlib import import_module
 
 import click
 
+from ..repair.walk import walk
+from ..storage.base import Store
 from ..storage.current import current_store
-from .checks.findings import report
+from .checks.findings import Finding, report
 from .groups import Actions
 from .options import store_options
 from .output import json_option
+
+_MOST_SHOWN = 20
 
 
 @click.group("db", cls=Actions)
@@ -19,12 +24,28 @@ def command() -> None:
 
 
 @command.command()
+@click.option("--repair", is_flag=True, help="Mend what lost records have left wrong. Workers may keep running.")
 @json_option
 @store_options()
-def check(as_json: bool) -> None:
-    """Check the store's integrity and migrations. Exits with 1 on a fault.
+def check(repair: bool, as_json: bool) -> None:
+    """Check the store's integrity, migrations and records. Exits with 1 on a fault.
 
-    It reads the whole store, and changes nothing.
+    It reads the whole store. Without --repair it changes nothing, except that expired records are deleted.
     """
     store = current_store()
-    report(import_module(f"{__package__}.checks.{store.kind}").integrity(store), as_json)
+    found: list[Finding] = list(import_module(f"{__package__}.checks.{store.kind}").integrity(store))
+    if all(finding.level in ("ok", "skipped") for finding in found):
+        found += _records(store, repair)
+    report(found, as_json)
+
+
+def _records(store: Store, repair: bool) -> Iterator[Finding]:
+    damage = [str(one) for step in walk(store, repair=repair) for one in step]
+    if not damage:
+        yield Finding("records", "ok", "every record can be read, and agrees with the indexes and counts")
+    elif repair:
+        yield from (Finding("records", "warning", f"repaired: {one}") for one in damage)
+    else:
+        fix = "something changed or deleted the store's records: stop that, then run `later db check --repair`"
+        more = [f"and {len(damage) - _MOST_SHOWN:,} more"] if len(damage) > _MOST_SHOWN else []
+        yield Finding("records", "fault", ". ".join([*damage[:_MOST_SHOWN], *more]), fix)

@@ -6,7 +6,7 @@ import logging
 import time
 
 from ..core.durations import MINUTE, SECOND
-from ..core.errors import ConfigurationError
+from ..core.errors import StoreUnavailable
 from ..core.hosts import Host
 from ..jobs.record import NEVER
 from ..jobs.store import MOST_BYTES
@@ -65,7 +65,9 @@ class ScheduleDuty:
         for record, size in outlook.due:
             try:
                 changes.append(advance(self._store, record, outlook.now, since, size))
-            except ConfigurationError as error:  # such as a zone that this machine lacks
+            except StoreUnavailable:
+                raise
+            except Exception as error:  # such as a zone that this machine lacks
                 log.error("the schedule %r is held up: %s", record.terms.name, error)
                 changes.append(Change(record, not_before=outlook.now + MINUTE))
             runs, total = runs + len(changes[-1].runs), total + size * len(changes[-1].runs)

@@ -55,10 +55,14 @@ class Record:
     """The fields of a newer version. They have a place here because ``replace`` would drop them."""
 
     @classmethod
-    def loads(cls, text: str) -> Record:
-        found = json.loads(text)
-        unknown = {name: found.pop(name) for name in found.keys() - cls.__dataclass_fields__.keys()}
-        return cls(**found | {"terms": load(Terms, found["terms"]), "unknown": unknown})
+    def loads(cls, text: str) -> Record | None:
+        """``None`` if it is unreadable."""
+        try:
+            found = json.loads(text)
+            unknown = {name: found.pop(name) for name in found.keys() - cls.__dataclass_fields__.keys()}
+            return cls(**found | {"terms": load(Terms, found["terms"]), "unknown": unknown})
+        except (ValueError, TypeError, KeyError, AttributeError):
+            return None
 
     def dumps(self) -> str:
         fields = {name: value for name, value in vars(self).items() if value or name != "reserved"}

@@ -11,7 +11,7 @@ from ..jobs.redis import RedisSteps
 from ..jobs.store import MOST_BYTES
 from ..storage.scripts import Script
 from .record import Change, Record
-from .store import HANDOVER, PAGE, Outlook
+from .store import HANDOVER, PAGE, Outlook, readable, readable_due
 
 _FOLDER = Path(__file__).parent / "lua"
 _LOOK, _READ = Script(_FOLDER / "look.lua"), Script(_FOLDER / "read.lua")
@@ -21,14 +21,17 @@ _LUA = JobScripts(_FOLDER)
 class RedisSchedules(RedisSteps):
     def look(self, broker: str, budget: int) -> Outlook:
         found = self._store.run(_LOOK, broker=broker, budget=budget, most=MOST_BYTES, handover=HANDOVER)
-        due = [(Record.loads(text), size) for _, text, size in found["due"]]
+        due = readable_due(self, broker, found["due"])
         return Outlook(found["now"], due, int(found.get("next", NEVER)), found["edits"], found.get("since"))
 
+    def set_aside(self, broker: str, ids: Sequence[str]) -> None:
+        self._run(_LUA.set_aside, broker=broker, ids=ids)
+
     def read(self, ids: Sequence[str]) -> list[Record]:
-        return list(map(Record.loads, self._store.run(_READ, ids=ids, field="record")))
+        return readable(self, self._store.run(_READ, ids=ids, field="record"))
 
     def page(self, after: str, before: str) -> list[Record]:
-        return list(map(Record.loads, self._store.run(_READ, after=after, before=before, count=PAGE, field="record")))
+        return readable(self, self._store.run(_READ, after=after, before=before, count=PAGE, field="record"))
 
     def draft(self, schedule_id: str) -> str | None:
         return next(iter(self._store.run(_READ, ids=[schedule_id], field="draft")), None)

@@ -22,3 +22,9 @@ ON CONFLICT (id) DO UPDATE SET due = :due, stamp = :stamp, record = :record, dra
 
 -- name: delete
 DELETE FROM later_schedules WHERE id = ?;
+
+-- name: set_aside
+UPDATE later_schedules SET due = NULL WHERE id = ?;
+
+-- name: delete_draft
+UPDATE later_schedules SET draft = NULL WHERE id = ?;

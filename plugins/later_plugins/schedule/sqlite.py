@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from ..jobs.record import NEVER
+from ..jobs.sqlite.records import DRAFT
 from ..jobs.sqlite.states import Jobs
 from ..jobs.sqlite.store import SqliteSteps
 from ..jobs.store import MOST_BYTES
 from ..storage.sql import Queries
 from .plugin import SCHEMA
 from .record import Change, Record
-from .store import HANDOVER, PAGE, Outlook
+from .store import HANDOVER, PAGE, Outlook, readable, readable_due
 
 SQL = Queries(Path(__file__).parent / "schedules.sql")
 
@@ -33,21 +33,23 @@ class SqliteSchedules(SqliteSteps):
                             break
                 if step.now - (step.get(f"schedules fired {broker}") or 0) < HANDOVER:
                     since = step.get(f"schedules since {broker}")
-            return Outlook(
-                step.now,
-                [(Record.loads(text), size) for _, text, size in due],
-                next_time,
-                step.get("schedule edits") or 0,
-                since,
-            )
+            edits = step.get("schedule edits") or 0
+        return Outlook(step.now, readable_due(self, broker, due), next_time, edits, since)
+
+    def set_aside(self, broker: str, ids: Sequence[str]) -> None:
+        with self._step() as jobs:
+            jobs.step.executemany(SQL.set_aside, [(one,) for one in ids])
+            jobs.note_damage()
 
     def read(self, ids: Sequence[str]) -> list[Record]:
         with self._store.step(SCHEMA, write=False) as step:
-            return [Record.loads(text) for one in ids for text in step.column(SQL.record, (one,))]
+            texts = [text for one in ids for text in step.column(SQL.record, (one,))]
+        return readable(self, texts)
 
     def page(self, after: str, before: str) -> list[Record]:
         with self._store.step(SCHEMA, write=False) as step:
-            return list(map(Record.loads, step.column(SQL.page, (after, before, PAGE))))
+            texts = step.column(SQL.page, (after, before, PAGE))
+        return readable(self, texts)
 
     def draft(self, schedule_id: str) -> str | None:
         with self._store.step(SCHEMA, write=False) as step:
@@ -79,5 +81,9 @@ def _apply(jobs: Jobs, change: dict[str, Any]) -> bool:
     else:
         step.execute(SQL.delete, key)
     for run in change["runs"]:
-        jobs.launch(json.loads(change.get("draft") or step.value(SQL.draft, key)) | run)
+        stored = change.get("draft") or step.value(SQL.draft, key) or ""
+        if (draft := jobs.readable(stored, *(() if "draft" in change else DRAFT))) is None:
+            step.execute(SQL.delete_draft, key)
+            break
+        jobs.launch(draft | run)
     return True

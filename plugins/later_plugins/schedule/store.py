@@ -5,7 +5,7 @@ Rules are worked out in Python, so a write says which record it was worked out f
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -31,6 +31,9 @@ class Outlook:
 
 
 class ScheduleStore(Protocol):
+    def set_aside(self, broker: str, ids: Sequence[str]) -> None:
+        """Stop looking at schedules whose records are unreadable, and ask the pumps for a repair."""
+
     def look(self, broker: str, budget: int) -> Outlook:
         """The schedules made at run time that are due."""
 
@@ -49,6 +52,21 @@ class ScheduleStore(Protocol):
         """Make a pump's changes and launch their runs, which its next tick publishes."""
 
 
+def readable(schedules: ScheduleStore, texts: Iterable[str]) -> list[Record]:
+    records = list(map(Record.loads, texts))
+    if None in records:
+        schedules.set_aside("", [])
+    return list(filter(None, records))
+
+
+def readable_due(schedules: ScheduleStore, broker: str, rows: Iterable[Any]) -> list[tuple[Record, int]]:
+    """Each row has a schedule's id, its record and the size of its draft."""
+    loaded = [(schedule_id, Record.loads(text), size) for schedule_id, text, size in rows]
+    if unreadable := [schedule_id for schedule_id, record, _ in loaded if record is None]:
+        schedules.set_aside(broker, unreadable)
+    return [(record, size) for _, record, size in loaded if record]
+
+
 def schedule_store(store: Store) -> ScheduleStore:
     return store.part(redis=_redis, sqlite=_sqlite)
 
@@ -59,7 +77,7 @@ def scan(store: Store, prefix: str = "") -> Iterator[Record]:
     while True:
         page = schedule_store(store).page(after, prefix + "\U0010ffff")
         yield from page
-        if len(page) < PAGE:
+        if not page:
             return
         after = page[-1].terms.id
 

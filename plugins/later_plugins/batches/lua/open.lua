@@ -8,6 +8,7 @@ local parent = opener and opener.owner and Batch.get(opener.owner.id, opener.own
 
 if not batch then
   batch = request.batch
+  Batch.delete(batch)  -- whatever an earlier one left, if it lost its record
   batch.created, batch.failed_callbacks = now, {}
   for _, name in ipairs({'total', 'succeeded', 'failed', 'cancelled', 'largest', 'launched', 'depth'}) do batch[name] = 0 end
   if parent then

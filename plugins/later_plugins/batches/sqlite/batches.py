@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ...core.durations import DAY
-from ...core.records import compact, load
-from ...jobs.record import NEVER, Job
+from ...core.records import compact
+from ...jobs.record import NEVER, Draft, Job
 from ...jobs.sqlite.hooks import Owner
-from ...jobs.sqlite.records import to_json
+from ...jobs.sqlite.records import DRAFT, to_json
 from ...jobs.sqlite.states import Jobs, failure_json
 from ...storage.sql import Queries
 from ..record import BatchRecord
@@ -34,7 +33,9 @@ class Batches:
         """With ``uid``, only the very batch that was meant, not a later one of the same id."""
         if batch_id not in self._batches:
             stored = self._step.value(SQL.load, (batch_id,))
-            self._batches[batch_id] = load(BatchRecord, json.loads(stored)) if stored else None
+            self._batches[batch_id] = self.jobs.loaded(BatchRecord, stored)
+            if stored and not self._batches[batch_id] and not self.jobs.checking:
+                self._step.execute(SQL.delete, (batch_id,))  # the repair deletes its members
         batch = self._batches[batch_id]
         if batch and batch.done and batch.expires <= self._now:
             self.delete(batch)
@@ -194,15 +195,20 @@ class Batches:
             job = self.jobs.get(job_id)
             if job and self.of(job) is batch:
                 self.jobs.cancel(job)
-        elif (rerun := self._step.value(SQL.rerun, (batch.uid, key))) and self.forget_failure(batch, key):
-            self.jobs.rerun(json.loads(rerun))
+        elif (draft := self._draft(SQL.rerun, batch, key)) and self.forget_failure(batch, key):
+            self.jobs.rerun(draft)
 
     def _launch_callback(self, batch: BatchRecord, name: str) -> None:
         batch.failed_callbacks.pop(name, None)
-        if stored := self._step.value(SQL.callback, (batch.uid, name)):
+        if draft := self._draft(SQL.callback, batch, name):
             batch.launched += 1
             owner = {"kind": "callback", "id": batch.id, "uid": batch.uid, "key": name}
-            self.jobs.launch(json.loads(stored) | {"id": f"{batch.uid}-{batch.launched}", "owner": owner})
+            self.jobs.launch(draft | {"id": f"{batch.uid}-{batch.launched}", "owner": owner})
+        elif self._step.value(SQL.callback, (batch.uid, name)) is not None:
+            batch.failed_callbacks[name] = True
+
+    def _draft(self, query: str, batch: BatchRecord, name: str) -> Draft | None:
+        return self.jobs.readable(self._step.value(query, (batch.uid, name)), *DRAFT)
 
     def _flush(self) -> None:
         for batch in self._changed.values():

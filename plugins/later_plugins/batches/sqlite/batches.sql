@@ -57,7 +57,7 @@ SELECT group_concat(pair, ',') FROM (
 );
 
 -- name: discard
-INSERT INTO later_batch_trash VALUES (?);
+REPLACE INTO later_batch_trash VALUES (?);
 
 -- name: trash
 SELECT uid FROM later_batch_trash LIMIT 1;

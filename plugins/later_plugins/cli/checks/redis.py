@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import islice
 
 from ...core.errors import StoreUnavailable
 from ...core.settings import settings
 from ...storage.redis import FORMAT, RedisStore
 from ...storage.redis_errors import is_full
 from ...storage.scripts import PROBE
-from ..survey.redis import StoreSurvey
 from .findings import Finding
 
 
@@ -31,14 +29,7 @@ def health(store: RedisStore) -> Iterator[Finding]:
 
 
 def integrity(store: RedisStore) -> Iterator[Finding]:
-    yield (found := _format(store))
-    if found.level != "ok":
-        return
-    if lost := list(islice(StoreSurvey(store).without_records(), 5)):
-        fix = "something deleted or evicted the store's keys: restore Redis from a backup, or send those jobs again"
-        yield Finding("integrity", "fault", f"jobs have lost their records, among them {', '.join(lost)}", fix)
-    else:
-        yield Finding("integrity", "ok", "every job in the indexes has its record")
+    yield _format(store)
 
 
 def _format(store: RedisStore) -> Finding:

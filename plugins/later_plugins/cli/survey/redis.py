@@ -19,7 +19,8 @@ from ...storage.redis import RedisStore
 from ...storage.scripts import Script
 from .base import Backlog, Filter, Order, Standing, Totals, lane_of
 
-_LUA = {path.stem: Script(path) for path in (Path(__file__).parent / "lua").glob("*.lua")}
+_FOLDER = Path(__file__).parent / "lua"
+_LUA = {path.stem: Script(path, lambda: [_FOLDER / "lib" / "records.lua"]) for path in _FOLDER.glob("*.lua")}
 _UNFINISHED, _ENDED = "jobs:timers", "jobs:ended"
 
 
@@ -54,11 +55,6 @@ class StoreSurvey:
     def standing(self, job: Job) -> Standing | None:
         found = self._store.run(_LUA["standing"], id=job.id, lane=lane_of(job))
         return Standing(**found) if found else None
-
-    def without_records(self) -> Iterator[str]:
-        """The ids of jobs that an index holds and whose record is gone or unreadable."""
-        for index in (_UNFINISHED, _ENDED):
-            yield from self._walk("damaged", index)
 
     def _walk(self, script: str, index: str, request: Mapping[str, object] | None = None) -> Iterator[Any]:
         """Each page is asked for with what ``request`` holds by then."""

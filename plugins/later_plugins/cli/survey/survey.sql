@@ -2,6 +2,7 @@
 -- The start of the three queries that follow it.
 SELECT rowid FROM later_jobs
 WHERE (delete_at IS NULL OR delete_at > :now)
+  AND CASE WHEN json_valid(record) THEN json_extract(record, '$.route') IS NOT NULL END
   AND (:states = '[]' OR json_extract(record, '$.state') IN (SELECT value FROM json_each(:states)))
   AND (:queue IS NULL OR substr(route, instr(route, '|') + 1) = :queue)
   AND (:tag IS NULL OR :tag IN (SELECT value FROM json_each(record, '$.tags')))
@@ -30,10 +31,10 @@ FROM later_jobs WHERE timer <= :due_by;
 -- name: upcoming
 -- Leases stand among the timers too.
 SELECT id, record FROM (SELECT id, record, timer FROM later_jobs WHERE timer IS NOT NULL ORDER BY timer LIMIT 1000)
-WHERE json_extract(record, '$.state') = 'scheduled' ORDER BY timer LIMIT ?;
+WHERE json_valid(record) AND json_extract(record, '$.state') = 'scheduled' ORDER BY timer LIMIT ?;
 
 -- name: batches
-SELECT record FROM later_batches ORDER BY timer DESC LIMIT ?;
+SELECT record FROM later_batches WHERE json_valid(record) ORDER BY timer DESC LIMIT ?;
 
 -- name: parked
 SELECT substr(lane, instr(lane, char(10)) + 1), sum(jobs)

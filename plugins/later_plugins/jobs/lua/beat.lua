@@ -2,8 +2,8 @@
 -- Request: worker {id, name, routes}, rooms, leaving.
 -- Full Redis: frees
 local function forget(id)
-  local stored = call('HGET', prefix .. 'workers', id)
-  for _, route in ipairs(stored and cjson.decode(stored).routes or {}) do
+  local stored = read_record(prefix .. 'workers', id, {routes = 'table'})
+  for _, route in ipairs(stored and stored.routes or {}) do
     call('ZREM', prefix .. 'route:' .. route, id)
   end
   call('HDEL', prefix .. 'workers', id)

@@ -8,8 +8,8 @@ local next_time = Job.tick(request.budget)
 local unpublished = prefix .. 'unpublished:' .. request.claim
 for _, id in ipairs(call('ZRANGE', unpublished, 0, request.budget - 1)) do
   if not Outbox.has_room() then break end
-  local job = Job.get(id)
-  if job then Outbox.claim(job) else call('ZREM', unpublished, id) end
+  local job = Job.listed(unpublished, id)
+  if job then Outbox.claim(job) end
 end
 if call('EXISTS', unpublished) == 1 then next_time = now end
 call('HSET', meta, 'wake', int(math.min(next_time, now + request.sleep)))

@@ -2,6 +2,6 @@
 -- Full Redis: reads
 local found = {}
 for _, id in ipairs(call('ZRANGEBYSCORE', prefix .. 'presence', '(' .. int(now), '+inf')) do
-  table.insert(found, cjson.decode(call('HGET', prefix .. 'workers', id)))
+  found[#found + 1] = read_record(prefix .. 'workers', id, {id = 'string', name = 'string', routes = 'table'})
 end
 return found

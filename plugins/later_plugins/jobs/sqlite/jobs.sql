@@ -2,7 +2,8 @@
 SELECT record, history, rank, taken, failure, value, payload, first, rowid FROM later_jobs WHERE id = ?;
 
 -- name: insert
-INSERT INTO later_jobs (route, timer, delete_at, list, record, history, rank, taken, failure, value, payload, first, id)
+-- It takes the place of an unreadable record.
+REPLACE INTO later_jobs (route, timer, delete_at, list, record, history, rank, taken, failure, value, payload, first, id)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
 
 -- name: update
@@ -13,6 +14,9 @@ WHERE rowid = ?;
 
 -- name: delete
 DELETE FROM later_jobs WHERE id = ?;
+
+-- name: unindex
+UPDATE later_jobs SET timer = NULL, delete_at = NULL, list = NULL, taken = NULL WHERE id = ?;
 
 -- name: load_apart
 SELECT text FROM later_job_payloads WHERE job = ? AND name = ?;

@@ -31,9 +31,12 @@ class Outbox:
     def listed(self, name: str, least: int = _LEAST_RANK, count: int = 1) -> Iterator[tuple[Job, int]]:
         """The first jobs in a list, with their ranks."""
         self._records.flush()
-        for job_id, rank in self._records.step.execute(SQL.listed, (name, least, count)).fetchall():
-            if job := self._records.get(job_id):
-                yield job, rank
+        for _ in range(100):  # reading an unreadable record takes it out of the list
+            rows = self._records.step.execute(SQL.listed, (name, least, count)).fetchall()
+            found = [(job, rank) for job_id, rank in rows if (job := self._records.get(job_id))]
+            if found or not rows:
+                break
+        return iter(found)
 
     def watch(self, job: Job) -> None:
         """Leave a job to its host. If nothing is heard of it for a lease, workers may take it from the store."""

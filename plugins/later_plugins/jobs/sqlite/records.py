@@ -7,14 +7,16 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
-from ...core.records import compact
+from ...core.records import compact, load
 from ...core.settings import settings
 from ...storage.sql import Queries, Schema
 from ...storage.sqlite import Step
 from ..record import NEVER, Job, earliest
 from ..store import MOST_BYTES
+
+T = TypeVar("T")
 
 SCHEMA = Schema("jobs", Path(__file__).parent / "migrations")
 SQL = Queries(Path(__file__).parent / "jobs.sql")
@@ -22,6 +24,8 @@ to_json = json.JSONEncoder(allow_nan=False, separators=(",", ":"), check_circula
 _from_json = json.JSONDecoder().raw_decode
 _NO_DETAIL = '""'
 _LONGEST_HISTORY = 50
+DRAFT = ("task", "route", "payload")
+_JOB = ("task", "route", "state")
 _LARGE = 16_384
 _ROW = 500  # deleting a row takes about as long as deleting so many more bytes
 _APART = b""
@@ -60,6 +64,7 @@ class Records:
         self.at_commit: list[Callable[[], None]] = []
         self.rows: dict[str, Row] = {}
         self.changed: dict[str, Job] = {}
+        self.checking = False
         self.handled = 0
         """The bytes of payloads and results that this step has read, written or deleted."""
         self._jobs: dict[str, Job | None] = {}
@@ -70,6 +75,32 @@ class Records:
     def heavy(self) -> bool:
         """A loop over jobs stops here, so a step handles about one large job at most."""
         return self.handled >= MOST_BYTES
+
+    def note_damage(self) -> None:
+        """A step goes round a record that is missing or unreadable, and asks the pumps for a repair."""
+        if not self.checking:
+            self.step.set("damaged", 0)
+
+    def readable(self, stored: str | None, *fields: str) -> dict[str, Any] | None:
+        """A stored record, or ``None`` if there is none or it is not an object with text in these fields."""
+        if stored is None:
+            return None
+        try:
+            record: dict[str, Any] = _from_json(stored)[0]
+            if isinstance(record, dict) and {type(record[name]) for name in fields} <= {str}:
+                return record
+        except (ValueError, TypeError, KeyError):
+            pass
+        self.note_damage()
+        return None
+
+    def loaded(self, kind: type[T], stored: str | None) -> T | None:
+        """The same as a dataclass."""
+        try:
+            return None if (record := self.readable(stored)) is None else load(kind, record)
+        except TypeError:
+            self.note_damage()
+            return None
 
     def text(self, job: Job, name: Literal["payload", "first"] = "payload") -> str:
         found = getattr(self.rows[job.id], name)
@@ -112,7 +143,10 @@ class Records:
         if job_id not in self._jobs:
             self._jobs[job_id] = None
             for record, *columns in self.step.execute(SQL.load, (job_id,)).fetchall():
-                self._jobs[job_id], self.rows[job_id] = Job.load(job_id, _from_json(record)[0]), Row(*columns)
+                if fields := self.readable(record, *_JOB):
+                    self._jobs[job_id], self.rows[job_id] = Job.load(job_id, fields), Row(*columns)
+                elif not self.checking:
+                    self.step.execute(SQL.unindex, (job_id,))
         job = self._jobs[job_id]
         if job and (job.delete_at or NEVER) <= self.now:
             self.delete(job)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,7 +12,7 @@ from ..plugins import plugins
 from ..record import HERE, NEVER, Completion, Draft, Job, Verdict, earliest
 from .hooks import Gate, Owner
 from .outbox import Outbox
-from .records import SQL, Records, Row, timer_of, to_json
+from .records import DRAFT, SQL, Records, Row, timer_of, to_json
 
 T = TypeVar("T")
 
@@ -27,6 +26,9 @@ _HERE = str(HERE)
 
 def failure_json(kind: str, message: str) -> str:
     return to_json({"type": kind, "message": message})
+
+
+LOST_RECORD = failure_json("Damaged", "the store lost its record")
 
 
 class Jobs(Records):
@@ -206,8 +208,8 @@ class Jobs(Records):
     def redraft(self, job: Job) -> Draft:
         """What it takes to run an ended job again from its first message, even after its record has gone."""
         kept = ("id", "priority", "redelivers", "tags", "key", "owner", "short_retention", "keeps_result")
-        first = self.text(job, "first")
-        draft: Draft = json.loads(first) if first else {name: getattr(job, name) for name in _OF_A_MESSAGE}
+        first = self.readable(self.text(job, "first") or None, *DRAFT)
+        draft: Draft = first or {name: getattr(job, name) for name in _OF_A_MESSAGE}
         draft["payload"] = draft.get("payload") or self.text(job)
         self.handled += len(draft["payload"])
         return draft | {name: getattr(job, name) for name in kept} | {"attempt": job.attempt + 1, "rerun": True}

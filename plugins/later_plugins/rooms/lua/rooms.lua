@@ -1,5 +1,5 @@
 -- Lists the rooms: their definitions, overrides and pauses.
 -- Full Redis: reads
 local found = {}
-for _, stored in ipairs(call('HVALS', prefix .. 'rooms')) do table.insert(found, cjson.decode(stored)) end
+for _, stored in ipairs(call('HVALS', prefix .. 'rooms')) do found[#found + 1] = readable(stored, ROOM) end
 return found

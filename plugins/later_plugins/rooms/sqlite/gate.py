@@ -19,7 +19,7 @@ def _ticket(job: Job) -> int:
     return (job.place or 0) - _RANK * job.front
 
 
-def _rank(job: Job) -> int:
+def rank_of(job: Job) -> int:
     return (job.place or 0) - _RANK * (_FRONT if job.front else job.priority)
 
 
@@ -27,13 +27,13 @@ class RoomGate:
     def __init__(self, jobs: Jobs) -> None:
         self._jobs, self._now = jobs, jobs.now
         self.records = Records(jobs)
-        self._lines = Lines(self.records)
+        self.lines = Lines(self.records)
         jobs.gate = self
         jobs.tickers.append(self._tick)
 
     def limits(self, job: Job) -> list[tuple[Limit, Need]]:
         """The job's limits, to be changed."""
-        found = self._lines.needs(job)
+        found = self.lines.needs(job)
         for limit, _ in found:
             self.records.save(limit)
         return found
@@ -50,18 +50,18 @@ class RoomGate:
                 self.records.save(room)
 
     def park(self, job: Job, since: int | None = None) -> None:
-        lane = self._lines.lane_of(job)
+        lane = self.lines.lane_of(job)
         job.place = job.place or self._jobs.next_number()
-        self._jobs.step.execute(SQL.join_lane, (lane.id, _rank(job), job.id))
+        self._jobs.step.execute(SQL.join_lane, (lane.id, rank_of(job), job.id))
         self._count_parked(job, 1, since)
-        if self._lines.head(lane) is job:
-            self._lines.unclaim(lane, job)
+        if self.lines.head(lane) is job:
+            self.lines.unclaim(lane, job)
             lane.ticket = min(lane.ticket if lane.line else NEVER, _ticket(job))
-            self._lines.arrange(lane)
+            self.lines.arrange(lane)
 
     def next(self, route: str, unknown_tasks: Collection[str]) -> tuple[Job, int] | None:
         for _ in range(20):
-            if (found := self._lines.next(route)) is None or found[0].task not in unknown_tasks:
+            if (found := self.lines.next(route)) is None or found[0].task not in unknown_tasks:
                 return found
             self._unpark(job := found[0])
             job.set_aside = True
@@ -80,15 +80,15 @@ class RoomGate:
 
     def allows(self, job: Job) -> bool:
         """A job that can never fit is let through, to fail where its host can see it."""
-        needs = self._lines.binding_needs(job)
+        needs = self.lines.binding_needs(job)
         return all(OpenLimit(self.records, limit).ready(job.id, need["cost"], 1) <= self._now for limit, need in needs)
 
     def is_open(self, job: Job) -> bool:
-        return not any(limit.waiting for limit, _ in self._lines.binding_needs(job)) and self.allows(job)
+        return not any(limit.waiting for limit, _ in self.lines.binding_needs(job)) and self.allows(job)
 
     def start(self, job: Job) -> None:
         job.place = job.place or self._jobs.next_number()
-        if not self._lines.oversize(job):
+        if not self.lines.oversize(job):
             self._count_running(job, 1)
             job.charged = self._now
             for limit, need in self.limits(job):
@@ -100,9 +100,9 @@ class RoomGate:
         job.front = False
 
     def terms(self, job: Job) -> tuple[dict[str, bool], str | None]:
-        limits = [limit for limit, _ in self._lines.needs(job)]
+        limits = [limit for limit, _ in self.lines.needs(job)]
         rules = {f"{limit.room} {rule}": True for limit in limits for rule in self.records.room_of(limit).rules}
-        if job.charged or not (oversize := self._lines.oversize(job)):
+        if job.charged or not (oversize := self.lines.oversize(job)):
             return rules, None
         limit, cost, capacity = oversize
         sizes = f"a cost of {cost / 1000:.14g} is more than the whole capacity, {capacity / 1000:.14g},"
@@ -138,32 +138,37 @@ class RoomGate:
             limit.paused = max(limit.paused, until)
         return bool(chosen)
 
+    def _counted(self, count: int) -> int:
+        """A count falls below zero only if its record was lost and made anew."""
+        if count < 0:
+            self._jobs.note_damage()
+        return max(count, 0)
+
     def _count_parked(self, job: Job, change: int, since: int | None = None) -> None:
         job.parked = change > 0
         for limit, need in self.limits(job):
-            limit.waiting += change
-            limit.backlog += change * need["cost"]
+            limit.waiting = self._counted(limit.waiting + change)
+            limit.backlog = max(limit.backlog + change * need["cost"], 0)
             for scope in (limit.id, limit.room) if limit.keyed else (limit.id,):
-                row = (scope, job.place, since or self._now) if job.parked else (scope, job.place)
+                row = (scope, job.place, since or self._now, job.id) if job.parked else (scope, job.place)
                 self._jobs.step.execute(SQL.park if job.parked else SQL.unpark, row)
 
     def _count_running(self, job: Job, change: int) -> None:
         for limit, _ in self.limits(job):
             room = self.records.room_of(limit)
-            limit.running += change
-            room.running += change
+            limit.running, room.running = self._counted(limit.running + change), self._counted(room.running + change)
             self.records.save(room)
 
     def _unpark(self, job: Job, had_turn: bool = False) -> None:
-        lane = self._lines.lane_of(job)
-        was_first = had_turn or self._lines.head(lane) is job
-        self._jobs.step.execute(SQL.leave_lane, (lane.id, _rank(job)))
+        lane = self.lines.lane_of(job)
+        was_first = had_turn or self.lines.head(lane) is job
+        self._jobs.step.execute(SQL.leave_lane, (lane.id, rank_of(job)))
         self._count_parked(job, -1)
         if was_first:
-            self._lines.unclaim(lane, job)
+            self.lines.unclaim(lane, job)
             if had_turn:
                 lane.ticket = self._jobs.next_number()
-            self._lines.arrange(lane, asked=had_turn)
+            self.lines.arrange(lane, asked=had_turn)
 
     def _tick(self, budget: int) -> int:
         records, step = self.records, self._jobs.step

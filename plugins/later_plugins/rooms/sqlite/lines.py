@@ -39,6 +39,10 @@ def _route_of(job: Job) -> str:
     return f"{job.route}\n{job.task}" if job.set_aside else job.route
 
 
+def lane_id(job: Job) -> str:
+    return "=" + ",".join(need["limit"] for need in job.needs or ()) + "\n" + _route_of(job)
+
+
 class Lines:
     def __init__(self, records: Records) -> None:
         self._records, self._step, self._now = records, records.step, records.now
@@ -52,10 +56,36 @@ class Lines:
         return [] if self.oversize(job) else self.needs(job)
 
     def lane_of(self, job: Job) -> Place:
-        return self._place("=" + ",".join(need["limit"] for need in job.needs or ()) + "\n" + _route_of(job))
+        return self._place(lane_id(job))
 
     def head(self, lane: Place) -> Job | None:
-        return next(iter(self._records.jobs.all(SQL.head, lane.id)), None)
+        """The first job of a lane. Entries that have lost their jobs are dropped on the way."""
+        for _ in range(100):
+            if not (rows := self._step.execute(SQL.head, (lane.id,)).fetchall()):
+                break
+            job = self._records.jobs.get(rows[0][0])
+            if job and job.parked and lane_id(job) == lane.id:
+                return job
+            self._step.execute(SQL.leave_lane, (lane.id, rows[0][1]))
+            self._records.jobs.note_damage()
+        return None
+
+    def is_reached(self, lane: Place) -> bool:
+        """Whether workers will come to the lane: no link from its route to it is lost."""
+        line = self._place(lane.line).line if lane.line and _is_group(lane.line) else lane.line
+        limit_id, _, route = (line or "").partition("\n")
+        if self._step.value(SQL.due, (route, limit_id)) is None:
+            return False
+        return limit_id == _FREE or route in self._records.limit(limit_id).routes
+
+    def rejoin(self, lane: Place, job: Job) -> None:
+        """Put a lane that is not reached where the next worker will look at it."""
+        lane.ticket = lane.ticket or job.place or 0
+        self._stand(lane, job, None, self._now)
+        group = self._place(lane.line or "")
+        self._step_to(group, None)
+        group.ticket = self._first(group.id)[1]
+        self._step_to(group, f"{_FREE}\n{_route_of(job)}", self._now)
 
     def oversize(self, job: Job) -> tuple[Limit, int, int] | None:
         """A limit whose whole capacity is less than the job's cost, with both."""
@@ -77,6 +107,7 @@ class Lines:
         job = self.head(lane)
         self._withdraw(lane)
         if job:
+            lane.ticket = lane.ticket or job.place or 0
             limit, ready = self._blocker(job, lane.ticket)
             if limit and asked:
                 self._claim_turn(limit, lane, job, ready)
@@ -88,23 +119,37 @@ class Lines:
             limit_id, due = self._records.first_due(route)
             if due > self._now:
                 return None
-            party = self._first(f"{limit_id}\n{route}")[0]
-            lane = self._place(self._first(party)[0] if _is_group(party) else party)
-            job = self.head(lane)
-            assert job, "a lane with no job stands in no line"
-            other, ready = self._blocker(job, lane.ticket)
-            if other is None:
-                return job, lane.ticket
-            if limit_id not in (other.id, _FREE):
-                self._claim_share(self._records.limit(limit_id), lane, job, ready)
-            self._claim_turn(other, lane, job, ready)
-            if other.id == limit_id:
-                self._records.set_due(route, limit_id, ready)
-            else:
-                self._stand(lane, job, other, ready)
+            if found := self._first_lane(f"{limit_id}\n{route}"):
+                lane, job = found
+                other, ready = self._blocker(job, lane.ticket)
+                if other is None:
+                    return job, lane.ticket
+                if limit_id not in (other.id, _FREE):
+                    self._claim_share(self._records.limit(limit_id), lane, job, ready)
+                self._claim_turn(other, lane, job, ready)
+                if other.id == limit_id:
+                    self._records.set_due(route, limit_id, ready)
+                else:
+                    self._stand(lane, job, other, ready)
             self._moves_left -= 1
             if self._moves_left <= 0:
                 return None
+
+    def _first_lane(self, line: str) -> tuple[Place, Job] | None:
+        """The first lane in a line or group, and its first job. If a record is lost, what led to it is removed."""
+        party = self._first(line)[0]
+        if not party and _is_group(line):
+            self._step_to(self._place(line), None)
+        elif not party:
+            self._set_line(line, None)
+        elif _is_group(party):
+            return self._first_lane(party)
+        elif job := self.head(lane := self._place(party)):
+            return lane, job
+        else:
+            self._withdraw(lane)
+        self._records.jobs.note_damage()
+        return None
 
     def _place(self, party: str) -> Place:
         if party not in self._places:
@@ -125,8 +170,9 @@ class Lines:
         route, holds = _route_of(job), []
         for limit, need in self.binding_needs(job):
             ready = self._ready_for(limit, job, need["cost"], ticket)
-            if route in limit.routes and self._first(f"{limit.id}\n{route}")[1] < ticket:
-                holds.append((limit, max(ready, self._step.value(SQL.due, (route, limit.id)))))
+            ahead, its_ticket = self._first(f"{limit.id}\n{route}") if route in limit.routes else ("", 0)
+            if ahead and its_ticket < ticket:
+                holds.append((limit, max(ready, self._step.value(SQL.due, (route, limit.id)) or self._now)))
             elif ready > self._now:
                 holds.append((limit, ready))
         return max(holds, key=lambda hold: hold[1], default=(None, self._now))

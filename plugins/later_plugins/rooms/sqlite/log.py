@@ -5,7 +5,6 @@ from __future__ import annotations
 from contextlib import closing
 from sqlite3 import Cursor
 
-from ...jobs.record import NEVER
 from .records import SQL, Limit, Records
 
 # Past this many entries, starts within a thousandth of the period share the later time, which bounds the log's size.
@@ -34,6 +33,8 @@ class Log:
                 limit.total -= amount
                 limit.entries -= 1
         self._step.execute(SQL.trim_starts, (limit.id, self.now - span))
+        if limit.entries and limit.oldest <= self.now - span:
+            self._records.recount_log(limit)
         self._records.save(limit)
 
     def used(self, period: int) -> int:
@@ -43,13 +44,13 @@ class Log:
             return sum(amount for _, amount in entries)
 
     def frees(self, period: int, amount: int) -> int:
-        """When ``amount`` of what is in the window will have left it."""
+        """When ``amount`` of what is in the window will have left it. If the log is lost, that is when all has."""
         with self._after(self.now - period) as entries:
             for time, spent in entries:
                 amount -= spent
                 if amount <= 0:
                     return int(time) + period
-        return NEVER
+        return max(self.limit.newest, self.now - period + 1) + period
 
     def add(self, amount: int, shortest: int) -> None:
         limit = self.limit

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -73,7 +72,7 @@ class Limit:
 
     @property
     def forgettable_at(self) -> int:
-        if self.running or self.waiting or self.override:
+        if self.running or self.waiting or self.override or self.routes:
             return NEVER
         return max(self.keep, self.paused, self.failures and self.remember, *(s["expires"] for s in self.observed))
 
@@ -113,8 +112,7 @@ class Records:
 
     def room(self, name: str) -> Room:
         if name not in self._rooms:
-            stored = self.step.value(SQL.load_room, (name,))
-            self._rooms[name] = load(Room, json.loads(stored)) if stored else Room(name)
+            self._rooms[name] = self.jobs.loaded(Room, self.step.value(SQL.load_room, (name,))) or Room(name)
         return self._rooms[name]
 
     def room_of(self, limit: Limit) -> Room:
@@ -123,10 +121,11 @@ class Records:
     def limit(self, limit_id: str) -> Limit:
         if limit_id not in self._limits:
             if stored := self.step.value(SQL.load_limit, (limit_id,)):
-                self._limits[limit_id] = load(Limit, json.loads(stored))
                 self._stored.add(limit_id)
-            else:
-                self._limits[limit_id] = Limit(limit_id, limit_id.partition(":")[0])
+            found = self.jobs.loaded(Limit, stored)
+            self._limits[limit_id] = found or Limit(limit_id, limit_id.partition(":")[0])
+            if not found:
+                self.recount_log(self._limits[limit_id])
         limit = self._limits[limit_id]
         room = self.room(limit.room)
         # What was done to the whole room reaches each key when it is next read.
@@ -135,6 +134,15 @@ class Records:
         if limit.resets != room.resets:
             limit.resets, limit.override = room.resets, None
         return limit
+
+    def recount_log(self, limit: Limit) -> None:
+        """Make the limit's summary from its log, when one of the two has been lost."""
+        before = limit.entries
+        [(limit.total, limit.entries, oldest, newest)] = self.step.execute(SQL.log_summary, (limit.id,)).fetchall()
+        limit.oldest, limit.newest = oldest or 0, newest or limit.newest
+        if limit.entries != before and not self.jobs.checking:
+            self.jobs.note_damage()
+            self.save(limit)
 
     def limits_under(self, prefix: str, after: str = "", count: int = -1) -> list[str]:
         return self.step.column(SQL.limits_under, {"prefix": prefix, "after": after, "count": count})

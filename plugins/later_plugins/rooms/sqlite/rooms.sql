@@ -51,6 +51,9 @@ SELECT id FROM later_limits WHERE idle <= ? ORDER BY idle LIMIT ?;
 -- name: starts_after
 SELECT time, amount FROM later_starts WHERE limit_id = ? AND time > ? ORDER BY time;
 
+-- name: log_summary
+SELECT coalesce(sum(amount), 0), count(*), min(time), max(time) FROM later_starts WHERE limit_id = ?;
+
 -- name: trim_starts
 DELETE FROM later_starts WHERE limit_id = ? AND time <= ?;
 
@@ -61,13 +64,13 @@ INSERT INTO later_starts VALUES (?, ?, ?);
 UPDATE later_starts SET time = :new_time, amount = amount + :change WHERE limit_id = :id AND time = :time;
 
 -- name: join_lane
-INSERT INTO later_lanes VALUES (?, ?, ?);
+REPLACE INTO later_lanes VALUES (?, ?, ?);
 
 -- name: leave_lane
 DELETE FROM later_lanes WHERE lane = ? AND rank = ?;
 
 -- name: head
-SELECT job FROM later_lanes WHERE lane = ? ORDER BY rank LIMIT 1;
+SELECT job, rank FROM later_lanes WHERE lane = ? ORDER BY rank LIMIT 1;
 
 -- name: load_place
 SELECT line, ticket, moves, misses FROM later_places WHERE party = ?;
@@ -82,7 +85,7 @@ DELETE FROM later_places WHERE party = ?;
 SELECT party, ticket FROM later_places WHERE line = ? ORDER BY ticket LIMIT 1;
 
 -- name: park
-INSERT INTO later_parked VALUES (?, ?, ?);
+INSERT OR IGNORE INTO later_parked VALUES (?, ?, ?, ?);
 
 -- name: unpark
 DELETE FROM later_parked WHERE scope = ? AND place = ?;

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -157,4 +156,6 @@ class SqliteRooms(SqliteSteps):
 
     def rooms(self) -> list[dict[str, Any]]:
         with self._step() as jobs:
-            return [{"rules": {}} | json.loads(stored) for stored in jobs.step.column(SQL.rooms)]
+            return [
+                {"rules": {}} | room for text in jobs.step.column(SQL.rooms) if (room := jobs.readable(text, "name"))
+            ]

@@ -19,7 +19,11 @@ local function apply(change)
     if change.draft and change.keeps_draft then call('HSET', key, 'draft', change.draft) end
   end
   for _, run in ipairs(change.runs) do
-    local draft = cjson.decode(change.draft or call('HGET', key, 'draft'))
+    local draft = readable(change.draft or call('HGET', key, 'draft') or '', change.draft and {} or DRAFT)
+    if not draft then
+      call('HDEL', key, 'draft')
+      break
+    end
     for name, value in pairs(run) do draft[name] = value end
     Job.launch(draft)
   end

@@ -2,9 +2,13 @@
 -- Result: wait (until there is more), and some subscriptions that no worker has declared for `stale`.
 -- Full Redis: frees
 for _, name in ipairs(due_in(prefix .. 'streams:trim', 4)) do
-  local stream = Log.get(name)
-  Log.trim(stream, Log.page(stream))
-  Log.save(stream)
+  local sound, stream = pcall(Log.get, name)
+  if sound and stream then
+    Log.trim(stream, Log.page(stream))
+    Log.save(stream)
+  else
+    call('ZREM', prefix .. 'streams:trim', name)
+  end
 end
 local _, due = first(prefix .. 'streams:trim')
 return {

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
+import re
 from pathlib import Path
 
-from ...core.records import compact, load
+from ...core.records import compact
 from ...jobs.sqlite.records import to_json
 from ...jobs.sqlite.states import Jobs
 from ...storage.sql import Queries
@@ -14,7 +14,7 @@ from ..record import RunRecord, StepRecord
 SQL = Queries(Path(__file__).parent / "workflows.sql")
 BUDGET = 100
 
-_TALLY = {
+TALLY = {
     "awaiting": "live",
     "launched": "live",
     "succeeded": "succeeded",
@@ -35,7 +35,7 @@ class RunRecords:
     def get(self, run_id: str) -> RunRecord | None:
         if run_id not in self._runs:
             stored = self.sql.value(SQL.load, (run_id,))
-            self._runs[run_id] = load(RunRecord, json.loads(stored)) if stored else None
+            self._runs[run_id] = self.jobs.loaded(RunRecord, stored)
         run = self._runs[run_id]
         if run and run.ended is not None and run.ended + run.keep <= self.now:
             self.sql.execute(SQL.delete, (run_id,))
@@ -79,11 +79,11 @@ class RunRecords:
         else:
             self.sql.execute(SQL.set_part, (run.id, name, value))
 
-    def step(self, run: RunRecord, place: int) -> StepRecord:
-        return load(StepRecord, json.loads(self.part(run, f"step:{place}")))
+    def step(self, run: RunRecord, place: int) -> StepRecord | None:
+        return self.jobs.loaded(StepRecord, self.part(run, f"step:{place}"))
 
     def move(self, run: RunRecord, step: StepRecord, state: str, failure: str | None = None) -> None:
-        before, after = _TALLY.get(step.state), _TALLY.get(state)
+        before, after = TALLY.get(step.state), TALLY.get(state)
         for tally, change in ((before, -1), (after, 1)):
             if tally:
                 vars(run)[tally] += change
@@ -97,7 +97,7 @@ class RunRecords:
 
     def plan(self, run: RunRecord, chore: str, name: str) -> None:
         """Note a chore for each of the places that a part lists."""
-        places = json.loads(self.part(run, name) or "[]")
-        self.sql.executemany(SQL.add_chore, [(run.id, chore, place) for place in places])
+        places = re.findall(r"\d+", self.part(run, name))
+        self.sql.executemany(SQL.add_chore, [(run.id, chore, int(place)) for place in places])
         run.todo += len(places)
         self.save(run)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ...jobs.record import NEVER, Job
 from ...jobs.sqlite.hooks import Owner
-from ...jobs.sqlite.states import Jobs, failure_json
+from ...jobs.sqlite.records import DRAFT
+from ...jobs.sqlite.states import LOST_RECORD, Jobs, failure_json
 from ...storage.sql import Schema
 from ...streams.listeners import Heard, Listeners
 from ..record import RunRecord, StepRecord, job_id
@@ -33,9 +33,12 @@ class Runs(RunRecords, Owner):
             return
         self._working = True
         while run.todo and self.budget > 0 and not self.jobs.heavy:
-            [(row, chore, place)] = self.sql.execute(SQL.next_chore, (run.id,)).fetchall()
+            [(row, chore, place)] = self.sql.execute(SQL.next_chore, (run.id,)).fetchall() or [(None, None, None)]
             self.sql.execute(SQL.delete_chore, (row,))
-            self._perform(run, chore, self.step(run, place))
+            if step := chore and self.step(run, place):
+                self._perform(run, chore, step)
+            else:
+                self.jobs.note_damage()
             run.todo -= 1
             self.budget -= 1
             self.save(run)
@@ -77,6 +80,8 @@ class Runs(RunRecords, Owner):
 
     def _perform(self, run: RunRecord, chore: str, step: StepRecord) -> None:
         if chore == "release":
+            if step.state != "pending":
+                return
             step.left -= 1
             if step.left:
                 self.move(run, step, "pending")
@@ -114,7 +119,9 @@ class Runs(RunRecords, Owner):
                 self.set_timer(f"wait:{run.id}:{step.place}", timer)
 
     def _launch(self, run: RunRecord, step: StepRecord) -> None:
-        draft = json.loads(self.part(run, f"draft:{step.place}"))
+        if not (draft := self.jobs.readable(self.part(run, f"draft:{step.place}") or None, *DRAFT)):
+            self.move(run, step, "failed", LOST_RECORD)
+            return
         if step.attempt:
             draft.update(attempt=step.attempt, rerun=True, deadline=None)
         if step.delay and step.ready:
@@ -153,7 +160,7 @@ class Runs(RunRecords, Owner):
                 self.work(run)
             elif kind == "run":
                 self.clear(key)
-            elif run and (step := self.step(run, int(place[0]))).state == "awaiting":
+            elif run and (step := self.step(run, int(place[0]))) and step.state == "awaiting":
                 self._proceed(run, step)
             else:
                 self.set_timer(name, None)
@@ -163,7 +170,7 @@ class Runs(RunRecords, Owner):
 
     def _review_journal(self, key: str) -> None:
         """A journal stays while its job has a record, or an owner that could run it again."""
-        about = json.loads(self.sql.value(SQL.entry, (key, "")) or "{}")
+        about = self.jobs.readable(self.sql.value(SQL.entry, (key, ""))) or {}
         owner = self.jobs.owners.get(about["owner"]["kind"]) if "owner" in about else None
         if "job" in about and (self.jobs.get(about["job"]) or (owner and owner.remembers(about["owner"]))):
             self.set_timer(f"journal:{key}", self.now + about["keep"])

@@ -14,8 +14,7 @@ end
 -- With `uid`, only the very batch that was meant, not a later one of the same id.
 function Batch.get(id, uid)
   if batches[id] == nil then
-    local stored = call('HGET', Batch.key({id = id}), 'record')
-    batches[id] = stored and cjson.decode(stored) or false
+    batches[id] = read_record(Batch.key({id = id}), 'record', {id = 'string', uid = 'string', total = 'number'}) or false
   end
   if batches[id] and batches[id].done and batches[id].expires <= now then Batch.delete(batches[id]) end
   local batch = batches[id]
@@ -41,6 +40,16 @@ table.insert(at_commit, Batch.flush)
 
 local function parent_of(batch)
   return batch.parent and Batch.get(batch.parent.id, batch.parent.uid)
+end
+
+-- The batch that the index `batches` names. What is left of one that has lost its record is deleted.
+function Batch.indexed(id)
+  local batch = Batch.get(id)
+  if not batch and call('ZSCORE', prefix .. 'batches', id) then
+    Batch.delete({id = id})
+    note_damage()
+  end
+  return batch
 end
 
 -- Counts one member's end. `failure` decides, since a member that succeeded may have returned what cannot be kept.

@@ -2,7 +2,7 @@
 table.insert(Tickers, function() return Batch.work() end)
 table.insert(Purgers, function(budget)
   local deleted = 0
-  for _, id in ipairs(due_in(prefix .. 'batches', budget)) do deleted = deleted + (Batch.get(id) and 0 or 1) end
+  for _, id in ipairs(due_in(prefix .. 'batches', budget)) do deleted = deleted + (Batch.indexed(id) and 0 or 1) end
   return deleted > 0
 end)
 lazily(Batch, function()
@@ -29,7 +29,11 @@ function Batch.launch_callback(batch, name)
   local stored = call('HGET', Batch.key(batch), name)
   batch.failed_callbacks[name] = nil
   if not stored then return end
-  local draft = cjson.decode(stored)
+  local draft = readable(stored, DRAFT)
+  if not draft then
+    batch.failed_callbacks[name] = true
+    return
+  end
   batch.launched = batch.launched + 1
   draft.id = batch.uid .. '-' .. batch.launched
   draft.owner = {kind = 'callback', id = batch.id, uid = batch.uid, key = name}
@@ -110,8 +114,8 @@ local function sweep_member(batch, kind, key)
     local job = Job.get(call('HGET', Batch.key(batch, 'keys'), key) or key)
     if job and job.owner and job.owner.uid == batch.uid then Job.cancel(job) end
   else
-    local draft = call('HGET', Batch.key(batch, 'reruns'), key)
-    if draft and Batch.forget_failure(batch, key) then Job.rerun(cjson.decode(draft)) end
+    local draft = read_record(Batch.key(batch, 'reruns'), key, DRAFT)
+    if draft and Batch.forget_failure(batch, key) then Job.rerun(draft) end
   end
 end
 
@@ -121,7 +125,7 @@ function Batch.work()
   local budget = SWEEP
   for _, id in ipairs(due_in(prefix .. 'batches', 20)) do
     if Bytes.heavy() then break end
-    local batch = Batch.get(id)
+    local batch = Batch.indexed(id)
     local sweep = batch and batch.sweep
     if sweep and budget > 0 then
       local stop = math.min(sweep.next + budget, sweep.stop)

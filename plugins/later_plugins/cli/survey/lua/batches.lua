@@ -4,6 +4,6 @@
 local found = {}
 for _, id in ipairs(call('ZREVRANGE', prefix .. 'batches', 0, request.count - 1)) do
   local stored = call('HGET', prefix .. 'batch:' .. id, 'record')
-  if stored then table.insert(found, cjson.decode(stored)) end
+  found[#found + 1] = readable(stored, 'uid')
 end
 return found

@@ -39,7 +39,7 @@ for at = 1, #page[2], 2 do
   local stored = kept and call('HMGET', prefix .. 'job:' .. id, 'record', 'history')
   if stored and stored[1] and not lacks_state(stored[1]) then
     local time = request.order == 'changed' and tonumber(string.match('\n' .. stored[2], '.*\n%[(%d+)')) or 0
-    local job = not below_floor(stored[1], time) and cjson.decode(stored[1])
+    local job = not below_floor(stored[1], time) and readable(stored[1], 'route')
     if job and passes(job) then table.insert(found, {time, job.order, id}) end
   end
 end

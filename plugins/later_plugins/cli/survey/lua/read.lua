@@ -4,8 +4,8 @@
 local found = {}
 for _, id in ipairs(request.ids) do
   local stored = call('HMGET', prefix .. 'job:' .. id, 'record', 'history', 'failure')
-  if stored[1] then
-    local record = cjson.decode(stored[1])
+  local record = readable(stored[1], 'route')
+  if record then
     record.id = id
     table.insert(found, {record = record, history = stored[2], failure = stored[3] or nil})
   end

@@ -3,7 +3,7 @@
 -- Full Redis: reads
 local function line_of(party)
   local stored = call('HGET', prefix .. 'lines', party)
-  return stored and cjson.decode(stored).line
+  return (readable(stored, 'line') or {}).line
 end
 
 local position, line = call('ZRANK', prefix .. 'lanes:' .. request.lane, request.id), line_of(request.lane)

@@ -4,7 +4,7 @@
 local found = {}
 for _, id in ipairs(call('ZRANGE', prefix .. 'jobs:timers', 0, 999)) do
   local stored = call('HGET', prefix .. 'job:' .. id, 'record')
-  local job = stored and cjson.decode(stored)
+  local job = readable(stored, 'route')
   if job and job.state == 'scheduled' then
     job.id = id
     table.insert(found, job)

@@ -12,6 +12,7 @@ local ENDED = {succeeded = true, failed = true, cancelled = true, expired = true
 -- deletes. See jobs/plugins.py.
 local Job, Gate, Owners, Tickers, Purgers = {}, {}, {}, {}, {}
 local deferred = {}
+local JOB, DRAFT = {task = 'string', route = 'string', state = 'string'}, {task = 'string', route = 'string', payload = 'string'}
 
 -- Redis defines a script's functions anew at each call, which is much of a step's time. So a file whose functions most
 -- steps can do without stands inside `lazily`, and is defined when one of them is first missed.
@@ -58,6 +59,26 @@ function Bytes.add(count)
   Bytes.handled, Bytes.added = Bytes.handled + count, Bytes.added + count
 end
 
+-- A step goes round a record that is missing or unreadable, and asks the pumps for a repair. See repair/duty.py.
+local function note_damage()
+  if not request.checking then redis.pcall('HSET', meta, 'damaged', 0) end
+end
+
+-- A stored record, or nil if there is none or it is unreadable. `shape` gives the types of the fields that it must have.
+local function readable(stored, shape)
+  if not stored then return nil end
+  local sound, record = pcall(cjson.decode, stored)
+  sound = sound and type(record) == 'table'
+  for name, kind in pairs(shape) do sound = sound and type(record[name]) == kind end
+  if sound then return record end
+  note_damage()
+end
+
+-- The same for a field of a hash, whose key may hold something else.
+local function read_record(key, field, shape)
+  return readable(redis.pcall('HGET', key, field), shape)
+end
+
 local function next_number()
   return call('HINCRBY', meta, 'sequence', 1)
 end
@@ -73,14 +94,21 @@ end
 
 function Job.get(id)
   if jobs[id] == nil then
-    local stored = call('HMGET', Job.key(id), 'record', 'history')
-    jobs[id] = stored[1] and cjson.decode(stored[1]) or false
+    local stored = redis.pcall('HMGET', Job.key(id), 'record', 'history')
+    jobs[id] = readable(stored[1], JOB) or false
     histories[id] = stored[2] or ''
     if jobs[id] then jobs[id].id, jobs[id].attempt = id, jobs[id].attempt or 0 end
   end
   local job = jobs[id]
   if job and (job.delete_at or NEVER) <= now then Job.delete(job) end
   return jobs[id] or nil
+end
+
+-- The job that a list holds. One that does not belong there is taken out.
+function Job.listed(key, id)
+  local job = Job.get(id)
+  if job and job.list and Job.list_key(job) == key then return job end
+  if call('ZREM', key, id) == 1 then note_damage() end
 end
 
 function Job.save(job)

@@ -84,7 +84,7 @@ local function lost(route, idle, lowest)
     if heard <= now - request.lease then
       local newest, moved = string.match(call('HGET', prefix .. 'progress:' .. route, priority) or '0 0', '(%d+) (%d+)')
       local stuck = math.max(heard, tonumber(moved)) <= now - 2 * request.lease and lowest and priority >= lowest
-      if idle or heard < tonumber(newest) or stuck then return found[1], priority end
+      if idle or heard < tonumber(newest) or stuck then return found[1], -priority * RANK end
     end
     from = int((band + 1) * RANK)
   end
@@ -92,11 +92,14 @@ end
 
 -- The job with no room that a worker of the route should take next, and its rank among those of other routes.
 function Outbox.next(route, idle, lowest)
-  local id, priority = nil, nil
-  if string.sub(route, 1, 6) ~= 'local:' then id, priority = lost(route, idle, lowest) end
-  if id then return Job.get(id), -priority * RANK end
-  local offered, rank = first(prefix .. 'offered:' .. route)
-  return offered and Job.get(offered), rank
+  for _ = 1, 100 do
+    local name, id, rank = 'published:', nil, nil
+    if string.sub(route, 1, 6) ~= 'local:' then id, rank = lost(route, idle, lowest) end
+    if not id then name, id, rank = 'offered:', first(prefix .. 'offered:' .. route) end
+    if not id then return nil end
+    local job = Job.listed(prefix .. name .. route, id)
+    if job then return job, rank end
+  end
 end
 
 -- Forgets a few of the routes that have no jobs any more.

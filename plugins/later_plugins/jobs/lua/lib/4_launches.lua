@@ -94,7 +94,7 @@ end
 -- What it takes to run an ended job again from its first message, even after its record has gone.
 function Job.redraft(job)
   local stored = call('HMGET', Job.key(job.id), 'payload', 'first')
-  local draft = stored[2] and cjson.decode(stored[2]) or
+  local draft = readable(stored[2], DRAFT) or
     {task = job.task, route = job.route, payload = stored[1] or '', needs = job.needs, rooms_digest = job.rooms_digest}
   for _, name in ipairs({'id', 'priority', 'redelivers', 'tags', 'key', 'owner', 'short_retention', 'keeps_result'}) do
     draft[name] = job[name]
@@ -162,7 +162,7 @@ local function empty_trash(budget)
   local trash = due_in(TRASH, budget)
   for _, id in ipairs(trash) do
     if Bytes.heavy() then return true end
-    if not Job.get(id) then call('ZREM', TRASH, id) end
+    if not Job.get(id) and call('ZREM', TRASH, id) == 1 then call('UNLINK', Job.key(id)) end
   end
   return #trash == budget
 end
@@ -185,11 +185,11 @@ function Job.tick(budget)
   local due = {}
   for _, id in ipairs(due_in(TIMERS, budget)) do
     local job = Job.get(id)
-    if job then table.insert(due, job) else call('ZREM', TIMERS, id) end
+    if job then table.insert(due, job) elseif call('ZREM', TIMERS, id) == 1 then note_damage() end
   end
   table.sort(due, function(a, b)
     if (a.due or 0) ~= (b.due or 0) then return (a.due or 0) < (b.due or 0) end
-    return a.order < b.order
+    return (a.order or 0) < (b.order or 0)
   end)
   for _, job in ipairs(due) do
     if Bytes.heavy() then break end

@@ -8,6 +8,7 @@
 --   limits:idle            sorted set: when each unused limit may have nothing left to remember
 local Room, Limit, Due = {}, {}, {}
 local LIMITS = prefix .. 'limits:records'
+local ROOM, LIMIT = {name = 'string', rules = 'table'}, {id = 'string', room = 'string', routes = 'table'}
 local rooms, limits, changed_rooms, changed_limits, rules_of, due_before = {}, {}, {}, {}, {}, {}
 
 function Due.key(route)
@@ -25,8 +26,7 @@ end
 
 function Room.get(name)
   if not rooms[name] then
-    local stored = call('HGET', prefix .. 'rooms', name)
-    rooms[name] = stored and cjson.decode(stored) or {name = name, rules = {}, running = 0, resumes = 0, resets = 0}
+    rooms[name] = read_record(prefix .. 'rooms', name, ROOM) or {name = name, rules = {}, running = 0, resumes = 0, resets = 0}
   end
   return rooms[name]
 end
@@ -74,8 +74,7 @@ end
 
 function Limit.get(id)
   if not limits[id] then
-    local stored = call('HGET', LIMITS, id)
-    limits[id] = stored and cjson.decode(stored) or {
+    limits[id] = read_record(LIMITS, id, LIMIT) or {
       id = id, room = string.match(id, '^[^:]*'), new = true, meters = {}, observed = {}, routes = {},
       running = 0, waiting = 0, backlog = 0, total = 0, entries = 0, charges = 0,
     }
@@ -128,7 +127,7 @@ function Limit.rules(limit)
 end
 
 local function forgettable_at(limit)
-  if limit.running + limit.waiting > 0 or limit.override then return NEVER end
+  if limit.running + limit.waiting > 0 or limit.override or next(limit.routes) then return NEVER end
   local time = math.max(limit.keep or 0, limit.paused or 0, limit.failures and limit.remember or 0)
   for _, seen in ipairs(limit.observed) do time = math.max(time, seen.expires) end
   -- The period may have grown since the last start.

@@ -33,7 +33,20 @@ local function walk(limit, since, visit)
   end
 end
 
+-- Makes the limit's summary from the log, when one of the two has been lost.
+local function recount(limit)
+  local before = limit.entries
+  limit.total, limit.entries, limit.oldest = 0, 0, nil
+  walk(limit, 0, function(time, amount)
+    limit.total, limit.entries, limit.oldest, limit.newest = limit.total + amount, limit.entries + 1, limit.oldest or time, time
+  end)
+  if limit.entries == before then return end
+  note_damage()
+  Limit.save(limit)
+end
+
 function Log.trim(limit, span)
+  if limit.new and not limit.span then recount(limit) end
   limit.span = span
   if limit.entries == 0 or limit.oldest > now - span then return end
   limit.oldest = walk(limit, 0, function(time, amount)
@@ -41,6 +54,7 @@ function Log.trim(limit, span)
     limit.total, limit.entries = limit.total - amount, limit.entries - 1
   end)
   call('ZREMRANGEBYSCORE', log_key(limit), '-inf', int(now - span))
+  if not limit.oldest and limit.entries ~= 0 then recount(limit) end
   Limit.save(limit)
 end
 
@@ -51,20 +65,21 @@ function Log.used(limit, period)
   return used
 end
 
--- When `amount` of what is in the window will have left it.
+-- When `amount` of what is in the window will have left it. If the log is lost, that is when all of it has.
 function Log.frees(limit, period, amount)
   return walk(limit, now - period, function(time, spent)
     amount = amount - spent
     return amount <= 0 and time + period
-  end) or NEVER
+  end) or math.max(limit.newest or now, now - period + 1) + period
 end
 
 function Log.add(limit, amount, shortest)
   local time, slice = math.max(now, limit.newest or 0), math.ceil(shortest / 1000)
   limit.total = limit.total + amount
   local shared = limit.entries >= EXACT and math.floor(limit.newest / slice) == math.floor(time / slice)
-  if shared or (limit.entries > 0 and limit.newest == time) then
-    amount = amount + select(2, parse_entry(call('ZPOPMAX', log_key(limit))[1]))
+  local last = (shared or (limit.entries > 0 and limit.newest == time)) and call('ZPOPMAX', log_key(limit))[1]
+  if last then
+    amount = amount + select(2, parse_entry(last))
   else
     limit.entries = limit.entries + 1
   end

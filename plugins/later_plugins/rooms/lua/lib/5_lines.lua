@@ -7,12 +7,12 @@
 --   lines         hash: for each lane and group, the line that it stands in, its ticket, and its tries without a turn
 local Lines = {}
 local FREE, FIRST_GRACE, CLAIM_PER_MOVE, MOVES_BEFORE_CLAIM = '|', 100, 30000, 3
+local PLACE = {line = 'string', ticket = 'number'}
 local places, changed_places, moves_left = {}, {}, 200
 
 local function place_of(party)
   if not places[party] then
-    local stored = call('HGET', prefix .. 'lines', party)
-    places[party] = stored and cjson.decode(stored) or {}
+    places[party] = read_record(prefix .. 'lines', party, PLACE) or {}
     places[party].id = party
   end
   return places[party]
@@ -81,9 +81,19 @@ function Lines.lane_of(job)
   return place_of(name_of('=', job))
 end
 
+function Lines.holds(lane_id, job)
+  return job and job.parked and name_of('=', job) == lane_id
+end
+
+-- The first job of a lane. Entries that have lost their jobs are dropped on the way.
 function Lines.head(lane)
-  local id = first(prefix .. 'lanes:' .. lane.id)
-  return id and Job.get(id)
+  for _ = 1, 100 do
+    local id = first(prefix .. 'lanes:' .. lane.id)
+    local job = id and Job.get(id)
+    if not id or Lines.holds(lane.id, job) then return job end
+    call('ZREM', prefix .. 'lanes:' .. lane.id, id)
+    note_damage()
+  end
 end
 
 local function withdraw(lane)
@@ -128,8 +138,8 @@ local function blocker(job, ticket)
   for _, need in ipairs(Lines.oversize(job) and {} or job.needs) do
     local limit = Limit.get(need.limit)
     local ready = ready_for(limit, job, need.cost, ticket)
-    local behind = limit.routes[route] and select(2, first_in(limit.id .. '\n' .. route)) < ticket
-    if behind then ready = math.max(ready, tonumber(call('ZSCORE', Due.key(route), limit.id))) end
+    local behind = limit.routes[route] and (select(2, first_in(limit.id .. '\n' .. route)) or ticket) < ticket
+    if behind then ready = math.max(ready, tonumber(call('ZSCORE', Due.key(route), limit.id)) or now) end
     if (behind or ready > now) and (not worst or ready > latest) then worst, latest = limit, ready end
   end
   return worst, latest
@@ -201,9 +211,32 @@ function Lines.arrange(lane, asked)
   local job = Lines.head(lane)
   withdraw(lane)
   if not job then return end
+  lane.ticket = lane.ticket or job.place
   local limit, ready = blocker(job, lane.ticket)
   if limit and asked then claim_turn(limit, lane, job, ready) end
   stand(lane, job, limit, ready or now)
+end
+
+-- The first lane in a line or group, and its first job. If a record on the way is lost, what led to it is removed instead.
+local function first_lane(line)
+  local party = first_in(line)
+  local place = party and place_of(party)
+  if not place and is_group(line) then
+    step_to(place_of(line), nil)
+  elseif not place then
+    local limit_id, route = parts_of(line)
+    Due.set(route, limit_id, nil)
+    note_route(limit_id, route, nil)
+  elseif place.line ~= line then
+    call('ZREM', prefix .. 'lines:' .. line, party)
+  elseif is_group(party) then
+    return first_lane(party)
+  else
+    local job = Lines.head(place)
+    if job then return place, job end
+    withdraw(place)
+  end
+  note_damage()
 end
 
 -- The next job of a route that its limits allow, and its lane. A step makes only so many moves to find one.
@@ -211,14 +244,14 @@ function Lines.next(route)
   repeat
     local limit_id, due = first(Due.key(route))
     if not limit_id or due > now then return nil end
-    local party = first_in(limit_id .. '\n' .. route)
-    local lane = place_of(is_group(party) and first_in(party) or party)
-    local job = Lines.head(lane)
-    local other, ready = blocker(job, lane.ticket)
-    if not other then return job, lane end
-    if other.id ~= limit_id and limit_id ~= FREE then claim_share(Limit.get(limit_id), lane, job, ready) end
-    claim_turn(other, lane, job, ready)
-    if other.id == limit_id then Due.set(route, limit_id, ready) else stand(lane, job, other, ready) end
+    local lane, job = first_lane(limit_id .. '\n' .. route)
+    if lane then
+      local other, ready = blocker(job, lane.ticket)
+      if not other then return job, lane end
+      if other.id ~= limit_id and limit_id ~= FREE then claim_share(Limit.get(limit_id), lane, job, ready) end
+      claim_turn(other, lane, job, ready)
+      if other.id == limit_id then Due.set(route, limit_id, ready) else stand(lane, job, other, ready) end
+    end
     moves_left = moves_left - 1
   until moves_left <= 0
 end

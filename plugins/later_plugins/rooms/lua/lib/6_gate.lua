@@ -10,9 +10,15 @@ local function each_limit(job, visit)
   end
 end
 
+-- A count falls below zero only if its record was lost and made anew.
+local function counted(count)
+  if count < 0 then note_damage() end
+  return math.max(count, 0)
+end
+
 local function count_parked(job, change, since)
   each_limit(job, function(limit, need)
-    limit.waiting, limit.backlog = limit.waiting + change, limit.backlog + change * need.cost
+    limit.waiting, limit.backlog = counted(limit.waiting + change), math.max(limit.backlog + change * need.cost, 0)
     for _, scope in ipairs({limit.id, Limit.keyed(limit) and limit.room or nil}) do
       local key = prefix .. 'parked:' .. scope
       if change > 0 then call('ZADD', key, int(since or now), job.id) else call('ZREM', key, job.id) end
@@ -23,7 +29,7 @@ end
 local function count_running(job, change)
   each_limit(job, function(limit)
     local room = Room.get(limit.room)
-    limit.running, room.running = limit.running + change, room.running + change
+    limit.running, room.running = counted(limit.running + change), counted(room.running + change)
     Room.save(room)
   end)
 end
@@ -42,10 +48,15 @@ end
 
 Gate.declare = Room.declare
 
+-- A job's score in its lane.
+function Lines.rank(job)
+  return job.place - RANK * (job.front and FRONT or job.priority or 0)
+end
+
 function Gate.park(job, since)
   local lane = Lines.lane_of(job)
   job.place, job.parked = job.place or next_number(), true
-  call('ZADD', prefix .. 'lanes:' .. lane.id, int(job.place - RANK * (job.front and FRONT or job.priority or 0)), job.id)
+  call('ZADD', prefix .. 'lanes:' .. lane.id, int(Lines.rank(job)), job.id)
   count_parked(job, 1, since)
   if Lines.head(lane) ~= job then return end
   call('SADD', prefix .. (job.set_aside and 'routes:aside' or 'routes'), Lines.route_of(job))

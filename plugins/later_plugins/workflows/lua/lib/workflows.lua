@@ -10,6 +10,7 @@ do
     awaiting = 'live', launched = 'live',
     succeeded = 'succeeded', failed = 'failed', expired = 'failed', cancelled = 'cancelled',
   }
+  Run.TALLY = TALLY
   local runs, changed, budget, working = {}, {}, BUDGET, false
 
   function Run.key(id)
@@ -18,8 +19,7 @@ do
 
   function Run.get(id)
     if runs[id] == nil then
-      local stored = call('HGET', Run.key(id), 'record')
-      runs[id] = stored and cjson.decode(stored) or false
+      runs[id] = read_record(Run.key(id), 'record', {id = 'string', todo = 'number', live = 'number'}) or false
     end
     if runs[id] and runs[id].ended and runs[id].ended + runs[id].keep <= now then
       call('UNLINK', Run.key(id))
@@ -52,7 +52,7 @@ do
   end
 
   function Run.step(run, place)
-    return cjson.decode(part(run, 'step:' .. place))
+    return readable(part(run, 'step:' .. place) or '', {place = 'number', state = 'string'})
   end
 
   local function move(run, step, state, failure)
@@ -69,14 +69,15 @@ do
 
   -- Notes a chore for each of the places that a part lists.
   function Run.plan(run, chore, name)
-    local places = cjson.decode(part(run, name) or '[]')
+    local places = readable(part(run, name), {}) or {}
     for index, place in ipairs(places) do places[index] = chore .. ':' .. place end
     if #places > 0 then run.todo = call('RPUSH', prefix .. 'chores:' .. run.id, unpack(places)) end
     Run.save(run)
   end
 
   local function launch(run, step)
-    local draft = cjson.decode(part(run, 'draft:' .. step.place))
+    local draft = readable(part(run, 'draft:' .. step.place), DRAFT)
+    if not draft then return move(run, step, 'failed', Job.failure('Damaged', 'the store lost its record')) end
     if step.attempt then draft.attempt, draft.rerun, draft.deadline = step.attempt, true, nil end
     if step.delay then draft.due = step.ready + step.delay end
     draft.deadline = step.deadline and math.min(step.deadline, draft.deadline or NEVER) or draft.deadline
@@ -111,6 +112,7 @@ do
 
   local function perform(run, chore, step)
     if chore == 'release' then
+      if step.state ~= 'pending' then return end
       step.left = step.left - 1
       if step.left == 0 then begin(run, step) else move(run, step, 'pending') end
     elseif chore == 'retry' then
@@ -130,8 +132,9 @@ do
     if working then return end
     working = true
     while run.todo > 0 and budget > 0 and not Bytes.heavy() do
-      local chore, place = string.match(call('LPOP', prefix .. 'chores:' .. run.id), '(%a+):(%d+)')
-      perform(run, chore, Run.step(run, place))
+      local chore, place = string.match(call('LPOP', prefix .. 'chores:' .. run.id) or '', '(%a+):(%d+)')
+      local step = chore and Run.step(run, place)
+      if step then perform(run, chore, step) else note_damage() end
       run.todo, budget = run.todo - 1, budget - 1
       Run.save(run)
     end
@@ -140,7 +143,7 @@ do
 
   -- A journal stays while its job has a record, or an owner that could run it again.
   local function review_journal(name)
-    local about = cjson.decode(call('HGET', prefix .. name, '') or '{}')
+    local about = read_record(prefix .. name, '', {}) or {}
     local owner = about.owner and Owners[about.owner.kind]
     if about.job and (Job.get(about.job) or (owner and owner.remembers and owner.remembers(about.owner))) then
       call('ZADD', TIMERS, int(now + about.keep), name)

@@ -1,0 +1,64 @@
+-- Checks that some jobs can be read, and stand where they will be come to.
+-- Request: ids. Reply: see Records.jobs in repair/walk.py.
+-- Full Redis: frees
+local limited = {}
+
+local function stands(place)
+  return place.line and call('ZSCORE', prefix .. 'lines:' .. place.line, place.id) and place.line
+end
+
+-- Whether no link from its route to the lane is lost.
+local function is_reached(lane)
+  local line = stands(lane)
+  if line and is_group(line) then line = stands(place_of(line)) end
+  local limit_id, route = parts_of(line or '')
+  return route and call('ZSCORE', Due.key(route), limit_id) and (limit_id == FREE or Limit.get(limit_id).routes[route])
+end
+
+local function rejoin(lane, job)
+  lane.ticket = lane.ticket or job.place
+  stand(lane, job, nil, now)
+  local group = place_of(lane.line)
+  step_to(group, nil)
+  group.ticket = select(2, first_in(group.id))
+  step_to(group, FREE .. '\n' .. Lines.route_of(job), now)
+end
+
+local function check_parked(job)
+  local lane, routes = Lines.lane_of(job), prefix .. (job.set_aside and 'routes:aside' or 'routes')
+  local entries = {[prefix .. 'lanes:' .. lane.id] = Lines.rank(job)}
+  for _, need in ipairs(job.needs) do
+    entries[prefix .. 'parked:' .. need.limit] = now
+    if string.sub(need.limit, -1) ~= ':' then entries[prefix .. 'parked:' .. string.match(need.limit, '^[^:]*')] = now end
+  end
+  for key, score in pairs(entries) do
+    if not call('ZSCORE', key, job.id) and finds('place', job.id) then call('ZADD', key, int(score), job.id) end
+  end
+  local reached = is_reached(lane) and call('SISMEMBER', routes, Lines.route_of(job)) == 1
+  if not reached and finds('lane', job.needs[1].limit) then
+    call('SADD', routes, Lines.route_of(job))
+    rejoin(lane, job)
+  end
+end
+
+local function check(job)
+  if not call('ZSCORE', job.delete_at and TRASH or TIMERS, job.id) and finds('place', job.id) then Job.save(job) end
+  if job.list and not call('ZSCORE', Job.list_key(job), job.id) and finds('place', job.id) then
+    if job.list == 'published' then Outbox.watch(job) else Outbox.offer(job) end
+  end
+  if job.parked then check_parked(job) end
+  if not (job.parked or job.charged) then return end
+  local limits = {}
+  for at, need in ipairs(job.needs) do limits[at] = need.limit end
+  table.insert(limited, {job.id, job.charged and job.lease or 0, limits})
+end
+
+for _, id in ipairs(request.ids) do
+  local job = Job.get(id)
+  if job then
+    check(job)
+  elseif call('EXISTS', Job.key(id)) == 1 and finds('job', id) then
+    call('UNLINK', Job.key(id))
+  end
+end
+return {found = found, limited = limited}

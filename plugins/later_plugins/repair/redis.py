@@ -1,0 +1,86 @@
+"""The steps of a check on Redis. The logic is in ``lua/``."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..jobs.plugins import job_libraries
+from ..jobs.redis import RedisSteps
+from ..storage.scripts import Script
+from .walk import PAGE
+
+_FOLDER = Path(__file__).parent / "lua"
+_CLAIM, _SCAN, _SCHEDULE = (Script(_FOLDER / f"{name}.lua") for name in ("claim", "scan", "schedule"))
+_LUA = {
+    name: Script(_FOLDER / f"{name}.lua", lambda: [*job_libraries(), _FOLDER / "lib" / "findings.lua"])
+    for name in ("unreadable", "entries", "jobs", "counts", "members", "lose_members", "run")
+}
+_INDEX_OF_JOBS = re.compile(r"(jobs:(timers|ended)$|(lanes|parked|unpublished|published|offered):)")
+
+
+class StoreRecords(RedisSteps):
+    def claim(self, turn: int) -> bool:
+        return bool(self._store.run(_CLAIM, turn=turn))
+
+    def release(self) -> None:
+        self._store.run(_CLAIM)
+
+    def strays(self, repair: bool) -> Iterator[list[Any]]:
+        for key in ("rooms", "limits:records", "lines", "workers"):
+            for names in self._scan("HSCAN", key):
+                yield list(self._check("unreadable", repair, key=key, names=names))
+        for keys in self._scan("SCAN", ""):
+            yield []
+            for key in filter(_INDEX_OF_JOBS.match, keys):
+                for ids in self._scan("ZSCAN", key):
+                    yield list(self._check("entries", repair, key=key, ids=ids))
+
+    def ids(self, kind: str) -> Iterator[list[str]]:
+        if kind == "scope":
+            yield from self._scan("HSCAN", "limits:records")
+            yield from self._scan("HSCAN", "rooms")
+            return
+        index = {"batch": "batches", "run": "runs", "schedule": "schedules"}.get(kind)
+        seen: set[str] = set()
+        for ids in self._scan("ZSCAN", index) if index else ():
+            seen.update(ids)
+            yield ids
+        for keys in self._scan("SCAN", f"{kind}:"):
+            ids = [key.split(":")[1] if kind == "batch" else key.partition(":")[2] for key in keys]
+            yield [one for one in dict.fromkeys(ids) if one not in seen]
+
+    def jobs(self, ids: Sequence[str], repair: bool) -> Mapping[str, Any]:
+        return dict(self._check("jobs", repair, ids=ids))
+
+    def counts(self, holders: Mapping[str, list[str]], since: int, lease: int, repair: bool) -> list[Any]:
+        return list(self._check("counts", repair, holders=holders, since=since, longest_lease=lease))
+
+    def members(self, batch_id: str, start: int, repair: bool) -> Mapping[str, Any]:
+        return dict(self._check("members", repair, id=batch_id, start=start, count=PAGE))
+
+    def lose_members(self, batch_id: str, traceless: int, gone: Sequence[str], repair: bool) -> list[Any]:
+        return list(self._check("lose_members", repair, id=batch_id, traceless=traceless, gone=gone))
+
+    def run(self, run_id: str, repair: bool) -> list[Any]:
+        return list(self._check("run", repair, id=run_id))
+
+    def schedule(self, schedule_id: str) -> Mapping[str, Any] | None:
+        found: dict[str, Any] | None = self._store.run(_SCHEDULE, id=schedule_id)
+        return found
+
+    def delete_schedule(self, schedule_id: str, stamp: str) -> None:
+        self._store.run(_SCHEDULE, id=schedule_id, delete=stamp)
+
+    def _check(self, name: str, repair: bool, **request: Any) -> Any:
+        return self._run(_LUA[name], checking=True, repair=repair, **request)
+
+    def _scan(self, command: str, name: str) -> Iterator[list[str]]:
+        """Pages, perhaps empty, of a key's fields or members, or of the keys that begin with ``name``."""
+        pattern, cursor = re.sub(r"([\\*?\[\]])", r"\\\1", self._store.prefix + name) + "*", None
+        while cursor != "0":
+            how = {"command": command, "key": name, "pattern": pattern, "cursor": cursor or "0", "count": PAGE}
+            cursor, page = self._store.run(_SCAN, **how)
+            yield list(page)

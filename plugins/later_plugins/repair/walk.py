@@ -1,0 +1,150 @@
+"""The order of a check, and the words for what it finds. Every step is bounded, and judges the store as it is then."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from importlib import import_module
+from itertools import islice
+from typing import Any, NamedTuple, Protocol
+from urllib.parse import unquote
+
+from ..core.settings import settings
+from ..jobs.store import job_store
+from ..schedule.record import Change, Record
+from ..schedule.store import schedule_store
+from ..storage.base import Store
+
+PAGE = 200
+
+_WORDS = {
+    "job": "the job {} has lost its record, and must be sent again",
+    "place": "the job {} has lost its place, and no worker would come to it",
+    "entry": "the job {} is listed where it does not wait",
+    "lane": "no worker would come to the jobs that wait for {}",
+    "limit": "the record of the limit {} is unreadable, and with it any pause or override",
+    "room": "the record of the waiting room {} is unreadable, and with it any pause or override",
+    "line": "a record of who waits for what is unreadable",
+    "worker": "the record of the worker {} is unreadable",
+    "count": "{} has a wrong count of the jobs that run or wait",
+    "batch": "the batch {} has lost its record; its members run uncounted",
+    "member": "the batch {} waits for members that have lost their records",
+    "run": "the workflow run {} has lost its record",
+    "step": "the workflow run {} has steps that have lost their records",
+    "schedule": "the schedule {} has lost its record or its call, and must be created again",
+    "timer": "the schedule {} has lost its place, and would never fire",
+}
+
+
+class Damage(NamedTuple):
+    kind: str
+    name: str
+
+    def __str__(self) -> str:
+        return _WORDS[self.kind].format(repr(unquote(self.name)))
+
+
+class Records(Protocol):
+    """With ``repair``, a step mends what it finds. Most give pairs of the fields of ``Damage``."""
+
+    def claim(self, turn: int) -> bool:
+        """Whether damage has been noted and nobody is repairing it. If so, this caller is, for ``turn``."""
+
+    def release(self) -> None:
+        """Clear the note, unless there has been another since the claim."""
+
+    def strays(self, repair: bool) -> Iterator[list[Any]]:
+        """Unreadable small records, and entries of indexes that lead nowhere."""
+
+    def ids(self, kind: str) -> Iterator[list[str]]:
+        """Pages of every ``job``, ``scope`` (limit or room), ``batch``, ``run`` or ``schedule`` that has any trace."""
+
+    def jobs(self, ids: Sequence[str], repair: bool) -> Mapping[str, Any]:
+        """``found``, and ``limited``: the id, lease (or zero) and limits of each job that runs or waits in a room."""
+
+    def counts(self, holders: Mapping[str, list[str]], since: int, lease: int, repair: bool) -> list[Any]:
+        """Count again for each scope. ``holders`` has the jobs that were seen to run in it since ``since``."""
+
+    def members(self, batch_id: str, start: int, repair: bool) -> Mapping[str, Any]:
+        """For a page of a batch: ``found``, how many ended and left no result or error (``traceless``), the keys
+        of those among them that have no record (``gone``), and the ``next`` start."""
+
+    def lose_members(self, batch_id: str, traceless: int, gone: Sequence[str], repair: bool) -> list[Any]:
+        """Count as failed those of the traceless members that the batch still waits for."""
+
+    def run(self, run_id: str, repair: bool) -> list[Any]: ...
+
+    def schedule(self, schedule_id: str) -> Mapping[str, Any] | None:
+        """Its ``record`` and ``stamp``, and whether it ``has_draft`` and is ``indexed``."""
+
+    def delete_schedule(self, schedule_id: str, stamp: str) -> None: ...
+
+
+def records(store: Store) -> Records:
+    made: Records = import_module(f"{__package__}.{store.kind}").StoreRecords(store)
+    return made
+
+
+def walk(store: Store, *, repair: bool) -> Iterator[list[Damage]]:
+    """What each step finds, each thing once."""
+    seen: set[Damage] = set()
+    for pairs in _steps(store, records(store), repair):
+        found = [damage for damage in dict.fromkeys(Damage(*pair) for pair in pairs) if damage not in seen]
+        seen.update(found)
+        yield found
+
+
+def _steps(store: Store, kept: Records, repair: bool) -> Iterator[list[Any]]:
+    yield from kept.strays(repair)
+    yield from _jobs_and_counts(store, kept, repair)
+    for page in kept.ids("batch"):
+        for batch_id in page:
+            yield from _batch(kept, batch_id, repair)
+    for page in kept.ids("run"):
+        yield from (kept.run(run_id, repair) for run_id in page)
+    for page in kept.ids("schedule"):
+        yield [pair for schedule_id in page for pair in _schedule(store, kept, schedule_id, repair)]
+
+
+def _jobs_and_counts(store: Store, kept: Records, repair: bool) -> Iterator[list[Any]]:
+    since = store.now()
+    lease = max([settings().lease, *(2 * (worker.expires - since) for worker in job_store(store).workers())])
+    holders: dict[str, set[str]] = defaultdict(set)
+    for page in kept.ids("job"):
+        reply = kept.jobs(page, repair)
+        for job_id, its_lease, limits in reply["limited"]:
+            lease = max(lease, its_lease)
+            for scope in (*limits, *(limit.partition(":")[0] for limit in limits)):
+                holders[scope].update([job_id] if its_lease else [])
+        yield list(reply["found"])
+    for page in kept.ids("scope"):
+        yield kept.counts({scope: sorted(holders.pop(scope, ())) for scope in page}, since, lease, repair)
+    unrecorded = iter(holders)
+    while page := list(islice(unrecorded, PAGE)):
+        yield kept.counts({scope: sorted(holders[scope]) for scope in page}, since, lease, repair)
+
+
+def _batch(kept: Records, batch_id: str, repair: bool) -> Iterator[list[Any]]:
+    start: int | None = 0
+    traceless, gone = 0, list[str]()
+    while start is not None:
+        reply = kept.members(batch_id, start, repair)
+        # Members that were cancelled and have expired look the same, and are likelier to be the earlier ones.
+        start, traceless, gone = reply.get("next"), traceless + reply["traceless"], [*gone, *reply["gone"]][-10_000:]
+        yield list(reply["found"])
+    if gone:
+        yield kept.lose_members(batch_id, traceless, gone, repair)
+
+
+def _schedule(store: Store, kept: Records, schedule_id: str, repair: bool) -> Iterator[tuple[str, str]]:
+    if not (stored := kept.schedule(schedule_id)):
+        return
+    record, name = Record.loads(stored["record"]), schedule_id.partition(" ")[0]
+    if record is None or not (record.versions or stored["has_draft"]):
+        if repair:
+            kept.delete_schedule(schedule_id, stored["stamp"])
+        yield "schedule", name
+    elif not (record.versions or record.paused or stored["indexed"]):
+        if repair:
+            schedule_store(store).edit(Change(record))
+        yield "timer", name
