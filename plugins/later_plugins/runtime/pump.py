@@ -13,7 +13,6 @@ from ..core.errors import LaterError, StoreUnavailable
 from ..core.hosts import Host, using
 from ..core.messages import Route
 from ..core.settings import settings
-from ..jobs.plugins import Duty, plugins
 from ..jobs.record import LOCAL, Worker
 from ..jobs.sending import publish
 from ..jobs.store import job_store
@@ -21,6 +20,7 @@ from ..rooms.task_rooms import TaskRooms
 from ..storage.base import LONGEST_SLEEP, Listener, Store, waiting_up_to
 from ..storage.current import current_store
 from ..storage.forks import forks
+from .duties import Duties
 from .standby import STANDING_BY, declares_nothing
 from .taking import EVERY_QUEUE
 
@@ -41,7 +41,7 @@ class Pump:
         self._id, self._name = uuid4().hex, name
         self._queues, self._rooms = queues, rooms
         self._store: Store | None = None
-        self._duties: list[Duty] = []
+        self._duties: Duties
         self._turning = threading.RLock()
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
@@ -54,7 +54,7 @@ class Pump:
         """A worker that imports its jobs late may learn of its store late."""
         store = current_store(self.host)
         if store is not self._store:
-            self._duties = [plugin.duty(store, self.host) for plugin in plugins() if plugin.duty]
+            self._duties = Duties(store, self.host)
             self._store, self._next_beat = store, 0
         return store
 
@@ -95,15 +95,14 @@ class Pump:
             if store is not self._announced:
                 self._announced = store
                 log.info("later-plugins uses the store %s", store.location)
-            for duty in self._duties:
-                duty.beat()
             self._next_beat = time.monotonic() + settings().lease / 3_000
+            self._duties.beat()
 
     def tick(self) -> int:
         """Do a bounded share of what is due, and return the milliseconds until there is more."""
         with self._turning, using(self.host):
             store = self.store
-            waits = [wait for duty in self._duties if (wait := duty.tick()) is not None]
+            waits = self._duties.tick()
             reply = job_store(store).tick(self.host.broker, budget=_BUDGET, sleep=int(LONGEST_SLEEP * 1_000))
             publish(store, self.host, reply.outgoing)
             return min([reply.result, *waits])
