@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Sequence
 from functools import cached_property
 from importlib import import_module
@@ -15,6 +16,7 @@ from later_plugins.core import hosts
 from later_plugins.core.settings import environment
 from later_plugins.jobs.leases import leases
 from later_plugins.jobs.record import Completion
+from later_plugins.jobs.store import job_store
 from later_plugins.rooms.task_rooms import TaskRooms, parked_in
 from later_plugins.runtime.pump import Pump
 from later_plugins.runtime.reports import report
@@ -121,8 +123,13 @@ class WorkerMixin(HorseMixin):
     def _later_last_call(self) -> None:
         if (pump := self._later_pump) and not self.later_host.standing_by:
             pump.beat()
-            while pump.tick() == 0:
-                pass
+            # A dead worker's job holds its slot until a pump has seen its lease run out, and there may be no other.
+            while not self._stop_requested:  # type: ignore[attr-defined]
+                abandoned = job_store(pump.store).abandoned(self.later_host.broker)
+                if pump.tick() > 0:
+                    if not abandoned:
+                        break
+                    time.sleep(0.1)
 
     def _later_rooms(self) -> list[TaskRooms]:
         try:
