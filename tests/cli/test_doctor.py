@@ -93,7 +93,7 @@ def test_the_settings_and_the_absence_of_a_redis_are_reported(tmp_path):
 def test_db_check_finds_a_job_whose_key_was_deleted(sim):
     job = defer(sim.call(sim.task(), 1), delay="1h")
     sim.store.client.delete(f"{sim.store.prefix}job:{job.id}")
-    assert job.id in faults("db", "check")["integrity"]
+    assert job.id in faults("db", "check")["records"]
 
 
 def test_db_check_finds_a_newer_format_and_a_missing_index(file):

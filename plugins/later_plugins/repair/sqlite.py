@@ -134,7 +134,6 @@ class StoreRecords(SqliteSteps):
                     sql.execute(RUNS.delete, (run_id,))
                     sql.execute(SQL.delete_chores, (run_id,))
                     runs.clear(run_id)
-            if run is None or run.ended:
                 return finds
             counts, lost = dict.fromkeys(TALLY.values(), 0) | {"todo": sql.value(SQL.count_chores, (run_id,))}, False
             for place in range(run.total):

@@ -9,7 +9,6 @@ if not run then
   end
   return found
 end
-if run.ended then return found end
 
 local counts, lost = {live = 0, succeeded = 0, failed = 0, cancelled = 0, todo = call('LLEN', chores)}, false
 for place = 0, run.total - 1 do

@@ -52,7 +52,7 @@ do
   end
 
   function Run.step(run, place)
-    return readable(part(run, 'step:' .. place) or '', {place = 'number', state = 'string'})
+    return readable(part(run, 'step:' .. place) or '', {place = 'number'})
   end
 
   local function move(run, step, state, failure)
@@ -112,7 +112,7 @@ do
 
   local function perform(run, chore, step)
     if chore == 'release' then
-      if step.state ~= 'pending' then return end
+      if (step.state or 'pending') ~= 'pending' then return end
       step.left = step.left - 1
       if step.left == 0 then begin(run, step) else move(run, step, 'pending') end
     elseif chore == 'retry' then
