@@ -6,6 +6,7 @@ from later_plugins import Batch, BatchResults, Schedule, Stream, WaitingRoom, Wo
 from later_plugins.batches.store import batch_store
 from later_plugins.jobs.record import Completion
 from later_plugins.jobs.store import job_store
+from later_plugins.streams import subscriptions
 
 pytestmark = pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
 LARGE = "x" * 1_100_000
@@ -105,7 +106,8 @@ def test_a_workflows_steps_are_launched_one_by_one(sim, task):
     assert run.status().state == "succeeded"
 
 
-def test_events_become_large_jobs_one_by_one(sim):
+def test_events_become_large_jobs_one_by_one(sim, monkeypatch):
+    monkeypatch.setattr(subscriptions, "declared", {})
     stream = Stream("orders")
     stream.subscribe(sim.call(sim.task(body=lambda event, text: None), LARGE), group="billing")
     stream.publish_many([("placed", number) for number in range(3)])

@@ -1,19 +1,26 @@
 """A record that is missing or unreadable costs only what it held, and the rest is repaired."""
 
 import logging
+import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import islice
 
 import pytest
 
 from later_plugins import Batch, BatchResults, Schedule, WaitingRoom, Workflow, defer
+from later_plugins.batches.store import batch_store
+from later_plugins.core.messages import ENDED
 from later_plugins.jobs.store import job_store
-from later_plugins.repair.walk import walk
+from later_plugins.repair.duty import RepairDuty
+from later_plugins.repair.walk import records, walk
 from later_plugins.schedule.duty import ScheduleDuty
 from tests.cli.running import as_json, command
+from tests.differential.play import Play
 
 pytestmark = pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
 ways = pytest.mark.parametrize("text", [None, "{not json", "[1]"], ids=["missing", "unreadable", "misshapen"])
+seeds = pytest.mark.parametrize("seed", range(int(os.environ.get("DIFFERENTIAL_SEEDS", 2))))
 
 RECORDS = {
     "job": ("job:{}", "record", "later_jobs", "id"),
@@ -232,3 +239,32 @@ def test_a_duty_that_keeps_raising_is_logged_once_and_holds_up_no_job(sim, monke
     assert sim.times() == [5]
     errors = [record.getMessage() for record in caplog.records if record.levelno >= logging.ERROR]
     assert errors == ["the pump's schedule work is held up: division by zero"]
+
+
+@seeds
+def test_a_busy_store_that_is_sound_is_found_so(sim, seed, monkeypatch):
+    """Also when workers go on between the steps of the check."""
+    monkeypatch.setattr(RepairDuty, "beat", lambda _: None)
+    play = Play(seed, sim, [])
+    play.run(80)
+    for found in islice(walk(sim.store, repair=False), 500):
+        assert found == []
+        play.run(2)
+    assert not records(sim.store).claim(1)
+
+
+@seeds
+def test_any_mix_of_damage_is_outlived(sim, seed):
+    play = Play(seed, sim, [])
+    for _ in range(5):
+        play.run(30)
+        for kind in play.dice.choices(["job", "job", "scope", "batch"], k=3):
+            if names := sorted(name for page in records(sim.store).ids(kind) for name in page):
+                name, text = play.dice.choice(names), play.dice.choice([None, "{"])
+                with suppress(AssertionError):  # it was spoiled already
+                    spoil(sim.store, kind if kind != "scope" else "limit" if ":" in name else "room", name, text)
+    command("db", "check", "--repair")
+    assert damage(sim.store) == set()
+    sim.advance(900)
+    assert {stored.job.state for stored in job_store(sim.store).scan()} <= set(ENDED)
+    assert [batch.id for batch in batch_store(sim.store).scan() if not batch.done] == []

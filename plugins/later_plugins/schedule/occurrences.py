@@ -41,7 +41,7 @@ def local_time(ms: int, zone_name: str) -> datetime:
     return to_datetime(ms).astimezone(zone(zone_name))
 
 
-def advance(store: Store, record: Record, now: int, since: int, size: int) -> Change:
+def advance(store: Store, record: Record, now: int, since: int, size: int = 0) -> Change:
     """Moves a record past what is due. A pump has been there from ``since`` on, so only earlier times were missed.
 
     ``size`` is that of one run's draft, and decides how many runs a change may have.

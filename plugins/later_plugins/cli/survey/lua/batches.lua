@@ -3,7 +3,7 @@
 -- Full Redis: reads
 local found = {}
 for _, id in ipairs(call('ZREVRANGE', prefix .. 'batches', 0, request.count - 1)) do
-  local stored = call('HGET', prefix .. 'batch:' .. id, 'record')
+  local stored = redis.pcall('HGET', prefix .. 'batch:' .. id, 'record')
   found[#found + 1] = readable(stored, 'uid')
 end
 return found

@@ -36,7 +36,7 @@ local page, found = call('ZSCAN', prefix .. request.index, request.cursor, 'COUN
 for at = 1, #page[2], 2 do
   local id = page[2][at]
   local kept = request.index == 'jobs:timers' or tonumber(page[2][at + 1]) > now
-  local stored = kept and call('HMGET', prefix .. 'job:' .. id, 'record', 'history')
+  local stored = kept and redis.pcall('HMGET', prefix .. 'job:' .. id, 'record', 'history')
   if stored and stored[1] and not lacks_state(stored[1]) then
     local time = request.order == 'changed' and tonumber(string.match('\n' .. stored[2], '.*\n%[(%d+)')) or 0
     local job = not below_floor(stored[1], time) and readable(stored[1], 'route')

@@ -3,7 +3,7 @@
 -- Full Redis: reads
 local found = {}
 for _, id in ipairs(request.ids) do
-  local stored = call('HMGET', prefix .. 'job:' .. id, 'record', 'history', 'failure')
+  local stored = redis.pcall('HMGET', prefix .. 'job:' .. id, 'record', 'history', 'failure')
   local record = readable(stored[1], 'route')
   if record then
     record.id = id

@@ -3,7 +3,7 @@
 -- Full Redis: reads
 local found = {}
 for _, id in ipairs(call('ZRANGE', prefix .. 'jobs:timers', 0, 999)) do
-  local stored = call('HGET', prefix .. 'job:' .. id, 'record')
+  local stored = redis.pcall('HGET', prefix .. 'job:' .. id, 'record')
   local job = readable(stored, 'route')
   if job and job.state == 'scheduled' then
     job.id = id
