@@ -45,3 +45,6 @@ CREATE TABLE later_lines (
     PRIMARY KEY (route, limit_id)
 ) WITHOUT ROWID;
 CREATE INDEX later_lines_by_due ON later_lines (route, due, limit_id);
+
+-- Lets a check tell whether the job of an entry still waits.
+ALTER TABLE later_parked ADD COLUMN job TEXT;
