@@ -87,7 +87,13 @@ class Fetcher:
         with self._worker.connection.pipeline(transaction=False) as pipeline:
             for queue in queues:
                 pipeline.llen(queue.key)
-            empty = next((number for number, length in enumerate(pipeline.execute()) if length), len(queues))
+            # The store starts jobs on a full Redis, but RQ could not run one. This write finds out.
+            pipeline.hsetnx(self._worker.key, "state", "idle")
+            *lengths, written = pipeline.execute(raise_on_error=False)
+        if isinstance(written, Exception):
+            self._store_away_until = time.monotonic() + LONGEST_SLEEP
+            return None
+        empty = next((number for number, length in enumerate(lengths) if length), len(queues))
         chosen = queues[: empty + bool(self.taker.turns_owed)]
         if self._store_wait(chosen) > 0:
             return None

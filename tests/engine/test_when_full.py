@@ -3,10 +3,14 @@
 from contextlib import suppress
 
 import pytest
+from rq.job import Job
 
-from later_plugins import Batch, Schedule, StoreUnavailable, Stream, WaitingRoom, Workflow, defer
+import later_rq
+from later_plugins import Batch, Schedule, StoreUnavailable, Stream, WaitingRoom, Workflow, configure, defer
+from later_plugins.core.calls import Call
 from later_plugins.storage.base import waiting_up_to
 from later_plugins.storage.opening import open_store
+from later_rq.fetching import Fetcher
 from tests.cli.running import as_json, command
 from tests.support.servers import RedisServer
 
@@ -93,3 +97,23 @@ def test_doctor_goes_on_past_the_refused_write(sim):
     fill(sim.store)
     levels = {one["check"]: one["level"] for one in as_json("doctor", exit_code=1)}
     assert (levels["writes"], levels["pumps"], levels["overdue"]) == ("fault", "ok", "ok")
+
+
+@pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")
+def test_an_rq_worker_takes_no_job_that_rq_could_not_run(store):
+    configure(store=store)
+    queues = [later_rq.Queue(name, connection=store.given) for name in ("default", "other")]
+    worker = later_rq.Worker(queues, connection=store.given)
+    fetcher = Fetcher(worker.later_host, worker, worker.later_gate, lambda: None)
+    job = defer(Call(worker.later_host, limited, f"{__name__}.limited", ()))
+    fill(store)
+    assert fetcher.next(queues, None, connection=store.given, job_class=Job) is None
+    assert job.status() == "waiting"
+    store.client.config_set("maxmemory", 0)
+    fetcher = Fetcher(worker.later_host, worker, worker.later_gate, lambda: None)
+    assert fetcher.next(queues, None, connection=store.given, job_class=Job)[0].id == job.id
+
+
+@WaitingRoom("rq", concurrency=1)
+def limited():
+    pass
