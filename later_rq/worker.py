@@ -124,7 +124,7 @@ class WorkerMixin(HorseMixin):
         if (pump := self._later_pump) and not self.later_host.standing_by:
             pump.beat()
             # A dead worker's job holds its slot until a pump has seen its lease run out, and there may be no other.
-            while not self._stop_requested:  # type: ignore[attr-defined]
+            while not self._stop_requested:
                 abandoned = job_store(pump.store).abandoned(self.later_host.broker)
                 if pump.tick() > 0:
                     if not abandoned:

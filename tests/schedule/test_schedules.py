@@ -82,7 +82,7 @@ def test_a_pump_that_froze_between_reading_and_firing_fires_nothing(worker, sim,
     live = worker(lambda call: Schedule.create("job", "1m", call()))
     clock.advance(MINUTE)
     schedules = schedule_store(sim.store)
-    stale = advance(sim.store, schedules.look("sim", 1).due[0], clock.now, 0)
+    stale = advance(sim.store, schedules.look("sim", 1).due[0][0], clock.now, 0)
     live.drain()
     assert (len(stale.runs), schedules.fire("sim", [stale])) == (1, [False])
     live.drain()
