@@ -189,8 +189,8 @@ def _rename_job(jobs: Jobs, job: Job, names: Names) -> None:
     job.route = _renamed(job.route, names)
     if since is not None:
         gate.park(job, since)
-    if row.first:
-        first = json.loads(row.first)
+    if text := jobs.text(job, "first"):
+        first = json.loads(text)
         row.first = to_json(first | {"route": _renamed(first["route"], names)})
     jobs.save(job)
     jobs.step.ring(ready_topic(job.route))

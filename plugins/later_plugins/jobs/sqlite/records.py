@@ -145,6 +145,9 @@ class Records:
             for record, *columns in self.step.execute(SQL.load, (job_id,)).fetchall():
                 if fields := self.readable(record, *_JOB):
                     self._jobs[job_id], self.rows[job_id] = Job.load(job_id, fields), Row(*columns)
+                    if (size := len(self.rows[job_id].payload or "")) > _LARGE:  # as an upgrade left it
+                        fields["large"] = size
+                        self.handled += size
                 elif not self.checking:
                     self.step.execute(SQL.unindex, (job_id,))
         job = self._jobs[job_id]

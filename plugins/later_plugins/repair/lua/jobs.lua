@@ -54,10 +54,11 @@ local function check(job)
 end
 
 for _, id in ipairs(request.ids) do
-  local job = Job.get(id)
+  local old = call('ZSCORE', prefix .. 'timers', id) or call('ZSCORE', prefix .. 'trash', id)  -- the upgrade's to move
+  local job = not old and Job.get(id)
   if job then
     check(job)
-  elseif call('EXISTS', Job.key(id)) == 1 and finds('job', id) then
+  elseif not old and call('EXISTS', Job.key(id)) == 1 and finds('job', id) then
     call('UNLINK', Job.key(id))
   end
 end

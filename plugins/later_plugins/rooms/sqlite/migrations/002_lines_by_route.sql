@@ -26,6 +26,7 @@ CREATE TABLE later_parked (
     scope TEXT NOT NULL,
     place INTEGER NOT NULL,
     since INTEGER NOT NULL,
+    job   TEXT NOT NULL,
     PRIMARY KEY (scope, place)
 ) WITHOUT ROWID;
 
@@ -45,6 +46,3 @@ CREATE TABLE later_lines (
     PRIMARY KEY (route, limit_id)
 ) WITHOUT ROWID;
 CREATE INDEX later_lines_by_due ON later_lines (route, due, limit_id);
-
--- Lets a check tell whether the job of an entry still waits.
-ALTER TABLE later_parked ADD COLUMN job TEXT;
