@@ -97,8 +97,8 @@ def test_db_check_finds_a_job_whose_key_was_deleted(sim):
 
 
 def test_db_check_finds_a_newer_format_and_a_missing_index(file):
-    alter(file, "DROP INDEX later_jobs_timer")
-    assert faults("db", "check", "--db", file) == {"migrations": "jobs lacks later_jobs_timer"}
+    alter(file, "DROP INDEX later_jobs_by_timer")
+    assert faults("db", "check", "--db", file) == {"migrations": "jobs lacks later_jobs_by_timer"}
     alter(file, "UPDATE later_formats SET version = 99 WHERE component = 'jobs'")
     assert "format 99" in faults("db", "check", "--db", file)["migrations"]
     assert "format 99" in faults("doctor", "--db", file)["format"]

@@ -104,6 +104,7 @@ class Batch(Handle):
         self._opened = batch_store(store).open(record | kept, self._options, self._drafts, opener)
         self._unopened = False
         if reason := _REFUSALS.get(self._opened or ""):
+            self._filling = False  # so that the end of the block leaves the batch alone
             raise ConfigurationError(f"the batch {self.id!r} cannot be opened here: {reason}")
 
     def __exit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> None:
