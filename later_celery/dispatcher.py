@@ -12,15 +12,21 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from celery.concurrency.prefork import TaskPool as Prefork
+
 from later_plugins.core.errors import ConfigurationError, StoreUnavailable
+from later_plugins.core.ids import nonce
+from later_plugins.jobs.leases import leases
+from later_plugins.jobs.record import Completion
 from later_plugins.runtime.alarm import Alarm
 from later_plugins.runtime.arrival import start_published
+from later_plugins.runtime.outages import LOOK_EVERY, Watch, watch
 from later_plugins.runtime.taking import Taker
 from later_plugins.storage.base import LONGEST_SLEEP, waiting_up_to
 from later_plugins.storage.current import current_store
-from later_plugins.storage.forks import forks
 
 from .envelope import lowest_rank
+from .holding import Held, Step, Waiting
 from .host import host_of
 from .internals import worker_state as state
 from .slots import Slots
@@ -29,14 +35,10 @@ from .tracking import Tracking
 
 log = logging.getLogger("later")
 
-Step = Callable[[], Callable[[], object]]
-"""Something that needs the store, and gives what to do with its answer."""
-
 _BROKERS_MOMENT = 0.003
 """For how many seconds a slot is kept on the broker's turn, for its next message to come."""
 _QUIET = 1.0
 """After so many seconds without a message or the end of one, the broker is taken to have none."""
-_RETRY_IN = 0.25
 
 
 class Dispatcher:
@@ -53,10 +55,10 @@ class Dispatcher:
         self._green = bool(getattr(consumer.pool, "is_green", False))
         self._taker = Taker(self._host)
         self._lock = threading.RLock()
-        self._filling = self._stopped = self._store_is_away = False
+        self._filling = self._stopped = False
         self._prefetched: deque[Any] = deque()
         self._prefetched_moved = threading.Event()
-        self._stalled: deque[Step] = deque()
+        self.held = Held(consumer)
         self._brokers_turn_ends: float | None = 0.0
         self._last_message = time.monotonic()
         self._priorities: dict[int | None, float] = {}
@@ -65,6 +67,8 @@ class Dispatcher:
 
     def start(self) -> None:
         self._stopped, self._last_message = False, time.monotonic()
+        if not isinstance(self._consumer.pool, Prefork):
+            leases.use_deputy()
         if self._consumer.hub and self._pipe is None:
             self._pipe = os.pipe()
             for end in self._pipe:
@@ -79,24 +83,35 @@ class Dispatcher:
         """The messages that it holds were never acknowledged, and go back with the connection."""
         self._stopped, alarm, self._alarm = True, self._alarm, None
         self._prefetched.clear()
-        self._stalled.clear()
+        self.held.clear()
         self._prefetched_moved.set()
         if alarm:
             alarm.stop()
+
+    def shut_down(self) -> None:
+        """Once the pool has stopped."""
+        self.stop()
+        self.slots.give_back_unbegun()
+        self._watch.last_call()
+        leases.dismiss_deputy()
 
     @property
     def has_free_slot(self) -> bool:
         return self._working and not self._prefetched and self.slots.free > 0
 
-    def ask_store(self, step: Step) -> None:
+    def ask_store(self, waiting: Waiting) -> None:
         """Make a message's step now or, in order, when the store is back. Other messages flow past it meanwhile."""
         with self._lock:
-            if self._store_is_away or self._stalled or not self._try(step):
-                self._stalled.append(step)
-                self._consumer.qos.increment_eventually()
+            if self._watch.away or self.held.first or not self._try_message(waiting):
+                self.held.add(waiting)
+                self._sleep()
 
     def note_message(self, priority: int | None) -> None:
         self._last_message = self._priorities[priority] = time.monotonic()
+
+    @property
+    def _watch(self) -> Watch:
+        return watch(current_store(self._host))
 
     @property
     def _working(self) -> bool:
@@ -159,7 +174,10 @@ class Dispatcher:
                 while self._working and (free := self.slots.free) > 0:
                     if may_take and (count := self._stores_share(free)):
                         may_take = False
-                        self._try(partial(self._take, count))
+                        if then := self._try(partial(self._take, count)):
+                            then()
+                        else:
+                            self._taker.give_up()
                     elif self._prefetched:
                         self._start_prefetched()
                     else:
@@ -174,6 +192,7 @@ class Dispatcher:
             wait = LONGEST_SLEEP
         elif wait == 0 and not self._taker.turns_owed:
             wait = (self._brokers_turn_ends or 0) - time.monotonic()
+        wait = min(wait, self.held.wait(), LOOK_EVERY if self.held.first else wait)
         if wait <= 0:
             self._wake()
         elif alarm := self._alarm:
@@ -184,7 +203,7 @@ class Dispatcher:
         return [queue.name for queue in reader.queues] if reader else []
 
     def _store_wait(self) -> float:
-        return LONGEST_SLEEP if self._store_is_away else self._taker.wait(self._queues())
+        return self._taker.wait(self._queues()) or (LOOK_EVERY if self._watch.away else 0)
 
     def _stores_share(self, free: int) -> int:
         if self._store_wait() > 0:
@@ -213,12 +232,16 @@ class Dispatcher:
         request = self._prefetched.popleft()
         self._prefetched_moved.set()
         if tracking := Tracking.of(request):
-            self.ask_store(partial(self._start_published, request, tracking))
+            step, job_id = partial(self._start_published, request, tracking), tracking.ticket.id
+            message, drop = request.message, request.later_drop
+            self.ask_store(Waiting(step, message, lambda: tracking.queue, drop, job_id, tracking.token))
         else:
             self._run_brokers(request)
 
     def _start_published(self, request: Any, tracking: Tracking) -> Callable[[], object]:
         if self.slots.free <= 0:  # it had to wait for the store, and has lost its slot
+            self._watch.tell(Completion.unbegun(tracking.ticket.id, tracking.token))
+            tracking.token = nonce()
             return partial(self._prefetched.append, request)
         try:
             tracking.start = start_published(current_store(self._host), tracking.ticket, tracking.token)
@@ -237,33 +260,24 @@ class Dispatcher:
         self._brokers_turn_ends = None
         self.slots.run(request)
 
-    def _try(self, step: Step) -> bool:
+    def _try(self, step: Step) -> Callable[[], object] | None:
         try:
             with waiting_up_to(0):
-                then = step()
+                return step()
         except Exception as error:
-            expected = isinstance(error, StoreUnavailable | ConfigurationError)
-            log.error("%s; the jobs that need the store wait for it", error, exc_info=not expected)
-            self._store_is_away = True
-            threading.Thread(target=self._await_store, name="later-outage", daemon=True).start()
+            self._watch.note_failure(error)
+            return None
+
+    def _try_message(self, waiting: Waiting, *, is_held: bool = False) -> bool:
+        if (then := self._try(waiting.step)) is None:
+            waiting.in_doubt = True
             return False
+        if is_held:
+            self.held.remove_first()
         then()
         return True
 
-    def _await_store(self) -> None:
-        """Off Celery's loop, which a store that is silent would hold up at every try."""
-        while not self._stopped:
-            time.sleep(_RETRY_IN)
-            with suppress(Exception), forks.held_off(), waiting_up_to(0):
-                current_store(self._host).identify()
-                break
-        self._store_is_away = False
-        self._wake()
-
     def _catch_up(self) -> None:
-        while self._stalled and not self._store_is_away and self._working:
-            step = self._stalled.popleft()
-            if self._try(step):
-                self._consumer.qos.decrement_eventually()
-            else:
-                self._stalled.appendleft(step)
+        while (waiting := self.held.first) and not self._watch.away and self._working:
+            self._try_message(waiting, is_held=True)
+        self.held.put_back_due()

@@ -23,6 +23,7 @@ from later_plugins.storage.current import current_store
 from .births import birth_of
 from .capture import moment
 from .envelope import Envelope, rank
+from .holding import ORIGINAL, REDELIVERED, Waiting
 from .host import host_of
 from .internals import bound_queues, consumer_tags
 from .internals import worker_state as state
@@ -33,8 +34,6 @@ from .strategies import hand_to_strategy
 from .tracking import KEY, Tracking, arguments_of
 
 log = logging.getLogger("later")
-
-_HAND_BACK_IN = 2
 
 
 @dataclass
@@ -99,7 +98,7 @@ class Gate:
         needs_no_step = self._uses_the_pool and not self._rooms
         if stamp and stamp.content_type and needs_no_step and stamp.store == current_store(self._host).known_id:
             return self._prefetch(delivery, stamp)
-        self._dispatcher.ask_store(partial(self._judge, delivery))
+        self._dispatcher.ask_store(self._waiting(delivery))
         return None
 
     def _prefetch(self, delivery: _Delivery, stamp: Stamp) -> object:
@@ -120,7 +119,7 @@ class Gate:
             return acknowledge
         except Exception:
             log.exception("job %s could not be stored, and goes back to its queue", delivery.fields["id"])
-            return partial(self._hand_back, delivery)
+            return partial(self._dispatcher.held.add_unstorable, self._waiting(delivery))
         if start.verdict.announce:
             discard = partial(delivery.proceed, delivery.ack, delivery.reject)
             return partial(announce, message, delivery.fields["id"], start.verdict.state, discard)
@@ -155,13 +154,11 @@ class Gate:
             token=delivery.token,
         )
 
-    def _hand_back(self, delivery: _Delivery) -> None:
-        def requeue() -> None:
-            self._consumer.qos.decrement_eventually()
-            delivery.reject(log, self._consumer.connection_errors, True)
-
-        self._consumer.qos.increment_eventually()
-        self._consumer.timer.call_after(_HAND_BACK_IN, requeue)
+    def _waiting(self, delivery: _Delivery) -> Waiting:
+        message, job_id = delivery.message, delivery.stamp.id if delivery.stamp else delivery.fields["id"]
+        step, queue = partial(self._judge, delivery), partial(_queue_of, message, self._consumer)
+        acknowledge = partial(delivery.ack, log, self._consumer.connection_errors)
+        return Waiting(step, message, queue, acknowledge, job_id, delivery.token)
 
     def _parked_form(self, message: Any, fields: Mapping[str, Any], queue: str, stamp: Stamp | None) -> Message:
         app, retries, info = self._task.app, count(fields.get("retries")), message.delivery_info
@@ -198,6 +195,9 @@ def _opened(message: Any, stamp: Stamp | None) -> Any:
     """A copy without our header and seal. The transport may put the original back in its queue."""
     opened = copy.copy(message)
     opened.headers = dict(message.headers)
+    setattr(opened, ORIGINAL, message)
+    if opened.headers.pop(REDELIVERED, None):
+        opened.delivery_info = {**message.delivery_info, "redelivered": True}
     if stamp:
         del opened.headers[header_in(message.headers)]
         opened.content_type = stamp.content_type or message.content_type

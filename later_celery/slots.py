@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from later_plugins.core.messages import Outcome
-from later_plugins.jobs.leases import Lease
+from later_plugins.jobs.leases import leases
 from later_plugins.jobs.record import Completion
+from later_plugins.jobs.renewing import Lease
 from later_plugins.runtime.attempt import completion_of
 from later_plugins.runtime.reports import report
 from later_plugins.storage.base import LONGEST_SLEEP
@@ -33,6 +34,7 @@ class _Slot:
     tracking: Tracking | None
     request: Any = None
     """``None`` until Celery's strategy lets it go, which its own ``rate_limit`` may put off."""
+    lease: Lease | None = None
 
 
 class Slots:
@@ -53,7 +55,7 @@ class Slots:
 
     def run_started(self, tracking: Tracking, deliver: Deliver) -> None:
         """Run a job that the store has started, and that no broker holds any more."""
-        slot = self._taken[tracking.token] = _Slot(tracking)
+        slot = self._occupy(tracking.token, tracking)
 
         def settled(*_: object) -> None:
             if slot.request is None and self._release(tracking.token):  # Celery has discarded it
@@ -73,7 +75,7 @@ class Slots:
         tracking = Tracking.of(request)
         key = tracking.token if tracking else request
         from_broker = key not in self._taken
-        self._taken.setdefault(key, _Slot(tracking)).request = request
+        (self._occupy(key, tracking) if from_broker else self._taken[key]).request = request
         if tracking:
             request.request_dict[KEY] = tracking
 
@@ -109,14 +111,19 @@ class Slots:
         """Once the pool has stopped."""
         self._give_back(lambda slot: not (slot.request and slot.request.time_start))
 
-    def leases(self) -> Iterator[Lease]:
-        """A child cannot renew its own while its job holds the interpreter."""
-        for slot in self._taken.copy().values():
-            if slot.tracking:
-                yield current_store(self._host), slot.tracking.ticket.id, slot.tracking.token
+    def _occupy(self, key: object, tracking: Tracking | None) -> _Slot:
+        """The lease is held from here, since the job may wait to begin, and a child may be too busy to renew it."""
+        slot = self._taken[key] = _Slot(tracking)
+        if tracking:
+            slot.lease = current_store(self._host), tracking.ticket.id, tracking.token
+            leases.hold(slot.lease)
+        return slot
 
     def _release(self, key: object) -> bool:
-        return self._taken.pop(key, None) is not None
+        slot = self._taken.pop(key, None)
+        if slot and slot.lease:
+            leases.drop(slot.lease)
+        return slot is not None
 
     def _give_back(self, chosen: Callable[[_Slot], bool]) -> None:
         for key, slot in self._taken.copy().items():

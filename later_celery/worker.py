@@ -12,7 +12,6 @@ from celery.exceptions import NotRegistered
 from later_plugins.core import hosts
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.messages import Outcome
-from later_plugins.jobs.leases import leases
 from later_plugins.runtime.pump import Pump
 from later_plugins.runtime.reports import report_revoked, report_unstarted
 from later_plugins.runtime.standby import STANDING_BY, declares_nothing
@@ -116,7 +115,6 @@ class DispatchStep(_Step):  # type: ignore[misc]
         self._dispatcher = Dispatcher(consumer)
 
     def start(self, consumer: Any) -> None:
-        leases.watch(self._dispatcher.slots.leases)
         self._dispatcher.start()
 
     def register_with_event_loop(self, consumer: Any, hub: Any) -> None:
@@ -127,8 +125,7 @@ class DispatchStep(_Step):  # type: ignore[misc]
         self._dispatcher.slots.give_back_undelivered()
 
     def shutdown(self, consumer: Any) -> None:
-        self._dispatcher.stop()
-        self._dispatcher.slots.give_back_unbegun()
+        self._dispatcher.shut_down()
 
 
 def _child_starts(sender: str, **_: Any) -> None:

@@ -12,8 +12,10 @@ from rq.exceptions import DequeueTimeout
 from later_plugins.core.calls import MAX_PRIORITY
 from later_plugins.core.errors import ConfigurationError, StoreUnavailable
 from later_plugins.runtime.alarm import Alarm
+from later_plugins.runtime.outages import LOOK_EVERY, Watch, watch
 from later_plugins.runtime.taking import Taker
-from later_plugins.storage.base import LONGEST_SLEEP, waiting_up_to
+from later_plugins.storage.base import LONGEST_SLEEP
+from later_plugins.storage.current import current_store
 
 from .blocking import BlockingWait
 from .gate import Gate
@@ -37,10 +39,12 @@ class Fetcher:
         self.taker = Taker(host)
         self.blocked = False
         """It has no job in hand, and may be stopped at once."""
+        self.drained = False
+        """A burst has found nothing more, in RQ or in the store."""
         self._wait = BlockingWait(worker.connection)
         self._alarm: Alarm | None = None
         self._served = 0
-        self._store_away_until = 0.0
+        self._next_take = 0.0
 
     def close(self) -> None:
         if self._alarm:
@@ -50,15 +54,16 @@ class Fetcher:
 
     def next(self, queues: Sequence[Any], timeout: float | None, **options: Any) -> Found | None:
         """In place of RQ's ``dequeue_any``. Jobs that must wait are parked on the way, in this process."""
-        end, asked_all = time.monotonic() + (timeout or 0), False
+        end, asked_all, self.drained = time.monotonic() + (timeout or 0), False, False
         options["job_class"] = reading_stamps(options["job_class"])
         while not is_stopping(self._worker):
             found = self._look(queues, options)
             if found is None and timeout is None:
-                if asked_all:
+                resting = self._gate.laps.resting()
+                self.drained = asked_all and not (resting or self._watch.away)
+                if self.drained or not self._call_last():
                     break
-                self._last_call()
-                self.taker.ring()
+                time.sleep(max(resting.values(), default=0))
             elif found is None:
                 if time.monotonic() >= end:
                     raise DequeueTimeout(timeout, [queue.key for queue in queues])
@@ -67,6 +72,22 @@ class Fetcher:
                 return found
             asked_all = found is None
         return None
+
+    @property
+    def _watch(self) -> Watch:
+        return watch(current_store(self._host))
+
+    def _call_last(self) -> bool:
+        """False if the store stays away for as long as a sender would wait."""
+        try:
+            self._last_call()
+        except StoreUnavailable as error:
+            log.warning("%s; the jobs that need the store wait for the next worker", error)
+            return False
+        self.taker.ring()
+        if self._watch.away:
+            time.sleep(LOOK_EVERY)
+        return True
 
     def _look(self, queues: Sequence[Any], options: dict[str, Any]) -> Found | bool | None:
         """True if there was something, though not a job to run, and ``None`` if there was nothing."""
@@ -80,7 +101,8 @@ class Fetcher:
         return self._pop(queues, len(queues), options) if looked < len(queues) else None
 
     def _store_wait(self, queues: Sequence[Any]) -> float:
-        return max(self.taker.wait([queue.name for queue in queues]), self._store_away_until - time.monotonic())
+        wait = max(self.taker.wait([queue.name for queue in queues]), self._next_take - time.monotonic())
+        return wait or (LOOK_EVERY if self._watch.away else 0)
 
     def _take(self, queues: Sequence[Any]) -> Found | bool | None:
         """From the queues that come before the first with a job in RQ, and from that one if it is the store's turn."""
@@ -91,18 +113,23 @@ class Fetcher:
             pipeline.hsetnx(self._worker.key, "state", "idle")
             *lengths, written = pipeline.execute(raise_on_error=False)
         if isinstance(written, Exception):
-            self._store_away_until = time.monotonic() + LONGEST_SLEEP
+            self._next_take = time.monotonic() + LONGEST_SLEEP
             return None
-        empty = next((number for number, length in enumerate(lengths) if length), len(queues))
+        resting = self._gate.laps.resting()
+        busy = (number for number, length in enumerate(lengths) if length and queues[number].name not in resting)
+        empty = next(busy, len(queues))
         chosen = queues[: empty + bool(self.taker.turns_owed)]
         if self._store_wait(chosen) > 0:
             return None
         names = [queue.name for queue in chosen]
+        idle = [name for name, length in zip(names[:empty], lengths, strict=False) if not length]
         try:
-            with waiting_up_to(0):
-                taken = self.taker.take(names, ordered=True, idle=names[:empty], lowest_priority=-MAX_PRIORITY)
+            taken = self._watch.ask(
+                lambda: self.taker.take(names, ordered=True, idle=idle, lowest_priority=-MAX_PRIORITY)
+            )
         except (StoreUnavailable, ConfigurationError):  # the pump reports it
-            self._store_away_until = time.monotonic() + LONGEST_SLEEP
+            self.taker.give_up()
+            self._next_take = time.monotonic() + LONGEST_SLEEP
             return None
         if (found := self._gate.receive(taken, dict(zip(names, chosen, strict=True)))) is not None:
             return found
@@ -112,8 +139,14 @@ class Fetcher:
         self, queues: Sequence[Any], count: int, options: dict[str, Any], timeout: float | None = None
     ) -> Found | bool | None:
         """From the first ``count`` queues."""
-        chosen = list(queues[:count])
-        if count == 1 < len(queues):  # from a single queue RQ moves jobs to a list that this worker would not empty
+        resting = self._gate.laps.resting()
+        chosen = [queue for queue in queues[:count] if queue.name not in resting]
+        if not chosen:
+            time.sleep(min(timeout or 0, LOOK_EVERY))
+            return None
+        if (
+            len(chosen) == 1 < len(queues)
+        ):  # from a single queue RQ moves jobs to a list that this worker would not empty
             chosen *= 2
         try:
             found = self._dequeue_any(chosen, timeout, **options)
@@ -125,6 +158,8 @@ class Fetcher:
         job.connection, queue = self._worker.connection, queues[self._served]
         runs = self._gate.admit(job, queue)
         self.taker.note_brokers_turn()
+        if runs:
+            self._gate.laps.note_served(queue.name)
         return (job, queue) if runs else True
 
     def _block(self, queues: Sequence[Any], end: float, options: dict[str, Any]) -> Found | bool | None:
@@ -132,7 +167,7 @@ class Fetcher:
         self.blocked = True
         try:
             with self._wait.client() as client:
-                wait = min(self._store_wait(queues), end - time.monotonic())
+                wait = min(self._store_wait(queues), end - time.monotonic(), *self._gate.laps.resting().values())
                 if wait < _SHORTEST_BLOCK or is_stopping(self._worker):
                     time.sleep(min(max(wait, 0), _SHORTEST_BLOCK))
                     return None

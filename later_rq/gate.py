@@ -3,49 +3,36 @@
 from __future__ import annotations
 
 import logging
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
-
-from redis import exceptions
+from typing import Any
 
 from later_plugins.core.calls import MAX_PRIORITY
-from later_plugins.core.errors import ConfigurationError
+from later_plugins.core.errors import ConfigurationError, StoreUnavailable
 from later_plugins.core.ids import nonce
 from later_plugins.core.messages import ENDED, Message, Outcome, Outgoing, Route
-from later_plugins.jobs.record import Verdict
+from later_plugins.jobs.record import Completion, Verdict
 from later_plugins.jobs.sending import publish
 from later_plugins.rooms.task_rooms import NO_ROOMS, TaskRooms, rooms_of
 from later_plugins.runtime.arrival import Received, Start, WrongStore, arrive, is_ours, job_id_of, start_published
 from later_plugins.runtime.attempt import completion_of, kept_result
+from later_plugins.runtime.outages import watch
 from later_plugins.runtime.reports import report, report_unstarted
 from later_plugins.runtime.taking import TakenJob
-from later_plugins.storage.base import persist
 from later_plugins.storage.current import current_store
 
 from . import held, publishing
 from .host import RQHost
 from .internals import import_attribute
+from .laps import Laps
+from .outages import insist
 from .stamp import FIELD, Stamp, tracked_key
 from .templates import unseal
 
-T = TypeVar("T")
 log = logging.getLogger("later")
 
-_OUTAGE_PAUSE = 0.2
 _PAIRING = "RQ's rate_limit would keep its slot while the job waits: use the waiting room's concurrency= in its place"
-
-
-def insist(command: Callable[[], T]) -> T:
-    """Repeat a command while RQ's Redis is away. An error would end the worker, with a dequeued job in its hands."""
-    while True:
-        try:
-            return command()
-        except (exceptions.ConnectionError, exceptions.TimeoutError, exceptions.OutOfMemoryError) as error:
-            log.warning("RQ's Redis is unavailable: %s; trying again", error)
-            time.sleep(_OUTAGE_PAUSE)
 
 
 @dataclass(frozen=True)
@@ -61,6 +48,7 @@ class Gate:
 
     def __init__(self, host: RQHost, worker: Any) -> None:
         self._host, self._worker = host, worker
+        self.laps = Laps()
         self.rooms: dict[str, TaskRooms] = {}
         """By function name, for each function that this process has imported for the gate."""
 
@@ -83,7 +71,7 @@ class Gate:
         return True
 
     def meet(self, job: Any, queue: Any) -> bool:
-        """False if the job has been parked or dropped."""
+        """False if the job has been parked, dropped or put back."""
         stamp, (name, rooms, refusal) = Stamp.read(job), self.look_up(job)
         if not (stamp.ticket or rooms or refusal):
             job.later_admission = Admission(stamp)
@@ -93,8 +81,15 @@ class Gate:
             log.warning("job %s is in the queue again while it is %s, and is not run twice", job.id, status.value)
             insist(lambda: queue.intermediate_queue.remove(job.id))
             return False
+        store = watch(current_store(self._host))
+        asked = not store.away
         try:
-            start = persist(lambda: self._start(job, queue, stamp, name, rooms))
+            start = store.ask(lambda: self._start(job, queue, stamp, name, rooms))
+        except StoreUnavailable:
+            if asked:  # the store may have started it all the same
+                store.tell_later(Completion.unbegun(stamp.ticket.id if stamp.ticket else job.id, job.later_token))
+            self.laps.note_put_back(queue.name, insist(lambda: publishing.put_back(job, queue, stamp, in_doubt=asked)))
+            return False
         except WrongStore:
             insist(lambda: queue.intermediate_queue.remove(job.id))
             return False
@@ -149,7 +144,9 @@ class Gate:
             return start_published(store, ticket, job.later_token)
         args, kwargs = (job.args, job.kwargs) if rooms else ((), {})
         message = partial(self._parked_form, job, queue, name)
-        received = Received(job.id, stamp.attempt, ticket, rooms, args, kwargs, message, token=job.later_token)
+        received = Received(
+            job.id, stamp.attempt, ticket, rooms, args, kwargs, message, stamp.redelivered, token=job.later_token
+        )
         return arrive(store, received, slot_is_free=True)
 
     def _claim(self, taken: Outgoing, queue: Any, start: Start) -> Any:

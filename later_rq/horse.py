@@ -4,33 +4,30 @@ from __future__ import annotations
 
 import inspect
 import sys
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, partial
+from typing import Any
 
 import rq
 
 from later_plugins.core import hosts
-from later_plugins.core.errors import ConfigurationError, Failure
+from later_plugins.core.errors import ConfigurationError, Failure, StoreUnavailable
 from later_plugins.core.messages import ENDED, Outcome
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms.entries import Entry, in_worker
 from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.runtime.arrival import Start
 from later_plugins.runtime.attempt import Attempt, Declined, completion_of
+from later_plugins.runtime.outages import watch
 from later_plugins.runtime.reports import report
 from later_plugins.storage.current import current_store
 
 from .eager import perform_revived
-from .gate import Gate, insist
+from .gate import Gate
 from .host import RQHost, adapter
 from .internals import forget_failure_callback, result_of, set_stopping, was_stopped
+from .outages import OutageMixin, insist
 from .spawning import take_handover
 from .stamp import Stamp
-
-if TYPE_CHECKING:
-    _Worker = Any
-else:
-    _Worker = object
 
 _TOO_MANY_RETRIES = Failure("MaxRetriesExceeded", "the job returned Retry too often")
 _DECLINED = "later_declined"
@@ -45,7 +42,7 @@ def start_of(job: Any) -> Start | None:
     return job.later_admission.start if hasattr(job, "later_admission") else None
 
 
-class HorseMixin(_Worker):  # type: ignore[misc]
+class HorseMixin(OutageMixin):
     """RQ's own bookkeeping goes first, so a job's status and return value are there when its batch ends."""
 
     _later_attempt: Attempt | None = None
@@ -116,8 +113,11 @@ class HorseMixin(_Worker):  # type: ignore[misc]
                 self.later_gate.put_down(job, queue, job.later_admission.stamp, attempt.verdict)
 
     def handle_job_success(self, job: Any, *args: Any, **kwargs: Any) -> None:
-        super().handle_job_success(job, *args, **kwargs)
-        self._finish(Outcome("succeeded", result_of(job)))
+        write = partial(super().handle_job_success, job, *args, **kwargs)
+        if self._later_attempt:
+            self.later_write_success(job, write, partial(self._finish, Outcome("succeeded", result_of(job))))
+        else:
+            write()
 
     def handle_job_retry(self, job: Any, *args: Any, **kwargs: Any) -> None:
         """For a job that returns ``Retry``."""
@@ -154,8 +154,11 @@ class HorseMixin(_Worker):  # type: ignore[misc]
 
     def _later_is_in_the_store(self, job: Any) -> bool:
         """RQ's clean-up fails a job that a dead worker had dequeued, but one with a record is taken from there."""
-        ticket = Stamp.read(job).ticket
-        found = ticket and job_store(current_store(self.later_host)).read(ticket.id)
+        ticket, store = Stamp.read(job).ticket, current_store(self.later_host)
+        try:
+            found = ticket and watch(store).ask(lambda: job_store(store).read(ticket.id))
+        except StoreUnavailable:
+            return True
         return bool(found and found.job.state not in ENDED)
 
     def _wrap(self, job: Any, attempt: Attempt, entry: Entry, limited: bool, refusal: str | None) -> None:
@@ -184,7 +187,10 @@ class HorseMixin(_Worker):  # type: ignore[misc]
             self._later_attempt.finish(outcome)
 
     def _forget_execution(self, job: Any, *execution: Any, **named: Any) -> None:
-        with self.connection.pipeline() as pipeline:
-            self.cleanup_execution(job, pipeline, *execution, **named)
-            pipeline.hset(self.key, _DECLINED, job.later_token)
-            pipeline.execute()
+        def forget() -> None:
+            with self.connection.pipeline() as pipeline:
+                self.cleanup_execution(job, pipeline, *execution, **named)
+                pipeline.hset(self.key, _DECLINED, job.later_token)
+                pipeline.execute()
+
+        self.later_insist_on_clean_up(forget)

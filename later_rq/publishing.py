@@ -79,6 +79,12 @@ def park(job: Any, queue: Any, stamp: Stamp) -> None:
     job.connection.eval(_lua("park"), len(keys), *keys, job.id, stamp.taken, score)
 
 
+def put_back(job: Any, queue: Any, stamp: Stamp, *, in_doubt: bool) -> int:
+    """Returns how many jobs the queue then has."""
+    keys = [job.key, queue.key, queue.intermediate_queue_key]
+    return int(job.connection.eval(_lua("put_back"), len(keys), *keys, job.id, stamp.enqueued_at if in_doubt else ""))
+
+
 def cancel(queue: Any, job_id: str) -> None:
     """Tell RQ of a job that ended in the store."""
     queue.deferred_job_registry.remove(job_id)

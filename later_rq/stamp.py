@@ -10,7 +10,7 @@ from typing import Any
 from later_plugins.core.messages import Ticket
 
 FIELD = "later"
-_FIELDS = (FIELD, "later_taken", "created_at", "enqueued_at")
+_FIELDS = (FIELD, "later_taken", "created_at", "enqueued_at", "later_put_back")
 _FORMAT_1 = ("store", "id", "attempt", "shape", "created_at", "enqueued_at")
 """It wrote a list, and its jobs may still be in a queue."""
 
@@ -42,15 +42,17 @@ class Stamp:
     """Changes each time that a worker takes the job from the store."""
     created_at: str
     enqueued_at: str
+    redelivered: bool = False
+    """A worker has put it back in its queue, and the store may know it already."""
 
     @classmethod
     def read(cls, job: Any) -> Stamp:
         fields = vars(job).pop("later_fields", None) or job.connection.hmget(job.key, *_FIELDS)
-        text, taken, created_at, enqueued_at = ((field or b"").decode() for field in fields)
+        text, taken, created_at, enqueued_at, put_back = ((field or b"").decode() for field in fields)
         found = json.loads(text or "{}")
         found = dict(zip(_FORMAT_1, found, strict=True)) if isinstance(found, list) else found
         if found.get("created_at") != created_at:  # a new job, perhaps under an old one's id
-            return cls(None, 0, 0, taken, created_at, enqueued_at)
+            return cls(None, 0, 0, taken, created_at, enqueued_at, bool(put_back) and put_back == enqueued_at)
         ticket = Ticket(found["store"], found["id"], found["attempt"])
         attempt = ticket.attempt + (found["enqueued_at"] != enqueued_at)
         return cls(ticket, attempt, found.get("published", 0), taken, created_at, enqueued_at)

@@ -18,6 +18,7 @@ from later_plugins.jobs.leases import leases
 from later_plugins.jobs.record import Completion
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms.task_rooms import TaskRooms, parked_in
+from later_plugins.runtime.outages import watch
 from later_plugins.runtime.pump import Pump
 from later_plugins.runtime.reports import report
 from later_plugins.storage.current import current_store
@@ -25,7 +26,7 @@ from later_plugins.storage.current import current_store
 from .fetching import Fetcher
 from .horse import HorseMixin, start_of
 from .host import adapter
-from .internals import IS_RQ_2, WorkerStatus, check_worker, is_stopping, set_horse, stop_listening
+from .internals import IS_RQ_2, WorkerStatus, check_worker, set_horse, stop_listening
 from .operating import declared_rooms
 from .spawning import handover, spawn_horse
 
@@ -57,6 +58,8 @@ class WorkerMixin(HorseMixin):
             self.teardown()
             raise
         self._later_pump = pump
+        if isinstance(self, rq.SimpleWorker):
+            leases.use_deputy()
         if not self.later_host.standing_by:
             self.log.info("later-plugins uses the store %s", pump.store.location)
 
@@ -68,6 +71,8 @@ class WorkerMixin(HorseMixin):
             pump, self._later_pump = self._later_pump, None
             if pump:
                 pump.stop()
+                watch(pump.store).last_call()
+            leases.dismiss_deputy()
             adapter.working, preferred = self._later_before
             hosts.prefer(preferred)
             stop_listening(self)
@@ -80,7 +85,7 @@ class WorkerMixin(HorseMixin):
             found = super().dequeue_job_and_maintain_ttl(timeout, *args, **kwargs)
         finally:
             self.queue_class = own
-        leaving = found is None and timeout is None and not is_stopping(self)
+        leaving = found is None and timeout is None and self.later_fetcher.drained
         if leaving and self._later_pump and not self.later_host.standing_by:
             for room, count in parked_in(self._later_pump.store, self._later_rooms()).items():
                 self.log.warning("%d job(s) stay parked in the waiting room %s, until a worker runs again", count, room)

@@ -1,4 +1,4 @@
-"""Renews the leases that this process holds, from a thread that no job or broker can keep busy."""
+"""Renews the leases that this process holds, from a thread of its own."""
 
 from __future__ import annotations
 
@@ -6,41 +6,54 @@ import logging
 import os
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from ..core.errors import StoreUnavailable
 from ..core.settings import settings
-from ..storage.base import LONGEST_SLEEP, Store, waiting_up_to
-from ..storage.forks import forks
-from .store import job_store
+from ..storage.base import LONGEST_SLEEP
+from .deputy import Deputy
+from .renewing import Lease, renew
 
 log = logging.getLogger("later")
-
-Lease = tuple[Store, str, str]
-"""The store, the job's id and the holder's token."""
-
-_CHUNK = 500
 
 
 class _Keeper:
     def __init__(self) -> None:
+        self._deputy: Deputy | None = None
         self._reset()
         os.register_at_fork(after_in_child=self._reset)
 
     def _reset(self) -> None:
+        if self._deputy:
+            self._deputy.let_go()
+        self._deputy = None
         self._held: set[Lease] = set()
         self._sources: set[Callable[[], Iterable[Lease]]] = set()
         self._starting = threading.Lock()
         self._thread: threading.Thread | None = None
 
     def hold(self, lease: Lease) -> None:
-        self._held.add(lease)
-        if self._thread is None:
-            self._start()
+        if lease not in self._held:
+            self._held.add(lease)
+            if deputy := self._deputy:
+                deputy.tell(lease, True)
+            if self._thread is None:
+                self._start()
 
     def drop(self, lease: Lease) -> None:
-        self._held.discard(lease)
+        if lease in self._held:
+            self._held.discard(lease)
+            if deputy := self._deputy:
+                deputy.tell(lease, False)
+
+    def use_deputy(self) -> None:
+        """For a worker that runs jobs in its main process, where one may block every thread."""
+        self._deputy = self._deputy or Deputy(self._held.copy)
+
+    def dismiss_deputy(self) -> None:
+        deputy, self._deputy = self._deputy, None
+        if deputy:
+            deputy.stop()
 
     def watch(self, source: Callable[[], Iterable[Lease]]) -> None:
         """Also renew whatever ``source`` lists each time, for a host that knows best what it holds."""
@@ -68,14 +81,9 @@ class _Keeper:
                     log.exception("leases were not renewed")
 
     def _renew(self) -> None:
-        by_store: dict[Store, list[tuple[str, str]]] = defaultdict(list)
-        leases = self._held.copy().union(*(source() for source in self._sources.copy()))
-        for store, job_id, token in leases:
-            by_store[store].append((job_id, token))
-        for store, held in by_store.items():
-            for start in range(0, len(held), _CHUNK):
-                with forks.held_off(), waiting_up_to(0):
-                    job_store(store).renew(held[start : start + _CHUNK])
+        if deputy := self._deputy:
+            deputy.refresh()
+        renew(self._held.copy().union(*(source() for source in self._sources.copy())))
 
 
 leases = _Keeper()

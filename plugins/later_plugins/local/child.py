@@ -10,15 +10,17 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, NoReturn
 
 from ..core.durations import describe
+from ..core.errors import StoreUnavailable
 from ..core.hosts import ROOMS
 from ..jobs.record import Completion, ready_topic
+from ..runtime.outages import LOOK_EVERY, watch
 from ..runtime.taking import TakenJob
-from ..storage.base import persist
+from ..storage.base import Listener
 from ..storage.current import current_store
 from . import templates
 from .host import host
@@ -114,22 +116,31 @@ class Child(Runner):
         os.killpg(0, signal.SIGKILL)
 
     def _work(self) -> None:
-        slot, done = self._slot, list[Completion]()
-        with closing(persist(lambda: current_store(host).listen(ready_topic(host.broker)))) as listener:
-            while not (slot.stop or self._spent):
+        slot, done, store = self._slot, list[Completion](), current_store(host)
+        listener: Listener | None = None
+        while not (slot.stop or self._spent):
+            try:
+                listener = listener or watch(store).ask(lambda: store.listen(ready_topic(host.broker)))
                 looked, slot.taking = time.monotonic(), self.taker.token.encode()
                 taken, done = self.take(done), []
-                if taken:
-                    slot.idle = 0
-                    done = self._run_held(taken)
-                    slot.worked = time.monotonic()
-                else:
-                    slot.hold(None)
-                    wait = self.taker.wait(self.queues)
-                    slot.idle = looked if wait else 0
-                    listener.wait(wait)
+            except StoreUnavailable:
+                slot.hold(None)
+                slot.idle, done = 0, []
+                time.sleep(LOOK_EVERY)
+                continue
+            if taken:
+                slot.idle = 0
+                done = self._run_held(taken)
+                slot.worked = time.monotonic()
+            else:
+                slot.hold(None)
+                wait = self.taker.wait(self.queues)
+                slot.idle = looked if wait else 0
+                listener.wait(wait)
         self.settle(done)
         slot.hold(None)
+        if listener:
+            listener.close()
 
     def _run_held(self, taken: TakenJob) -> list[Completion]:
         job, start = taken

@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection
 
 from ..core.errors import Failure
 from ..jobs.record import Completion
-from ..jobs.store import JobStore
+from ..runtime.notes import Note, Unclaimed
 from .child import SPENT, Child, JobTimeout, overran
 from .runner import failed
 from .slot import Holding, Slot
@@ -46,8 +46,12 @@ class Supervised:
         self.process.kill()
         self.process.join(5)
 
-    def bury(self) -> list[Completion]:
-        """Once it has ended: what becomes of the job that it held."""
+    def bury(self) -> list[Note]:
+        """Once it has ended: what becomes of its job. Reading one that it was still taking may be what killed it."""
+        token = self.slot.taking.decode()
+        return [*self._ending(), *([Unclaimed([token], lost=not self._killed)] if token else [])]
+
+    def _ending(self) -> list[Completion]:
         status, job = self.process.exitcode, self.slot.holding()
         if status and self.process.pid:
             with suppress(ProcessLookupError, PermissionError):
@@ -58,15 +62,6 @@ class Supervised:
         if status not in (0, SPENT) and not self._killed:
             log.error("%s %s", self.process.name, how)
         return [Completion(job.id, job.token, "succeeded", self.slot.result.decode() or None)] if job else []
-
-    def unnoted(self, jobs: JobStore) -> list[Completion]:
-        """What becomes of a job that it had taken and not yet noted. Reading that job may be what killed it."""
-        token = self.slot.taking.decode()
-        if (job_id := jobs.held(token)) is None:
-            return []
-        if self._killed:
-            return [Completion.unbegun(job_id, token)]
-        return [Completion(job_id, token, "lost")]
 
     def _cut_short(self, job: Holding, how: str) -> Completion:
         if self._killed and self.overdue:

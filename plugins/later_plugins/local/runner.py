@@ -7,10 +7,11 @@ import logging
 import time
 import traceback
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from ..core.durations import describe
-from ..core.errors import Failure
+from ..core.errors import Failure, StoreUnavailable
 from ..core.messages import Outcome, Outgoing
 from ..jobs.plugins import revived
 from ..jobs.record import Completion
@@ -20,8 +21,10 @@ from ..rooms.task_rooms import rooms_of
 from ..runtime.arrival import Start
 from ..runtime.attempt import Attempt, Declined
 from ..runtime.loops import Loop
+from ..runtime.outages import watch
 from ..runtime.taking import EVERY_QUEUE, TakenJob, Taker
 from ..storage.base import persist
+from ..storage.current import current_store
 from .functions import find
 from .host import host
 from .templates import Template
@@ -47,12 +50,21 @@ class Runner:
         self.queues = queues or [EVERY_QUEUE]
         self.taker = Taker(host, longest_sleep)
 
-    def take(self, completions: Sequence[Completion] = ()) -> TakenJob | None:
-        return next(iter(persist(lambda: self.taker.take(self.queues, completions=completions))), None)
+    def take(self, completions: Sequence[Completion] = (), count: int = 1) -> TakenJob | None:
+        """Raises ``StoreUnavailable`` if the store is away, and the completions are then kept for it."""
+        store = watch(current_store(host))
+        try:
+            return next(iter(store.ask(lambda: self.taker.take(self.queues, count, completions=completions))), None)
+        except StoreUnavailable:
+            self.taker.give_up()
+            if unkept := [completion for completion in completions if not store.keep(completion)]:
+                persist(lambda: self.taker.take(self.queues, 0, completions=unkept))
+            raise
 
     def settle(self, completions: Sequence[Completion]) -> None:
         if completions:
-            persist(lambda: self.taker.take(self.queues, 0, completions=completions))
+            with suppress(StoreUnavailable):
+                self.take(completions, 0)
 
     def run(self, job: Outgoing, start: Start, template: Template) -> Completion | None:
         label, began, attempt = f"{job.task}[{job.ticket.id}]", time.monotonic(), None

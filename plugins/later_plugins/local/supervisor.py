@@ -13,13 +13,15 @@ from multiprocessing import current_process
 from multiprocessing.connection import Pipe, wait
 
 from ..core.errors import StoreUnavailable
-from ..jobs.leases import Lease, leases
-from ..jobs.record import Completion, ready_topic
+from ..jobs.leases import leases
+from ..jobs.record import ready_topic
+from ..jobs.renewing import Lease
 from ..jobs.store import job_store
 from ..rooms.task_rooms import TaskRooms, parked_in, rooms_of
+from ..runtime.outages import watch
 from ..runtime.pump import Pump
 from ..runtime.taking import EVERY_QUEUE
-from ..storage.base import LONGEST_SLEEP, waiting_up_to
+from ..storage.base import LONGEST_SLEEP
 from .child import STOP_SIGNALS
 from .children import Supervised
 from .functions import find
@@ -41,9 +43,6 @@ class Supervisor:
         name = f"{socket.gethostname()}:{os.getpid()}"
         self._pump = Pump(host, name, lambda: queues or [EVERY_QUEUE], lambda: self._rooms.copy().values())
         self._children: dict[int, Supervised] = {}
-        self._completions: list[Completion] = []
-        self._orphaned: list[Supervised] = []
-        """Children that died while taking a job, which only the store can name."""
         self._limited_in, self._limited_out = Pipe(duplex=False)
         self._signals = 0
         self._stopping = False
@@ -66,6 +65,7 @@ class Supervisor:
         finally:
             self._kill_all()
             self._pump.stop()
+            watch(self._pump.store).last_call()
             for number, handler in before.items():
                 signal.signal(number, handler)
         log.info("stopped")
@@ -87,12 +87,13 @@ class Supervisor:
         self._bury()
         while self._limited_in.poll():
             self._learn(self._limited_in.recv_bytes().decode())
-        with suppress(StoreUnavailable), waiting_up_to(0):  # the pump reports an outage
-            if self._burst and not self._stopping and self._drained():
+        with suppress(StoreUnavailable):
+            ask = watch(self._pump.store).ask
+            if self._burst and not self._stopping and ask(self._drained):
                 self._stopping = True
                 return
             if self._stopping:
-                self._ring()
+                ask(self._ring)
         if not self._stopping:
             self._fill()
         if self._children or not self._stopping:
@@ -121,29 +122,16 @@ class Supervisor:
     def _bury(self) -> None:
         for number, child in list(self._children.items()):
             if not child.process.is_alive():
-                self._completions += child.bury()
-                if child.slot.taking:
-                    self._orphaned.append(child)
+                for note in child.bury():
+                    watch(self._pump.store).tell(note)
                 if child.faulty:
                     self._no_births_before = time.monotonic() + _PAUSE_AFTER_FAULT
                 self._children.pop(number).process.close()
-        with suppress(StoreUnavailable), waiting_up_to(0):  # they are tried again, and their leases lapse anyway
-            while self._orphaned:
-                self._completions += self._orphaned[-1].unnoted(job_store(self._pump.store))
-                self._orphaned.pop()
-            while self._completions:
-                job_store(self._pump.store).finish(self._completions[-1])
-                self._completions.pop()
 
     def _drained(self) -> bool:
         """True once every child has found nothing after a full tick, and none has had a job since before it."""
         slots = [child.slot for child in self._children.values()]
-        if (
-            len(slots) < self._concurrency
-            or self._completions
-            or self._orphaned
-            or not all(slot.idle for slot in slots)
-        ):
+        if len(slots) < self._concurrency or not all(slot.idle for slot in slots):
             self._last_call = None
         elif self._last_call is None or any(slot.worked > self._last_call[0] for slot in slots):
             began, self._last_call = time.monotonic(), None

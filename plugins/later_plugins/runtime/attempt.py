@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import Token
-from typing import Any
+from typing import Any, TypeVar
 
 from ..core import resultjson
-from ..core.durations import describe
-from ..core.errors import ConfigurationError, Failure, SerializationError
+from ..core.errors import ConfigurationError, Failure, SerializationError, StoreUnavailable
 from ..core.hosts import Host
 from ..core.messages import Outcome, Ticket
 from ..core.settings import settings
@@ -22,12 +21,17 @@ from ..jobs.running import Running, running
 from ..jobs.sending import publish
 from ..jobs.store import job_store
 from ..rooms.entries import Entry, Passage, current_entry
-from ..rooms.retry_after import MOST_TIMES, MOST_WAIT, RetryAfter, WaitedTooLong
+from ..rooms.retry_after import RetryAfter
 from ..rooms.task_rooms import NO_ROOMS, TaskRooms
 from ..storage.base import persist
 from ..storage.current import current_store
 from .arrival import Start, start_published
+from .notes import Note, Postponement, waited_too_long
+from .outages import watch
 
+T = TypeVar("T")
+
+_HANDED_BACK = Verdict("park", "queued")
 _SUCCEEDED = Outcome("succeeded")
 _FRESH = (0.01, 0.02)
 """A charge that is older than so many seconds is made again: after the way here, and after one stall on top."""
@@ -42,7 +46,7 @@ class Declined(BaseException):
 
 
 class Attempt:
-    """Steps here wait for a store that is away: a limited job must not run, and an outcome must not be lost."""
+    """It does not keep its slot for a store that is away: what it has to say is left for the worker to tell."""
 
     def __init__(self, host: Host, start: Start, rooms: TaskRooms = NO_ROOMS) -> None:
         self.ticket, self.token, self.verdict = start.ticket, start.token, start.verdict
@@ -109,12 +113,15 @@ class Attempt:
         """Put the job back for as long as the provider asked. Raises if it must fail instead."""
         if self.verdict.action != "run" or self._host.eager:
             raise error
-        rooms, delay = self._rooms_to_pause(error), error.wait.counted_from(persist(self._store.now))
-        caps = {"most_times": MOST_TIMES, "most_wait": MOST_WAIT}
-        verdict = persist(lambda: self._jobs.postpone(self.ticket.id, self.token, delay, rooms, **caps))
+        rooms = self._rooms_to_pause(error)
+        try:
+            now = watch(self._store).ask(self._store.now)
+        except StoreUnavailable:
+            now = time.time_ns() // 1_000_000
+        note = Postponement(self.ticket.id, self.token, error.wait.counted_from(now), rooms, time.time())
+        verdict = self._ask(lambda: note.tell(self._jobs), note) or _HANDED_BACK
         if verdict.action == "run":
-            limits = f"more than {MOST_TIMES:,} times, or for more than {describe(MOST_WAIT)} in all"
-            raise WaitedTooLong(f"the job was told to wait {limits}") from error
+            raise waited_too_long() from error
         self.verdict = verdict
         self.leave()
 
@@ -128,7 +135,7 @@ class Attempt:
         try:
             self._leave_context()
             completion = self.completion(outcome)
-            persist(lambda: commit(self._host, completion))
+            self._ask(lambda: commit(self._host, completion), completion)
         finally:
             self.leave()
 
@@ -157,13 +164,24 @@ class Attempt:
             if self.verdict.action != "run" or not (wrong or time.monotonic() - self._asked > fresh):
                 return
             wrong = False
-            self.verdict = persist(lambda: self._start_again(placement))
+            unbegun = Completion.unbegun(self.ticket.id, self.token)
+            self.verdict = self._ask(lambda: self._start_again(placement), unbegun) or _HANDED_BACK
             self._job.needs = self.verdict.needs or ()
 
     def _start_again(self, placement: Mapping[str, Any]) -> Verdict:
         self._asked = time.monotonic()
         given = {name: value for name, value in placement.items() if value}
         return self._jobs.start(self.ticket, self.token, given, again=True)
+
+    def _ask(self, step: Callable[[], T], otherwise: Note) -> T | None:
+        """``None`` if the store is away and will be told ``otherwise``. With no worker or disk for that, it waits."""
+        if not self._host.eager:
+            try:
+                return watch(self._store).ask(step)
+            except StoreUnavailable:
+                if watch(self._store).keep(otherwise):
+                    return None
+        return persist(step)
 
     def _leave_context(self) -> None:
         if self._context is not None:

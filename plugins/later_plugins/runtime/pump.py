@@ -21,6 +21,7 @@ from ..storage.base import LONGEST_SLEEP, Listener, Store, waiting_up_to
 from ..storage.current import current_store
 from ..storage.forks import forks
 from .duties import Duties
+from .outages import watch
 from .standby import STANDING_BY, declares_nothing
 from .taking import EVERY_QUEUE
 
@@ -102,6 +103,7 @@ class Pump:
         """Do a bounded share of what is due, and return the milliseconds until there is more."""
         with self._turning, using(self.host):
             store = self.store
+            watch(store).catch_up()  # before a lease can end a job whose outcome is known
             waits = self._duties.tick()
             reply = job_store(store).tick(self.host.broker, budget=_BUDGET, sleep=int(LONGEST_SLEEP * 1_000))
             publish(store, self.host, reply.outgoing)
@@ -139,6 +141,8 @@ class Pump:
                 if self._stands_by(error):
                     self._stopping.wait(LONGEST_SLEEP)
                     continue
+                if isinstance(error, StoreUnavailable):
+                    watch(self.store).suspect()
                 if str(error) != self.complaint:
                     log.error("the pump is held up: %s", error, exc_info=not isinstance(error, LaterError))
                 self.complaint = str(error)

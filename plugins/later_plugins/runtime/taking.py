@@ -15,6 +15,8 @@ from ..jobs.store import job_store
 from ..storage.base import LONGEST_SLEEP
 from ..storage.current import current_store
 from .arrival import Start
+from .notes import Unclaimed
+from .outages import watch
 
 log = logging.getLogger("later")
 
@@ -37,6 +39,7 @@ class Taker:
         self._host, self._longest_sleep = host, longest_sleep
         self._token = nonce()
         self._asked: float | None = None
+        self._most_asked = 0
         self._rooms_first = False
         self._due: dict[str, float] = {}
         self.store_wait: int | None = None
@@ -67,6 +70,13 @@ class Taker:
         """A room that its limit holds back saves its turns up, to use its quota when that comes."""
         self.turns_owed = min(self.turns_owed + 1, max(self.turns_owed, _MOST_TURNS_OWED if self.store_wait else 1))
 
+    def give_up(self) -> None:
+        """After a ``take`` that failed: hand back whatever the store started all the same, before its lease ends."""
+        if self._most_asked:
+            tokens = [f"{self._token}-{number + 1}" for number in range(self._most_asked)]
+            watch(current_store(self._host)).tell_later(Unclaimed(tokens))
+        self._token, self._asked, self._most_asked = nonce(), None, 0
+
     def take(
         self,
         queues: Sequence[str],
@@ -88,8 +98,9 @@ class Taker:
             **more,
         )
         asked = self._asked = self._asked or time.monotonic()
+        self._most_asked = max(self._most_asked, request.count)
         takings = job_store(current_store(self._host)).take(request, completions)
-        self._token, self._asked = nonce(), None
+        self._token, self._asked, self._most_asked = nonce(), None, 0
         for job_id in takings.stale:
             log.warning("the outcome of job %s was not recorded: the job has moved on without this worker", job_id)
         if count:

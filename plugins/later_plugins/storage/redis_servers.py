@@ -95,9 +95,13 @@ def _borrow(model: Any, seconds: float, where: dict[str, Any]) -> Any:
     return client
 
 
+def lent_options(pool: Any) -> dict[str, Any]:
+    return {name: value for name, value in pool.connection_kwargs.items() if not _NOT_LENT.fullmatch(name)}
+
+
 def _pool(model: Any, seconds: float, where: dict[str, Any]) -> Any:
     theirs = model.connection_pool
-    options = {name: value for name, value in theirs.connection_kwargs.items() if not _NOT_LENT.fullmatch(name)}
+    options = lent_options(theirs)
     options |= {"connection_class": theirs.connection_class, "socket_timeout": seconds, **where}
     if "path" not in options:
         options["socket_connect_timeout"] = seconds

@@ -1,0 +1,165 @@
+"""How a process goes on while its store is away: it asks nothing more, and keeps what it has to tell."""
+
+from __future__ import annotations
+
+import logging
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from ..core.errors import LaterError, StoreUnavailable
+from ..jobs.store import job_store
+from ..storage.base import Store, waiting_up_to
+from ..storage.forks import forks
+from . import notes
+from .notes import Note
+from .spool import Spool
+
+T = TypeVar("T")
+log = logging.getLogger("later")
+
+LOOK_EVERY = 0.25
+"""The seconds between looks at a store that is away."""
+_REPEAT_AFTER = 30.0
+_LAST_TRIES = 3.0
+_MOST_REFUSED = 3
+"""So many notes may be refused before the rest are left for later. One that can never be told holds up no other."""
+
+
+class Watch:
+    """One store, as this process finds it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._spool = store, Spool(store)
+        self._looking = threading.Lock()
+        self._telling = threading.Lock()
+        self._in_memory: deque[Note] = deque()
+        self._quiet_until = 0.0
+
+    @property
+    def away(self) -> bool:
+        """A step has failed, and the store has not answered since. A silent one would hold up whoever asked."""
+        return self._looking.locked()
+
+    def ask(self, step: Callable[[], T]) -> T:
+        """Try a step once, unless the store is away."""
+        if self.away:
+            raise StoreUnavailable(f"the store {self._store.location} is unavailable")
+        try:
+            with waiting_up_to(0):
+                return step()
+        except StoreUnavailable as error:
+            self.note_failure(error)
+            raise
+
+    def note_failure(self, error: Exception) -> None:
+        if time.monotonic() >= self._quiet_until:
+            self._quiet_until = time.monotonic() + _REPEAT_AFTER
+            trace = None if isinstance(error, LaterError) else error
+            log.error("%s; the jobs that need the store wait for it", error, exc_info=trace)
+        self.suspect()
+
+    def suspect(self) -> None:
+        """Take the store to be away until it next answers."""
+        if self._looking.acquire(blocking=False):
+            threading.Thread(target=self._await_answer, name="later-outage", daemon=True).start()
+
+    def tell(self, note: Note) -> None:
+        """Now or later, without waiting. If the disk fails too, the note lasts only as long as this process."""
+        try:
+            self.ask(lambda: self._tell(note))
+        except StoreUnavailable:
+            self.tell_later(note)
+
+    def tell_later(self, note: Note) -> None:
+        if not self.keep(note):
+            self._in_memory.append(note)
+
+    def keep(self, note: Note) -> bool:
+        """Leave a note for any worker on this machine to tell. False if the disk will not take it."""
+        try:
+            self._spool.add(notes.dumps(note))
+        except OSError as error:
+            log.error("an outcome cannot wait for the store on disk, so its process must stay up: %s", error)
+            return False
+        return True
+
+    def catch_up(self) -> None:
+        """Tell what has been kept, as far as the store will hear it."""
+        with self._telling, suppress(StoreUnavailable), waiting_up_to(0):
+            refused = 0
+            for note in list(self._in_memory):
+                if self._told(note):
+                    self._in_memory.remove(note)
+                elif (refused := refused + 1) >= _MOST_REFUSED:
+                    return
+            for path in self._spool.files():
+                try:
+                    if self._told(notes.loads(path.read_text())):
+                        path.unlink()
+                    elif (refused := refused + 1) >= _MOST_REFUSED:
+                        return
+                except FileNotFoundError:  # another worker has told it
+                    continue
+                except (OSError, ValueError, LookupError, TypeError) as error:
+                    log.error("the outcome in %s is set aside: %r", path, error)
+                    with suppress(OSError):
+                        path.rename(path.with_suffix(".damaged"))
+
+    def last_call(self) -> None:
+        """For a worker that is about to end."""
+        end = time.monotonic() + _LAST_TRIES
+        while (kept := len(self._spool.files())) or self._in_memory:
+            if time.monotonic() >= end:
+                if kept:
+                    where = self._spool.folder
+                    log.warning("%d outcome(s) stay in %s, for the next worker on this machine to record", kept, where)
+                if self._in_memory:
+                    log.error("%d outcome(s) are lost, and their jobs end with their leases", len(self._in_memory))
+                return
+            if not self.away:
+                self.catch_up()
+            time.sleep(LOOK_EVERY / 5)
+
+    def _told(self, note: Note) -> bool:
+        """False if the store refuses it. Raises if the store does not answer at all."""
+        try:
+            self._tell(note)
+        except StoreUnavailable:
+            self._store.identify()
+            return False
+        return True
+
+    def _tell(self, note: Note) -> None:
+        try:
+            with forks.held_off():
+                notes.tell(job_store(self._store), note)
+        except StoreUnavailable:
+            raise
+        except Exception:  # the job's lease will end it
+            log.exception("an outcome could not be recorded")
+
+    def _await_answer(self) -> None:
+        try:
+            while True:
+                time.sleep(LOOK_EVERY)
+                with suppress(Exception), forks.held_off(), waiting_up_to(0):
+                    self._store.identify()
+                    break
+            self.catch_up()
+        finally:
+            self._looking.release()
+
+
+def watch(store: Store) -> Watch:
+    """A forked process starts afresh, since its parent's thread is not there."""
+    found = store.part(redis=_by_process, sqlite=_by_process)
+    return found.get(pid := os.getpid()) or found.setdefault(pid, Watch(store))
+
+
+def _by_process(_: Store) -> dict[int, Watch]:
+    return {}

@@ -1,0 +1,65 @@
+"""Leases in workers that run jobs in their main process."""
+
+import signal
+
+import pytest
+
+from later_plugins import BatchResults, JobHandle
+from later_plugins.storage.portable import pack, unpack
+from tests.support.rig import LEASE, running
+from tests.support.waiting import wait_until
+
+APP = "tests.outages.app"
+
+
+def deputies(worker):
+    return [process for process in worker.tree() if "deputy.main" in " ".join(process.cmdline())]
+
+
+@pytest.mark.parametrize(
+    ("setup", "kind"),
+    [
+        ("celery-redis-redis", "gevent"),
+        ("celery-sqlite-sqlite", "threads"),
+        ("rq-redis-redis", "later_rq.SimpleWorker"),
+    ],
+)
+def test_a_job_that_keeps_the_interpreter_keeps_its_lease_and_its_neighbours(request, setup, kind):
+    with running(request, setup, app=APP) as rig:
+        rig.worker(kind=kind, queues=["other"])  # whose pump would end a lease
+        rig.worker(kind=kind)
+        with rig.batch() as batch:
+            ids = [batch.add(rig.call("busy", "go"))] if rig.host == "celery" else []
+            rig.notes("busy", len(ids))
+            ids.append(batch.add(rig.call("hog", LEASE + 2)))
+        rig.notes("hog", 1)
+        rig.release("go")
+        wait_until(lambda: {rig.state(job_id) for job_id in ids} == {"succeeded"})
+        assert BatchResults(batch.id).wait(60).succeeded == len(ids)
+        for job_id in ids:
+            assert [entry.state for entry in JobHandle(job_id).history()] == ["queued", "running", "succeeded"]
+
+
+def test_the_deputy_starts_with_a_tracked_job_is_replaced_and_covers_for_no_stopped_or_dead_worker(request):
+    with running(request, "celery-redis-redis", app=APP) as rig:
+        rig.worker(kind="solo", queues=["other"])
+        worker = rig.worker(kind="solo")
+        rig.send("echo")
+        rig.notes("echo", 1)
+        assert deputies(worker) == []
+        with rig.batch() as batch:
+            job_id = batch.add(rig.call("busy", "go"))
+        (first,) = wait_until(lambda: deputies(worker))
+        first.kill()
+        wait_until(lambda: set(deputies(worker)) - {first})
+        worker.signal(signal.SIGSTOP)
+        rig.wait_for_state(job_id, "failed")
+        worker.signal(signal.SIGKILL)
+        wait_until(lambda: not worker.tree())
+
+
+@pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
+def test_a_packed_store_opens_as_the_same_store(store):
+    copy = unpack(pack(store))
+    assert copy.identify() == store.identify()
+    copy.close()
