@@ -3,8 +3,10 @@
 import signal
 
 import pytest
+import redis
 
 from later_plugins import BatchResults, JobHandle
+from later_plugins.storage.opening import open_store
 from later_plugins.storage.portable import pack, unpack
 from tests.support.rig import LEASE, running
 from tests.support.waiting import wait_until
@@ -25,7 +27,7 @@ def deputies(worker):
     ],
 )
 def test_a_job_that_keeps_the_interpreter_keeps_its_lease_and_its_neighbours(request, setup, kind):
-    with running(request, setup, app=APP) as rig:
+    with running(request, setup, app=APP, backend=False) as rig:
         rig.worker(kind=kind, queues=["other"])  # whose pump would end a lease
         rig.worker(kind=kind)
         with rig.batch() as batch:
@@ -58,8 +60,20 @@ def test_the_deputy_starts_with_a_tracked_job_is_replaced_and_covers_for_no_stop
         wait_until(lambda: not worker.tree())
 
 
+def assert_travels(store):
+    known, copy = store.identify(), unpack(pack(store))
+    copy._id = None  # or it would give its id to any empty store
+    assert copy.identify() == known
+    copy.close()
+
+
 @pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
 def test_a_packed_store_opens_as_the_same_store(store):
-    copy = unpack(pack(store))
-    assert copy.identify() == store.identify()
-    copy.close()
+    assert_travels(store)
+
+
+def test_so_does_one_that_was_given_a_client_and_a_prefix(redis_server):
+    with redis.Redis("127.0.0.1", redis_server.port) as client:
+        assert_travels(store := open_store(client, key_prefix="{travels}:"))
+        store.close()
+        client.delete(store.prefix + "meta")

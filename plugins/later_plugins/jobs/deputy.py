@@ -144,10 +144,14 @@ def main(worker_pid: int) -> None:
     while os.getppid() == worker_pid:
         time.sleep(0.1)
         if held and time.monotonic() - renewed >= settings().lease / 4_000:
-            with suppress(StoreUnavailable, psutil.NoSuchProcess):
+            try:
                 if worker.status() not in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP):
                     renew((stores[key][1], job_id, token) for key, job_id, token in held.copy() if key in stores)
-                    renewed = time.monotonic()
+            except (StoreUnavailable, psutil.NoSuchProcess):
+                continue
+            except Exception:
+                log.exception("leases were not renewed")
+            renewed = time.monotonic()
     os._exit(0)
 
 

@@ -29,7 +29,9 @@ def _maker(client: Any) -> Callable[[], Any]:
     from .redis_servers import lent_options
 
     pool = client.connection_pool
-    options = lent_options(pool) | {"connection_class": pool.connection_class}
+    # The client marks an option that was not given with a bare object, which would be another one over there.
+    options = {name: value for name, value in lent_options(pool).items() if type(value) is not object}
+    options["connection_class"] = pool.connection_class
     if manager := getattr(pool, "sentinel_manager", None):
         return partial(_sentinel_client, pool.service_name, [_maker(each) for each in manager.sentinels], options)
     return partial(_client, options)
