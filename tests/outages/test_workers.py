@@ -128,6 +128,20 @@ def test_held_messages_keep_their_order_and_the_worker_answers_pings(rig_on, fau
     assert (rig.values("wide", 12), worker.alive) == (list(range(12)), True)
 
 
+@pytest.mark.parametrize("broker", ["redis", "sqlite"])
+def test_past_its_bounds_a_worker_sends_messages_back_whole(rig_on, faulty, broker):
+    rig = rig_on(f"celery-{broker}-redis")
+    worker = rig.worker(kind="threads", env={"HOLD_LITTLE": "1"})
+    faulty.fail("down")
+    ids = [rig.send("wide", number, compression="zlib").id for number in range(20)]
+    rig.send("echo")
+    rig.notes("echo", 1)
+    faulty.mend("down")
+    for job_id in ids:
+        rig.wait_for_state(job_id, "succeeded")
+    assert (worker.stop(), sorted(rig.values("wide"))) == (0, list(range(20)))
+
+
 def test_an_rq_burst_runs_what_it_can_and_leaves_the_rest_in_the_queue(rig_on, faulty):
     rig = rig_on("rq-redis-redis")
     ids = [rig.send("wide", number).id for number in range(3)]
