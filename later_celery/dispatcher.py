@@ -61,6 +61,7 @@ class Dispatcher:
         self.held = Held(consumer)
         self._brokers_turn_ends: float | None = 0.0
         self._last_message = time.monotonic()
+        self._store_is_empty_until = 0.0
         self._priorities: dict[int | None, float] = {}
         self._alarm: Alarm | None = None
         self._pipe: tuple[int, int] | None = None
@@ -125,6 +126,9 @@ class Dispatcher:
         if tracking and tracking.start:
             self.slots.run(request)
             return
+        if not tracking and self._is_brokers_alone() and (self._green or self.slots.free > 0):
+            self._run_brokers(request)
+            return
         self._prefetched.append(request)
         self._fill()
         while self._green and self._prefetched and self._working:  # a full green pool holds up its consumer too
@@ -135,6 +139,8 @@ class Dispatcher:
         """Called wherever the pool reports. A greenlet reports from inside its slot, which is not yet free."""
         if from_broker:
             self._last_message = time.monotonic()
+        if self._is_brokers_alone():
+            return
         if self._green or not self._lock.acquire(blocking=False):
             self._wake()
             return
@@ -149,6 +155,10 @@ class Dispatcher:
                 self._wake()
         finally:
             self._lock.release()
+
+    def _is_brokers_alone(self) -> bool:
+        """Whether nothing waits for a slot, here or in the store. The alarm tells when that ends."""
+        return not self._prefetched and time.monotonic() < self._store_is_empty_until
 
     def _wake(self) -> None:
         if self._pipe:
@@ -167,7 +177,7 @@ class Dispatcher:
         with self._lock:
             if self._filling or not self._working:
                 return
-            self._filling, may_take = True, True
+            self._filling, may_take, self._store_is_empty_until = True, True, 0.0
             try:
                 self.slots.tidy()
                 self._catch_up()
@@ -188,6 +198,7 @@ class Dispatcher:
 
     def _sleep(self) -> None:
         wait = self._store_wait()
+        self._store_is_empty_until = time.monotonic() + wait
         if wait == 0 and self.slots.free <= 0:
             wait = LONGEST_SLEEP
         elif wait == 0 and not self._taker.turns_owed:

@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from later_plugins.core.messages import Outcome
@@ -79,19 +80,9 @@ class Slots:
         if tracking:
             request.request_dict[KEY] = tracking
 
-        def freeing(report_end: Callable[..., Any], is_timeout: bool) -> Callable[..., Any]:
-            def reported(*args: Any, **kwargs: Any) -> Any:
-                try:
-                    return report_end(*args, **kwargs)
-                finally:
-                    soft = is_timeout and (args[0] if args else kwargs["soft"])
-                    if not soft and self._release(key):
-                        self._on_free(from_broker)
-
-            return reported
-
         # On the object, since Celery's last subclass does not call the ``on_success`` of its bases.
-        vars(request).update({name: freeing(getattr(request, name), name == "on_timeout") for name in _REPORTS})
+        for name in _REPORTS:
+            setattr(request, name, partial(self._report_end, request, name, key, from_broker))
         try:
             self._to_pool(request)
         finally:
@@ -111,6 +102,14 @@ class Slots:
         """Once the pool has stopped."""
         self._give_back(lambda slot: not (slot.request and slot.request.time_start))
 
+    def _report_end(self, request: Any, name: str, key: object, from_broker: bool, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return getattr(type(request), name)(request, *args, **kwargs)
+        finally:
+            soft = name == "on_timeout" and (args[0] if args else kwargs["soft"])
+            if not soft and self._release(key):
+                self._on_free(from_broker)
+
     def _occupy(self, key: object, tracking: Tracking | None) -> _Slot:
         """The lease is held from here, since the job may wait to begin, and a child may be too busy to renew it."""
         slot = self._taken[key] = _Slot(tracking)
@@ -121,9 +120,13 @@ class Slots:
 
     def _release(self, key: object) -> bool:
         slot = self._taken.pop(key, None)
-        if slot and slot.lease:
+        if slot is None:
+            return False
+        if slot.lease:
             leases.drop(slot.lease)
-        return slot is not None
+        for name in _REPORTS if slot.request else ():
+            delattr(slot.request, name)  # they refer to it, and would leave it to the garbage collector
+        return True
 
     def _give_back(self, chosen: Callable[[_Slot], bool]) -> None:
         for key, slot in self._taken.copy().items():

@@ -7,6 +7,7 @@ import pytest
 from later_plugins import JobFailed, JobHandle, JobNotFound, SerializationError, defer, waiting_room
 from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Outcome
+from later_plugins.jobs.record import Completion
 from later_plugins.jobs.store import job_store
 from later_plugins.runtime.attempt import commit, completion_of
 from later_plugins.storage.opening import open_store
@@ -129,6 +130,16 @@ def test_a_stale_worker_cannot_overwrite_a_newer_attempt(sim):
     stale.finish("stale")
     newer.finish("newer")
     assert job.result(0) == "newer"
+
+
+def test_a_job_that_was_called_lost_runs_if_its_worker_says_that_it_never_began(sim):
+    job = defer(sim.call(sim.task(waiting_room(times=9, period=1)), "kept"))
+    cut_off = sim.take()
+    sim.advance(60)
+    assert job.status() == "failed"
+    assert job_store(sim.store).finish(Completion.unbegun(job.id, cut_off.token)).result
+    sim.drain()
+    assert job.result(0) == "kept"
 
 
 def test_after_an_outage_live_workers_get_time_to_renew(sim):

@@ -31,6 +31,12 @@ def failure_json(kind: str, message: str) -> str:
 LOST_RECORD = failure_json("Damaged", "the store lost its record")
 
 
+def _mends_a_loss(job: Job, completion: Completion) -> bool:
+    if completion.state == "returned":
+        return completion.unstarted and job.state == "failed"
+    return completion.state == "succeeded" and job.state != "cancelled"
+
+
 class Jobs(Records):
     """The jobs of one step."""
 
@@ -257,7 +263,7 @@ class Jobs(Records):
                 return False
             if completion.unstarted:
                 self.unstart(job)
-        elif state == "succeeded" and job.lost_token == completion.token and job.state != "cancelled":
+        elif job.lost_token == completion.token and _mends_a_loss(job, completion):
             job.lost_token = None  # its worker was alive after all
             if job.state in ENDED:
                 self.reopen(job, late=True)

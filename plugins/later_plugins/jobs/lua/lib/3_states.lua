@@ -104,7 +104,8 @@ function Job.complete(completion)
   if job.state == 'running' then
     if job.token ~= completion.token then return false end
     if completion.unstarted then Job.unstart(job) end
-  elseif state == 'succeeded' and job.lost_token == completion.token and job.state ~= 'cancelled' then
+  elseif job.lost_token == completion.token and job.state ~= 'cancelled'
+    and (state == 'succeeded' or (state == 'returned' and completion.unstarted and job.state == 'failed')) then
     job.lost_token = nil  -- its worker was alive after all
     if ENDED[job.state] then Job.reopen(job, true) end
   elseif not (ENDED[state] and job.state == 'queued' and job.attempt == completion.attempt and not job.lost_token) then
