@@ -12,7 +12,7 @@ from typing import Any
 from celery.exceptions import Ignore, Reject, Retry
 
 from later_plugins.jobs.plugins import revived
-from later_plugins.rooms.entries import Passage, current_entry, in_worker
+from later_plugins.rooms.entries import Admission, current_entry, in_worker
 from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.runtime.attempt import Declined, in_place
 
@@ -73,8 +73,8 @@ def _beginning(task: Any, body: Body, *, awaits_outside: bool = False) -> Body:
     """Inside whatever the task's ``__call__`` sets up, and outside any retries."""
     is_async = inspect.iscoroutinefunction(body_of(task))
 
-    async def nested(passage: Passage, args: Any, kwargs: Any) -> Any:
-        async with passage.awaited():
+    async def nested(admission: Admission, args: Any, kwargs: Any) -> Any:
+        async with admission.awaited():
             return await body(*args, **kwargs)
 
     def run(*args: Any, **kwargs: Any) -> Any:
@@ -94,10 +94,10 @@ def _beginning(task: Any, body: Body, *, awaits_outside: bool = False) -> Body:
         with _as_a_job(task):
             if not (rooms and (entry := current_entry())):
                 return body(*args, **kwargs)
-            passage = Passage(entry, rooms, None, args, kwargs)
+            admission = Admission(entry, rooms, None, args, kwargs)
             if is_async:
-                return nested(passage, args, kwargs)
-            with passage.blocking():
+                return nested(admission, args, kwargs)
+            with admission.blocking():
                 return body(*args, **kwargs)
 
     return run

@@ -37,7 +37,7 @@ class CeleryWayBack(WayBack):
         for name, time in (("eta", leaving.due), ("expires", leaving.deadline)):
             headers[name] = None if time is None else to_datetime(time).isoformat()
         stock = replace(envelope, headers=headers, properties=properties)
-        errors = self._host.courier.send([(leaving.job.queue, stock)])
+        errors = self._host.publisher.send([(leaving.job.queue, stock)])
         if errors:
             raise errors[0]
         return None

@@ -126,7 +126,7 @@ class Held:
 
     def _send(self, waiting: Waiting) -> Exception | None:
         try:
-            return self._host.courier.send([(waiting.queue(), _copy(waiting))]).get(0)
+            return self._host.publisher.send([(waiting.queue(), _copy(waiting))]).get(0)
         except Exception as error:
             return error
 

@@ -18,15 +18,16 @@ from later_plugins.core.ids import new_id
 from later_plugins.core.messages import Message, Outgoing
 from later_plugins.runtime.brokers import broker_name
 
-from . import declarations, locations, templates
+from . import declarations, templates
+from . import store_discovery as locations
 from .births import birth_of_request
-from .courier import Courier
 from .envelope import Envelope
 from .handing_back import CeleryWayBack
 from .internals import active_apps, app_state, current_worker_task
+from .publisher import Publisher
 
 if TYPE_CHECKING:
-    from later_plugins.core.drivers import Bench, Driver
+    from later_plugins.core.drivers import Driver, Sandbox
 
 
 class CeleryHost(hosts.Host):
@@ -52,8 +53,8 @@ class CeleryHost(hosts.Host):
         return str(zone) if zone else None
 
     @property
-    def courier(self) -> Courier:
-        return Courier.of(self.app)
+    def publisher(self) -> Publisher:
+        return Publisher.of(self.app)
 
     @property
     def provisional(self) -> bool:
@@ -81,13 +82,13 @@ class CeleryHost(hosts.Host):
 
             run_eagerly(self, jobs)
             return {}
-        errors = self.courier.send([(job.queue, Envelope.loads(job.payload).sealed(job)) for job in jobs])
+        errors = self.publisher.send([(job.queue, Envelope.loads(job.payload).sealed(job)) for job in jobs])
         return {jobs[position].ticket.id: error for position, error in errors.items()}
 
     def wake(self, queue: str) -> None:
         """The task is one of Celery's own, which every worker knows."""
         headers = {"task": "celery.accumulate", "id": new_id(), "shadow": "later.wake", "ignore_result": True}
-        for error in self.courier.send(
+        for error in self.publisher.send(
             [(queue, Envelope(b"[[],{},{}]", "application/json", "utf-8", headers, {}))]
         ).values():
             raise error
@@ -162,10 +163,10 @@ class CeleryAdapter(hosts.Adapter):
     def attach(self, target: object, room: object) -> bool:
         return declarations.attach(target, room)
 
-    def driver(self, bench: Bench) -> Driver:
+    def driver(self, sandbox: Sandbox) -> Driver:
         from .testing import CeleryDriver
 
-        return CeleryDriver(bench)
+        return CeleryDriver(sandbox)
 
 
 adapter = CeleryAdapter()

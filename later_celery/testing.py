@@ -27,7 +27,7 @@ from celery.worker.request import Request
 from kombu import serialization
 
 from later_plugins.core.calls import Call
-from later_plugins.core.drivers import Arguments, Bench, Run
+from later_plugins.core.drivers import Arguments, Run, Sandbox
 from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Message
 from later_plugins.core.times import instant, to_datetime
@@ -35,19 +35,19 @@ from later_plugins.runtime.reports import report_revoked
 from later_plugins.runtime.taking import EVERY_QUEUE, Taker
 
 from .capture import Capture, moment
-from .courier import Courier
 from .declarations import unwrapped
 from .dispatcher import Dispatcher
 from .envelope import Envelope
 from .host import CeleryHost, adapter, host_of
+from .publisher import Publisher
 from .sqlite.backend import Backend
 from .tasks import install
 from .worker import task_is_unknown
 
 
 class CeleryDriver:
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
         self._queue: deque[tuple[str, Envelope]] = deque()
         self._timers: list[tuple[int, int, Callable[[], None], Any]] = []
         self._order = itertools.count()
@@ -58,7 +58,7 @@ class CeleryDriver:
         self._revoked = set(state.revoked)
         self._own_app: Any = celery.Celery("later", set_as_current=False, broker="memory://localhost/")
         self._taker = Taker(self.host)
-        self._patch(bench.patch)
+        self._patch(sandbox.patch)
         signals.task_postrun.connect(self._record)
 
     @property
@@ -71,7 +71,7 @@ class CeleryDriver:
 
     def next_due(self) -> int | None:
         times = [timer[0] for timer in self._timers[:1]]
-        return min([*times, *filter(None, [self._taker.due_after(self._bench.now())])], default=None)
+        return min([*times, *filter(None, [self._taker.due_after(self._sandbox.now())])], default=None)
 
     def arguments(self, job_id: str, queue: str, payload: str) -> Arguments:
         return _arguments(Envelope.loads(payload))
@@ -86,7 +86,7 @@ class CeleryDriver:
                 yield due, (request.args, request.kwargs)
 
     def work(self) -> bool:
-        if self._timers and self._timers[0][0] <= self._bench.now():
+        if self._timers and self._timers[0][0] <= self._sandbox.now():
             heapq.heappop(self._timers)[2]()
         elif self._queue:
             self._deliver(*self._queue.popleft())
@@ -115,27 +115,27 @@ class CeleryDriver:
             driver._apps[call.task] = host.app
             return serialize(host, call, job_id)
 
-        def send(_: Courier, messages: Sequence[tuple[str, Envelope]]) -> dict[int, Exception]:
+        def send(_: Publisher, messages: Sequence[tuple[str, Envelope]]) -> dict[int, Exception]:
             driver._queue.extend(messages)
             return {}
 
         def maybe_expire(request: Any) -> bool:
-            if expired := bool(request.expires and to_datetime(driver._bench.now()) > request.expires):
+            if expired := bool(request.expires and to_datetime(driver._sandbox.now()) > request.expires):
                 state.revoked.add(request.id)
             return expired
 
         patch(celery.Celery, "producer_or_acquire", producer)
         patch(celery.Celery, "backend", property(self._backend_of))
-        patch(celery.Celery, "now", lambda app: to_datetime(self._bench.now()).astimezone(app.timezone))
+        patch(celery.Celery, "now", lambda app: to_datetime(self._sandbox.now()).astimezone(app.timezone))
         patch(Control, "broadcast", lambda _, command, arguments=None, **__: self._broadcast(command, arguments))
         patch(Request, "maybe_expire", maybe_expire)
         patch(CeleryHost, "serialize", remember_app)
-        patch(Courier, "send", send)
+        patch(Publisher, "send", send)
         patch(adapter, "app", adapter.app)
 
     def _backend_of(self, app: Any) -> Any:
         if app not in self._backends:
-            url = f"sqlite:///{self._bench.folder / 'results.sqlite3'}"
+            url = f"sqlite:///{self._sandbox.folder / 'results.sqlite3'}"
             self._backends[app] = (
                 Backend(app, url) if app.backend_cls or app.conf.result_backend else DisabledBackend(app)
             )
@@ -165,7 +165,7 @@ class CeleryDriver:
             delivery_info={"exchange": "", "routing_key": queue},
         )
         if app is None:
-            self._bench.record(Run(name, (), {}, Failure("NotRegistered", f"no app has the task {name}")))
+            self._sandbox.record(Run(name, (), {}, Failure("NotRegistered", f"no app has the task {name}")))
             task_is_unknown(SimpleNamespace(app=self._own_app), message, name, envelope.headers["id"])
             return
         message.accept = serialization.prepare_accept_content(app.conf.accept_content)
@@ -233,7 +233,7 @@ class CeleryDriver:
 
     def _record(self, task: Any, args: Any, kwargs: Any, retval: Any, state: str, **_: Any) -> None:
         if not task.request.get("later_declined"):
-            self._bench.record(Run(task.name, args, kwargs, Failure.of(retval) if state == states.FAILURE else None))
+            self._sandbox.record(Run(task.name, args, kwargs, Failure.of(retval) if state == states.FAILURE else None))
 
 
 def _arguments(envelope: Envelope) -> Arguments:

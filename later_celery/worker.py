@@ -20,8 +20,8 @@ from later_plugins.storage.current import current_store
 from . import internals
 from .births import mark_birth
 from .host import CeleryHost, host_of
+from .inspection import declared_rooms
 from .internals import maybe_list
-from .operating import declared_rooms
 from .stamp import Stamp, part_of
 
 if TYPE_CHECKING:

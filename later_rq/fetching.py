@@ -84,7 +84,7 @@ class Fetcher:
         except StoreUnavailable as error:
             log.warning("%s; the jobs that need the store wait for the next worker", error)
             return False
-        self.taker.ring()
+        self.taker.notify()
         if self._watch.away:
             time.sleep(LOOK_EVERY)
         return True

@@ -26,7 +26,7 @@ from . import held, publishing
 from .host import RQHost
 from .internals import import_attribute
 from .laps import Laps
-from .outages import insist
+from .outages import retry_on_outage
 from .stamp import FIELD, Stamp, tracked_key
 from .templates import unseal
 
@@ -66,7 +66,9 @@ class Gate:
     def admit(self, job: Any, queue: Any) -> bool:
         """In the parent, which leaves others' code to the work horse, as stock RQ does."""
         job.later_token, name = nonce(), name_of(job)
-        if name in self.rooms or (name and insist(lambda: queue.connection.sismember(tracked_key(queue), name))):
+        if name in self.rooms or (
+            name and retry_on_outage(lambda: queue.connection.sismember(tracked_key(queue), name))
+        ):
             return self.meet(job, queue)
         return True
 
@@ -79,7 +81,7 @@ class Gate:
         self._track(name, rooms, queue)
         if stamp.ticket and (status := job.get_status(refresh=False)) != "queued":
             log.warning("job %s is in the queue again while it is %s, and is not run twice", job.id, status.value)
-            insist(lambda: queue.intermediate_queue.remove(job.id))
+            retry_on_outage(lambda: queue.intermediate_queue.remove(job.id))
             return False
         store = watch(current_store(self._host))
         asked = not store.away
@@ -88,16 +90,18 @@ class Gate:
         except StoreUnavailable:
             if asked:  # the store may have started it all the same
                 store.tell_later(Completion.unbegun(stamp.ticket.id if stamp.ticket else job.id, job.later_token))
-            self.laps.note_put_back(queue.name, insist(lambda: publishing.put_back(job, queue, stamp, in_doubt=asked)))
+            self.laps.note_put_back(
+                queue.name, retry_on_outage(lambda: publishing.put_back(job, queue, stamp, in_doubt=asked))
+            )
             return False
         except WrongStore:
-            insist(lambda: queue.intermediate_queue.remove(job.id))
+            retry_on_outage(lambda: queue.intermediate_queue.remove(job.id))
             return False
         if start.verdict.action not in ("run", "unknown"):
             self.put_down(job, queue, stamp, start.verdict)
             return False
         if start.ticket != stamp.ticket:
-            insist(lambda: job.connection.hset(job.key, FIELD, stamp.text(start.ticket)))
+            retry_on_outage(lambda: job.connection.hset(job.key, FIELD, stamp.text(start.ticket)))
         job.later_admission = Admission(replace(stamp, ticket=start.ticket), start)
         return True
 
@@ -110,7 +114,7 @@ class Gate:
                 ready = self._claim(job, queue, start)
                 found = (ready, queue) if ready else None
             elif job.state in ENDED:
-                insist(partial(publishing.cancel, queue, job_id_of(job.ticket)))
+                retry_on_outage(partial(publishing.cancel, queue, job_id_of(job.ticket)))
                 report_unstarted(self._host, job.ticket.id, Outcome("cancelled"))
             else:
                 self._ask_about(job, queue)
@@ -118,7 +122,7 @@ class Gate:
 
     def put_down(self, job: Any, queue: Any, stamp: Stamp, verdict: Verdict) -> None:
         """Show in RQ why a job that was dequeued is not running here."""
-        insist(lambda: self._put_down(job, queue, stamp, verdict.state))
+        retry_on_outage(lambda: self._put_down(job, queue, stamp, verdict.state))
 
     def look_up(self, job: Any) -> tuple[str, TaskRooms, str | None]:
         """The name and rooms of a job's function, and why the job must fail if it must."""
@@ -133,7 +137,7 @@ class Gate:
 
     def _track(self, name: str, rooms: TaskRooms, queue: Any) -> None:
         if name not in self.rooms:
-            insist(lambda: queue.connection.sadd(tracked_key(queue), name))
+            retry_on_outage(lambda: queue.connection.sadd(tracked_key(queue), name))
         self.rooms[name] = rooms
 
     def _start(self, job: Any, queue: Any, stamp: Stamp, name: str, rooms: TaskRooms) -> Start:
@@ -151,7 +155,7 @@ class Gate:
 
     def _claim(self, taken: Outgoing, queue: Any, start: Start) -> Any:
         """RQ's own job for one that the store has started, unless RQ has ended it."""
-        job, ending = insist(partial(publishing.claim, queue, taken, start.token))
+        job, ending = retry_on_outage(partial(publishing.claim, queue, taken, start.token))
         if job is None:
             self._end(taken, start.token, ending, keeps_result=start.verdict.keeps_result)
             return None
@@ -160,17 +164,17 @@ class Gate:
         return job
 
     def _ask_about(self, taken: Outgoing, queue: Any) -> None:
-        standing = insist(partial(held.standing, queue, job_id_of(taken.ticket)))
+        standing = retry_on_outage(partial(held.standing, queue, job_id_of(taken.ticket)))
         if isinstance(standing, Outcome):
             report_unstarted(self._host, taken.ticket.id, standing)
         elif standing == "missing" and taken.payload and not taken.known_to_host:  # its sender died
             publish(current_store(self._host), self._host, [taken])
         elif standing != "held":
-            job, ending = insist(partial(publishing.claim, queue, taken, ""))
+            job, ending = retry_on_outage(partial(publishing.claim, queue, taken, ""))
             if job is None:
                 self._end(taken, "", ending, keeps_result=True)
             else:
-                insist(partial(queue.push_job_id, job.id, at_front=True))
+                retry_on_outage(partial(queue.push_job_id, job.id, at_front=True))
 
     def _end(self, taken: Outgoing, token: str, ending: Outcome, *, keeps_result: bool) -> None:
         value = None
@@ -190,7 +194,7 @@ class Gate:
 
     def _parked_form(self, job: Any, queue: Any, name: str) -> Message:
         """The job itself stays in RQ's hash, so there is no payload."""
-        ttl = insist(lambda: job.connection.pttl(job.key)) if job.ttl else 0
+        ttl = retry_on_outage(lambda: job.connection.pttl(job.key)) if job.ttl else 0
         priority = job.meta.get("priority") if isinstance(job.meta, dict) else None
         return Message(
             name,

@@ -25,7 +25,7 @@ from .eager import perform_revived
 from .gate import Gate
 from .host import RQHost, adapter
 from .internals import forget_failure_callback, result_of, set_stopping, was_stopped
-from .outages import OutageMixin, insist
+from .outages import OutageMixin, retry_on_outage
 from .spawning import take_handover
 from .stamp import Stamp
 
@@ -79,7 +79,10 @@ class HorseMixin(OutageMixin):
         super().execute_job(job, queue)
         if self._later_jobs_left is None:
             return
-        if insist(lambda: self.connection.hget(self.key, _DECLINED)) != getattr(job, "later_token", "").encode():
+        if (
+            retry_on_outage(lambda: self.connection.hget(self.key, _DECLINED))
+            != getattr(job, "later_token", "").encode()
+        ):
             self._later_jobs_left -= 1
             if self._later_jobs_left <= 0:
                 self.log.info("Worker %s: finished executing its last job, quitting", self.name)
@@ -144,7 +147,7 @@ class HorseMixin(OutageMixin):
         ticket = None if self._later_attempt else Stamp.read(job).ticket
         super().handle_job_failure(job, *args, **kwargs)
         if ticket and hasattr(job, "later_token"):
-            insist(self.later_gate.learn)
+            retry_on_outage(self.later_gate.learn)
             report(self.later_host, completion_of(ticket, job.later_token, outcome))
         self._finish(outcome)
 
@@ -193,4 +196,4 @@ class HorseMixin(OutageMixin):
                 pipeline.hset(self.key, _DECLINED, job.later_token)
                 pipeline.execute()
 
-        self.later_insist_on_clean_up(forget)
+        self.later_retry_clean_up(forget)

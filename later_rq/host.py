@@ -27,7 +27,7 @@ from .handing_back import RQWayBack
 from .internals import commit_mode, default_timeout
 
 if TYPE_CHECKING:
-    from later_plugins.core.drivers import Bench, Driver
+    from later_plugins.core.drivers import Driver, Sandbox
 
 _RQ_PREFIX = getattr(defaults, "RQ_KEY_PREFIX", "rq")
 _KEY_PREFIX = "" if _RQ_PREFIX == "rq" else f"{_RQ_PREFIX}:"
@@ -185,10 +185,10 @@ class RQAdapter(hosts.Adapter):
             )
         return True
 
-    def driver(self, bench: Bench) -> Driver:
+    def driver(self, sandbox: Sandbox) -> Driver:
         from .testing import RQDriver
 
-        return RQDriver(bench)
+        return RQDriver(sandbox)
 
 
 adapter = RQAdapter()

@@ -28,7 +28,7 @@ _PAUSE = 0.2
 _TRIES_A_WARNING = 50
 
 
-def insist(command: Callable[[], T], unless: Callable[[], bool] = bool) -> T:
+def retry_on_outage(command: Callable[[], T], unless: Callable[[], bool] = bool) -> T:
     """Repeat a command while RQ's Redis is away. An error would end the worker, with a dequeued job in its hands."""
     tries = 0
     while True:
@@ -58,22 +58,22 @@ class OutageMixin(_Worker):  # type: ignore[misc]
     """Each of these writes would end a stock worker, or fail a job that has not run or has returned."""
 
     def heartbeat(self, *args: Any, **kwargs: Any) -> None:
-        self._later_insist(super().heartbeat, *args, **kwargs)
+        self._later_retry(super().heartbeat, *args, **kwargs)
 
     def set_state(self, *args: Any, **kwargs: Any) -> None:
-        self._later_insist(super().set_state, *args, **kwargs)
+        self._later_retry(super().set_state, *args, **kwargs)
 
     def check_for_suspension(self, *args: Any, **kwargs: Any) -> None:
-        self._later_insist(super().check_for_suspension, *args, **kwargs)
+        self._later_retry(super().check_for_suspension, *args, **kwargs)
 
     def dequeue_job_and_maintain_ttl(self, *args: Any, **kwargs: Any) -> Any:
-        return self._later_insist(super().dequeue_job_and_maintain_ttl, *args, **kwargs)
+        return self._later_retry(super().dequeue_job_and_maintain_ttl, *args, **kwargs)
 
     def prepare_execution(self, *args: Any, **kwargs: Any) -> Any:
-        return self._later_insist(super().prepare_execution, *args, **kwargs)
+        return self._later_retry(super().prepare_execution, *args, **kwargs)
 
     def prepare_job_execution(self, *args: Any, **kwargs: Any) -> None:
-        insist(partial(super().prepare_job_execution, *args, **kwargs))
+        retry_on_outage(partial(super().prepare_job_execution, *args, **kwargs))
 
     def run_maintenance_tasks(self) -> None:
         with _unless_away("RQ's maintenance"):
@@ -105,13 +105,13 @@ class OutageMixin(_Worker):  # type: ignore[misc]
                     raise
             finally:
                 record()
-            insist(write_again)
+            retry_on_outage(write_again)
         except Exception:
             job.retries_left = 0
             raise
 
-    def later_insist_on_clean_up(self, write: Callable[[], None]) -> None:
-        insist(self._later_repeatable(write))
+    def later_retry_clean_up(self, write: Callable[[], None]) -> None:
+        retry_on_outage(self._later_repeatable(write))
 
     def _later_repeatable(self, write: Callable[[], None]) -> Callable[[], None]:
         """RQ 2 forgets its execution before the write that cleans it up has gone through."""
@@ -125,5 +125,5 @@ class OutageMixin(_Worker):  # type: ignore[misc]
 
         return again
 
-    def _later_insist(self, method: Callable[..., T], *args: Any, **kwargs: Any) -> T:
-        return insist(lambda: method(*args, **kwargs), lambda: is_stopping(self))
+    def _later_retry(self, method: Callable[..., T], *args: Any, **kwargs: Any) -> T:
+        return retry_on_outage(lambda: method(*args, **kwargs), lambda: is_stopping(self))

@@ -13,7 +13,7 @@ from rq.registry import ScheduledJobRegistry
 from rq.timeouts import BaseDeathPenalty
 
 from later_plugins.core.calls import importable_name
-from later_plugins.core.drivers import Arguments, Bench, Run
+from later_plugins.core.drivers import Arguments, Run, Sandbox
 from later_plugins.core.errors import ConfigurationError, Failure
 from later_plugins.core.times import to_datetime
 from later_plugins.runtime.attempt import Declined
@@ -35,8 +35,8 @@ class _NoTimeout(BaseDeathPenalty):
 
 
 class RQDriver:
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
         self._serializers: dict[str, Any] = {}
         self._workers: dict[str, Any] = {}
         self._taker = Taker(self.host)
@@ -54,11 +54,11 @@ class RQDriver:
                 given.pop()
 
         def in_on_our_clock(queue: Any, time_delta: timedelta, func: Any, *args: Any, **kwargs: Any) -> Any:
-            return queue.enqueue_at(to_datetime(bench.now()) + time_delta, func, *args, **kwargs)
+            return queue.enqueue_at(to_datetime(sandbox.now()) + time_delta, func, *args, **kwargs)
 
         def schedule_on_our_clock(registry: Any, job: Any, when: datetime, *args: Any, **kwargs: Any) -> Any:
             # A time that RQ worked out itself, as for a retry, is counted from the real clock.
-            virtual = when.timestamp() if given else bench.now() // 1_000 + round(when.timestamp() - time.time())
+            virtual = when.timestamp() if given else sandbox.now() // 1_000 + round(when.timestamp() - time.time())
             return schedule(registry, job, datetime.fromtimestamp(virtual, timezone.utc), *args, **kwargs)
 
         def remember_serializer(queue: Any, *args: Any, **kwargs: Any) -> Any:
@@ -82,18 +82,18 @@ class RQDriver:
                 raise
             finally:
                 if ran and (name := name_of(job)):
-                    bench.record(Run(name, job.args, job.kwargs, failure))
+                    sandbox.record(Run(name, job.args, job.kwargs, failure))
 
         # Every queue, the application's own included, talks to the fake until the test ends.
         own = property(lambda _: driver.connection, lambda queue, given: vars(queue).update(connection=given))
-        bench.patch(rq.Queue, "connection", own)
-        bench.patch(RQHost, "connection", property(lambda _: driver.connection))
-        bench.patch(rq.Queue, "create_job", remember_serializer)
-        bench.patch(rq.Queue, "enqueue_at", at_on_our_clock)
-        bench.patch(rq.Queue, "enqueue_in", in_on_our_clock)
-        bench.patch(rq.job.Job, "perform", recorded)
-        bench.patch(ScheduledJobRegistry, "schedule", schedule_on_our_clock)
-        bench.patch(adapter, "configured", adapter.configured)
+        sandbox.patch(rq.Queue, "connection", own)
+        sandbox.patch(RQHost, "connection", property(lambda _: driver.connection))
+        sandbox.patch(rq.Queue, "create_job", remember_serializer)
+        sandbox.patch(rq.Queue, "enqueue_at", at_on_our_clock)
+        sandbox.patch(rq.Queue, "enqueue_in", in_on_our_clock)
+        sandbox.patch(rq.job.Job, "perform", recorded)
+        sandbox.patch(ScheduledJobRegistry, "schedule", schedule_on_our_clock)
+        sandbox.patch(adapter, "configured", adapter.configured)
 
     @cached_property
     def connection(self) -> Any:
@@ -120,7 +120,7 @@ class RQDriver:
             self.connection.zrange(queue.scheduled_job_registry.key, 0, 0, withscores=True) for queue in self._queues()
         )
         times = [int(first[0][1]) * 1_000 for first in firsts if first]
-        return min([*times, *filter(None, [self._taker.due_after(self._bench.now())])], default=None)
+        return min([*times, *filter(None, [self._taker.due_after(self._sandbox.now())])], default=None)
 
     def arguments(self, job_id: str, queue: str, payload: str) -> Arguments:
         found = self._queue(queue)
@@ -140,7 +140,7 @@ class RQDriver:
     def work(self) -> bool:
         for queue in self._queues():
             registry = queue.scheduled_job_registry
-            for job_id in registry.get_jobs_to_schedule(self._bench.now() // 1_000):
+            for job_id in registry.get_jobs_to_schedule(self._sandbox.now() // 1_000):
                 registry.remove(job_id)
                 if job := queue.fetch_job(job_id):
                     queue._enqueue_job(job)

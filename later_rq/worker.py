@@ -26,8 +26,8 @@ from later_plugins.storage.current import current_store
 from .fetching import Fetcher
 from .horse import HorseMixin, start_of
 from .host import adapter
+from .inspection import declared_rooms
 from .internals import IS_RQ_2, WorkerStatus, check_worker, set_horse, stop_listening
-from .operating import declared_rooms
 from .spawning import handover, spawn_horse
 
 

@@ -21,7 +21,7 @@ from celery.utils.functional import _regen  # type: ignore[attr-defined]
 from kombu.utils.encoding import ensure_bytes
 
 from later_plugins.core.errors import StoreUnavailable
-from later_plugins.storage.base import LONGEST_SLEEP, persist
+from later_plugins.storage.base import LONGEST_SLEEP, retry_forever
 
 from .files import open_file
 from .results import ANY_RESULT, Results, topic
@@ -61,7 +61,7 @@ class Backend(_Backend):  # type: ignore[misc]
         return self.results.get(keys)
 
     def set(self, key: bytes, value: str | bytes) -> None:
-        persist(lambda: self.results.set(key, ensure_bytes(value), self._keep))
+        retry_forever(lambda: self.results.set(key, ensure_bytes(value), self._keep))
 
     def delete(self, key: bytes) -> None:
         self.results.delete(key)
@@ -152,7 +152,7 @@ class Backend(_Backend):  # type: ignore[misc]
     def _looks(
         self, topic: str, timeout: float | None, interval: float | None, on_interval: Callable[[], object] | None
     ) -> Iterator[int]:
-        """Count the times to look: at once, at each ring and at each interval, until the timeout."""
+        """Count the times to look: at once, at each notification and at each interval, until the timeout."""
         end = _seconds() + (math.inf if timeout is None else timeout)
         yield (look := 1)
         with closing(self.results.store.listen(topic)) as bell:
@@ -182,7 +182,7 @@ class Backend(_Backend):  # type: ignore[misc]
             self.results.size_chord(group_id, chord_size)
 
     def add_to_chord(self, group_id: str, result: Any) -> None:
-        persist(lambda: self.results.grow_chord(group_id, _size(_shape([result]))))
+        retry_forever(lambda: self.results.grow_chord(group_id, _size(_shape([result]))))
 
     def on_chord_part_return(self, request: Any, state: str, result: Any, **_: Any) -> None:
         if not request.group or not request.id:
@@ -190,7 +190,7 @@ class Backend(_Backend):  # type: ignore[misc]
         chord, member = request.group, str(request.id)
         part = ensure_bytes(self.encode([member, state, self.encode_result(result, state)]))
         position = getattr(request, "group_index", None)
-        if not (parts := persist(lambda: self.results.add_part(chord, member, position, part))):
+        if not (parts := retry_forever(lambda: self.results.add_part(chord, member, position, part))):
             return
         callback = signature(request.chord, app=self.app)
         try:
@@ -199,7 +199,7 @@ class Backend(_Backend):  # type: ignore[misc]
             log.exception("Chord %r raised: %r", chord, error)
             failure = error if isinstance(error, ChordError) else ChordError(f"Callback error: {error!r}")
             self.chord_error_from_stack(callback, failure)
-        persist(lambda: self.results.finish_chord(chord, self._keep))
+        retry_forever(lambda: self.results.finish_chord(chord, self._keep))
 
     def _join(self, chord: str, parts: list[bytes]) -> Any:
         values = []
@@ -208,7 +208,7 @@ class Backend(_Backend):  # type: ignore[misc]
                 cause = self.exception_to_python(value)
                 raise ChordError(f"Dependency {member} raised {cause!r}") from cause
             values.append((member, value))
-        shape = json.loads(persist(lambda: self.results.shape(chord)) or "[]")
+        shape = json.loads(retry_forever(lambda: self.results.shape(chord)) or "[]")
         # As on Redis, added members take their places in a flat header, and a nested one keeps its form without them.
         if len(values) > _size(shape) and not any(isinstance(item, list) for item in shape):
             return [value for _, value in values]

@@ -121,7 +121,7 @@ class Channel(_Channel):  # type: ignore[misc]
                 targets = {routing_key} if persistent or queues.exists(step, routing_key) else set()
             for queue in targets:
                 step.execute(SQL.put, (queue, priority, envelope))
-                step.ring(queues.topic(queue))
+                step.notify(queues.topic(queue))
 
     def basic_consume(
         self, queue: str, no_ack: bool, callback: Callable[[Any], object], consumer_tag: str, **_: Any

@@ -53,7 +53,7 @@ def delete(step: Step, queue: str) -> None:
 def give_back(step: Step, message: int, lease: str) -> None:
     """Return a message to its old place in its queue."""
     if step.execute(SQL.give_back, (message, lease)).rowcount:
-        step.ring(topic(step.value(SQL.queue_of, (message,))))
+        step.notify(topic(step.value(SQL.queue_of, (message,))))
 
 
 def leave(step: Step, queue: str, lease: str) -> None:

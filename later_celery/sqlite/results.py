@@ -39,8 +39,8 @@ class Results:
         with self.store.step(RESULTS) as step:
             step.execute(SQL.set, (key, keep and step.now + keep, value))
             _expire(step, _CLEARED_PER_WRITE)
-            step.ring(topic(key))
-            step.ring(ANY_RESULT)
+            step.notify(topic(key))
+            step.notify(ANY_RESULT)
 
     def delete(self, key: bytes) -> None:
         with self.store.step(RESULTS) as step:

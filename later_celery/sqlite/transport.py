@@ -12,7 +12,7 @@ from kombu.transport import virtual
 from later_plugins.core.durations import SECOND, milliseconds
 from later_plugins.core.errors import ConfigurationError, StoreUnavailable
 from later_plugins.storage.base import LONGEST_SLEEP
-from later_plugins.storage.bells import Bell
+from later_plugins.storage.notifier import PipeListener
 
 from . import queues
 from .channel import EXCHANGE_TYPES, Channel
@@ -43,7 +43,7 @@ class Transport(_Transport):  # type: ignore[misc]
         self.visibility_timeout = milliseconds(given, "visibility_timeout")
         if self.visibility_timeout < SECOND:
             raise ConfigurationError(f"visibility_timeout={given!r} is too short to be renewed: give at least 1s")
-        self._bell: Bell | None = None
+        self._listener: PipeListener | None = None
         self._hub: Any = None
         self._alarm: Any = None
         self._alarm_due = 0.0
@@ -64,25 +64,25 @@ class Transport(_Transport):  # type: ignore[misc]
         super().close_connection(connection)
         if self._hub is not None:
             self.unregister_from_event_loop(connection, self._hub)
-        if self._bell is not None:
-            self._bell.close()
-            self._bell = None
+        if self._listener is not None:
+            self._listener.close()
+            self._listener = None
 
     def listen(self, queue: str) -> None:
-        self._open_bell().add(queues.topic(queue))
+        self._open_listener().add(queues.topic(queue))
         self.nudge()
 
     def ignore(self, queue: str) -> None:
-        if not any(channel.consumes(queue) for channel in self.channels) and self._bell is not None:
-            self._bell.discard(queues.topic(queue))
+        if not any(channel.consumes(queue) for channel in self.channels) and self._listener is not None:
+            self._listener.discard(queues.topic(queue))
             # A client's pooled connection may never be closed, and would leave its pipe behind.
             if self._hub is None and not any(channel.consuming for channel in self.channels):
-                self._bell.close()
-                self._bell = None
+                self._listener.close()
+                self._listener = None
 
     def nudge(self) -> None:
         """Have whoever waits on this connection look again."""
-        if (bell := self._bell) is not None:
+        if (bell := self._listener) is not None:
             bell.nudge()
 
     def drain_events(self, connection: Any, timeout: float | None = None) -> None:
@@ -92,14 +92,14 @@ class Transport(_Transport):  # type: ignore[misc]
             if left <= 0:
                 raise TimeoutError("timed out")
             nap = min(left, self._nap())
-            if self._bell is None:
+            if self._listener is None:
                 time.sleep(nap)
-            elif not self._bell.wait(nap) and nap < left and self._is_full():
+            elif not self._listener.wait(nap) and nap < left and self._is_full():
                 return
 
     def register_with_event_loop(self, connection: Any, loop: Any) -> None:
         self._hub = loop
-        loop.add_reader(self._open_bell().fileno(), self._on_ring)
+        loop.add_reader(self._open_listener().fileno(), self._on_notification)
         self.nudge()
 
     def unregister_from_event_loop(self, connection: Any, loop: Any) -> None:
@@ -107,16 +107,16 @@ class Transport(_Transport):  # type: ignore[misc]
         if self._alarm is not None:
             self._alarm.cancel()
             self._alarm = None
-        if self._bell is not None and self._bell.fileno() in loop.readers:
-            loop.remove_reader(self._bell.fileno())
+        if self._listener is not None and self._listener.fileno() in loop.readers:
+            loop.remove_reader(self._listener.fileno())
 
-    def _open_bell(self) -> Bell:
-        self._bell = self._bell or self.store.listen("broker")
-        return self._bell
+    def _open_listener(self) -> PipeListener:
+        self._listener = self._listener or self.store.listen("broker")
+        return self._listener
 
-    def _on_ring(self) -> None:
-        if self._bell is not None:
-            self._bell.wait(0)
+    def _on_notification(self) -> None:
+        if self._listener is not None:
+            self._listener.wait(0)
         if self._deliver_one():
             self.nudge()  # the loop runs its timers and acknowledgements before the next message
         elif self._hub is not None:
@@ -135,7 +135,7 @@ class Transport(_Transport):  # type: ignore[misc]
         return any(channel.full for channel in self.channels)
 
     def _nap(self) -> float:
-        """How long to sleep without a ring.
+        """How long to sleep without a notification.
 
         Celery 5.5 leaves the acknowledgements of threads and greenlets for its loop without waking it. So while
         they are all that could let a message in, the loop is given turns, at a pace that follows the tasks' length.

@@ -7,6 +7,6 @@ from .core.exports import lazy_exports
 if TYPE_CHECKING:
     from .api import *  # noqa: F403
     from .core.settings import configure as configure
-    from .local.host import call as call
+    from .worker.host import call as call
 else:
     __getattr__, __dir__ = lazy_exports(__name__, {"call": ".local.host", "configure": ".core.settings"})

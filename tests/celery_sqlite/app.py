@@ -63,7 +63,7 @@ def make_app(folder, backend=None, **settings):
 
 
 if "WORKER" in os.environ:
-    # Only a ring can wake these workers in time for a test, so one that is missed does not go unnoticed.
+    # Only a notification can wake these workers in time for a test, so one that is missed does not go unnoticed.
     from later_celery.sqlite import transport
 
     transport.LONGEST_SLEEP = 600

@@ -29,8 +29,8 @@ class Evidence:
     leftovers: list
 
 
-def gather(world, patience):
-    """What has not come to rest in ``patience`` seconds is left for the checks to name."""
+def gather(world, timeout):
+    """What has not come to rest in ``retry_timeout`` seconds is left for the checks to name."""
     rig, later = world.rig, world.rig.later
     rig.release("enough")
     world.wait(lambda: not world.sender.alive, "the sender to stop")
@@ -49,7 +49,7 @@ def gather(world, patience):
         )
 
     with suppress(AssertionError):
-        world.wait(at_rest, "the load to come to rest", patience)
+        world.wait(at_rest, "the load to come to rest", timeout)
     present = world.present()
     rig.freeze(*world.workers.values())
     for worker in world.workers.values():

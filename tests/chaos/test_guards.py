@@ -21,7 +21,7 @@ def test_without_the_limit_the_stamp_and_the_trash_the_checks_find_bursts_repeat
         for call in [rig.call("slow")] * 12 + [rig.call("metered", "a")] * 30:
             rig.later.defer(call)
         world.wait(lambda: repeats(world, "schedule", "at"), "two pumps to fire one occurrence")
-        found = violations(gather(world, patience=60))
+        found = violations(gather(world, timeout=60))
     assert found.keys() == {"rates", "concurrency", "occurrences", "leaks"}, found
 
 
@@ -32,7 +32,7 @@ def test_without_leases_owners_and_acknowledgements_the_checks_find_work_that_ne
         world.rig.notes("round", 1)
         kill_worker(world)
         world.wait(lambda: repeats(world, "event", "id"), "an event to come round again")
-        found = violations(gather(world, patience=LEASE * 1.5))
+        found = violations(gather(world, timeout=LEASE * 1.5))
     assert {"jobs", "batches", "runs", "events", "leaks"} <= found.keys(), found
     assert any("victim" in line and "running" in line for line in found["jobs"])
 

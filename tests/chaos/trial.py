@@ -22,7 +22,7 @@ def assert_survives(request, setup, seed, seconds=0):
     with world_of(request, setup, seed) as world:
         world.begin()
         storm(world, faults_of(setup), seconds)
-        seen = gather(world, patience=90 + seconds)
+        seen = gather(world, timeout=90 + seconds)
         ends = Counter(job["failure"]["type"] if job["failure"] else job["state"] for job in seen.jobs.values())
         print(f"{len(world.faults)} faults, {len(world.quitters)} workers quit, jobs: {dict(ends)}")
         assert all([seen.batches, seen.runs, seen.notes["job"], seen.notes["event"]]), "part of the load is missing"

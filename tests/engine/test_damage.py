@@ -12,9 +12,9 @@ from later_plugins import Batch, BatchResults, Schedule, WaitingRoom, Workflow, 
 from later_plugins.batches.store import batch_store
 from later_plugins.core.messages import ENDED
 from later_plugins.jobs.store import job_store
-from later_plugins.repair.duty import RepairDuty
+from later_plugins.repair.periodic import RepairWork
 from later_plugins.repair.walk import records, walk
-from later_plugins.schedule.duty import ScheduleDuty
+from later_plugins.schedule.periodic import ScheduleWork
 from tests.cli.running import as_json, command
 from tests.differential.play import Play
 
@@ -233,7 +233,7 @@ def test_a_worker(sim):
 
 @pytest.mark.parametrize("call", ["beat", "tick"])
 def test_a_duty_that_keeps_raising_is_logged_once_and_holds_up_no_job(sim, monkeypatch, caplog, call):
-    monkeypatch.setattr(ScheduleDuty, call, lambda _: 1 / 0)
+    monkeypatch.setattr(ScheduleWork, call, lambda _: 1 / 0)
     defer(sim.call(sim.task(), 1), delay=5)
     sim.advance(30)
     assert sim.times() == [5]
@@ -245,7 +245,7 @@ def test_a_duty_that_keeps_raising_is_logged_once_and_holds_up_no_job(sim, monke
 @pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")
 def test_a_busy_store_that_is_sound_is_found_so(sim, seed, monkeypatch):
     """Also when workers go on between the steps of the check."""
-    monkeypatch.setattr(RepairDuty, "beat", lambda _: None)
+    monkeypatch.setattr(RepairWork, "beat", lambda _: None)
     play = Play(seed, sim, [])
     play.run(80)
     for found in islice(walk(sim.store, repair=False), 500):

@@ -21,7 +21,7 @@ def held(name):
 
 
 def die_after_the_next_take():
-    from later_plugins.local.slot import Slot
+    from later_plugins.worker.slot import Slot
 
     Slot.hold = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 

@@ -25,7 +25,7 @@ print(type(default_host()).__name__)"""
 
 def test_sending_needs_only_a_file_and_loads_no_other_host(tmp_path):
     code = f"""{PLAIN}
-import sys, later_plugins.cli.run, later_plugins.local.supervisor
+import sys, later_plugins.cli.run, later_plugins.worker.supervisor
 print(later.defer(job).status(), *{{"celery", "rq", "redis"}} & sys.modules.keys())"""
     assert output_of(code, tmp_path).strip() == "queued"
     assert (tmp_path / "later.sqlite3").exists()

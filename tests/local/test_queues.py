@@ -11,7 +11,7 @@ from later_plugins.core.durations import DAY
 from later_plugins.core.settings import settings
 from later_plugins.jobs.record import Completion, TakeRequest, ready_topic
 from later_plugins.jobs.store import job_store
-from later_plugins.local.host import host
+from later_plugins.worker.host import host
 from tests.support.leaks import contents
 
 pytestmark = pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")

@@ -9,8 +9,8 @@ from later_plugins.core import hosts
 from later_plugins.core.durations import HOUR, MINUTE
 from later_plugins.core.times import instant, to_datetime
 from later_plugins.schedule import definition
-from later_plugins.schedule.duty import ScheduleDuty
 from later_plugins.schedule.occurrences import MOST_MISSED, advance
+from later_plugins.schedule.periodic import ScheduleWork
 from later_plugins.schedule.record import Change
 from later_plugins.schedule.store import scan, schedule_store
 from tests.support.leaks import contents
@@ -279,20 +279,20 @@ def test_a_backlog_is_not_missed_even_by_a_pump_that_joins_it(sim, clock, real_t
     task = sim.task()
     for number in range(250):
         Schedule.create(number, "5s", sim.call(task), missed="skip")
-    duty = ScheduleDuty(sim.store, sim)
+    duty = ScheduleWork(sim.store, sim)
     for step in (4_000, 2_000, 1_000, 1_000):
         clock.advance(step)
         duty.beat()
         duty.tick()
-        duty = duty if step == 4_000 else ScheduleDuty(sim.store, sim)
+        duty = duty if step == 4_000 else ScheduleWork(sim.store, sim)
     assert [status.last_at for status in Schedule.list()] == [to_datetime(sim.began + 5_000)] * 250
 
 
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 def test_a_busy_pump_does_not_ask_the_store_at_every_turn(sim, real_time, monkeypatch):
-    monkeypatch.setattr("later_plugins.schedule.duty._LOOK_EVERY", 600)
+    monkeypatch.setattr("later_plugins.schedule.periodic._LOOK_EVERY", 600)
     every("1h", sim.call(sim.task()))
-    duty = ScheduleDuty(sim.store, sim)
+    duty = ScheduleWork(sim.store, sim)
     duty.beat()
     duty.tick()
     monkeypatch.setattr(sim.store, "step", None)

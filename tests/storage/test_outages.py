@@ -16,7 +16,7 @@ from celery import Celery
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from later_celery.locations import storage_of
+from later_celery.store_discovery import storage_of
 from later_plugins.core.errors import StoreUnavailable
 from later_plugins.storage import redis_servers
 from later_plugins.storage.base import waiting_up_to
@@ -152,7 +152,7 @@ def test_after_a_failover_behind_one_address_steps_and_listeners_reach_the_new_p
             with demoted(server):
                 assert store.run(write) == 1
             wait_until(lambda: not listener.wait(0.01))
-            store.ring("topic")
+            store.notify("topic")
             assert listener.wait(30)
     assert ask(redis_server, "DEL", "{failover}:count", "{failover}:meta") == 2
 

@@ -6,7 +6,7 @@ import pytest
 import redis
 
 from later_plugins.core.errors import ConfigurationError, StoreUnavailable
-from later_plugins.storage.base import persist, waiting_up_to
+from later_plugins.storage.base import retry_forever, waiting_up_to
 from later_plugins.storage.opening import open_store
 from tests.support.servers import RedisServer
 from tests.support.waiting import wait_until
@@ -71,7 +71,7 @@ def test_a_server_that_is_down_is_waited_for(tmp_path, caplog):
 
         def impatient():
             with waiting_up_to(0):
-                return persist(store.identify)
+                return retry_forever(store.identify)
 
         with ThreadPoolExecutor() as threads:
             steps = [threads.submit(store.identify), threads.submit(impatient)]
@@ -98,7 +98,7 @@ def test_a_listener_hears_again_after_a_restart(tmp_path):
             listener.wait(0.01)
             server.start()
             wait_until(lambda: not listener.wait(0.2))
-            store.ring("topic")
+            store.notify("topic")
             assert listener.wait(30)
 
 

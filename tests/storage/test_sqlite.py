@@ -64,7 +64,7 @@ def test_a_step_that_raises_writes_nothing_and_rings_nobody(store):
     def fail():
         with store.step() as step:
             step.set("n", 1)
-            step.ring("topic")
+            step.notify("topic")
             count(store)
 
     with closing(store.listen("topic")) as bell:
@@ -241,5 +241,5 @@ def test_a_ring_crosses_processes_even_after_a_child_closed_the_bell(store, scri
         print("rung", bell.wait(60))
     """)
     process.wait_for_log("listening")
-    store.ring("second")
+    store.notify("second")
     process.wait_for_log("rung True")

@@ -42,14 +42,14 @@ def test_a_virtual_clock_replaces_it(store, clock):
 def test_a_ring_reaches_each_listener_of_its_topic_and_no_other(store):
     topic = "a/../b *"
     with closing(store.listen(topic)) as one, closing(store.listen(topic)) as two, closing(store.listen("a")) as other:
-        store.ring(topic)
+        store.notify(topic)
         assert (one.wait(30), two.wait(30)) == (True, True)
         assert (one.wait(0.01), other.wait(0.01)) == (False, False)
 
 
 def test_wait_for_looks_again_at_a_ring(store):
     looks = []
-    ringer = threading.Thread(target=store.ring, args=["topic"])
+    ringer = threading.Thread(target=store.notify, args=["topic"])
 
     def look():
         looks.append(None)

@@ -53,7 +53,7 @@ def wake_ups(url):
 def test_a_waiter_looks_again_without_a_ring_and_doctor_says_why(deaf):
     store, looks = open_store(deaf), iter([None, None, "found"])
     store.identify()
-    store.ring("topic")
+    store.notify("topic")
     assert store.wait_for("topic", lambda: next(looks), None, "it", every=lambda: 3_600) == "found"
     found = wake_ups(deaf)
     assert (found["level"], found["message"][:12]) == ("warning", "workers poll")
@@ -61,7 +61,7 @@ def test_a_waiter_looks_again_without_a_ring_and_doctor_says_why(deaf):
 
 def test_a_step_that_may_not_ring_runs_to_its_end(server, lua):
     store = open_store(user(server, "~*", "+@all"))
-    assert store.run(lua("ring('pump')\nreturn call('INCR', prefix .. 'count')")) == 1
+    assert store.run(lua("notify('pump')\nreturn call('INCR', prefix .. 'count')")) == 1
 
 
 def test_a_listener_follows_its_acl_both_ways(server, monkeypatch):
@@ -73,7 +73,7 @@ def test_a_listener_follows_its_acl_both_ways(server, monkeypatch):
         wait_until(lambda: listener.wait(0.01) and listener.refusal)
         user(server, "&*")
         wait_until(lambda: not listener.wait(0.01) and not listener.refusal)
-        store.ring("topic")
+        store.notify("topic")
         assert listener.wait(30)
 
 

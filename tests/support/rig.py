@@ -74,7 +74,7 @@ class Rig:
     @contextmanager
     def active(self, fresh=False):
         """Make this process a sender of the rig's application."""
-        package = "later_plugins.local" if self.host == "local" else f"later_{self.host}"
+        package = "later_plugins.worker" if self.host == "local" else f"later_{self.host}"
         adapter = importlib.import_module(f"{package}.host").adapter
         with ExitStack() as stack:
             stack.enter_context(settings.overridden(lease=LEASE))

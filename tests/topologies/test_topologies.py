@@ -17,7 +17,7 @@ from later_plugins import (
     journal,
 )
 from later_plugins.core import settings
-from later_plugins.storage.base import patience
+from later_plugins.storage.base import retry_timeout
 from later_plugins.storage.opening import open_store
 from tests.cli.running import as_json, command
 from tests.support.rig import running
@@ -67,7 +67,7 @@ def test_every_feature_works(sim, store, request):
 def test_a_listener_hears_rings_and_nothing_else(store):
     with closing(store.listen("topic")) as listener:
         assert not listener.wait(0.01)
-        store.ring("topic")
+        store.notify("topic")
         assert listener.wait(30)
         assert not listener.wait(0.01)
 
@@ -78,7 +78,7 @@ def test_a_listener_hears_again_after_a_failover(sentinel):
         sentinel.fail_over()
         store.now()
         wait_until(lambda: not listener.wait(0.01))
-        store.ring("topic")
+        store.notify("topic")
         assert listener.wait(30)
 
 
@@ -104,7 +104,7 @@ def test_a_cluster_that_is_down_is_unavailable_and_then_recovers(cluster):
         store = open_store(client)
         known = store.id
         with closing(store.listen("topic")) as listener:
-            token = patience.set(0)
+            token = retry_timeout.set(0)
             for node in cluster.nodes:
                 node.kill()
             try:
@@ -113,11 +113,11 @@ def test_a_cluster_that_is_down_is_unavailable_and_then_recovers(cluster):
                         step()
                 assert listener.wait(0.01)
             finally:
-                patience.reset(token)
+                retry_timeout.reset(token)
                 cluster.restart()
             assert store.identify() == known
             wait_until(lambda: not listener.wait(0.01))
-            store.ring("topic")
+            store.notify("topic")
             assert listener.wait(30)
 
 

@@ -10,7 +10,7 @@ import later_plugins as lp
 from later_celery.envelope import Envelope
 from later_celery.stamp import HEADER, Stamp
 from later_plugins.jobs.store import job_store
-from later_plugins.local import templates
+from later_plugins.worker import templates
 from later_rq.stamp import Stamp as RQStamp
 from later_rq.templates import Template
 from tests.upgrade.conftest import is_file

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from ..jobs.plugins import Plugin
 from ..storage.sql import Schema
-from .sqlite.batches import Batches
+from .engine.batches import Batches
 
 _HERE = Path(__file__).parent
 
 plugin = Plugin(
-    lua=sorted((_HERE / "lua" / "lib").glob("*.lua")),
+    lua=sorted((_HERE / "redis" / "lua" / "lib").glob("*.lua")),
     provides=["member", "callback"],
-    schema=Schema("batches", _HERE / "sqlite" / "migrations"),
+    schema=Schema("batches", _HERE / "sql" / "migrations"),
     sqlite=Batches,
 )

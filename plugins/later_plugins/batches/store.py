@@ -8,8 +8,8 @@ from typing import Any, Literal, Protocol
 from ..jobs.store import Reply
 from ..storage.base import Store
 from .record import BatchRecord, Member
-from .redis import RedisBatches
-from .sqlite.store import SqliteBatches
+from .redis.store import RedisBatches
+from .sql.store import SqliteBatches
 
 
 class BatchStore(Protocol):

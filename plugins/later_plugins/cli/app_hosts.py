@@ -30,7 +30,7 @@ def adopt(apps: Collection[object]) -> None:
 
             _adopt(host_of(app), by_name=any(app is given for given in apps))
     elif "later_rq" in sys.modules and (queue := _instance(apps, "rq", "Queue")) is not None:
-        from later_rq.operating import host_of_queue
+        from later_rq.inspection import host_of_queue
 
         by_name = any(queue is given for given in apps)
         _adopt(host_of_queue(queue, by_name=by_name), by_name=by_name)
@@ -44,11 +44,11 @@ def _adopt(host: hosts.Host, *, by_name: bool) -> None:
 
 def app_host(store: Store) -> hosts.Host:
     """The host whose jobs the imported app sends."""
-    from ..local.host import host as local
+    from ..worker.host import host as local
 
     host = hosts.default_host() or local
     if type(host).__module__.startswith("later_rq"):
-        from later_rq.operating import host_beside
+        from later_rq.inspection import host_beside
 
         return host_beside(host, getattr(store, "given", None))
     return host

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
-from .mistakes import Mistake
+from .errors import Mistake
 
 
 def app_names(given: tuple[str, ...]) -> tuple[str, ...]:

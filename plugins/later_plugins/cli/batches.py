@@ -11,8 +11,8 @@ from ..batches.store import batch_store
 from ..core.text import escape
 from ..storage.current import current_store
 from .batch_views import condition, document
+from .errors import Mistake
 from .groups import Actions
-from .mistakes import Mistake
 from .options import store_options
 from .output import json_option, print_fields, print_json, say, state
 from .paging import Page, page_options

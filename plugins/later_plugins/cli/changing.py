@@ -8,8 +8,8 @@ import click
 
 from ..core.errors import JobNotFound
 from ..jobs.handle import JobHandle
+from .errors import Mistake
 from .job_views import read_job
-from .mistakes import Mistake
 from .output import say
 
 

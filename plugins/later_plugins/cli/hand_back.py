@@ -11,7 +11,7 @@ import click
 from ..runtime.handing_back import HandBack, Inventory
 from ..storage.current import current_store
 from .app_hosts import app_host
-from .mistakes import Mistake
+from .errors import Mistake
 from .options import store_options
 from .output import note, say
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from ..core.text import suggest
-from .mistakes import in_one_line
+from .errors import in_one_line
 
 COMMANDS = {
     "Run": {

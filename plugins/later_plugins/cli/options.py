@@ -17,7 +17,7 @@ from ..storage.current import current_store
 from ..storage.sqlite import SqliteStore
 from .app_hosts import adopt
 from .apps import app_names, import_app
-from .mistakes import Mistake
+from .errors import Mistake
 
 Body = Callable[..., Any]
 

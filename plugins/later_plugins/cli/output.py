@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..core.resultjson import tag_of
-from .safety import safe, safe_lines
+from .sanitize import safe, safe_lines
 
 _STATE_STYLES = {
     **dict.fromkeys(["succeeded", "active", "ok"], "green"),

@@ -13,12 +13,12 @@ from typing import cast
 import click
 
 from ..core.hosts import Host
-from ..local.functions import find
-from ..local.host import adapter
 from ..rooms.task_rooms import TaskRooms, rooms_of
 from ..runtime.pump import Pump
 from ..runtime.taking import EVERY_QUEUE
 from ..storage.current import current_store
+from ..worker.functions import find
+from ..worker.host import adapter
 from .app_hosts import app_host
 from .options import imported_apps, store_options
 
@@ -52,7 +52,7 @@ def _rooms(host: Host) -> list[TaskRooms]:
     """Declared so that the jobs parked in them stay parked while no worker is there."""
     if host.broker.startswith("celery:"):
         from later_celery.host import CeleryHost
-        from later_celery.operating import declared_rooms
+        from later_celery.inspection import declared_rooms
 
         return declared_rooms(cast(CeleryHost, host))
     rooms = []

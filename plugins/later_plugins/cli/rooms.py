@@ -10,8 +10,8 @@ from ..jobs.record import NEVER
 from ..rooms.definition import limit_id, limits_of, rule_of
 from ..rooms.store import room_store
 from ..storage.current import current_store
+from .errors import Mistake
 from .groups import Actions
-from .mistakes import Mistake
 from .options import store_options
 from .output import json_option, print_fields, print_json, say
 from .paging import Page, page_options

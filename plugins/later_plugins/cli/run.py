@@ -10,7 +10,7 @@ import click
 
 from ..core.text import check_name
 from .options import store_options
-from .safety import safe_lines
+from .sanitize import safe_lines
 
 _LEVELS = ("debug", "info", "warning", "error")
 
@@ -44,7 +44,7 @@ def command(concurrency: int | None, queues: list[str], burst: bool, log_level: 
 
     The first SIGTERM or Ctrl-C lets running jobs finish. The second hands them back, to run again.
     """
-    from ..local.supervisor import Supervisor
+    from ..worker.supervisor import Supervisor
 
     if os.getcwd() not in sys.path:
         sys.path.insert(0, os.getcwd())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from .mistakes import Mistake
+from .errors import Mistake
 from .output import json_option, note, print_json, say
 from .rules import read_rule, rule_options
 

@@ -12,8 +12,8 @@ from ..workflows.record import RunRecord
 from ..workflows.run import WorkflowRun
 from ..workflows.status import StepStatus
 from ..workflows.store import workflow_store
+from .errors import Mistake
 from .groups import Actions
-from .mistakes import Mistake
 from .options import store_options
 from .output import cell, json_option, moment, print_fields, print_json, print_table, say, state
 from .paging import Page, page_options

@@ -22,7 +22,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Bench:
+class Sandbox:
     folder: Path
     now: Callable[[], int]
     """The virtual clock, in milliseconds."""

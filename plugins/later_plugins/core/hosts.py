@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
     from .calls import Call
-    from .drivers import Bench, Driver
+    from .drivers import Driver, Sandbox
 
 
 @dataclass(frozen=True)
@@ -163,12 +163,12 @@ class Adapter:
         """Whether a worker without our gate is running a job here. Raises if this limited function is that job."""
         return False
 
-    def driver(self, bench: Bench) -> Driver:
+    def driver(self, sandbox: Sandbox) -> Driver:
         """Take the host's jobs into this process until the test ends."""
         raise NotImplementedError
 
 
-_BUILT_IN = "later_plugins.local.host"
+_BUILT_IN = "later_plugins.worker.host"
 _adapters: list[Adapter] = []
 _chosen: list[Adapter] = []
 _preferred: Host | None = None

@@ -13,19 +13,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..core.calls import Call
-from ..core.drivers import Bench
+from ..core.drivers import Sandbox
 from ..core.hosts import Host
 from ..storage.base import Store
 from ..storage.scripts import Script
 from ..storage.sql import Schema
 
 if TYPE_CHECKING:
-    from .sqlite.states import Jobs
+    from .engine.states import Jobs
 
-RECORDS_LIBRARY = Path(__file__).parent / "lua" / "lib" / "1_records.lua"
+RECORDS_LIBRARY = Path(__file__).parent / "redis" / "lua" / "lib" / "1_records.lua"
 
 
-class Duty(Protocol):
+class PeriodicWork(Protocol):
     """Work that a pump does in Python, between its steps."""
 
     def beat(self) -> None:
@@ -44,12 +44,12 @@ class Plugin:
     schema: Schema | None = None
     sqlite: Callable[[Jobs], object] | None = None
     """The same for SQLite: called with each step's ``Jobs``, to set its ``gate``, ``owners`` and ``tickers``."""
-    duty: Callable[[Store, Host], Duty] | None = None
+    periodic: Callable[[Store, Host], PeriodicWork] | None = None
     prepare: Callable[[Call], Mapping[str, Any]] | None = None
     """Fields to add to the draft of a call."""
     revive: Callable[[Any], Any] | None = None
     """Turns a first argument that the plugin packed back into what the job is given, and leaves any other alone."""
-    isolate: Callable[[Bench], None] | None = None
+    isolate: Callable[[Sandbox], None] | None = None
     """Called as the ``later`` fixture starts, to keep what a test declares from reaching the next."""
 
 

@@ -119,12 +119,12 @@ def job_store(store: Store) -> JobStore:
 
 
 def _redis(store: Any) -> JobStore:
-    from .redis import RedisJobs
+    from .redis.store import RedisJobs
 
     return RedisJobs(store)
 
 
 def _sqlite(store: Any) -> JobStore:
-    from .sqlite.store import SqliteJobs
+    from .sql.store import SqliteJobs
 
     return SqliteJobs(store)

@@ -1,6 +1,6 @@
 """Has the pumps repair the damage that steps come across."""
 
 from ..jobs.plugins import Plugin
-from .duty import RepairDuty
+from .periodic import RepairWork
 
-plugin = Plugin(duty=RepairDuty)
+plugin = Plugin(periodic=RepairWork)

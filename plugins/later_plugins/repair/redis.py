@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..jobs.plugins import job_libraries
-from ..jobs.redis import RedisSteps
+from ..jobs.redis.store import RedisSteps
 from ..storage.scripts import Script
 from .walk import PAGE
 

@@ -7,25 +7,25 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ..batches.engine.batches import SQL as BATCHES
+from ..batches.engine.batches import Batches
 from ..batches.record import BatchRecord
-from ..batches.sqlite.batches import SQL as BATCHES
-from ..batches.sqlite.batches import Batches
 from ..core.messages import ENDED
 from ..core.records import compact
+from ..jobs.engine.states import LOST_RECORD, Jobs
 from ..jobs.record import NEVER, Job
-from ..jobs.sqlite.records import SQL as JOBS
-from ..jobs.sqlite.records import list_of, timer_of, to_json
-from ..jobs.sqlite.states import LOST_RECORD, Jobs
-from ..jobs.sqlite.store import SqliteSteps
-from ..rooms.sqlite.gate import RoomGate, rank_of
-from ..rooms.sqlite.lines import Need, lane_id
-from ..rooms.sqlite.records import SQL as ROOMS
-from ..rooms.sqlite.records import Limit, Room
+from ..jobs.sql.records import SQL as JOBS
+from ..jobs.sql.records import list_of, timer_of, to_json
+from ..jobs.sql.store import SqliteSteps
+from ..rooms.engine.gate import RoomGate, rank_of
+from ..rooms.engine.lines import Need, lane_id
+from ..rooms.sql.records import SQL as ROOMS
+from ..rooms.sql.records import Limit, Room
 from ..storage.sql import Queries
+from ..workflows.engine.runs import Runs
 from ..workflows.record import StepRecord, job_id
-from ..workflows.sqlite.records import SQL as RUNS
-from ..workflows.sqlite.records import TALLY
-from ..workflows.sqlite.runs import Runs
+from ..workflows.sql.records import SQL as RUNS
+from ..workflows.sql.records import TALLY
 from .walk import PAGE
 
 SQL = Queries(Path(__file__).parent / "repair.sql")

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from ..core.errors import ConfigurationError
 from ..core.hosts import ROOMS, adapters
 from .arguments import reader
-from .entries import Entry, Passage, current_entry
+from .entries import Admission, Entry, current_entry
 from .task_rooms import GUARDS, Guard, TaskRooms
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def decorate(room: WaitingRoom, target: Any) -> Any:
     guard, known = Guard(signature), dict[tuple[str, bool], TaskRooms]()
     takes_receiver = next(iter(signature.parameters), None) in ("self", "cls")
 
-    def passage(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Passage | None:
+    def admission(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Admission | None:
         ungated = [adapter.runs_ungated(target) for adapter in hosts]
         if (outer := current_entry() or (Entry() if any(ungated) else None)) is None:
             return None
@@ -67,23 +67,23 @@ def decorate(room: WaitingRoom, target: Any) -> Any:
         body = MethodType(wrapper, args[0]) if is_method and args[0] is not None else wrapper
         if (name, is_method) not in known:
             known[name, is_method] = TaskRooms((*declared, room), body, name)
-        return Passage(outer, known[name, is_method].bound_like(body), guard, args, kwargs)
+        return Admission(outer, known[name, is_method].bound_like(body), guard, args, kwargs)
 
-    wrapper: Any = functools.wraps(target)(_guarded(target, passage))
+    wrapper: Any = functools.wraps(target)(_guarded(target, admission))
     wrapper.__signature__ = signature  # Celery checks a sender's arguments against it
     setattr(wrapper, ROOMS, (*declared, room))
     setattr(wrapper, GUARDS, (*getattr(target, GUARDS, ()), guard))
     return wrapper
 
 
-def _guarded(function: Callable[..., Any], passage: Callable[[Any, Any], Passage | None]) -> Callable[..., Any]:
+def _guarded(function: Callable[..., Any], admission: Callable[[Any, Any], Admission | None]) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
-        found = passage(args, kwargs)
+        found = admission(args, kwargs)
         with found.blocking() if found else nullcontext():
             return function(*args, **kwargs)
 
     async def call_async(*args: Any, **kwargs: Any) -> Any:
-        found = passage(args, kwargs)
+        found = admission(args, kwargs)
         async with found.awaited() if found else nullcontext():
             return await function(*args, **kwargs)
 

@@ -12,10 +12,10 @@ from typing import Any
 
 from ..jobs.plugins import revived
 from ..jobs.running import Running, running
-from ..storage.base import persist
+from ..storage.base import retry_forever
 from ..storage.threads import in_thread
+from .inline_turn import InlineTurn, visits
 from .task_rooms import NO_ROOMS, Guard, TaskRooms
-from .visit import Visit, visits
 
 LastLook = Callable[[Sequence[Any], Mapping[str, Any]], None]
 
@@ -65,7 +65,7 @@ def current_entry() -> Entry | None:
     return jobs.pop() if len(jobs) == 1 else Entry() if jobs else None
 
 
-class Passage:
+class Admission:
     """A call on its way through a room's decorator or, with no ``guard``, into a host's task."""
 
     def __init__(
@@ -85,7 +85,7 @@ class Passage:
     @contextmanager
     def blocking(self) -> Iterator[None]:
         visit = self._visit()
-        turn = persist(lambda: visit.wait(lambda: None)) if visit else None
+        turn = retry_forever(lambda: visit.wait(lambda: None)) if visit else None
         try:
             with self._inside(turn):
                 yield
@@ -102,7 +102,7 @@ class Passage:
             with self._inside(None):
                 yield
             return
-        turn = await in_thread(lambda check: persist(lambda: visit.wait(check)), discard=visit.leave)
+        turn = await in_thread(lambda check: retry_forever(lambda: visit.wait(check)), discard=visit.leave)
         raised: BaseException | None = None
         try:
             with self._inside(turn):
@@ -113,7 +113,7 @@ class Passage:
         finally:
             await in_thread(lambda _: visit.leave(turn, raised))
 
-    def _visit(self) -> Visit | None:
+    def _visit(self) -> InlineTurn | None:
         entry, rooms = self._entry, self._entry.rooms
         if self._has_arguments and entry.last_look:
             entry.last_look(self._args, self._kwargs)
@@ -122,7 +122,7 @@ class Passage:
             return None
         entry.has_paid = True
         needs = _less_shared(entry, rooms.needs(revived(self._args), self._kwargs))
-        return Visit(rooms.label, rooms.definitions, needs, None, _slots_held(entry)) if needs else None
+        return InlineTurn(rooms.label, rooms.definitions, needs, None, _slots_held(entry)) if needs else None
 
     @contextmanager
     def _inside(self, turn: Running | None) -> Iterator[None]:

@@ -2,24 +2,24 @@
 
 from pathlib import Path
 
-from ..core.drivers import Bench
+from ..core.drivers import Sandbox
 from ..jobs.plugins import Plugin
 from ..storage.sql import Schema
 from . import decorating
-from .sqlite.gate import RoomGate
+from .engine.gate import RoomGate
 from .task_rooms import prepare
 
 _HERE = Path(__file__).parent
 
 
-def _isolate(bench: Bench) -> None:
-    bench.patch(decorating, "named_rooms", {name: rooms.copy() for name, rooms in decorating.named_rooms.items()})
+def _isolate(sandbox: Sandbox) -> None:
+    sandbox.patch(decorating, "named_rooms", {name: rooms.copy() for name, rooms in decorating.named_rooms.items()})
 
 
 plugin = Plugin(
-    lua=sorted((_HERE / "lua" / "lib").glob("*.lua")),
+    lua=sorted((_HERE / "redis" / "lua" / "lib").glob("*.lua")),
     provides=["gate"],
-    schema=Schema("rooms", _HERE / "sqlite" / "migrations"),
+    schema=Schema("rooms", _HERE / "sql" / "migrations"),
     sqlite=RoomGate,
     prepare=prepare,
     isolate=_isolate,

@@ -19,10 +19,10 @@ from ..storage.current import current_store, runtime_with
 from .decorating import decorate, register
 from .definition import Breaker, amount, limit_id, limits_of, rule_of
 from .headers import Field, tightest
+from .inline_turn import InlineTurn, settle, visits
 from .retry_after import MOST_WAIT
 from .status import RoomStatus
 from .store import room_store
-from .visit import Visit, settle, visits
 
 F = TypeVar("F")
 log = logging.getLogger("later")
@@ -135,14 +135,14 @@ class WaitingRoom:
         limit = self._limit(key) if key is not None or self.key is None else None
         return RoomStatus.of(room_store(self._store).status(room, limit, {room: self.rule}))
 
-    def enter(self, key: object = None, cost: float | None = None, timeout: Duration | None = None) -> Visit:
+    def enter(self, key: object = None, cost: float | None = None, timeout: Duration | None = None) -> InlineTurn:
         """Take a turn outside a job, waiting in place: use it in ``with`` or ``async with``."""
         if key is None and self.key is not None:
             raise ConfigurationError(f"the waiting room {self._name!r} has a limit per key: give enter(key=...)")
         if cost is None:
             cost = self.cost if isinstance(self.cost, int | float) else 1
         needs = [{"limit": self._limit(key), "cost": amount(cost, "cost")}]
-        return Visit(self._name, {escape(self._name): self.rule}, needs, seconds(timeout))
+        return InlineTurn(self._name, {escape(self._name): self.rule}, needs, seconds(timeout))
 
     @property
     def _name(self) -> str:

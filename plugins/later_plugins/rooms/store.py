@@ -11,8 +11,8 @@ from typing import Any, Protocol
 from ..jobs.record import Draft, Verdict
 from ..jobs.store import Rooms
 from ..storage.base import Store
-from .redis import RedisRooms
-from .sqlite.store import SqliteRooms
+from .redis.store import RedisRooms
+from .sql.store import SqliteRooms
 
 
 class RoomStore(Protocol):

@@ -42,7 +42,7 @@ class Alarm:
         self._stopped = True
         self.set(0)
         with suppress(LaterError), waiting_up_to(0):
-            current_store(self._host).ring(ready_topic(self._host.broker))
+            current_store(self._host).notify(ready_topic(self._host.broker))
             self._listening.join(LONGEST_SLEEP)
 
     def _keep_time(self) -> None:
@@ -71,7 +71,7 @@ class Alarm:
                     rung = True  # while it was not listening
                     while not self._stopped and store is current_store(self._host):
                         if rung:
-                            self._taker.ring()
+                            self._taker.notify()
                             self.set(0)
                         rung = listener.wait(LONGEST_SLEEP)
             except Exception as error:  # the pump reports an outage, and the worker looks each second anyway

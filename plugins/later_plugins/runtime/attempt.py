@@ -20,10 +20,10 @@ from ..jobs.record import Completion, Verdict
 from ..jobs.running import Running, running
 from ..jobs.sending import publish
 from ..jobs.store import job_store
-from ..rooms.entries import Entry, Passage, current_entry
+from ..rooms.entries import Admission, Entry, current_entry
 from ..rooms.retry_after import RetryAfter
 from ..rooms.task_rooms import NO_ROOMS, TaskRooms
-from ..storage.base import persist
+from ..storage.base import retry_forever
 from ..storage.current import current_store
 from .arrival import Start, start_published
 from .notes import Note, Postponement, waited_too_long
@@ -57,7 +57,7 @@ class Attempt:
 
     @classmethod
     def of_published(cls, host: Host, ticket: Ticket, token: str) -> Attempt:
-        return cls(host, persist(lambda: start_published(current_store(host), ticket, token)))
+        return cls(host, retry_forever(lambda: start_published(current_store(host), ticket, token)))
 
     @property
     def owned(self) -> bool:
@@ -181,7 +181,7 @@ class Attempt:
             except StoreUnavailable:
                 if watch(self._store).keep(otherwise):
                     return None
-        return persist(step)
+        return retry_forever(step)
 
     def _leave_context(self) -> None:
         if self._context is not None:
@@ -226,4 +226,4 @@ def commit(host: Host, completion: Completion) -> bool:
 
 def in_place(rooms: TaskRooms, args: Sequence[Any], kwargs: Mapping[str, Any]) -> AbstractContextManager[None]:
     """Keep the limit for a body that has no record to park."""
-    return Passage(current_entry() or Entry(), rooms, None, args, kwargs).blocking() if rooms else nullcontext()
+    return Admission(current_entry() or Entry(), rooms, None, args, kwargs).blocking() if rooms else nullcontext()

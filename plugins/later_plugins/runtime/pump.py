@@ -20,8 +20,8 @@ from ..rooms.task_rooms import TaskRooms
 from ..storage.base import LONGEST_SLEEP, Listener, Store, waiting_up_to
 from ..storage.current import current_store
 from ..storage.forks import forks
-from .duties import Duties
 from .outages import watch
+from .periodic import PeriodicRunner
 from .standby import STANDING_BY, declares_nothing
 from .taking import EVERY_QUEUE
 
@@ -42,7 +42,7 @@ class Pump:
         self._id, self._name = uuid4().hex, name
         self._queues, self._rooms = queues, rooms
         self._store: Store | None = None
-        self._duties: Duties
+        self._periodic: PeriodicRunner
         self._turning = threading.RLock()
         self._stopping = threading.Event()
         self._thread: threading.Thread | None = None
@@ -55,7 +55,7 @@ class Pump:
         """A worker that imports its jobs late may learn of its store late."""
         store = current_store(self.host)
         if store is not self._store:
-            self._duties = Duties(store, self.host)
+            self._periodic = PeriodicRunner(store, self.host)
             self._store, self._next_beat = store, 0
         return store
 
@@ -79,7 +79,7 @@ class Pump:
         if self.host.standing_by:
             return
         with suppress(LaterError), waiting_up_to(0):
-            self.store.ring("pump")
+            self.store.notify("pump")
             if self._thread:
                 self._thread.join(5)
             job_store(self.store).beat(Worker(self._id, self._name), {}, leaving=True)
@@ -97,14 +97,14 @@ class Pump:
                 self._announced = store
                 log.info("later-plugins uses the store %s", store.location)
             self._next_beat = time.monotonic() + settings().lease / 3_000
-            self._duties.beat()
+            self._periodic.beat()
 
     def tick(self) -> int:
         """Do a bounded share of what is due, and return the milliseconds until there is more."""
         with self._turning, using(self.host):
             store = self.store
             watch(store).catch_up()  # before a lease can end a job whose outcome is known
-            waits = self._duties.tick()
+            waits = self._periodic.tick()
             reply = job_store(store).tick(self.host.broker, budget=_BUDGET, sleep=int(LONGEST_SLEEP * 1_000))
             publish(store, self.host, reply.outgoing)
             return min([reply.result, *waits])

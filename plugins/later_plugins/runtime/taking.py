@@ -53,7 +53,7 @@ class Taker:
         return f"{self._token}-1"
 
     def wait(self, queues: Sequence[str]) -> float:
-        """For how many seconds these queues will have nothing, unless there is a ring."""
+        """For how many seconds these queues will have nothing, unless there is a notification."""
         if self._host.standing_by:
             return LONGEST_SLEEP
         due = self._due
@@ -63,7 +63,7 @@ class Taker:
         """For a virtual clock, which stood at ``now`` when the store last answered."""
         return now + self.store_wait if self.store_wait else None
 
-    def ring(self) -> None:
+    def notify(self) -> None:
         self._due = {}
 
     def note_brokers_turn(self) -> None:
@@ -87,7 +87,7 @@ class Taker:
         **more: Any,
     ) -> list[TakenJob]:
         """After ``StoreUnavailable``, the next call gets whatever this one took. ``more`` is for ``TakeRequest``."""
-        broker, due = self._host.broker, self._due  # a ring from here on replaces it, and so is not missed
+        broker, due = self._host.broker, self._due  # a notification from here on replaces it, and so is not missed
         request = TakeRequest(
             broker,
             self._token,

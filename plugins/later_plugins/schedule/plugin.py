@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from ..core.drivers import Bench
+from ..core.drivers import Sandbox
 from ..jobs.plugins import Plugin
 from ..storage.sql import Schema
 from . import definition
-from .duty import ScheduleDuty
+from .periodic import ScheduleWork
 
-SCHEMA = Schema("schedules", Path(__file__).parent / "migrations")
-
-
-def _isolate(bench: Bench) -> None:
-    bench.patch(definition, "declared", dict(definition.declared))
+SCHEMA = Schema("schedules", Path(__file__).parent / "sql" / "migrations")
 
 
-plugin = Plugin(schema=SCHEMA, duty=ScheduleDuty, isolate=_isolate)
+def _isolate(sandbox: Sandbox) -> None:
+    sandbox.patch(definition, "declared", dict(definition.declared))
+
+
+plugin = Plugin(schema=SCHEMA, periodic=ScheduleWork, isolate=_isolate)

@@ -18,7 +18,7 @@ HANDOVER = 2_000
 
 
 @dataclass(frozen=True)
-class Outlook:
+class DueSchedules:
     now: int
     due: list[tuple[Record, int]]
     """Each with the size of its draft. They are as many as one step may copy."""
@@ -34,7 +34,7 @@ class ScheduleStore(Protocol):
     def set_aside(self, broker: str, ids: Sequence[str]) -> None:
         """Stop looking at schedules whose records are unreadable, and ask the pumps for a repair."""
 
-    def look(self, broker: str, budget: int) -> Outlook:
+    def look(self, broker: str, budget: int) -> DueSchedules:
         """The schedules made at run time that are due."""
 
     def read(self, ids: Sequence[str]) -> list[Record]:
@@ -83,12 +83,12 @@ def scan(store: Store, prefix: str = "") -> Iterator[Record]:
 
 
 def _redis(store: Any) -> ScheduleStore:
-    from .redis import RedisSchedules
+    from .redis.store import RedisSchedules
 
     return RedisSchedules(store)
 
 
 def _sqlite(store: Any) -> ScheduleStore:
-    from .sqlite import SqliteSchedules
+    from .sql.store import SqliteSchedules
 
     return SqliteSchedules(store)

@@ -19,27 +19,27 @@ from ..core.errors import StoreUnavailable, WaitTimeout
 T = TypeVar("T")
 log = logging.getLogger("later")
 
-# Rings are hints and can be missed, so nobody sleeps longer than this without looking.
+# Notifications are hints and can be missed, so nobody sleeps longer than this without looking.
 LONGEST_SLEEP = 1.0
 
-patience: ContextVar[float] = ContextVar("patience", default=10.0)
+retry_timeout: ContextVar[float] = ContextVar("retry_timeout", default=10.0)
 """For how many seconds a step waits for a store that is down or locked."""
 
 
 class waiting_up_to:
-    """Sets ``patience`` for a block."""
+    """Sets ``retry_timeout`` for a block."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
 
     def __enter__(self) -> None:
-        self._token = patience.set(self._seconds)
+        self._token = retry_timeout.set(self._seconds)
 
     def __exit__(self, *_: object) -> None:
-        patience.reset(self._token)
+        retry_timeout.reset(self._token)
 
 
-def persist(step: Callable[[], T]) -> T:
+def retry_forever(step: Callable[[], T]) -> T:
     """Repeat an idempotent step for as long as the store is away."""
     while True:
         try:
@@ -50,16 +50,16 @@ def persist(step: Callable[[], T]) -> T:
 
 
 class Listener(Protocol):
-    """Hears every ring of a topic from the moment it was made."""
+    """Hears every notification of a topic from the moment it was made."""
 
     def wait(self, timeout: float) -> bool:
-        """Sleep until a ring (true) or for ``timeout`` seconds (false)."""
+        """Sleep until a notification (true) or for ``timeout`` seconds (false)."""
 
     def close(self) -> None: ...
 
 
 class Polling:
-    """Stands in for a listener that cannot hear, by reporting a ring a few times a second."""
+    """Stands in for a listener that cannot hear, by reporting a notification a few times a second."""
 
     _EVERY = 0.25
 
@@ -132,7 +132,7 @@ class Store(ABC):
         """The store's time in milliseconds."""
 
     @abstractmethod
-    def ring(self, topic: str) -> None:
+    def notify(self, topic: str) -> None:
         """Wake whoever listens to ``topic``."""
 
     @abstractmethod

@@ -15,7 +15,7 @@ from redis import exceptions
 
 from ..core.errors import ConfigurationError, StoreUnavailable
 from ..core.text import escape, redact
-from .base import Store, patience, waiting_up_to
+from .base import Store, retry_timeout, waiting_up_to
 from .redis_errors import is_denied, is_full, is_outage, is_withheld
 from .redis_listening import Subscription
 from .redis_servers import TIMEOUT, Servers
@@ -112,8 +112,8 @@ class RedisStore(Store):
         return json.loads(self._evaluate(script, request))
 
     def attempt(self, command: Callable[[], T]) -> T:
-        """Run a command, waiting for a server that is away for as long as ``patience`` allows."""
-        give_up, redirected = time.monotonic() + patience.get(), False
+        """Run a command, waiting for a server that is away for as long as ``retry_timeout`` allows."""
+        give_up, redirected = time.monotonic() + retry_timeout.get(), False
         while True:
             moves = self._servers.moves
             try:
@@ -163,7 +163,7 @@ class RedisStore(Store):
         whole, micro = self.attempt(lambda: self.client.time())
         return int(whole) * 1000 + int(micro) // 1000
 
-    def ring(self, topic: str) -> None:
+    def notify(self, topic: str) -> None:
         self.ask("PUBLISH", f"{self.prefix}ring:{topic}", "")
 
     def listen(self, topic: str) -> Subscription:

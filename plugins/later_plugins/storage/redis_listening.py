@@ -31,7 +31,7 @@ class Subscription:
             if self._pubsub is None or self._moves != self._servers.moves:
                 with waiting_up_to(0):
                     self._subscribe()
-                return True  # a ring may have been missed
+                return True  # a notification may have been missed
             rung = self._pubsub.get_message(timeout=timeout) is not None
             for _ in range(1_000 if rung else 0):
                 if self._pubsub.get_message(timeout=0) is None:
@@ -55,7 +55,7 @@ class Subscription:
         self._pubsub = self._servers.client.pubsub()
         try:
             self._pubsub.subscribe(self._channel)
-            if self._pubsub.get_message(timeout=timeout()) is None:  # once confirmed, it misses no ring
+            if self._pubsub.get_message(timeout=timeout()) is None:  # once confirmed, it misses no notification
                 raise exceptions.TimeoutError("the server did not confirm a subscription")
         except BaseException as error:
             self.close()

@@ -13,7 +13,7 @@ from typing import Any, cast
 
 import redis
 
-from .base import patience
+from .base import retry_timeout
 
 TIMEOUT = 5.0
 SHORT_TIMEOUT = 2.0
@@ -25,7 +25,7 @@ _MOVED = re.compile(r"(?:MOVED )?\d+ (\S+):(\d+)")
 
 
 def timeout() -> float:
-    return TIMEOUT if patience.get() >= TIMEOUT - 0.5 else SHORT_TIMEOUT
+    return TIMEOUT if retry_timeout.get() >= TIMEOUT - 0.5 else SHORT_TIMEOUT
 
 
 class Servers:

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import ConfigurationError, StoreUnavailable
-from .base import Store, patience
-from .bells import Bell, Bells
+from .base import Store, retry_timeout
 from .forks import forks
+from .notifier import Notifier, PipeListener
 from .sql import Schema
 
 Parameters = Sequence[Any] | Mapping[str, Any]
@@ -93,7 +93,7 @@ class Step:
             (name, value),
         )
 
-    def ring(self, topic: str) -> None:
+    def notify(self, topic: str) -> None:
         """Wake the topic's listeners once this step has committed."""
         self.topics.add(topic)
 
@@ -106,7 +106,7 @@ class SqliteStore(Store):
         super().__init__()
         self.path = path.expanduser().resolve()
         self.address = self.location = f"sqlite:///{self.path}"
-        self._bells = Bells(self.path)
+        self._notifier = Notifier(self.path)
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._durable: bool | None = None
@@ -129,7 +129,7 @@ class SqliteStore(Store):
         """
         if not self._up_to_date and any(schema.component in UPGRADING for schema in schemas):
             self._upgrade_if_old()
-        began, seconds = time.monotonic(), max(patience.get(), _LEAST_PATIENCE)
+        began, seconds = time.monotonic(), max(retry_timeout.get(), _LEAST_PATIENCE)
         with forks.kept_out():
             if not self._lock.acquire(timeout=min(seconds, threading.TIMEOUT_MAX)):
                 raise StoreUnavailable(f"the store {self.location} is unavailable: it is locked by another thread")
@@ -146,7 +146,7 @@ class SqliteStore(Store):
             finally:
                 self._lock.release()
         if step.topics:
-            self._bells.ring(*step.topics)
+            self._notifier.notify(*step.topics)
 
     def identify(self) -> str:
         if not self._up_to_date:
@@ -163,11 +163,11 @@ class SqliteStore(Store):
     def now(self) -> int:
         return self.clock() if self.clock else time.time_ns() // 1_000_000
 
-    def ring(self, topic: str) -> None:
-        self._bells.ring(topic)
+    def notify(self, topic: str) -> None:
+        self._notifier.notify(topic)
 
-    def listen(self, topic: str) -> Bell:
-        return self._bells.listen(topic)
+    def listen(self, topic: str) -> PipeListener:
+        return self._notifier.listen(topic)
 
     def close(self) -> None:
         with self._lock:

@@ -2,25 +2,25 @@
 
 from pathlib import Path
 
-from ..core.drivers import Bench
+from ..core.drivers import Sandbox
 from ..jobs.plugins import Plugin
 from . import subscriptions
-from .duty import StreamDuty
+from .engine.log import SCHEMA
 from .event import in_hand, unwrap
 from .listeners import Listeners
-from .sqlite.log import SCHEMA
+from .periodic import StreamWork
 
 
-def _isolate(bench: Bench) -> None:
-    bench.patch(subscriptions, "declared", dict(subscriptions.declared))
+def _isolate(sandbox: Sandbox) -> None:
+    sandbox.patch(subscriptions, "declared", dict(subscriptions.declared))
     in_hand.set(None)
 
 
 plugin = Plugin(
-    lua=[Path(__file__).parent / "lua" / "lib" / "listeners.lua"],
+    lua=[Path(__file__).parent / "redis" / "lua" / "lib" / "listeners.lua"],
     schema=SCHEMA,
     sqlite=lambda _: Listeners(),
-    duty=StreamDuty,
+    periodic=StreamWork,
     revive=unwrap,
     isolate=_isolate,
 )

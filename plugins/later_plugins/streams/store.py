@@ -10,8 +10,8 @@ from typing import Any, Protocol
 
 from ..jobs.store import Reply
 from ..storage.base import Store
-from .redis import RedisStreams
-from .sqlite.store import SqliteStreams
+from .redis.store import RedisStreams
+from .sql.store import SqliteStreams
 
 
 class LogStore(Protocol):

@@ -10,7 +10,7 @@ from typing import Any
 import pytest
 
 from ..core import hosts, settings
-from ..core.drivers import Bench, Driver, Run
+from ..core.drivers import Driver, Run, Sandbox
 from ..core.durations import LONGEST, Duration, milliseconds
 from ..core.errors import ConfigurationError, LaterError
 from ..core.times import instant, to_datetime
@@ -63,12 +63,12 @@ class Later:
             undo.enter_context(settings.pinned(store=self.store, lease=_LEASE / 1_000, broker_name="test"))
             patch(current, "_choice", None)
             patch(Pending, "deterministic", True)
-            bench = Bench(self._folder, self._clock, patch, self.runs.append)
+            sandbox = Sandbox(self._folder, self._clock, patch, self.runs.append)
             for plugin in plugins():
                 if plugin.isolate:
-                    plugin.isolate(bench)
+                    plugin.isolate(sandbox)
             for adapter in adapters:
-                driver = self.drivers[adapter.name] = adapter.driver(bench)
+                driver = self.drivers[adapter.name] = adapter.driver(sandbox)
                 undo.callback(driver.close)
                 self._pumps.append(Pump(driver.host, "later@test", lambda: [EVERY_QUEUE], list))
             self._beat()

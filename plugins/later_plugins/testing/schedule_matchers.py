@@ -18,11 +18,11 @@ from ..core.times import instant, to_datetime
 from ..core.zones import zone
 from ..jobs.record import NEVER
 from ..jobs.store import job_store
-from ..local import templates
 from ..schedule.definition import declarations
 from ..schedule.record import Record
 from ..schedule.rule import Rule
 from ..schedule.store import scan, schedule_store
+from ..worker import templates
 from .harness import Later, active
 from .job_matchers import same_arguments
 from .matcher import Match, Matcher

@@ -13,7 +13,7 @@ from ..core.durations import DAY
 from ..core.errors import WaitTimeout
 from ..jobs.record import HERE, ready_topic
 from ..jobs.store import job_store
-from ..rooms.visit import visits
+from ..rooms.inline_turn import visits
 from ..storage.sqlite import SqliteStore
 from ..storage.threads import awaited
 from .clock import Clock

@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 from ..core.hosts import Host
-from ..jobs.plugins import Duty, Plugin
+from ..jobs.plugins import PeriodicWork, Plugin
 from ..storage.base import Store
 
 
 class _IfUpgraded:
     def __init__(self, store: Store, host: Host) -> None:
         self._store, self._host = store, host
-        self._duty: Duty | None = None
+        self._work: PeriodicWork | None = None
 
     def beat(self) -> None:
         if self._store.upgraded:
-            from .duty import UpgradeDuty
+            from .periodic import UpgradeWork
 
-            self._duty = self._duty or UpgradeDuty(self._store, self._host)
-            self._duty.beat()
+            self._work = self._work or UpgradeWork(self._store, self._host)
+            self._work.beat()
 
     def tick(self) -> int | None:
-        return self._duty.tick() if self._duty else None
+        return self._work.tick() if self._work else None
 
 
-plugin = Plugin(duty=_IfUpgraded)
+plugin = Plugin(periodic=_IfUpgraded)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.settings import settings
 from ..jobs.plugins import job_libraries
-from ..jobs.redis import RedisSteps
+from ..jobs.redis.store import RedisSteps
 from ..storage.redis import FORMAT
 from ..storage.scripts import Script
 from . import records

@@ -6,19 +6,19 @@ import logging
 import time
 
 from ..core.errors import StoreUnavailable
-from ..storage.base import Store, patience
+from ..storage.base import Store, retry_timeout
 from .store import upgrade_store
 
 log = logging.getLogger("later")
 
 _LEAST_WORK = 0.5
-"""Seconds. Workers have no patience, and without this would spend their time between tries."""
+"""Seconds. Workers have no retry_timeout, and without this would spend their time between tries."""
 _LOOK_EVERY = 0.2
 
 
 def upgrade(store: Store) -> None:
-    """Work at it for as long as ``patience`` allows. Whoever comes next carries on."""
-    steps, give_up = upgrade_store(store), time.monotonic() + patience.get()
+    """Work at it for as long as ``retry_timeout`` allows. Whoever comes next carries on."""
+    steps, give_up = upgrade_store(store), time.monotonic() + retry_timeout.get()
     while alive := steps.begin():
         if time.monotonic() >= give_up:
             who = f"the worker {alive['worker']}" if "worker" in alive else f"the worker of job {alive['job']}"

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ..jobs.engine.states import Jobs
 from ..jobs.plugins import plugins
 from ..jobs.record import Job, ready_topic
-from ..jobs.sqlite.records import SCHEMA, Row, to_json
-from ..jobs.sqlite.states import Jobs
-from ..rooms.sqlite.gate import RoomGate
-from ..rooms.sqlite.records import SQL as ROOMS_SQL
+from ..jobs.sql.records import SCHEMA, Row, to_json
+from ..rooms.engine.gate import RoomGate
+from ..rooms.sql.records import SQL as ROOMS_SQL
 from ..storage.sql import Queries
 from ..storage.sqlite import UPGRADING, SqliteStore, Step, is_old, jobs_version
 from . import records
@@ -29,7 +29,7 @@ _DRAFTS = (
 _SMALL_ROWS = 10
 """How many rows of an old index count as one record."""
 
-Visit = Callable[[Step, list[Any], Names], set[str]]
+InlineTurn = Callable[[Step, list[Any], Names], set[str]]
 
 
 class SqliteUpgrade:
@@ -69,7 +69,7 @@ class SqliteUpgrade:
                     return set()
             for schema in self._schemas:
                 schema.migrate(step.connection, self._store.location)
-            step.ring("pump")
+            step.notify("pump")
         return None
 
     def draft_pages(self) -> Iterator[Page]:
@@ -88,7 +88,7 @@ class SqliteUpgrade:
             step.executemany(SQL.forget, [{"broker": old} for old in names])
             step.set(f"upgraded {broker}", step.now)
 
-    def _pages(self, query: str, visit: Visit) -> Iterator[Page]:
+    def _pages(self, query: str, visit: InlineTurn) -> Iterator[Page]:
         """The query's rows begin with a rowid and a size."""
         after = 0
         rows: list[Any] = []
@@ -193,4 +193,4 @@ def _rename_job(jobs: Jobs, job: Job, names: Names) -> None:
         first = json.loads(text)
         row.first = to_json(first | {"route": _renamed(first["route"], names)})
     jobs.save(job)
-    jobs.step.ring(ready_topic(job.route))
+    jobs.step.notify(ready_topic(job.route))

@@ -11,7 +11,7 @@ from ..core import resultjson
 from ..core.hosts import default_host
 from ..core.text import suggest
 from ..jobs.running import running
-from ..storage.base import Store, persist
+from ..storage.base import Store, retry_forever
 from ..storage.current import Runtime
 from ..streams.event import Event
 from .graph import Graph
@@ -48,7 +48,7 @@ class CurrentStep:
         return Event.load(self._part(f"event:{kind}")) if kind else None
 
     def _part(self, name: str) -> str:
-        return persist(lambda: read(self._store, self.run.id, [name]))[1][0]
+        return retry_forever(lambda: read(self._store, self.run.id, [name]))[1][0]
 
 
 class _Results(Mapping[str, Any]):

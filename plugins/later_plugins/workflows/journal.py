@@ -16,7 +16,7 @@ from ..core.settings import settings
 from ..core.text import check_name, escape
 from ..jobs.running import Running, running
 from ..jobs.store import job_store
-from ..storage.base import persist
+from ..storage.base import retry_forever
 from ..storage.current import current_store
 from .store import workflow_store
 
@@ -61,7 +61,7 @@ def _named_by_us(job: Running) -> bool:
     """Whether the job began as a call, and so has an id that no other job will be given."""
     if job.owner:
         return True
-    found = persist(lambda: job_store(job.store).read(job.id))
+    found = retry_forever(lambda: job_store(job.store).read(job.id))
     return found is not None and found.job.keeps_result
 
 
@@ -91,4 +91,4 @@ class _Entry:
         return self._use(self._key, text) or text
 
     def _use(self, key: str, text: str | None) -> str | None:
-        return persist(lambda: self._store.journal(key, self._name, text, about=self._about, keep=self._keep))
+        return retry_forever(lambda: self._store.journal(key, self._name, text, about=self._about, keep=self._keep))

@@ -3,8 +3,11 @@
 from pathlib import Path
 
 from ..jobs.plugins import Plugin
-from .sqlite.runs import SCHEMA, Runs
+from .engine.runs import SCHEMA, Runs
 
 plugin = Plugin(
-    lua=[Path(__file__).parent / "lua" / "lib" / "workflows.lua"], provides=["step"], schema=SCHEMA, sqlite=Runs
+    lua=[Path(__file__).parent / "redis" / "lua" / "lib" / "workflows.lua"],
+    provides=["step"],
+    schema=SCHEMA,
+    sqlite=Runs,
 )

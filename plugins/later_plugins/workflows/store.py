@@ -8,8 +8,8 @@ from typing import Any, Literal, Protocol
 from ..jobs.store import Reply
 from ..storage.base import Store
 from .record import RunRecord
-from .redis import RedisWorkflows
-from .sqlite.store import SqliteWorkflows
+from .redis.store import RedisWorkflows
+from .sql.store import SqliteWorkflows
 
 
 class WorkflowStore(Protocol):

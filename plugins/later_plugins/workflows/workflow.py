@@ -19,7 +19,7 @@ from ..core.text import check_name
 from ..core.times import instant, looks_like_time
 from ..core.zones import zone
 from ..jobs.sending import absence, draft, publish
-from ..jobs.sqlite.records import to_json
+from ..jobs.sql.records import to_json
 from ..storage.current import Runtime, current_store, uses
 from ..streams.patterns import check_type
 from .graph import Graph

@@ -9,7 +9,7 @@ from typing import Literal
 import click
 from rich.text import Text
 
-from ..mistakes import one_line
+from ..errors import one_line
 from ..output import cell, print_json, print_labelled, state
 
 

@@ -12,7 +12,7 @@ from ...jobs.record import Worker
 from ...jobs.store import job_store
 from ...storage.base import Store
 from ..app_hosts import app_host, find_celery_app
-from ..mistakes import is_expected
+from ..errors import is_expected
 from ..options import imported_apps
 from ..phrases import counted
 from ..survey.base import Backlog
@@ -63,7 +63,7 @@ def _celery() -> Census | None:
     if not app:
         return None
     from later_celery.host import host_of
-    from later_celery.operating import live_workers
+    from later_celery.inspection import live_workers
 
     return lambda: live_workers(host_of(app))
 
@@ -74,6 +74,6 @@ def _rq(store: Store) -> Census | None:
     connection = host.connection if host and host_name(host.broker) == "rq" else getattr(store, "given", None)
     if connection is None or not find_spec("rq"):
         return None
-    from later_rq.operating import live_workers
+    from later_rq.inspection import live_workers
 
     return lambda: live_workers(connection)

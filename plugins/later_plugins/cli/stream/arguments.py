@@ -10,7 +10,7 @@ import click
 from ...core.jsonvalue import MAX_BYTES
 from ...core.text import suggest
 from ...streams.stream import Stream
-from ..mistakes import Mistake
+from ..errors import Mistake
 
 OFFSET = click.IntRange(min=0)
 _MOST_INPUT = 8 * MAX_BYTES  # room for indentation; the stream applies the true limit

@@ -12,7 +12,7 @@ from ...streams.consumer import EventsMissed
 from ...streams.event import Event
 from ...streams.status import GroupStatus
 from ...streams.stream import Stream
-from ..mistakes import Mistake
+from ..errors import Mistake
 from ..options import store_options
 from ..output import json_option, note, print_json, print_table, say
 from ..paging import Page, page_options

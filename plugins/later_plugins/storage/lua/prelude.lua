@@ -39,8 +39,8 @@ end
 
 local now_text = int(now)
 
--- A ring is only a hint, so a user who may not publish does without.
-local function ring(topic)
+-- A notification is only a hint, so a user who may not publish does without.
+local function notify(topic)
   redis.pcall('PUBLISH', prefix .. 'ring:' .. topic, '')
 end
 

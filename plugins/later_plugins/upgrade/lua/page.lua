@@ -55,6 +55,6 @@ if #places > 0 then return page end
 call('UNLINK', prefix .. 'publishing', prefix .. 'limits:due')
 if stored[2] then
   call('HDEL', meta, 'upgrading')
-  ring('pump')
+  notify('pump')
 end
 return nil

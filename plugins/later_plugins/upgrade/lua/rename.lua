@@ -21,7 +21,7 @@ local function rename(job, route)
   if list then call('ZADD', Job.list_key(job), rank, job.id) end
   if list and list ~= 'unpublished' then call('SADD', prefix .. 'routes', route) end
   Job.save(job)
-  Outbox.ring_workers(route)
+  Outbox.notify_workers(route)
 end
 
 for _, id in ipairs(request.items) do

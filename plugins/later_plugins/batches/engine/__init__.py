@@ -1,0 +1,1 @@
+"""The state machine of batches, for any store."""

@@ -1,0 +1,1 @@
+"""Batches on Redis: the Lua port of the engine."""

@@ -1,0 +1,1 @@
+"""Batches in SQL: records, queries and migrations."""

@@ -1,1 +1,0 @@
-"""Batches on SQLite: the same steps as ``batches/lua``."""

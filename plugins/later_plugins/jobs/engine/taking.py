@@ -1,0 +1,93 @@
+"""Starts the next jobs that a worker may run. The twin is ``lua/take.lua``."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...core.messages import ENDED
+from ..record import NEVER, Job, Taken, TakeRequest, Takings, outgoing_of
+from ..sql.records import SQL
+from .states import Jobs
+
+_MOST_LOOKS = 100
+
+
+class Taking:
+    def __init__(self, jobs: Jobs, store_id: str, request: TakeRequest, takings: Takings) -> None:
+        self._jobs, self._store_id, self._request, self._takings = jobs, store_id, request, takings
+        self._started = 0
+        takings.rooms_first = request.rooms_first
+        jobs.flush()
+        # A job that some worker could not run stands on a route of its own, `<route>\n<task>`.
+        parked = jobs.gate.routes(request.broker + "|")
+        self._routes: dict[str, list[str]] = {
+            route: [route] for route in request.routes or _every_route(jobs, request.broker, parked)
+        }
+        for each in parked:
+            route, _, task = each.rpartition("\n")
+            if route in self._routes and task not in request.unknown_tasks:
+                self._routes[route].append(each)
+
+    def run(self) -> None:
+        jobs, takings = self._jobs, self._takings
+        while before := jobs.all(SQL.taken, self._token):  # the first reply was lost
+            self._give(before[0], {"known_to_host": False, "rerun": False}, started=True)
+        takings.wait = 0
+        for _ in range(_MOST_LOOKS):
+            if self._started >= self._request.count or jobs.heavy:
+                return
+            if (job := self._choose()) is None:
+                due = min((jobs.gate.due(each) for routes in self._routes.values() for each in routes), default=NEVER)
+                takings.wait = max(due - jobs.now, 0) if due < NEVER else None
+                return
+            was = {"known_to_host": job.known_to_host, "rerun": job.rerun}
+            if job.state in ENDED or job.held_by_host:  # the worker has only to ask or tell its host
+                jobs.outbox.watch(job)
+                self._give(job, was, started=False)
+            elif not jobs.end_if_barred(job):
+                takings.rooms_first = not job.needs
+                jobs.start(job, self._token)
+                jobs.rows[job.id].taken = self._token
+                self._give(job, was, started=True)
+
+    @property
+    def _token(self) -> str:
+        return f"{self._request.token}-{self._started + 1}"
+
+    def _give(self, job: Job, was: dict[str, Any], *, started: bool) -> None:
+        outgoing = outgoing_of(self._store_id, self._jobs.outbox.describe(job) | was)
+        self._takings.taken.append(
+            Taken(outgoing, self._token, self._jobs.verdict(job)) if started else Taken(outgoing)
+        )
+        self._started += started
+        self._jobs.handled += len(outgoing.payload)
+
+    def _choose(self) -> Job | None:
+        """The higher priority goes first. Otherwise the rooms and the queue take turns."""
+        jobs, request = self._jobs, self._request
+        parked: list[tuple[Job, int]] = []
+        queued: list[tuple[Job, int]] = []
+        for route, with_aside in self._routes.items():
+            parked += filter(None, (jobs.gate.next(each, request.unknown_tasks) for each in with_aside))
+            if found := jobs.outbox.next(route, route in request.idle, request.lowest_priority):
+                queued.append(found)
+            if request.ordered and (parked or queued):
+                break
+        firsts = [min(parked, key=lambda found: (-found[0].priority, found[1]))[0]] if parked else []
+        if queued:
+            firsts.insert(int(self._takings.rooms_first), min(queued, key=lambda found: found[1])[0])
+        return max(firsts, key=lambda job: job.priority, default=None)
+
+
+def unserved(jobs: Jobs, broker: str) -> list[str]:
+    parked = jobs.gate.routes(broker + "|")
+    due = {each.partition("\n")[0] for each in parked if jobs.gate.due(each) <= jobs.now}
+    return [
+        route
+        for route in _every_route(jobs, broker, parked)
+        if not jobs.outbox.workers_of(route) and (route in due or jobs.outbox.next(route, True, None))
+    ]
+
+
+def _every_route(jobs: Jobs, broker: str, parked: list[str]) -> list[str]:
+    return sorted({*jobs.outbox.routes(broker + "|"), *(each.partition("\n")[0] for each in parked)})

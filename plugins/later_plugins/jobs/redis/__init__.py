@@ -1,0 +1,1 @@
+"""Jobs on Redis: the Lua port of the engine."""

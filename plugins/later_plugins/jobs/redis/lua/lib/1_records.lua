@@ -1,0 +1,206 @@
+-- Job records, each read once and written once in a step. The fields are those of jobs/record.py.
+--   job:<id>     hash: record, history, payload, first (the message before any retry), value, failure
+--   jobs:timers  sorted set: when each unfinished job next needs a look
+--   jobs:ended   sorted set: when each ended job is deleted
+--   jobs:taken   hash: the token under which a worker took a job from the store -> the job's id
+-- Every request that reaches this library carries `lease`, `retention` and `dead_retention`.
+local NEVER, LONGEST_HISTORY = 9e13, 50
+local TIMERS, TRASH, TAKEN = prefix .. 'jobs:timers', prefix .. 'jobs:ended', prefix .. 'jobs:taken'
+local ENDED = {succeeded = true, failed = true, cancelled = true, expired = true}
+
+-- Filled in by plugins: the gate, the owners of jobs by kind, work for each tick, and the part of that work that only
+-- deletes. See jobs/plugins.py.
+local Job, Gate, Owners, Tickers, Purgers = {}, {}, {}, {}, {}
+local deferred = {}
+local JOB, DRAFT = {task = 'string', route = 'string', state = 'string'}, {task = 'string', route = 'string', payload = 'string'}
+
+-- Redis defines a script's functions anew at each call, which is much of a step's time. So a file whose functions most
+-- steps can do without stands inside `lazily`, and is defined when one of them is first missed.
+local function lazily(functions, define)
+  setmetatable(functions, {__index = function(_, name)
+    setmetatable(functions, nil)
+    define()
+    return functions[name]
+  end})
+end
+
+-- Defines the plugin that provides `name`, or with no name all of them. `deferred` has pairs: " name name ", function.
+local function require_plugin(name)
+  for index = 2, #deferred, 2 do
+    local define = deferred[index]
+    if define and (not name or string.find(deferred[index - 1], ' ' .. name .. ' ', 1, true)) then
+      deferred[index] = false
+      define()
+    end
+  end
+end
+
+setmetatable(Owners, {__index = function(_, kind)
+  require_plugin(kind)
+  return rawget(Owners, kind)
+end})
+
+setmetatable(Gate, {__index = function(_, name)
+  require_plugin('gate')
+  return rawget(Gate, name)
+end})
+
+local jobs, changed_jobs, histories, soonest = {}, {}, {}, NEVER
+
+-- The bytes of payloads and results that this step has handled, and how many of them it has added to the store.
+-- A loop over jobs stops once the step is heavy, so a step handles about one large job at most.
+local Bytes = {MOST = 1048576, handled = 0, added = 0}
+
+function Bytes.heavy()
+  return Bytes.handled >= Bytes.MOST
+end
+
+function Bytes.add(count)
+  Bytes.handled, Bytes.added = Bytes.handled + count, Bytes.added + count
+end
+
+-- A step goes round a record that is missing or unreadable, and asks the pumps for a repair. See repair/duty.py.
+local function note_damage()
+  if not request.checking then redis.pcall('HSET', meta, 'damaged', 0) end
+end
+
+-- A stored record, or nil if there is none or it is unreadable. `shape` gives the types of the fields that it must have.
+local function readable(stored, shape)
+  if not stored then return nil end
+  local sound, record = pcall(cjson.decode, stored)
+  sound = sound and type(record) == 'table'
+  for name, kind in pairs(shape) do sound = sound and type(record[name]) == kind end
+  if sound then return record end
+  note_damage()
+end
+
+-- The same for a field of a hash, whose key may hold something else.
+local function read_record(key, field, shape)
+  return readable(redis.pcall('HGET', key, field), shape)
+end
+
+local function next_number()
+  return call('HINCRBY', meta, 'sequence', 1)
+end
+
+-- Makes sure that the pumps are awake at `time`.
+local function wake_at(time)
+  soonest = math.min(soonest, time)
+end
+
+function Job.key(id)
+  return prefix .. 'job:' .. id
+end
+
+function Job.get(id)
+  if jobs[id] == nil then
+    local stored = redis.pcall('HMGET', Job.key(id), 'record', 'history')
+    jobs[id] = readable(stored[1], JOB) or false
+    histories[id] = stored[2] or ''
+    if jobs[id] then jobs[id].id, jobs[id].attempt = id, jobs[id].attempt or 0 end
+  end
+  local job = jobs[id]
+  if job and (job.delete_at or NEVER) <= now then Job.delete(job) end
+  return jobs[id] or nil
+end
+
+-- The job that a list holds. One that does not belong there is taken out.
+function Job.listed(key, id)
+  local job = Job.get(id)
+  if job and job.list and Job.list_key(job) == key then return job end
+  if call('ZREM', key, id) == 1 then note_damage() end
+end
+
+function Job.save(job)
+  jobs[job.id], changed_jobs[job.id] = job, true
+end
+
+function Job.broker(job)
+  return string.match(job.route, '^[^|]*')
+end
+
+-- Whether its broker is the store itself.
+function Job.is_local(job)
+  return string.sub(job.route, 1, 6) == 'local:'
+end
+
+-- The key of one of the lists that 2_outbox.lua describes. A job is in one at most.
+function Job.list_key(job)
+  return prefix .. job.list .. ':' .. (job.list == 'unpublished' and Job.broker(job) or job.route)
+end
+
+function Job.unlist(job)
+  if job.list then call('ZREM', Job.list_key(job), job.id) end
+  job.list = nil
+end
+
+-- To be called before a job's payload is deleted.
+function Job.weigh_freed(job)
+  Bytes.handled = Bytes.handled + (job.large or 0)
+  if Bytes.full then Bytes.added = Bytes.added - call('HSTRLEN', Job.key(job.id), 'payload') end
+end
+
+function Job.delete(job)
+  jobs[job.id], changed_jobs[job.id], histories[job.id] = false, nil, ''
+  Job.unlist(job)
+  Job.weigh_freed(job)
+  call('UNLINK', Job.key(job.id))
+  call('ZREM', TIMERS, job.id)
+  call('ZREM', TRASH, job.id)
+  if job.key and call('HGET', prefix .. 'keys', job.key) == job.id then call('HDEL', prefix .. 'keys', job.key) end
+end
+
+-- A full history keeps its first line and its latest.
+local function add_line(history, line)
+  if #history > LONGEST_HISTORY * 20 and select(2, string.gsub(history, '\n', '')) >= LONGEST_HISTORY then
+    history = string.gsub(history, '\n[^\n]*', '', 1)
+  end
+  return history .. line
+end
+
+-- Every change of state passes here, and adds a line to the history.
+function Job.move(job, state, detail)
+  Job.unlist(job)
+  if job.token then call('HDEL', TAKEN, job.token) end
+  if ENDED[state] then
+    call('ZREM', TIMERS, job.id)
+  elseif ENDED[job.state] then
+    call('ZREM', TRASH, job.id)
+  end
+  job.state, job.token, job.lease, job.lease_ends, job.graced, job.delete_at = state, nil, nil, nil, nil, nil
+  local line = string.format('[%s,"%s",%d,%s]\n', now_text, state, job.attempt, detail and cjson.encode(detail) or '""')
+  local before = histories[job.id] or ''
+  histories[job.id] = add_line(before, line)
+  Bytes.added = Bytes.added + #histories[job.id] - #before
+  Job.save(job)
+end
+
+local function timer_of(job)
+  return job.lease_ends or math.min(job.state == 'scheduled' and job.due or NEVER, job.deadline or NEVER)
+end
+
+function Job.flush()
+  for id in pairs(changed_jobs) do
+    local job, attempt = jobs[id], jobs[id].attempt
+    job.id, job.attempt = nil, attempt > 0 and attempt or nil
+    call('HSET', Job.key(id), 'record', cjson.encode(job), 'history', histories[id])
+    job.id, job.attempt = id, attempt
+    if job.delete_at then
+      call('ZADD', TRASH, int(job.delete_at), id)
+    else
+      local timer = timer_of(job)
+      call('ZADD', TIMERS, int(timer), id)
+      wake_at(timer)
+    end
+  end
+  changed_jobs = {}
+end
+
+table.insert(at_commit, function()
+  Job.flush()
+  -- A pump sleeps a second at most, so only nearer times can need a notification.
+  if not request.pump and soonest < now + 1000 and soonest < (tonumber(call('HGET', meta, 'wake')) or 0) then
+    call('HSET', meta, 'wake', int(soonest))
+    notify('pump')
+  end
+end)

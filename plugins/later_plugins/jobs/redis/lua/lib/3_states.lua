@@ -1,0 +1,120 @@
+-- The job's states: scheduled -> waiting or queued -> running -> succeeded | failed | cancelled | expired.
+-- jobs/engine/states.py is the same machine.
+local SHORT_RETENTION, LONGEST_IN_BROKER, MOST_LOSSES = 3600000, 30 * 86400000, 5
+
+function Job.ask_owner(job, question, ...)
+  local owner = job.owner and Owners[job.owner.kind]
+  if owner and owner[question] then return owner[question](job, ...) end
+  return true
+end
+
+-- Sets when an ended record goes, and drops the arguments once nothing can need them.
+local function retain(job)
+  local keep = request.retention
+  if job.state == 'succeeded' and job.short_retention then keep = math.min(keep, SHORT_RETENTION) end
+  if job.state == 'failed' then keep = request.dead_retention end
+  -- Only this record can stop a message that is still on the way.
+  if job.in_broker or job.unannounced then keep = math.max(keep, LONGEST_IN_BROKER) end
+  job.delete_at = now + keep
+  if not (job.state == 'failed' or job.state == 'expired' or job.list) then
+    Job.weigh_freed(job)
+    call('HDEL', Job.key(job.id), 'payload', 'first')
+    job.needs, job.rooms_digest, job.large = nil, nil, nil
+  end
+  Job.save(job)
+end
+
+-- Ends a job, and tells its owner in the same step. `seen` means that the host knows already.
+function Job.finish(job, state, value, failure, seen)
+  local key, ran = Job.key(job.id), job.state == 'running'
+  if job.needs then Gate.leave(job, ran and state or nil) end
+  Job.move(job, state)
+  if job.route == Outbox.HERE then return Job.delete(job) end
+  job.place, job.front, job.set_aside, job.held_by_host, job.published = nil, nil, nil, nil, nil
+  if value then call('HSET', key, 'value', value) end
+  if failure then call('HSET', key, 'failure', failure) end
+  Bytes.added = Bytes.added + (#(value or '') + #(failure or '')) * (job.owner and 2 or 1)  -- an owner keeps a copy
+  if not (seen or ran or Job.is_local(job)) and (job.known_to_host or job.in_broker) then
+    job.unannounced = true
+    if job.known_to_host then Outbox.offer(job) end
+  end
+  Job.ask_owner(job, 'ended', value, failure)
+  retain(job)
+  notify('job:' .. job.id)
+end
+
+-- Notes that the host knows of a job's end, or is about to. Returns whether it did not.
+function Job.announce(job)
+  local unannounced = job.unannounced
+  job.unannounced = nil
+  Job.unlist(job)
+  retain(job)
+  return unannounced
+end
+
+-- The verdict on a message that must not run.
+function Job.turn_away(job)
+  return {action = 'drop', state = job.state, announce = ENDED[job.state] and Job.announce(job) or nil}
+end
+
+function Job.leave_broker(job)
+  job.in_broker = (job.in_broker or 0) > 1 and job.in_broker - 1 or nil
+  Job.save(job)
+end
+
+function Job.expire_if_late(job)
+  if not job.deadline or now < job.deadline then return false end
+  Job.finish(job, 'expired', nil, Job.failure('Expired', 'the job did not start before its deadline'))
+  return true
+end
+
+-- Ends a job that may no longer start, and returns whether it did.
+function Job.end_if_barred(job)
+  return (not Job.ask_owner(job, 'allows') and Job.cancel(job)) or Job.expire_if_late(job)
+end
+
+function Job.verdict(job)
+  if job.state ~= 'running' then return {action = 'park', state = job.state} end
+  local verdict = {
+    action = 'run', state = job.state, owner = job.owner, keeps_result = job.keeps_result, needs = job.needs,
+    rooms_digest = job.rooms_digest,
+  }
+  if job.needs then verdict.rules, verdict.refusal = Gate.terms(job) end
+  return verdict
+end
+
+-- Starts an attempt whose limits allow it, and charges them.
+function Job.start(job, token)
+  if job.needs then Gate.start(job) end
+  Job.move(job, 'running')
+  job.known_to_host, job.rerun, job.held_by_host, job.lost_token = true, nil, nil, nil
+  job.token, job.lease, job.lease_ends = token, request.lease, now + request.lease
+end
+
+-- Takes back a start whose body has not begun. `quietly`, if it is about to be made again.
+function Job.unstart(job, quietly)
+  if job.needs then Gate.undo(job, quietly) end
+  job.state, histories[job.id] = 'queued', string.match(histories[job.id], '^(.*\n).') or ''
+end
+
+-- Records how an attempt ended (Completion in jobs/record.py), unless the job has moved on. Returns whether it counted.
+function Job.complete(completion)
+  local job, state = Job.get(completion.id), completion.state
+  if not job then return false end
+  if job.state == 'running' then
+    if job.token ~= completion.token then return false end
+    if completion.unstarted then Job.unstart(job) end
+  elseif job.lost_token == completion.token and job.state ~= 'cancelled'
+    and (state == 'succeeded' or (state == 'returned' and completion.unstarted and job.state == 'failed')) then
+    job.lost_token = nil  -- its worker was alive after all
+    if ENDED[job.state] then Job.reopen(job, true) end
+  elseif not (ENDED[state] and job.state == 'queued' and job.attempt == completion.attempt and not job.lost_token) then
+    return false  -- but a host can end a job that it never started
+  end
+  if ENDED[state] then
+    Job.finish(job, state, completion.value, completion.failure, true)
+  else
+    Job.put_back(job, completion)
+  end
+  return true
+end

@@ -1,0 +1,1 @@
+"""Jobs in SQL: records, queries and migrations."""

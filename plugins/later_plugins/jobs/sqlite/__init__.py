@@ -1,1 +1,0 @@
-"""Jobs on SQLite: the same machine as ``jobs/lua``, file for file."""

@@ -1,0 +1,1 @@
+"""The state machine of rooms, for any store."""

@@ -1,0 +1,188 @@
+"""The gate through which every job's steps pass. ``jobs/engine/hooks.py`` says what each method does."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from ...jobs.engine.states import Jobs
+from ...jobs.record import NEVER, Job
+from ...jobs.store import Rooms
+from ..sql.records import SQL, Limit, Records
+from .limits import OpenLimit, judge
+from .lines import Lines, Need
+
+_RANK = 10**12
+_FRONT = 256
+
+
+def _ticket(job: Job) -> int:
+    return (job.place or 0) - _RANK * job.front
+
+
+def rank_of(job: Job) -> int:
+    return (job.place or 0) - _RANK * (_FRONT if job.front else job.priority)
+
+
+class RoomGate:
+    def __init__(self, jobs: Jobs) -> None:
+        self._jobs, self._now = jobs, jobs.now
+        self.records = Records(jobs)
+        self.lines = Lines(self.records)
+        jobs.gate = self
+        jobs.tickers.append(self._tick)
+
+    def limits(self, job: Job) -> list[tuple[Limit, Need]]:
+        """The job's limits, to be changed."""
+        found = self.lines.needs(job)
+        for limit, _ in found:
+            self.records.save(limit)
+        return found
+
+    def declare(self, rooms: Rooms | None, by_worker: bool, renew: bool = False) -> None:
+        for name, rule in (rooms or {}).items():
+            room = self.records.room(name)
+            known = room.rules.get(rule["id"])
+            stale = known and renew and known["expires"] < self._now + self._jobs.lease * 1.4
+            if stale or (not known and (by_worker or not room.rules)):
+                # It outlasts its worker's presence, so that no queue looks alive while its rooms look gone.
+                expires = max(known["expires"] if known else 0, self._now + self._jobs.lease * 3 // 2)
+                room.rules[rule["id"]] = {**rule, "expires": expires}
+                self.records.save(room)
+
+    def park(self, job: Job, since: int | None = None) -> None:
+        lane = self.lines.lane_of(job)
+        job.place = job.place or self._jobs.next_number()
+        self._jobs.step.execute(SQL.join_lane, (lane.id, rank_of(job), job.id))
+        self._count_parked(job, 1, since)
+        if self.lines.head(lane) is job:
+            self.lines.unclaim(lane, job)
+            lane.ticket = min(lane.ticket if lane.line else NEVER, _ticket(job))
+            self.lines.arrange(lane)
+
+    def next(self, route: str, unknown_tasks: Collection[str]) -> tuple[Job, int] | None:
+        for _ in range(20):
+            if (found := self.lines.next(route)) is None or found[0].task not in unknown_tasks:
+                return found
+            self._unpark(job := found[0])
+            job.set_aside = True
+            self.park(job)
+            self._jobs.save(job)
+        return None
+
+    def due(self, route: str) -> int:
+        return self.records.first_due(route)[1]
+
+    def routes(self, start: str) -> list[str]:
+        found, route = [], start
+        while (route := self._jobs.step.value(SQL.next_route, (route,))) and route.startswith(start):
+            found.append(route)
+        return found
+
+    def allows(self, job: Job) -> bool:
+        """A job that can never fit is let through, to fail where its host can see it."""
+        needs = self.lines.binding_needs(job)
+        return all(OpenLimit(self.records, limit).ready(job.id, need["cost"], 1) <= self._now for limit, need in needs)
+
+    def is_open(self, job: Job) -> bool:
+        return not any(limit.waiting for limit, _ in self.lines.binding_needs(job)) and self.allows(job)
+
+    def start(self, job: Job) -> None:
+        job.place = job.place or self._jobs.next_number()
+        if not self.lines.oversize(job):
+            self._count_running(job, 1)
+            job.charged = self._now
+            for limit, need in self.limits(job):
+                need["charge"] = OpenLimit(self.records, limit).charge(need["cost"])
+                if limit.open:
+                    limit.probe = job.id
+        if job.parked:
+            self._unpark(job, had_turn=True)
+        job.front = False
+
+    def terms(self, job: Job) -> tuple[dict[str, bool], str | None]:
+        limits = [limit for limit, _ in self.lines.needs(job)]
+        rules = {f"{limit.room} {rule}": True for limit in limits for rule in self.records.room_of(limit).rules}
+        if job.charged or not (oversize := self.lines.oversize(job)):
+            return rules, None
+        limit, cost, capacity = oversize
+        sizes = f"a cost of {cost / 1000:.14g} is more than the whole capacity, {capacity / 1000:.14g},"
+        return rules, f"{sizes} of the waiting room {limit.room}"
+
+    def undo(self, job: Job, quietly: bool) -> None:
+        if job.charged:
+            for limit, need in self.limits(job):
+                OpenLimit(self.records, limit).refund(need["cost"], job.charged, need["charge"])
+                if not quietly:
+                    self.records.poke(limit)
+            self.leave(job)
+
+    def leave(self, job: Job, outcome: str | None = None) -> None:
+        if job.parked:
+            self._unpark(job)
+        if not job.charged:
+            return
+        job.charged = None
+        self._count_running(job, -1)
+        for limit, need in self.limits(job):
+            need.pop("charge", None)
+            need.pop("settled", None)
+            judge(self.records, limit, job, outcome)
+            if limit.probe == job.id:
+                limit.probe = None
+            if any(rule.concurrency or rule.failures for rule in self.records.rules(limit)):
+                self.records.poke(limit)
+
+    def pause(self, job: Job, rooms: Sequence[str], until: int) -> bool:
+        chosen = [limit for limit, _ in self.limits(job) if limit.room in rooms]
+        for limit in chosen:
+            limit.paused = max(limit.paused, until)
+        return bool(chosen)
+
+    def _counted(self, count: int) -> int:
+        """A count falls below zero only if its record was lost and made anew."""
+        if count < 0:
+            self._jobs.note_damage()
+        return max(count, 0)
+
+    def _count_parked(self, job: Job, change: int, since: int | None = None) -> None:
+        job.parked = change > 0
+        for limit, need in self.limits(job):
+            limit.waiting = self._counted(limit.waiting + change)
+            limit.backlog = max(limit.backlog + change * need["cost"], 0)
+            for scope in (limit.id, limit.room) if limit.keyed else (limit.id,):
+                row = (scope, job.place, since or self._now, job.id) if job.parked else (scope, job.place)
+                self._jobs.step.execute(SQL.park if job.parked else SQL.unpark, row)
+
+    def _count_running(self, job: Job, change: int) -> None:
+        for limit, _ in self.limits(job):
+            room = self.records.room_of(limit)
+            limit.running, room.running = self._counted(limit.running + change), self._counted(room.running + change)
+            self.records.save(room)
+
+    def _unpark(self, job: Job, had_turn: bool = False) -> None:
+        lane = self.lines.lane_of(job)
+        was_first = had_turn or self.lines.head(lane) is job
+        self._jobs.step.execute(SQL.leave_lane, (lane.id, rank_of(job)))
+        self._count_parked(job, -1)
+        if was_first:
+            self.lines.unclaim(lane, job)
+            if had_turn:
+                lane.ticket = self._jobs.next_number()
+            self.lines.arrange(lane, asked=had_turn)
+
+    def _tick(self, budget: int) -> int:
+        records, step = self.records, self._jobs.step
+        records.flush()
+        for room in map(records.room, step.column(SQL.lapsed_rooms, (self._now, budget))):
+            room.rules = {name: rule for name, rule in room.rules.items() if rule["expires"] > self._now}
+            records.rescan(room)
+        records.flush()
+        rescanning = step.value(SQL.rescanning_room)
+        if rescanning:
+            room = records.room(rescanning)
+            ids = records.limits_under(f"{room.name}:", room.rescan or "", budget)
+            for limit_id in ids:
+                records.poke(records.limit(limit_id))
+            room.rescan = ids[-1] if len(ids) == budget else None
+            records.save(room)
+        return self._now if records.forget_idle(budget) or rescanning else NEVER

@@ -1,0 +1,100 @@
+"""What one limit allows:  the cost started in a window is at most ``times``."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...core.durations import HOUR
+from ...jobs.record import NEVER, Job
+from ..sql.records import Limit, Records, Rule
+from .log import Log
+from .windows import WINDOWS, Sliding
+
+
+class OpenLimit:
+    """A limit with its log and its meters brought up to now."""
+
+    def __init__(self, records: Records, limit: Limit) -> None:
+        self._records, self._limit, self._now = records, limit, records.now
+        self._log = Log(records, limit)
+        self._windows: dict[str, Sliding] = {}
+        self.rules = records.rules(limit)
+        self.timed = [rule for rule in self.rules if rule.times]
+        if self.timed:
+            self._log.trim(max(rule.period for rule in self.timed))
+            for rule in self.timed:
+                kind = WINDOWS[rule.window]
+                self._windows[kind.name(rule)] = kind(self._log, rule, limit.meters.get(kind.name(rule)))
+            limit.meters = {name: window.meter for name, window in self._windows.items() if window.meter}
+
+    def window(self, rule: Rule) -> Sliding:
+        return self._windows[WINDOWS[rule.window].name(rule)]
+
+    @property
+    def paused_until(self) -> int:
+        return max(self._limit.paused, self._records.room_of(self._limit).paused)
+
+    def room_for(self, rule: Rule, amount: int) -> int:
+        """When a window will have room. ``NEVER``, if that is more than it holds."""
+        window = self.window(rule)
+        used = window.used()
+        excess = used + amount - rule.capacity
+        return self._now if excess <= 0 else NEVER if excess > used else window.frees(excess)
+
+    def ready(self, job_id: str | None, amount: int, slots: int) -> int:
+        """When a job may have ``amount`` and ``slots``, both counted with whatever is set aside for others."""
+        if not self.rules:
+            return self._now
+        limit = self._limit
+        times = [self._now, self.paused_until, *(self.room_for(rule, amount) for rule in self.timed)]
+        for rule in self.rules:
+            if rule.concurrency and limit.running + slots > rule.concurrency:
+                return NEVER
+            if rule.failures and limit.open:
+                times.append(limit.open if limit.probe in (None, job_id) else NEVER)
+        return max(times + [seen["expires"] for seen in limit.observed if amount > seen["remaining"]])
+
+    def charge(self, amount: int) -> int:
+        limit = self._limit
+        limit.charges, limit.since = limit.charges + 1, limit.since or self._now
+        if self.timed:
+            self._log.add(amount, min(rule.period for rule in self.timed))
+        for window in self._windows.values():
+            window.charge(amount)
+        for seen in limit.observed:
+            seen["remaining"] -= amount
+        self._records.save(limit)
+        return limit.charges
+
+    def refund(self, amount: int, started: int, number: int) -> None:
+        if started < (self._limit.since or NEVER):
+            return
+        for seen in self._limit.observed:
+            if seen["charges"] < number:  # only what was taken from it
+                seen["remaining"] += amount
+        self._log.refund(started, amount)
+        for window in self._windows.values():
+            window.refund(amount, started, number)
+        self._records.save(self._limit)
+
+    def settle(self, need: Mapping[str, Any], started: int, amount: int) -> None:
+        if amount > need["cost"]:
+            self.charge(amount - need["cost"])
+        else:
+            self.refund(need["cost"] - amount, started, need["charge"])
+            self._records.poke(self._limit)
+
+
+def judge(records: Records, limit: Limit, job: Job, outcome: str | None) -> None:
+    """Count an outcome, by the strictest definition. Only its probe can close a breaker that is open."""
+    if limit.open and limit.probe != job.id:
+        return
+    failures, was_open = limit.failures + 1, limit.open
+    for rule in records.rules(limit):
+        if rule.failures and outcome == "succeeded":
+            limit.failures = limit.open = 0
+        elif rule.failures and outcome in ("failed", "retrying"):
+            limit.failures, limit.remember = failures, max(limit.remember, records.now + rule.cooldown + HOUR)
+            if was_open or failures >= rule.failures:
+                limit.open = max(limit.open, records.now + rule.cooldown)

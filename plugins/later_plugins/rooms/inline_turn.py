@@ -1,0 +1,156 @@
+"""A turn in a room for code that is not a job."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from contextvars import ContextVar
+from typing import Any, Literal
+from uuid import uuid4
+
+from ..core.errors import ConfigurationError, StoreUnavailable
+from ..core.settings import settings
+from ..jobs.leases import leases
+from ..jobs.record import HERE, Completion, Draft, Verdict, ready_topic
+from ..jobs.running import Running
+from ..jobs.store import Rooms, job_store
+from ..storage.base import Store
+from ..storage.current import current_store
+from ..storage.threads import Abandoned, in_thread
+from .definition import UNIT, heeds_ends
+from .retry_after import MOST_WAIT, RetryAfter
+from .store import room_store
+
+visits: ContextVar[tuple[Running, ...]] = ContextVar("later_visits", default=())
+_NO_RECORD = ""
+
+
+def settle(turn: Running, room: str, need: dict[str, Any], cost: int) -> None:
+    if "started" not in need:  # which only a receipt has
+        room_store(turn.store).settle(turn.id, turn.token, room, cost)
+    elif not need.get("settled"):
+        need["settled"] = True
+        room_store(turn.store).settle_pass(need, cost)
+
+
+def _room(need: Mapping[str, Any]) -> str:
+    return str(need["limit"].partition(":")[0])
+
+
+class InlineTurn:
+    """Waits in place for its turn, in line with parked jobs, and holds any slot until the block ends."""
+
+    def __init__(
+        self,
+        name: str,
+        rooms: Rooms,
+        needs: list[dict[str, Any]],
+        timeout: float | None,
+        holders: Mapping[str, str] | None = None,
+    ) -> None:
+        """``holders`` has, for each limit that the caller is inside of already, the id of that turn."""
+        self._name, self._timeout, self._holders = name, timeout, holders or {}
+        self._held = [need for need in needs if need["limit"] in self._holders and heeds_ends(rooms[_room(need)])]
+        lined_up = [need for need in needs if need not in self._held]
+        self._draft: Draft = {"task": name, "route": str(HERE), "payload": "", "rooms": rooms, "needs": lined_up}
+
+    def __enter__(self) -> None:
+        visits.set((*visits.get(), self.wait(lambda: None)))
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self.leave(self._pop(), error)
+
+    async def __aenter__(self) -> None:
+        turn = await in_thread(self.wait, discard=self.leave)
+        visits.set((*visits.get(), turn))
+
+    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        turn = self._pop()
+        await in_thread(lambda _: self.leave(turn, error))
+
+    def wait(self, check: Callable[[], None]) -> Running:
+        store = current_store()
+        turn = self._take_turn(store, check) if self._draft["needs"] else Running(store, _NO_RECORD, "here")
+        try:
+            turn.needs = [*turn.needs, *(self._pass_inside(store, need, check) for need in self._held)]
+        except BaseException:
+            self.leave(turn, Abandoned())
+            raise
+        return turn
+
+    def _pass_inside(self, store: Store, need: dict[str, Any], check: Callable[[], None]) -> dict[str, Any]:
+        """Pays the rate alone, and ahead of the line: those in it may be waiting for the caller's own slot."""
+        reply: dict[str, int] = {}
+
+        def look() -> dict[str, int] | None:
+            nonlocal reply
+            check()
+            rooms, holder = self._draft["rooms"], self._holders[need["limit"]]
+            reply = room_store(store).pass_through(rooms, need["limit"], need["cost"], holder) or {}
+            return None if "wait" in reply else reply
+
+        found = store.wait_for(ready_topic(str(HERE)), look, self._timeout, self._what, lambda: reply["wait"] / 1_000)
+        if not found:
+            raise ConfigurationError(
+                f"a cost of {need['cost'] / UNIT:g} is more than the whole capacity of the waiting room {_room(need)}"
+            )
+        return need | found
+
+    def _take_turn(self, store: Store, check: Callable[[], None]) -> Running:
+        need, *others = self._draft["needs"]
+        simple = not others and not any(map(heeds_ends, self._draft["rooms"].values()))
+        if simple and (receipt := room_store(store).pass_through(self._draft["rooms"], need["limit"], need["cost"])):
+            return Running(store, _NO_RECORD, "here", needs=[need | receipt])
+
+        turn = Running(store, str(uuid4()), "here", needs=self._draft["needs"])
+        try:
+            verdict = self._wait_in_line(turn, check)
+            if verdict.refusal:
+                raise ConfigurationError(verdict.refusal)
+        except BaseException:
+            with suppress(StoreUnavailable):  # then its place lapses by itself
+                job_store(turn.store).end(turn.id, "cancelled")  # first, since another caller may start it meanwhile
+                self._finish(turn, "cancelled")
+            raise
+        leases.hold((turn.store, turn.id, turn.token))
+        return turn
+
+    def leave(self, turn: Running, error: BaseException | None = None) -> None:
+        if turn.id == _NO_RECORD and not isinstance(error, RetryAfter):
+            return
+        leases.drop((turn.store, turn.id, turn.token))
+        with suppress(StoreUnavailable):  # then its slot lapses by itself
+            if isinstance(error, RetryAfter):
+                pause = min(error.wait.counted_from(turn.store.now()), MOST_WAIT)
+                for need in turn.needs:
+                    room_store(turn.store).control(_room(need), need["limit"], pause=pause)
+            counts = isinstance(error, Exception) and not isinstance(error, RetryAfter | Abandoned)
+            self._finish(turn, "succeeded" if error is None else "failed" if counts else "cancelled")
+
+    def _wait_in_line(self, turn: Running, check: Callable[[], None]) -> Verdict:
+        due_in = 0
+
+        def look() -> Verdict | None:
+            nonlocal due_in
+            check()
+            verdict, due_in = room_store(turn.store).visit({**self._draft, "id": turn.id}, turn.token)
+            return verdict if verdict.action == "run" else None
+
+        def pause() -> float:
+            return min(due_in / 1_000, settings().lease / 3_000)
+
+        return turn.store.wait_for(ready_topic(str(HERE)), look, self._timeout, self._what, pause)
+
+    @property
+    def _what(self) -> str:
+        return f"a turn in the waiting room {self._name!r}"
+
+    @staticmethod
+    def _finish(turn: Running, state: Literal["succeeded", "failed", "cancelled"]) -> None:
+        job_store(turn.store).finish(Completion(turn.id, turn.token, state))
+
+    @staticmethod
+    def _pop() -> Running:
+        *outer, turn = visits.get()
+        visits.set(tuple(outer))
+        return turn

@@ -1,0 +1,1 @@
+"""Rooms on Redis: the Lua port of the engine."""

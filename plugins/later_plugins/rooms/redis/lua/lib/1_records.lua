@@ -1,0 +1,184 @@
+-- Rooms and limits, each read once and written once in a step. The fields are those of rooms/sql/records.py.
+-- A limit is one key of one room, `<room>:<key>`. Amounts are in thousandths of a unit.
+--   rooms, limits:records  hashes of JSON records
+--   rooms:expiry           sorted set: when a room's first definition lapses
+--   rooms:rescans          hash: how far each changed room's limits have been woken
+--   room:<room>            sorted set: the room's limits, by name
+--   rooms:due:<route>      sorted set: the limits that jobs of a route wait for, by when the first may go
+--   limits:idle            sorted set: when each unused limit may have nothing left to remember
+local Room, Limit, Due = {}, {}, {}
+local LIMITS = prefix .. 'limits:records'
+local ROOM, LIMIT = {name = 'string', rules = 'table'}, {id = 'string', room = 'string', routes = 'table'}
+local rooms, limits, changed_rooms, changed_limits, rules_of, due_before = {}, {}, {}, {}, {}, {}
+
+function Due.key(route)
+  return prefix .. 'rooms:due:' .. route
+end
+
+-- Sets when a limit's line on a route is next looked at. Workers sleep until the first such time, so only an earlier
+-- one needs a notification.
+function Due.set(route, limit_id, time, only_earlier)
+  due_before[route] = due_before[route] or select(2, first(Due.key(route))) or NEVER
+  if not time then return call('ZREM', Due.key(route), limit_id) end
+  if only_earlier then call('ZADD', Due.key(route), 'LT', int(time), limit_id) else call('ZADD', Due.key(route), int(time), limit_id) end
+  if time < due_before[route] then Outbox.notify_workers(route) end
+end
+
+function Room.get(name)
+  if not rooms[name] then
+    rooms[name] = read_record(prefix .. 'rooms', name, ROOM) or {name = name, rules = {}, running = 0, resumes = 0, resets = 0}
+  end
+  return rooms[name]
+end
+
+function Room.save(room)
+  changed_rooms[room.name] = room
+end
+
+-- To be called when a definition or an override has changed.
+function Room.forget_rules()
+  rules_of = {}
+end
+
+-- Has every limit of the room looked at again, a few in each tick.
+function Room.rescan(room)
+  call('HSET', prefix .. 'rooms:rescans', room.name, '-')
+  wake_at(now)
+end
+
+function Room.index(room)
+  Room.forget_rules()
+  local expires = NEVER
+  for _, rule in pairs(room.rules) do expires = math.min(expires, rule.expires) end
+  if expires < NEVER then
+    call('ZADD', prefix .. 'rooms:expiry', int(expires), room.name)
+  else
+    call('ZREM', prefix .. 'rooms:expiry', room.name)
+  end
+  Room.save(room)
+end
+
+function Room.declare(definitions, by_worker, renew)
+  for name, rule in pairs(definitions or {}) do
+    local room = Room.get(name)
+    local known = room.rules[rule.id]
+    local stale = known and renew and known.expires < now + request.lease * 1.4
+    if stale or (not known and (by_worker or not next(room.rules))) then
+      -- It outlasts its worker's presence, so that no queue looks alive while its rooms look gone.
+      rule.expires = math.max(known and known.expires or 0, now + math.floor(request.lease * 1.5))
+      room.rules[rule.id] = rule
+      Room.index(room)
+    end
+  end
+end
+
+function Limit.get(id)
+  if not limits[id] then
+    limits[id] = read_record(LIMITS, id, LIMIT) or {
+      id = id, room = string.match(id, '^[^:]*'), new = true, meters = {}, observed = {}, routes = {},
+      running = 0, waiting = 0, backlog = 0, total = 0, entries = 0, charges = 0,
+    }
+  end
+  local limit = limits[id]
+  local room = Room.get(limit.room)
+  -- What was done to the whole room reaches each key when it is next read.
+  if limit.resumes ~= room.resumes then
+    limit.resumes, limit.paused, limit.failures, limit.open = room.resumes, nil, nil, nil
+  end
+  if limit.resets ~= room.resets then limit.resets, limit.override = room.resets, nil end
+  return limit
+end
+
+function Limit.save(limit)
+  changed_limits[limit.id] = limit
+end
+
+function Limit.keyed(limit)
+  return string.sub(limit.id, -1) ~= ':'
+end
+
+-- Has the first in each of the limit's lines looked at again, since capacity may have come early.
+function Limit.poke(limit)
+  for route in pairs(limit.routes) do Due.set(route, limit.id, now, true) end
+  local claim = limit.claim
+  if claim and claim.grace then claim.expires = math.min(claim.expires, now + claim.grace) end
+  Limit.save(limit)
+end
+
+local function overlay(rule, layer)
+  for name, value in pairs(layer) do rule[name] = value end
+end
+
+-- Every live definition holds, so the stricter one does. With none, the room is gone and holds nobody.
+function Limit.rules(limit)
+  if rules_of[limit] then return rules_of[limit] end
+  local room, rules = Room.get(limit.room), {}
+  rules_of[limit] = rules
+  for _, declared in pairs(room.rules) do
+    local rule = {}
+    overlay(rule, declared)
+    if room.override then overlay(rule, room.override) end
+    if limit.override then overlay(rule, limit.override) end
+    if not (rule.period and rule.times) then rule.times = nil end
+    rule.capacity = rule.times and (rule.window == 'bucket' and rule.burst or rule.times)
+    table.insert(rules, rule)
+  end
+  return rules
+end
+
+local function forgettable_at(limit)
+  if limit.running + limit.waiting > 0 or limit.override or next(limit.routes) then return NEVER end
+  local time = math.max(limit.keep or 0, limit.paused or 0, limit.failures and limit.remember or 0)
+  for _, seen in ipairs(limit.observed) do time = math.max(time, seen.expires) end
+  -- The period may have grown since the last start.
+  for _, rule in ipairs(time <= now and limit.newest and Limit.rules(limit) or {}) do
+    if rule.times then time = math.max(time, limit.newest + rule.period) end
+  end
+  return time
+end
+
+local function write_limit(limit)
+  local id, forget, index = limit.id, forgettable_at(limit), prefix .. 'room:' .. limit.room
+  if forget <= now then
+    limits[id] = nil
+    if limit.new then return end
+    call('HDEL', LIMITS, id)
+    call('ZREM', index, id)
+    call('UNLINK', prefix .. 'spent:' .. id)
+    call('ZREM', prefix .. 'limits:idle', id)
+    return Room.save(Room.get(limit.room))
+  end
+  if forget < (limit.idle or NEVER) then
+    limit.idle = forget
+    call('ZADD', prefix .. 'limits:idle', int(forget), id)
+  end
+  if limit.new then call('ZADD', index, 0, id) end
+  limit.new = nil
+  call('HSET', LIMITS, id, cjson.encode(limit))
+end
+
+-- Has some of the limits deleted that have nothing left to remember, and returns whether there may be more.
+function Limit.forget_idle(budget)
+  local idle = due_in(prefix .. 'limits:idle', budget)
+  for _, id in ipairs(idle) do
+    call('ZREM', prefix .. 'limits:idle', id)
+    Limit.get(id).idle = nil
+    Limit.save(Limit.get(id))
+  end
+  return #idle == budget
+end
+
+function Room.flush()
+  for _, limit in pairs(changed_limits) do write_limit(limit) end
+  for name, room in pairs(changed_rooms) do
+    if next(room.rules) or room.override or (room.paused or 0) > now or call('EXISTS', prefix .. 'room:' .. name) == 1 then
+      call('HSET', prefix .. 'rooms', name, cjson.encode(room))
+    else
+      call('HDEL', prefix .. 'rooms', name)
+      call('HDEL', prefix .. 'rooms:rescans', name)
+    end
+  end
+  changed_limits, changed_rooms = {}, {}
+end
+
+table.insert(at_commit, Room.flush)

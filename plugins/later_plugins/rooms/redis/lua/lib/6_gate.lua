@@ -1,0 +1,188 @@
+-- The gate through which jobs/redis/lua/lib/3_states.lua takes every job. See jobs/engine/hooks.py for what each does.
+--   parked:<limit>, parked:<keyed room>  sorted sets: waiting jobs, by since when
+local RANK, FRONT = 1e12, 256
+
+local function each_limit(job, visit)
+  for _, need in ipairs(job.needs or {}) do
+    local limit = Limit.get(need.limit)
+    visit(limit, need)
+    Limit.save(limit)
+  end
+end
+
+-- A count falls below zero only if its record was lost and made anew.
+local function counted(count)
+  if count < 0 then note_damage() end
+  return math.max(count, 0)
+end
+
+local function count_parked(job, change, since)
+  each_limit(job, function(limit, need)
+    limit.waiting, limit.backlog = counted(limit.waiting + change), math.max(limit.backlog + change * need.cost, 0)
+    for _, scope in ipairs({limit.id, Limit.keyed(limit) and limit.room or nil}) do
+      local key = prefix .. 'parked:' .. scope
+      if change > 0 then call('ZADD', key, int(since or now), job.id) else call('ZREM', key, job.id) end
+    end
+  end)
+end
+
+local function count_running(job, change)
+  each_limit(job, function(limit)
+    local room = Room.get(limit.room)
+    limit.running, room.running = counted(limit.running + change), counted(room.running + change)
+    Room.save(room)
+  end)
+end
+
+local function unpark(job, had_turn)
+  local lane = Lines.lane_of(job)
+  local was_first = had_turn or Lines.head(lane) == job
+  call('ZREM', prefix .. 'lanes:' .. lane.id, job.id)
+  job.parked = nil
+  count_parked(job, -1)
+  if not was_first then return end
+  Lines.unclaim(lane, job)
+  if had_turn then lane.ticket = next_number() end
+  Lines.arrange(lane, had_turn)
+end
+
+Gate.declare = Room.declare
+
+-- A job's score in its lane.
+function Lines.rank(job)
+  return job.place - RANK * (job.front and FRONT or job.priority or 0)
+end
+
+function Gate.park(job, since)
+  local lane = Lines.lane_of(job)
+  job.place, job.parked = job.place or next_number(), true
+  call('ZADD', prefix .. 'lanes:' .. lane.id, int(Lines.rank(job)), job.id)
+  count_parked(job, 1, since)
+  if Lines.head(lane) ~= job then return end
+  call('SADD', prefix .. (job.set_aside and 'routes:aside' or 'routes'), Lines.route_of(job))
+  Lines.unclaim(lane, job)
+  lane.ticket = math.min(lane.line and lane.ticket or NEVER, job.front and job.place - RANK or job.place)
+  Lines.arrange(lane)
+end
+
+function Gate.next(route, unknown_tasks)
+  for _ = 1, 20 do
+    local job, lane = Lines.next(route)
+    if not (job and unknown_tasks[job.task]) then return job, lane and lane.ticket end
+    unpark(job)
+    job.set_aside = true
+    Gate.park(job)
+    Job.save(job)
+  end
+end
+
+-- A job that can never fit is let through, to fail where its host can see it.
+function Gate.allows(job)
+  for _, need in ipairs(Lines.oversize(job) and {} or job.needs) do
+    if Limit.ready(Limit.get(need.limit), job, need.cost, 1) > now then return false end
+  end
+  return true
+end
+
+function Gate.is_open(job)
+  for _, need in ipairs(Lines.oversize(job) and {} or job.needs) do
+    if Limit.get(need.limit).waiting > 0 then return false end
+  end
+  return Gate.allows(job)
+end
+
+function Gate.start(job)
+  job.place = job.place or next_number()
+  if not Lines.oversize(job) then
+    count_running(job, 1)
+    job.charged = now
+    each_limit(job, function(limit, need)
+      need.charge, need.settled = Limit.charge(limit, need.cost), nil
+      if limit.open then limit.probe = job.id end
+    end)
+  end
+  if job.parked then unpark(job, true) end
+  job.front = nil
+end
+
+function Gate.terms(job)
+  local rules = {}
+  for _, need in ipairs(job.needs) do
+    local limit = Limit.get(need.limit)
+    for _, rule in ipairs(Limit.rules(limit)) do rules[limit.room .. ' ' .. rule.id] = true end
+  end
+  if job.charged then return rules end
+  local need, capacity = Lines.oversize(job)
+  return rules, need and string.format('a cost of %.14g is more than the whole capacity, %.14g, of the waiting room %s',
+    need.cost / 1000, capacity / 1000, Limit.get(need.limit).room)
+end
+
+function Gate.undo(job, quietly)
+  if not job.charged then return end
+  each_limit(job, function(limit, need)
+    Limit.refund(limit, need.cost, job.charged, need.charge)
+    if not quietly then Limit.poke(limit) end
+  end)
+  Gate.leave(job)
+end
+
+function Gate.leave(job, outcome)
+  if job.parked then unpark(job) end
+  if not job.charged then return end
+  job.charged = nil
+  count_running(job, -1)
+  each_limit(job, function(limit, need)
+    need.charge, need.settled = nil, nil
+    Limit.judge(limit, job, outcome)
+    if limit.probe == job.id then limit.probe = nil end
+    for _, rule in ipairs(Limit.rules(limit)) do
+      if rule.concurrency or rule.failures then Limit.poke(limit) end
+    end
+  end)
+end
+
+function Gate.pause(job, names, time)
+  local paused = false
+  each_limit(job, function(limit)
+    for _, name in ipairs(names) do
+      if limit.room == name then limit.paused, paused = math.max(limit.paused or 0, time), true end
+    end
+  end)
+  return paused
+end
+
+local function drop_lapsed_rules(room)
+  for id, rule in pairs(room.rules) do
+    if rule.expires <= now then room.rules[id] = nil end
+  end
+  Room.index(room)
+  Room.rescan(room)
+end
+
+local function continue_rescan(budget)
+  local rescans, name, from, least = call('HGETALL', prefix .. 'rooms:rescans'), nil, nil, nil
+  for index = 1, #rescans, 2 do  -- one that has not begun goes first, so a vast room holds up no other
+    local cursor = string.sub(rescans[index + 1], 2)
+    if not name or cursor < least or (cursor == least and rescans[index] < name) then
+      name, from, least = rescans[index], rescans[index + 1], cursor
+    end
+  end
+  if not name then return false end
+  local ids = call('ZRANGEBYLEX', prefix .. 'room:' .. name, from, '+', 'LIMIT', 0, budget)
+  for _, id in ipairs(ids) do Limit.poke(Limit.get(id)) end
+  if #ids == budget then
+    call('HSET', prefix .. 'rooms:rescans', name, '(' .. ids[#ids])
+  else
+    call('HDEL', prefix .. 'rooms:rescans', name)
+  end
+  return true
+end
+
+table.insert(Tickers, function(budget)
+  for _, name in ipairs(due_in(prefix .. 'rooms:expiry', budget)) do drop_lapsed_rules(Room.get(name)) end
+  Room.flush()
+  local more = continue_rescan(budget)
+  return (Limit.forget_idle(budget) or more) and now or NEVER
+end)
+
+table.insert(Purgers, Limit.forget_idle)

@@ -1,0 +1,48 @@
+"""Rooms on Redis. The logic is in ``lua/``."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ...jobs.plugins import RECORDS_LIBRARY, JobScripts
+from ...jobs.record import Draft, Verdict
+from ...jobs.redis.store import RedisSteps
+from ...jobs.store import Rooms
+from ...storage.base import waiting_up_to
+from ...storage.scripts import Script
+
+_FOLDER = Path(__file__).parent / "lua"
+_LUA = JobScripts(_FOLDER)
+# It moves no job, and so can leave out most of the libraries, whose loading is much of a script's time.
+_PASS = Script(_FOLDER / "pass.lua", lambda: [RECORDS_LIBRARY, *sorted(_FOLDER.glob("lib/[1-4]_*.lua"))])
+
+
+class RedisRooms(RedisSteps):
+    def pass_through(self, rooms: Rooms, limit: str, cost: int, holder: str | None = None) -> dict[str, int] | None:
+        receipt: dict[str, int] | None = self._run(_PASS, rooms=rooms, limit=limit, cost=cost, holder=holder)
+        return receipt
+
+    def settle_pass(self, need: Mapping[str, Any], amount: int) -> None:
+        with waiting_up_to(0):
+            self._run(_LUA.settle_pass, need=need, amount=amount)
+
+    def visit(self, draft: Draft, token: str) -> tuple[Verdict, int]:
+        reply = self._run(_LUA.visit, draft=draft, token=token)
+        return Verdict(**reply["verdict"]), reply["wait"]
+
+    def settle(self, job_id: str, token: str, room: str, amount: int) -> None:
+        self._run(_LUA.settle, id=job_id, token=token, room=room, amount=amount)
+
+    def observe(self, limit: str, remaining: int, reset: int) -> None:
+        self._run(_LUA.observe, limit=limit, remaining=remaining, reset=reset)
+
+    def control(self, room: str, limit: str | None, **change: Any) -> None:
+        self._run(_LUA.control, room=room, limit=limit, **change)
+
+    def status(self, room: str, limit: str | None, rooms: Rooms | None) -> dict[str, Any]:
+        return dict(self._run(_LUA.status, room=room, limit=limit, rooms=rooms))
+
+    def rooms(self) -> list[dict[str, Any]]:
+        return list(self._run(_LUA.rooms))

@@ -1,0 +1,1 @@
+"""Rooms in SQL: records, queries and migrations."""

@@ -1,1 +1,0 @@
-"""Rooms on SQLite: the same gate as ``rooms/lua``, file for file."""

@@ -1,0 +1,1 @@
+"""Schedule on Redis: the Lua port of the engine."""

@@ -1,0 +1,1 @@
+"""Schedule in SQL: records, queries and migrations."""

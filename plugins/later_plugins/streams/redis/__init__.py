@@ -1,0 +1,1 @@
+"""Streams on Redis: the Lua port of the engine."""

@@ -1,0 +1,28 @@
+-- Acknowledges events, or moves the time at which they come back, or buries them. Only an `ack` counts from a consumer
+-- whose events have been delivered again since.
+-- Request: stream, group, action (ack, nack, extend or bury), spans ([first, last, deliveries]), delay, reason.
+-- Result: how many events it applied to.
+-- Full Redis: decides
+if request.action == 'ack' then allow_if_full() else refuse_if_full() end
+local stream = Log.get(request.stream)
+local group, action, count = Group.get(stream, request.group), request.action, 0
+if not group then return 0 end
+for _, span in ipairs(request.spans) do
+  for _, run in ipairs(Group.overlapping(stream, group, span[1], span[2], Log.PAGE)) do
+    local from, to = math.max(span[1], run.first), math.min(span[2], run.last)
+    if action == 'ack' or span[3] == 0 or span[3] == run.deliveries then
+      count = count + to - from + 1
+      if action == 'ack' then
+        Group.finish(stream, group, run, from, to)
+      elseif action == 'bury' or (action == 'nack' and Group.is_spent(group, run)) then
+        Group.bury(stream, group, run, from, to, request.reason)
+      else
+        Group.cut(stream, group, run, from, to)
+        Group.hold(stream, group, from, to, run.deliveries, now + (request.delay or group.lease or 30000), run.copied)
+      end
+    end
+  end
+end
+Group.commit(stream, group)
+if action == 'nack' then Log.notify(stream) end
+return string.format('%d', count)

@@ -1,1 +1,0 @@
-"""Streams on SQLite. Each step has its twin, with its guarantee, in ``streams/lua``."""

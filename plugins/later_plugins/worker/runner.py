@@ -1,0 +1,115 @@
+"""Takes one job after another, and runs it."""
+
+from __future__ import annotations
+
+import inspect
+import logging
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..core.durations import describe
+from ..core.errors import Failure, StoreUnavailable
+from ..core.messages import Outcome, Outgoing
+from ..jobs.plugins import revived
+from ..jobs.record import Completion
+from ..rooms.entries import in_worker
+from ..rooms.retry_after import RetryAfter
+from ..rooms.task_rooms import rooms_of
+from ..runtime.arrival import Start
+from ..runtime.attempt import Attempt, Declined
+from ..runtime.loops import Loop
+from ..runtime.outages import watch
+from ..runtime.taking import EVERY_QUEUE, TakenJob, Taker
+from ..storage.base import retry_forever
+from ..storage.current import current_store
+from .functions import find
+from .host import host
+from .templates import Template
+
+log = logging.getLogger("later.jobs")
+
+
+def failed(job_id: str, token: str, label: str, failure: Failure, retry_in: int | None) -> Completion:
+    """The completion of an attempt that failed, which is logged."""
+    if retry_in is None:
+        log.error("%s is dead: %s\n%s", label, failure, failure.traceback.rstrip())
+        return Completion(job_id, token, "failed", failure=Outcome("failed", failure=failure).failure_json)
+    detail = f"retry in {describe(retry_in)} after {failure.summary}"
+    log.warning("%s failed: %s", label, detail)
+    return Completion(job_id, token, "retrying", detail=detail, next={"delay": retry_in})
+
+
+class Runner:
+    """``run`` gives a job's completion, which goes to the store with the next ``take`` or ``settle``."""
+
+    def __init__(self, queues: Sequence[str], longest_sleep: float) -> None:
+        self.loop = Loop()
+        self.queues = queues or [EVERY_QUEUE]
+        self.taker = Taker(host, longest_sleep)
+
+    def take(self, completions: Sequence[Completion] = (), count: int = 1) -> TakenJob | None:
+        """Raises ``StoreUnavailable`` if the store is away, and the completions are then kept for it."""
+        store = watch(current_store(host))
+        try:
+            return next(iter(store.ask(lambda: self.taker.take(self.queues, count, completions=completions))), None)
+        except StoreUnavailable:
+            self.taker.give_up()
+            if unkept := [completion for completion in completions if not store.keep(completion)]:
+                retry_forever(lambda: self.taker.take(self.queues, 0, completions=unkept))
+            raise
+
+    def settle(self, completions: Sequence[Completion]) -> None:
+        if completions:
+            with suppress(StoreUnavailable):
+                self.take(completions, 0)
+
+    def run(self, job: Outgoing, start: Start, template: Template) -> Completion | None:
+        label, began, attempt = f"{job.task}[{job.ticket.id}]", time.monotonic(), None
+        try:
+            function = self.find(job.task)
+            attempt = Attempt(host, start, rooms_of(host, function, job.task))
+            try:
+                with in_worker() as entry, attempt.around_body(entry, template.args, template.kwargs):
+                    log.debug("%s started", label)
+                    result = self.perform(job.task, template, function, revived(template.args))
+            except Declined as declined:
+                if declined.error:
+                    raise declined.error from declined.error.__cause__
+                return None
+            except RetryAfter as error:
+                attempt.postpone(error)
+                log.info("%s was told to wait", label)
+                return None
+            completion = attempt.completion(Outcome("succeeded", result))
+            log.info("%s succeeded in %.3fs", label, time.monotonic() - began)
+            return completion
+        except BaseException as error:
+            if self.interrupts(error):
+                raise
+            return failed(job.ticket.id, start.token, label, _failure(error), template.retry_in(job.retried))
+        finally:
+            if attempt:
+                attempt.leave()
+
+    def perform(self, task: str, template: Template, function: Callable[..., Any], args: Sequence[Any]) -> Any:
+        """Run the body."""
+        result = function(*args, **template.kwargs)
+        return self.loop.run(result) if inspect.isawaitable(result) else result
+
+    def find(self, task: str) -> Callable[..., Any]:
+        return find(task)
+
+    def interrupts(self, error: BaseException) -> bool:
+        """Whether an exception is meant for this process rather than being the job's failure."""
+        return False
+
+
+def _failure(error: BaseException) -> Failure:
+    """With a traceback that begins in the job's own code, if it got that far."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__package__") in (__package__, "asyncio"):
+        frames = frames.tb_next
+    return Failure.of(error, "".join(traceback.format_exception(type(error), error, frames)))

@@ -1,0 +1,1 @@
+"""Workflows on Redis: the Lua port of the engine."""

@@ -1,0 +1,1 @@
+"""Workflows in SQL: records, queries and migrations."""
