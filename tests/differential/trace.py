@@ -45,7 +45,12 @@ class Recorded:
 
 def record(store, monkeypatch):
     trace, part = [], store.part
-    monkeypatch.setattr(store, "part", lambda **kinds: Recorded(part(**kinds), trace))
+
+    def recorded(*, redis, sqlite):
+        found = part(redis=redis, sqlite=sqlite)
+        return found if redis is sqlite else Recorded(found, trace)  # what both kinds share takes no step
+
+    monkeypatch.setattr(store, "part", recorded)
     return trace
 
 
