@@ -9,7 +9,7 @@ from typing import Any
 import celery
 
 from later_plugins.core.errors import ConfigurationError
-from later_plugins.core.hosts import ROOMS
+from later_plugins.core.host_api import ROOMS
 from later_plugins.rooms.room import WaitingRoom
 
 from .internals import PromiseProxy, Proxy, active_apps, behind, known_task

@@ -16,8 +16,8 @@ from celery.concurrency.prefork import TaskPool as Prefork
 
 from later_plugins.core.errors import ConfigurationError, StoreUnavailable
 from later_plugins.core.ids import nonce
+from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.leases import leases
-from later_plugins.jobs.record import Completion
 from later_plugins.runtime.alarm import Alarm
 from later_plugins.runtime.arrival import start_published
 from later_plugins.runtime.outages import LOOK_EVERY, Watch, watch

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from later_plugins.core.hosts import WayBack
+from later_plugins.core.host_api import WayBack
 from later_plugins.core.messages import Leaving
 from later_plugins.core.times import to_datetime
 

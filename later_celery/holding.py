@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from later_plugins.jobs.record import Completion
+from later_plugins.jobs.attempts import Completion
 from later_plugins.runtime.outages import watch
 from later_plugins.storage.current import current_store
 

@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any
 import celery
 
 from later_plugins.core import hosts, settings
+from later_plugins.core.adapters import register
 from later_plugins.core.calls import Call
 from later_plugins.core.errors import ConfigurationError
+from later_plugins.core.host_api import Adapter, Host, Storage, WayBack
 from later_plugins.core.ids import new_id
 from later_plugins.core.messages import Message, Outgoing
 from later_plugins.runtime.brokers import broker_name
@@ -30,7 +32,7 @@ if TYPE_CHECKING:
     from later_plugins.core.drivers import Driver, Sandbox
 
 
-class CeleryHost(hosts.Host):
+class CeleryHost(Host):
     def __init__(self, app: Any) -> None:
         self._app = weakref.ref(app)
         self._made_up = _is_made_up(app)
@@ -68,7 +70,7 @@ class CeleryHost(hosts.Host):
         host = named if isinstance(named, CeleryHost) else adapter.default()
         return call if host is self else replace(call, host=host, target=host.app.tasks.get(call.task))
 
-    def storage(self) -> hosts.Storage:
+    def storage(self) -> Storage:
         if self.app is None:
             raise ConfigurationError("the Celery app of this call no longer exists: keep a reference to it")
         return locations.storage_of(self.app)
@@ -93,7 +95,7 @@ class CeleryHost(hosts.Host):
         ).values():
             raise error
 
-    def way_back(self) -> hosts.WayBack:
+    def way_back(self) -> WayBack:
         return CeleryWayBack(self)
 
     def declarations(self, target: Any) -> tuple[Any, ...]:
@@ -133,7 +135,7 @@ def _current_app() -> Any:
     return made[0]
 
 
-class CeleryAdapter(hosts.Adapter):
+class CeleryAdapter(Adapter):
     name = "celery"
     app: Any = None
 
@@ -170,7 +172,7 @@ class CeleryAdapter(hosts.Adapter):
 
 
 adapter = CeleryAdapter()
-hosts.register(adapter)
+register(adapter)
 
 
 def configure(*, app: Any = None, **options: Any) -> None:

@@ -10,8 +10,8 @@ from functools import partial
 from typing import Any
 
 from later_plugins.core.messages import Outcome
+from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.leases import leases
-from later_plugins.jobs.record import Completion
 from later_plugins.jobs.renewing import Lease
 from later_plugins.runtime.attempt import completion_of
 from later_plugins.runtime.reports import report

@@ -11,7 +11,7 @@ from typing import Any, cast
 from urllib.parse import urlencode, urlsplit
 
 from later_plugins.core.errors import ConfigurationError
-from later_plugins.core.hosts import Storage
+from later_plugins.core.host_api import Storage
 from later_plugins.storage.current import DEFAULT_FILE
 from later_plugins.storage.opening import open_store
 

@@ -11,7 +11,7 @@ from celery.exceptions import NotRegistered
 from kombu import serialization
 
 from later_plugins.core.messages import ENDED, Outcome, Outgoing
-from later_plugins.jobs.record import Completion
+from later_plugins.jobs.attempts import Completion
 from later_plugins.runtime.arrival import Start, job_id_of
 from later_plugins.runtime.attempt import completion_of
 from later_plugins.runtime.reports import report, report_unstarted

@@ -15,9 +15,9 @@ from kombu.exceptions import EncodeError
 from later_plugins.core import resultjson
 from later_plugins.core.calls import overrides
 from later_plugins.core.errors import Failure, SerializationError
-from later_plugins.core.hosts import Host
+from later_plugins.core.host_api import Host
 from later_plugins.core.messages import Outcome
-from later_plugins.jobs.record import Verdict
+from later_plugins.jobs.attempts import Verdict
 from later_plugins.rooms.entries import in_worker
 from later_plugins.rooms.task_rooms import TaskRooms, rooms_of
 from later_plugins.runtime.attempt import Attempt

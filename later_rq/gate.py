@@ -12,7 +12,7 @@ from later_plugins.core.calls import MAX_PRIORITY
 from later_plugins.core.errors import ConfigurationError, StoreUnavailable
 from later_plugins.core.ids import nonce
 from later_plugins.core.messages import ENDED, Message, Outcome, Outgoing, Route
-from later_plugins.jobs.record import Completion, Verdict
+from later_plugins.jobs.attempts import Completion, Verdict
 from later_plugins.jobs.sending import publish
 from later_plugins.rooms.task_rooms import NO_ROOMS, TaskRooms, rooms_of
 from later_plugins.runtime.arrival import Received, Start, WrongStore, arrive, is_ours, job_id_of, start_published

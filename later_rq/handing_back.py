@@ -10,7 +10,7 @@ from redis.exceptions import RedisError
 from rq.exceptions import DeserializationError, NoSuchJobError
 from rq.job import JobStatus
 
-from later_plugins.core.hosts import WayBack
+from later_plugins.core.host_api import WayBack
 from later_plugins.core.messages import Leaving
 from later_plugins.runtime.arrival import job_id_of
 

@@ -15,8 +15,10 @@ import rq
 from rq import defaults
 
 from later_plugins.core import hosts, settings
+from later_plugins.core.adapters import register
 from later_plugins.core.calls import Call, importable_name
 from later_plugins.core.errors import ConfigurationError
+from later_plugins.core.host_api import Adapter, Host, Storage, WayBack
 from later_plugins.core.messages import Message, Outgoing
 from later_plugins.core.text import check_name
 from later_plugins.runtime.brokers import broker_name
@@ -44,7 +46,7 @@ def _django_queue(name: str | None = None) -> Any:
     return configured_queue(name)
 
 
-class RQHost(hosts.Host):
+class RQHost(Host):
     """Whatever it is not given comes from ``configure``, the running worker, django-rq, then the environment."""
 
     def __init__(self, *, is_async: bool = True, **given: Any) -> None:
@@ -104,8 +106,8 @@ class RQHost(hosts.Host):
         vars(queue).update(vars(plain))
         return queue
 
-    def storage(self) -> hosts.Storage:
-        return hosts.Storage(self.connection, _KEY_PREFIX)
+    def storage(self) -> Storage:
+        return Storage(self.connection, _KEY_PREFIX)
 
     def serialize(self, call: Call, job_id: str) -> Message:
         named = call.queue and _django_queue(call.queue)
@@ -123,7 +125,7 @@ class RQHost(hosts.Host):
     def wake(self, queue: str) -> None:
         self.queue(queue).enqueue(len, "", result_ttl=0, description="later-plugins has jobs for this queue")
 
-    def way_back(self) -> hosts.WayBack:
+    def way_back(self) -> WayBack:
         return RQWayBack(self)
 
     def _option(self, name: str) -> Any:
@@ -147,7 +149,7 @@ class _FlaskHost(RQHost):
         return super()._option(name) if queue is None else getattr(queue, name)
 
 
-class RQAdapter(hosts.Adapter):
+class RQAdapter(Adapter):
     name = "rq"
 
     def __init__(self) -> None:
@@ -192,7 +194,7 @@ class RQAdapter(hosts.Adapter):
 
 
 adapter = RQAdapter()
-hosts.register(adapter)
+register(adapter)
 
 
 def configure(**options: Any) -> None:

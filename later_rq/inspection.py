@@ -8,7 +8,7 @@ from typing import Any
 
 import rq
 
-from later_plugins.core.hosts import Host
+from later_plugins.core.host_api import Host
 from later_plugins.rooms.task_rooms import TaskRooms, rooms_of
 
 from .host import RQHost, adapter

@@ -12,7 +12,7 @@ import redis
 
 from later_plugins.core.ids import nonce
 from later_plugins.core.messages import Ticket
-from later_plugins.jobs.record import Verdict
+from later_plugins.jobs.attempts import Verdict
 from later_plugins.runtime.arrival import Start
 
 from .gate import Admission

@@ -14,8 +14,8 @@ from redis.exceptions import RedisError
 
 from later_plugins.core import hosts
 from later_plugins.core.settings import environment
+from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.leases import leases
-from later_plugins.jobs.record import Completion
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms.task_rooms import TaskRooms, parked_in
 from later_plugins.runtime.outages import watch

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from later_plugins import BatchNotFound
 from later_plugins.core.durations import DAY
 from later_plugins.core.messages import ENDED
-from later_plugins.jobs.record import Worker
 from later_plugins.jobs.store import job_store
+from later_plugins.jobs.takings import Worker
 from tests.support.leaks import contents
 
 

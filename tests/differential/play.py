@@ -7,7 +7,8 @@ import random
 from datetime import datetime, timezone
 
 from later_plugins import Batch, BatchResults, Breaker, JobHandle, LaterError, RetryAfter, WaitingRoom, defer
-from later_plugins.jobs.record import HERE, Completion
+from later_plugins.jobs.attempts import Completion
+from later_plugins.jobs.record import HERE
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms import decorating
 from later_plugins.rooms.definition import heeds_ends

@@ -4,7 +4,7 @@ import pytest
 
 from later_plugins import Batch, BatchResults, Schedule, Stream, WaitingRoom, Workflow, defer
 from later_plugins.batches.store import batch_store
-from later_plugins.jobs.record import Completion
+from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.store import job_store
 from later_plugins.streams import subscriptions
 

@@ -7,7 +7,7 @@ import pytest
 from later_plugins import JobFailed, JobHandle, JobNotFound, SerializationError, defer, waiting_room
 from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Outcome
-from later_plugins.jobs.record import Completion
+from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.store import job_store
 from later_plugins.runtime.attempt import commit, completion_of
 from later_plugins.storage.opening import open_store

@@ -9,8 +9,9 @@ import pytest
 from later_plugins import JobHandle, call, configure, defer
 from later_plugins.core.durations import DAY
 from later_plugins.core.settings import settings
-from later_plugins.jobs.record import Completion, TakeRequest, ready_topic
+from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.store import job_store
+from later_plugins.jobs.takings import TakeRequest, ready_topic
 from later_plugins.worker.host import host
 from tests.support.leaks import contents
 

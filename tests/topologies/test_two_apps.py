@@ -22,6 +22,7 @@ from later_plugins import (
     defer,
 )
 from later_plugins.core import hosts, settings
+from later_plugins.core.host_api import Storage
 from later_plugins.core.messages import Route
 from later_plugins.jobs.leases import leases
 from later_plugins.jobs.store import job_store
@@ -41,7 +42,7 @@ class App(Sim):
         super().__init__(store, store.clock)
 
     def storage(self):
-        return hosts.Storage(self.store)
+        return Storage(self.store)
 
     def _message(self, sent, redelivers):
         message = super()._message(sent, redelivers)

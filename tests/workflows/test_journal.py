@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from later_plugins import Batch, ConfigurationError, JobFailed, SerializationError, defer, journal
-from later_plugins.core import hosts
+from later_plugins.core.host_api import Adapter
 from tests.support.leaks import contents
 from tests.support.values import LOOKALIKES, TAGGED
 
@@ -27,8 +27,8 @@ def job(sim):
 @pytest.fixture
 def host_job(monkeypatch):
     """Sets the id of the job that a host says it is running."""
-    adapter = hosts.Adapter()
-    monkeypatch.setattr(hosts, "_adapters", [adapter])
+    adapter = Adapter()
+    monkeypatch.setattr("later_plugins.core.adapters.registered", [adapter])
     return lambda job_id: setattr(adapter, "current_job_id", lambda: job_id)
 
 

@@ -9,10 +9,12 @@ from typing import Any, Literal
 from urllib.parse import unquote
 from uuid import uuid4
 
+from ..core.adapters import has_several_apps
 from ..core.calls import Call, as_call
 from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError
-from ..core.hosts import Host, default_host, has_several_apps, named_host
+from ..core.host_api import Host
+from ..core.hosts import default_host, named_host
 from ..core.settings import settings
 from ..core.text import check_name, escape, shown
 from ..jobs.running import running

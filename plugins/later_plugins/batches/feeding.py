@@ -6,7 +6,7 @@ import contextvars
 import threading
 from collections.abc import Callable, Iterable
 
-from ..core.hosts import Host
+from ..core.host_api import Host
 from .record import Member
 
 _CHUNK = 200

@@ -9,6 +9,7 @@ from inspect import ismodule
 from typing import Any
 
 from ..core import hosts
+from ..core.host_api import Host
 from ..storage.base import Store
 from .apps import import_app, importing
 
@@ -36,13 +37,13 @@ def adopt(apps: Collection[object]) -> None:
         _adopt(host_of_queue(queue, by_name=by_name), by_name=by_name)
 
 
-def _adopt(host: hosts.Host, *, by_name: bool) -> None:
+def _adopt(host: Host, *, by_name: bool) -> None:
     """``--app module:name`` outranks the app that the module gives to ``configure``."""
     if by_name or not hosts.named_host():
         hosts.prefer(host)
 
 
-def app_host(store: Store) -> hosts.Host:
+def app_host(store: Store) -> Host:
     """The host whose jobs the imported app sends."""
     from ..worker.host import host as local
 

@@ -12,7 +12,7 @@ from typing import cast
 
 import click
 
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..rooms.task_rooms import TaskRooms, rooms_of
 from ..runtime.pump import Pump
 from ..runtime.taking import EVERY_QUEUE

@@ -10,9 +10,10 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Literal
 
-from . import hosts
+from .adapters import adapters
 from .durations import milliseconds
 from .errors import ConfigurationError, SerializationError
+from .host_api import Host
 from .jsonvalue import MAX_BITS, MAX_DEPTH
 from .text import check_name, refuse_unknown, shown
 
@@ -24,7 +25,7 @@ _CONTAINERS = (dict, list, tuple)
 
 @dataclass(eq=False)
 class Call:
-    host: hosts.Host = field(repr=False)
+    host: Host = field(repr=False)
     target: Any = field(repr=False)
     """The task or function, or ``None`` when only its name is known."""
     task: str
@@ -117,7 +118,7 @@ def as_call(value: object) -> Call:
     """Accept a call, or whatever a host takes for one."""
     if isinstance(value, Call):
         return _bounded(value.settled())
-    for adapter in hosts.adapters():
+    for adapter in adapters():
         if (converted := adapter.as_call(value)) is not None:
             return _bounded(converted.settled())
     hint = "call(task, ...), not the task itself" if callable(value) else "call(task, ...)"

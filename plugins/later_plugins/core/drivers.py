@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from .errors import Failure
-from .hosts import Host
+from .host_api import Host
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from ..core.calls import Call
 from ..core.drivers import Sandbox
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..storage.base import Store
 from ..storage.scripts import Script
 from ..storage.sql import Schema

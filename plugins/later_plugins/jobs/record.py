@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..core.errors import Failure
@@ -135,95 +135,6 @@ class Stored:
         return cls(job, found["history"], found.get("value"), failure, found.get("payload"))
 
 
-@dataclass
-class Verdict:
-    """What a worker must do with the job in its hands. After ``park`` the store has it."""
-
-    action: Literal["run", "park", "drop", "id_in_use", "unknown"]
-    state: str
-    announce: bool = False
-    """It has ended, and its host is to be told now."""
-    refusal: str | None = None
-    """Why the job can never pass, and must fail instead of running."""
-    owner: dict[str, Any] | None = None
-    keeps_result: bool = False
-    needs: Needs | None = None
-    rooms_digest: str | None = None
-    rules: Mapping[str, bool] = field(default_factory=dict)
-    """The definitions that it was charged by, each as ``<room> <id>``."""
-
-
-@dataclass
-class Completion:
-    """What became of an attempt. Only ``retrying`` spends a retry."""
-
-    id: str
-    token: str
-    state: Literal["succeeded", "failed", "cancelled", "expired", "retrying", "returned", "lost", "unknown_task"]
-    value: str | None = None
-    failure: str | None = None
-    """With ``returned``: that it killed its process, which it may do only so often."""
-    detail: str | None = None
-    next: Mapping[str, Any] | None = None
-    """With ``retrying``: the next attempt's fields. Without them, its host sends it."""
-    unstarted: bool = False
-    """The body never began, so the start is taken back."""
-    attempt: int | None = None
-    """Lets a host end an attempt that was never started."""
-
-    @classmethod
-    def unbegun(cls, job_id: str, token: str) -> Completion:
-        return cls(job_id, token, "returned", detail="handed back before it began", unstarted=True)
-
-
-@dataclass
-class TakeRequest:
-    """What a worker with free slots will take from the store."""
-
-    broker: str
-    token: str
-    """The jobs' tokens are this with ``-1``, ``-2`` and so on."""
-    count: int
-    routes: Sequence[str] = ()
-    """None means all the broker's."""
-    ordered: bool = False
-    """A route is served only if those before it have nothing."""
-    idle: Sequence[str] = ()
-    """The routes on which the broker has no message for this worker."""
-    lowest_priority: int | None = None
-    """The lowest that the broker has lately been delivering."""
-    unknown_tasks: Sequence[str] = ()
-    rooms_first: bool = False
-    """Whose turn it is, between the rooms and the jobs with no room."""
-
-
-@dataclass
-class Taken:
-    """A job that was started for a worker. One with no verdict was not: it has ended, or its host holds it."""
-
-    job: Outgoing
-    token: str = ""
-    verdict: Verdict | None = None
-
-
-@dataclass
-class Takings:
-    stale: list[str]
-    """The ids of the completions that did not count."""
-    taken: list[Taken]
-    wait: int | None = None
-    """The milliseconds until a room may have more, or ``None`` if no time can tell."""
-    rooms_first: bool = False
-
-
-@dataclass(frozen=True)
-class Worker:
-    id: str
-    name: str
-    routes: list[str] = field(default_factory=list)
-    expires: int = 0
-
-
 def earliest(*times: int | None) -> int:
     """Zero is a time like any other."""
     return min((time for time in times if time is not None), default=NEVER)
@@ -248,8 +159,3 @@ def outgoing_of(store_id: str, found: Mapping[str, Any]) -> Outgoing:
         if found.get(name)
     }
     return Outgoing(ticket, found["task"], queue, found["payload"], found["state"], **more)
-
-
-def ready_topic(route: str) -> str:
-    """The topic that wakes the workers of a route's broker when the store has a job for them."""
-    return "ready:" + route.partition("|")[0]

@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 
 from ..core.calls import Call
 from ..core.errors import SerializationError, StoreUnavailable
-from ..core.hosts import Host, using
+from ..core.host_api import Host
+from ..core.hosts import using
 from ..core.ids import new_id
 from ..core.messages import Outcome, Outgoing, Ticket
 from ..storage.base import Store

@@ -8,7 +8,9 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from ..core.messages import Outgoing, Ticket
 from ..storage.base import Store
-from .record import Completion, Draft, Stored, TakeRequest, Takings, Verdict, Worker
+from .attempts import Completion, Verdict
+from .record import Draft, Stored
+from .takings import TakeRequest, Takings, Worker
 
 T = TypeVar("T")
 Rooms = Mapping[str, Any]

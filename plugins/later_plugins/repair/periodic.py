@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterator
 
 from ..core.durations import MINUTE
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..storage.base import Store
 from .walk import Damage, records, walk
 

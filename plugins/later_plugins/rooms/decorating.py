@@ -11,8 +11,9 @@ from contextlib import nullcontext
 from types import MethodType
 from typing import TYPE_CHECKING, Any
 
+from ..core.adapters import adapters
 from ..core.errors import ConfigurationError
-from ..core.hosts import ROOMS, adapters
+from ..core.host_api import ROOMS
 from .arguments import reader
 from .entries import Admission, Entry, current_entry
 from .task_rooms import GUARDS, Guard, TaskRooms

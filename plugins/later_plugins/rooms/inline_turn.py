@@ -10,10 +10,12 @@ from uuid import uuid4
 
 from ..core.errors import ConfigurationError, StoreUnavailable
 from ..core.settings import settings
+from ..jobs.attempts import Completion, Verdict
 from ..jobs.leases import leases
-from ..jobs.record import HERE, Completion, Draft, Verdict, ready_topic
+from ..jobs.record import HERE, Draft
 from ..jobs.running import Running
 from ..jobs.store import Rooms, job_store
+from ..jobs.takings import ready_topic
 from ..storage.base import Store
 from ..storage.current import current_store
 from ..storage.threads import Abandoned, in_thread

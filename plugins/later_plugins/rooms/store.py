@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
-from ..jobs.record import Draft, Verdict
+from ..jobs.attempts import Verdict
+from ..jobs.record import Draft
 from ..jobs.store import Rooms
 from ..storage.base import Store
 from .redis.store import RedisRooms

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.calls import Call
 from ..core.errors import ConfigurationError
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..core.text import escape
 from ..storage.base import Store
 from ..storage.current import current_store

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from ..core.errors import LaterError
-from ..core.hosts import Host
-from ..jobs.record import ready_topic
+from ..core.host_api import Host
+from ..jobs.takings import ready_topic
 from ..storage.base import LONGEST_SLEEP, waiting_up_to
 from ..storage.current import current_store
 from ..storage.forks import forks

@@ -12,8 +12,9 @@ from typing import Any
 from ..core.errors import LaterError
 from ..core.ids import nonce
 from ..core.messages import Message, Ticket, unmarked
+from ..jobs.attempts import Verdict
 from ..jobs.plugins import revived
-from ..jobs.record import Verdict, draft_of
+from ..jobs.record import draft_of
 from ..jobs.store import job_store
 from ..rooms.task_rooms import TaskRooms
 from ..storage.base import Store

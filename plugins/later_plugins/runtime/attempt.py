@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 
 from ..core import resultjson
 from ..core.errors import ConfigurationError, Failure, SerializationError, StoreUnavailable
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..core.messages import Outcome, Ticket
 from ..core.settings import settings
 from ..core.text import escape
+from ..jobs.attempts import Completion, Verdict
 from ..jobs.leases import leases
 from ..jobs.plugins import revived
-from ..jobs.record import Completion, Verdict
 from ..jobs.running import Running, running
 from ..jobs.sending import publish
 from ..jobs.store import job_store

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from urllib.parse import unquote
 
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..core.settings import settings
 from ..storage.current import current_store
 

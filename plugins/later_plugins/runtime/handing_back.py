@@ -12,9 +12,10 @@ from typing import IO, Any
 from ..batches.record import BatchRecord
 from ..batches.store import batch_store
 from ..core.errors import Failure, LaterError, StoreUnavailable
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..core.messages import ENDED, Leaving, Outcome
-from ..jobs.record import Completion, Job, Stored, outgoing_of
+from ..jobs.attempts import Completion
+from ..jobs.record import Job, Stored, outgoing_of
 from ..jobs.sending import end_unseen
 from ..jobs.store import job_store
 from ..schedule.store import scan as scan_schedules

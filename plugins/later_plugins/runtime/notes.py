@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from ..core.durations import describe
 from ..core.messages import Outcome
 from ..core.records import load
-from ..jobs.record import Completion, Verdict
+from ..jobs.attempts import Completion, Verdict
 from ..jobs.store import JobStore
 from ..rooms.retry_after import MOST_TIMES, MOST_WAIT, WaitedTooLong
 

@@ -6,7 +6,7 @@ import logging
 import time
 
 from ..core.errors import ConfigurationError, LaterError, StoreUnavailable
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..jobs.plugins import PeriodicWork, plugins
 from ..storage.base import Store
 

@@ -10,12 +10,14 @@ from contextlib import suppress
 from uuid import uuid4
 
 from ..core.errors import LaterError, StoreUnavailable
-from ..core.hosts import Host, using
+from ..core.host_api import Host
+from ..core.hosts import using
 from ..core.messages import Route
 from ..core.settings import settings
-from ..jobs.record import LOCAL, Worker
+from ..jobs.record import LOCAL
 from ..jobs.sending import publish
 from ..jobs.store import job_store
+from ..jobs.takings import Worker
 from ..rooms.task_rooms import TaskRooms
 from ..storage.base import LONGEST_SLEEP, Listener, Store, waiting_up_to
 from ..storage.current import current_store

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..core.messages import ENDED, Outcome
-from ..jobs.record import Completion
+from ..jobs.attempts import Completion
 from ..storage.current import current_store
 from .notes import Ending
 from .outages import watch

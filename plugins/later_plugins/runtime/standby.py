@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..core.errors import ConfigurationError
-from ..core.hosts import Host, using
+from ..core.host_api import Host
+from ..core.hosts import using
 from ..rooms.task_rooms import TaskRooms
 from ..schedule.definition import declarations
 from ..storage.current import serves

@@ -7,11 +7,12 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..core.ids import nonce
 from ..core.messages import Outgoing
-from ..jobs.record import Completion, TakeRequest
+from ..jobs.attempts import Completion
 from ..jobs.store import job_store
+from ..jobs.takings import TakeRequest
 from ..storage.base import LONGEST_SLEEP
 from ..storage.current import current_store
 from .arrival import Start

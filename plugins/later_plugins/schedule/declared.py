@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from ..core.calls import NotSent
 from ..core.errors import ConfigurationError, StoreUnavailable
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..core.settings import settings
 from ..jobs.record import NEVER
 from ..jobs.store import MOST_BYTES

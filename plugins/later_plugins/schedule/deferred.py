@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from ..core.calls import Call, as_call
 from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..core.settings import settings
 from ..core.text import check_name, choice, shown
 from ..core.times import instant, looks_like_time

@@ -10,7 +10,7 @@ from datetime import tzinfo
 from ..core.calls import Call, as_call
 from ..core.durations import Duration
 from ..core.errors import ConfigurationError
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..core.messages import Route
 from ..core.text import MAX_NAME, check_name, choice, shown, suggest
 from ..jobs.record import Draft

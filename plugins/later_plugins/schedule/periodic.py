@@ -7,7 +7,7 @@ import time
 
 from ..core.durations import MINUTE, SECOND
 from ..core.errors import StoreUnavailable
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..jobs.record import NEVER
 from ..jobs.store import MOST_BYTES
 from ..storage.base import Store

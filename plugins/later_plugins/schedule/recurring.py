@@ -10,7 +10,7 @@ from datetime import datetime, tzinfo
 from ..core.calls import Call
 from ..core.durations import Duration
 from ..core.errors import ConfigurationError, LaterError
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..jobs.handle import JobHandle
 from ..jobs.record import NEVER
 from ..jobs.sending import absence

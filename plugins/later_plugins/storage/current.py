@@ -9,7 +9,8 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ..core.errors import ConfigurationError, StoreUnavailable
-from ..core.hosts import Host, Storage, default_host, named_host, note_use
+from ..core.host_api import Host, Storage
+from ..core.hosts import default_host, named_host, note_use
 from ..core.settings import Settings, settings
 from .base import Store, waiting_up_to
 from .opening import open_store

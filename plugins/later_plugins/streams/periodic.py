@@ -7,7 +7,7 @@ import time
 from urllib.parse import unquote
 
 from ..core.durations import DAY
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..storage.base import Store
 from . import subscriptions
 from .store import stream_store

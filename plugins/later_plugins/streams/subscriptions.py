@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.calls import Call
 from ..core.errors import ConfigurationError, Failure, StoreUnavailable
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..core.settings import settings
 from ..core.text import escape
 from ..jobs.sending import draft, publish

@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 
 from ..core import hosts, settings
+from ..core.adapters import adapters
 from ..core.drivers import Driver, Run, Sandbox
 from ..core.durations import LONGEST, Duration, milliseconds
 from ..core.errors import ConfigurationError, LaterError
@@ -56,7 +57,7 @@ class Later:
             def patch(target: object, name: str, value: object) -> None:
                 patches.setattr(target, name, value, raising=False)
 
-            adapters = hosts.adapters(installed=True)
+            found = adapters(installed=True)
             undo.callback(self.store.close)
             undo.callback(hosts.prefer, hosts.prefer(None))
             # Pinned, so that an application which calls configure() during the test still reaches no real store.
@@ -67,7 +68,7 @@ class Later:
             for plugin in plugins():
                 if plugin.isolate:
                     plugin.isolate(sandbox)
-            for adapter in adapters:
+            for adapter in found:
                 driver = self.drivers[adapter.name] = adapter.driver(sandbox)
                 undo.callback(driver.close)
                 self._pumps.append(Pump(driver.host, "later@test", lambda: [EVERY_QUEUE], list))

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..core.adapters import adapters
 from ..core.durations import Duration
 from ..core.errors import ConfigurationError
-from ..core.hosts import ROOMS, adapters
+from ..core.host_api import ROOMS
 from ..jobs.store import job_store
 from ..rooms.definition import describe_rule
 from ..rooms.room import WaitingRoom

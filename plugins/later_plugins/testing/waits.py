@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 
 from ..core.durations import DAY
 from ..core.errors import WaitTimeout
-from ..jobs.record import HERE, ready_topic
+from ..jobs.record import HERE
 from ..jobs.store import job_store
+from ..jobs.takings import ready_topic
 from ..rooms.inline_turn import visits
 from ..storage.sqlite import SqliteStore
 from ..storage.threads import awaited

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..jobs.store import job_store
 from ..runtime.brokers import renamed
 from ..schedule.record import Change, Record

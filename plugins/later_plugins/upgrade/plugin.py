@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..jobs.plugins import PeriodicWork, Plugin
 from ..storage.base import Store
 

@@ -10,8 +10,9 @@ from typing import Any
 
 from ..jobs.engine.states import Jobs
 from ..jobs.plugins import plugins
-from ..jobs.record import Job, ready_topic
+from ..jobs.record import Job
 from ..jobs.sql.records import SCHEMA, Row, to_json
+from ..jobs.takings import ready_topic
 from ..rooms.engine.gate import RoomGate
 from ..rooms.sql.records import SQL as ROOMS_SQL
 from ..storage.sql import Queries

@@ -12,7 +12,7 @@ from functools import partial
 from types import CodeType
 from typing import Any, TypeVar
 
-from ..core.hosts import in_job
+from ..core.adapters import in_job
 from . import frameworks
 from .callback import Callback, Loop, on_event_loop
 from .options import Options, flag

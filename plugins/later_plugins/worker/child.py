@@ -16,8 +16,9 @@ from typing import Any, NoReturn
 
 from ..core.durations import describe
 from ..core.errors import StoreUnavailable
-from ..core.hosts import ROOMS
-from ..jobs.record import Completion, ready_topic
+from ..core.host_api import ROOMS
+from ..jobs.attempts import Completion
+from ..jobs.takings import ready_topic
 from ..runtime.outages import LOOK_EVERY, watch
 from ..runtime.taking import TakenJob
 from ..storage.base import Listener

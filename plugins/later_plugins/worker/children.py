@@ -12,7 +12,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from ..core.errors import Failure
-from ..jobs.record import Completion
+from ..jobs.attempts import Completion
 from ..runtime.notes import Note, Unclaimed
 from .child import SPENT, Child, JobTimeout, overran
 from .runner import failed

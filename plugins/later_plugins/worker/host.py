@@ -8,9 +8,10 @@ from functools import lru_cache
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
-from ..core import hosts
+from ..core.adapters import register
 from ..core.calls import Call, importable_name
 from ..core.errors import ConfigurationError
+from ..core.host_api import Adapter, Host, Storage
 from ..core.messages import Message, Outgoing, Route
 from ..core.settings import settings
 from ..core.text import check_name
@@ -28,7 +29,7 @@ def _route(broker_name: str | None, queue: str | None) -> Route:
     return Route(LOCAL + (broker_name or "own").replace("|", "%7C"), queue.strip() if queue else "default")
 
 
-class LocalHost(hosts.Host):
+class LocalHost(Host):
     """Its jobs never leave the store, so there is nothing to publish and nothing that a broker could lose."""
 
     @property
@@ -39,8 +40,8 @@ class LocalHost(hosts.Host):
     def last_resort(self) -> bool:
         return True
 
-    def storage(self) -> hosts.Storage:
-        return hosts.Storage(DEFAULT_FILE)
+    def storage(self) -> Storage:
+        return Storage(DEFAULT_FILE)
 
     def serialize(self, call: Call, job_id: str) -> Message:
         route = _route(settings().broker_name, call.queue)
@@ -50,7 +51,7 @@ class LocalHost(hosts.Host):
         return {}
 
 
-class LocalAdapter(hosts.Adapter):
+class LocalAdapter(Adapter):
     name = "local"
 
     def __init__(self) -> None:
@@ -76,7 +77,7 @@ class LocalAdapter(hosts.Adapter):
 
 host = LocalHost()
 adapter = LocalAdapter()
-hosts.register(adapter)
+register(adapter)
 
 
 def call(function: Any, /, *args: Any, **kwargs: Any) -> Call:

@@ -7,7 +7,7 @@ import json
 import mmap
 from typing import NamedTuple
 
-from ..jobs.record import Completion
+from ..jobs.attempts import Completion
 
 _LONGEST_RESULT = 4_095
 

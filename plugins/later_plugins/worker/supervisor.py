@@ -14,9 +14,9 @@ from multiprocessing.connection import Pipe, wait
 
 from ..core.errors import StoreUnavailable
 from ..jobs.leases import leases
-from ..jobs.record import ready_topic
 from ..jobs.renewing import Lease
 from ..jobs.store import job_store
+from ..jobs.takings import ready_topic
 from ..rooms.task_rooms import TaskRooms, parked_in, rooms_of
 from ..runtime.outages import watch
 from ..runtime.pump import Pump

@@ -8,7 +8,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from ..core import hosts, resultjson
+from ..core import resultjson
+from ..core.adapters import adapters
 from ..core.durations import DAY
 from ..core.errors import ConfigurationError
 from ..core.messages import unmarked
@@ -49,7 +50,7 @@ async def _awaited(entry: _Entry, call: Callable[[], Any]) -> Any:
 
 def _job_ids() -> list[str]:
     """What tells the running job from all others. One job run eagerly inside another has the ids of both."""
-    ids = [found for adapter in hosts.adapters() if (found := adapter.current_job_id())]
+    ids = [found for adapter in adapters() if (found := adapter.current_job_id())]
     if (job := running.get()) is None:
         return ids
     others = [found for found in ids if unmarked(found) != unmarked(job.id)]

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from ..core import resultjson
 from ..core.durations import Duration, seconds
 from ..core.errors import Failure
-from ..core.hosts import Host
+from ..core.host_api import Host
 from ..core.records import load
 from ..core.text import check_name
 from ..jobs.sending import eager_host, publish

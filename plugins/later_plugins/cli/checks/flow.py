@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ...core.messages import Route
-from ...jobs.record import Worker
+from ...jobs.takings import Worker
 from ..phrases import counted, span
 from ..survey.base import Backlog, Totals
 from ..workers import host_name, is_served

@@ -8,8 +8,8 @@ from typing import Any
 
 from ...core import hosts
 from ...core.messages import Route
-from ...jobs.record import Worker
 from ...jobs.store import job_store
+from ...jobs.takings import Worker
 from ...storage.base import Store
 from ..app_hosts import app_host, find_celery_app
 from ..errors import is_expected

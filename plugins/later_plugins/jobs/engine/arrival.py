@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...core.messages import ENDED, Ticket
-from ..record import Draft, Verdict
+from ..attempts import Verdict
+from ..record import Draft
 from .states import Jobs
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from ..record import Job, ready_topic
+from ..record import Job
 from ..sql.records import SQL, Records
 from ..store import MOST_BYTES
+from ..takings import ready_topic
 
 _MOST_CLAIMED = 500
 _RANK = 10**13

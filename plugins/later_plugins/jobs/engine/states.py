@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ...core.durations import DAY, HOUR
 from ...core.messages import ENDED
 from ...storage.sqlite import Step
+from ..attempts import Completion, Verdict
 from ..plugins import plugins
-from ..record import HERE, NEVER, Completion, Draft, Job, Verdict, earliest
+from ..record import HERE, NEVER, Draft, Job, earliest
 from ..sql.records import DRAFT, SQL, Records, Row, timer_of, to_json
 from .hooks import Gate, Owner
 from .outbox import Outbox

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ...core.messages import ENDED
-from ..record import NEVER, Job, Taken, TakeRequest, Takings, outgoing_of
+from ..record import NEVER, Job, outgoing_of
 from ..sql.records import SQL
+from ..takings import Taken, TakeRequest, Takings
 from .states import Jobs
 
 _MOST_LOOKS = 100

@@ -13,9 +13,11 @@ from ...core.messages import Ticket
 from ...core.records import compact, load
 from ...core.settings import settings
 from ...storage.scripts import Script
+from ..attempts import Completion, Verdict
 from ..plugins import JobScripts
-from ..record import Completion, Draft, Stored, Taken, TakeRequest, Takings, Verdict, Worker, outgoing_of
+from ..record import Draft, Stored, outgoing_of
 from ..store import NEAREST, Reply, Rooms, take_in_steps
+from ..takings import Taken, TakeRequest, Takings, Worker
 
 if TYPE_CHECKING:
     from ...storage.redis import RedisStore

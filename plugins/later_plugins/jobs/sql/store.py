@@ -9,11 +9,13 @@ from typing import Any, TypeVar
 
 from ...core.messages import ENDED, Ticket
 from ...storage.sqlite import SqliteStore
+from ..attempts import Completion, Verdict
 from ..engine import arrival, taking
 from ..engine.states import Jobs
 from ..plugins import plugins
-from ..record import NEVER, Completion, Draft, Job, Stored, TakeRequest, Takings, Verdict, Worker, outgoing_of
+from ..record import NEVER, Draft, Job, Stored, outgoing_of
 from ..store import NEAREST, Reply, Rooms, take_in_steps
+from ..takings import TakeRequest, Takings, Worker
 from .records import SCHEMA, SQL
 
 T = TypeVar("T")

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ...jobs.attempts import Verdict
 from ...jobs.plugins import RECORDS_LIBRARY, JobScripts
-from ...jobs.record import Draft, Verdict
+from ...jobs.record import Draft
 from ...jobs.redis.store import RedisSteps
 from ...jobs.store import Rooms
 from ...storage.base import waiting_up_to

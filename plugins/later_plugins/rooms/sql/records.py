@@ -8,8 +8,9 @@ from typing import Any
 
 from ...core.records import compact, load
 from ...jobs.engine.states import Jobs
-from ...jobs.record import NEVER, ready_topic
+from ...jobs.record import NEVER
 from ...jobs.sql.records import to_json
+from ...jobs.takings import ready_topic
 from ...storage.sql import Queries
 
 SQL = Queries(Path(__file__).parent / "rooms.sql")

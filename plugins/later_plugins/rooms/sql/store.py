@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...core.settings import settings
-from ...jobs.record import HERE, NEVER, Draft, Verdict, ready_topic
+from ...jobs.attempts import Verdict
+from ...jobs.record import HERE, NEVER, Draft
 from ...jobs.sql.store import SqliteSteps
 from ...jobs.store import Rooms
+from ...jobs.takings import ready_topic
 from ..engine.gate import RoomGate
 from ..engine.limits import OpenLimit
 from .records import SQL, Room
