@@ -9,4 +9,4 @@ if TYPE_CHECKING:
     from .core.settings import configure as configure
     from .worker.host import call as call
 else:
-    __getattr__, __dir__ = lazy_exports(__name__, {"call": ".local.host", "configure": ".core.settings"})
+    __getattr__, __dir__ = lazy_exports(__name__, {"call": ".worker.host", "configure": ".core.settings"})
