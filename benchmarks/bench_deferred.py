@@ -27,9 +27,9 @@ import later_rq
 from later_plugins import NoWorkerWarning, Rule, Schedule, configure, defer
 from later_plugins.core.durations import DAY
 from later_plugins.core.settings import settings
-from later_plugins.jobs.plugins import JobScripts
 from later_plugins.jobs.sending import draft
 from later_plugins.storage.current import current_store
+from later_plugins.storage.scripts import Scripts
 from tests.support.waiting import wait_until
 
 from .support import ROOT, Row, lab
@@ -104,7 +104,7 @@ def _idle_cost(place, jobs, client):
             Schedule.create(number, rule, call)
 
     def future_jobs():
-        fill = JobScripts(Path(__file__).parent).fill
+        fill = Scripts(Path(__file__).parent).fill
         times = {"lease": settings().lease, "retention": settings().retention}
         for first in range(0, FUTURE_JOBS, 1_000):
             store.run(fill, draft=draft(call, delay=30 * DAY, keeps_result=True), first=first, count=1_000, **times)

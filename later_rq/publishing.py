@@ -7,7 +7,6 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timezone
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +15,7 @@ from rq.exceptions import InvalidJobOperation, NoSuchJobError
 from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Outcome, Outgoing
 from later_plugins.runtime.arrival import job_id_of
+from later_plugins.storage.scripts import Scripts
 
 from .internals import IS_RQ_2, utcformat
 from .stamp import Stamp, reading_stamps, tracked_key
@@ -24,19 +24,15 @@ from .templates import Template
 if TYPE_CHECKING:
     from .host import RQHost
 
+_LUA = Scripts(Path(__file__).parent / "lua")
 _GONE = Outcome("cancelled", failure=Failure("Cancelled", "the job was deleted from RQ, or its ttl ran out"))
 _CANCELLED = Outcome("cancelled", failure=Failure("Cancelled", "the job was cancelled in RQ"))
-
-
-@cache
-def _lua(name: str) -> str:
-    return (Path(__file__).parent / "lua" / f"{name}.lua").read_text("utf-8")
 
 
 def publish(host: RQHost, jobs: Sequence[Outgoing]) -> None:
     queues = {name: host.queue(name) for name in {job.queue for job in jobs}}
     templates = [Template.loads(job.payload) if job.payload else Template({}) for job in jobs]
-    script = host.connection.register_script(_lua("publish"))
+    script = host.connection.register_script(_LUA.publish.source)
     keys = {name: _queue_keys(queue) for name, queue in queues.items()}
     with host.connection.pipeline(transaction=False) as pipeline:
         for name, task in {(job.queue, job.task) for job in jobs}:
@@ -55,14 +51,14 @@ def publish(host: RQHost, jobs: Sequence[Outgoing]) -> None:
 def save(queue: Any, job: Outgoing) -> None:
     """Write a job's hash from its template, and put it in no list."""
     keys = [queue.job_class.key_for(job_id_of(job.ticket)), *_queue_keys(queue)]
-    queue.connection.register_script(_lua("publish"))(keys, _arguments(job, Template.loads(job.payload), "none"))
+    queue.connection.register_script(_LUA.publish.source)(keys, _arguments(job, Template.loads(job.payload), "none"))
 
 
 def claim(queue: Any, taken: Outgoing, token: str) -> tuple[Any, Outcome]:
     """RQ's job for one that a worker has taken from the store, out of every list. Or else how it has ended in RQ."""
     job_id, template = job_id_of(taken.ticket), Template.loads(taken.payload) if taken.payload else Template({})
     keys = [queue.job_class.key_for(job_id), *_queue_keys(queue)]
-    refusal = queue.connection.register_script(_lua("publish"))(keys, _arguments(taken, template, "worker", token))
+    refusal = queue.connection.register_script(_LUA.publish.source)(keys, _arguments(taken, template, "worker", token))
     if refusal == b"canceled":
         return None, _CANCELLED
     try:
@@ -76,13 +72,15 @@ def park(job: Any, queue: Any, stamp: Stamp) -> None:
     keys = [job.key, queue.intermediate_queue_key, queue.deferred_job_registry.key]
     score = "+inf" if IS_RQ_2 else int(time.time())  # RQ 2 fails a job once its score has passed
     # Sent whole: a script that is loaded first can be flushed before it runs, and an error here ends the worker.
-    job.connection.eval(_lua("park"), len(keys), *keys, job.id, stamp.taken, score)
+    job.connection.eval(_LUA.park.source, len(keys), *keys, job.id, stamp.taken, score)
 
 
 def put_back(job: Any, queue: Any, stamp: Stamp, *, in_doubt: bool) -> int:
     """Returns how many jobs the queue then has."""
     keys = [job.key, queue.key, queue.intermediate_queue_key]
-    return int(job.connection.eval(_lua("put_back"), len(keys), *keys, job.id, stamp.enqueued_at if in_doubt else ""))
+    return int(
+        job.connection.eval(_LUA.put_back.source, len(keys), *keys, job.id, stamp.enqueued_at if in_doubt else "")
+    )
 
 
 def cancel(queue: Any, job_id: str) -> None:

@@ -2,6 +2,7 @@
 -- KEYS: the job, the queue, its intermediate list, its deferred, failed and scheduled registries, the set of queues.
 -- ARGV: job id, the time, the stamp less RQ's two times, make ('always', 'if missing' or 'never'), where it goes
 --   ('head', 'tail', 'none' to leave that to RQ, or 'worker'), that worker's token, the template's fields and values.
+-- Standalone: it works on RQ's keys, which are outside the store.
 local job, queue, intermediate, deferred, failed, scheduled, queues = unpack(KEYS)
 local id, time, stamp, make, place, token = ARGV[1], ARGV[2], cjson.decode(ARGV[3]), ARGV[4], ARGV[5], ARGV[6]
 

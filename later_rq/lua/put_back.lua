@@ -1,5 +1,6 @@
 -- Puts a dequeued job at the tail of its queue, once if it is repeated. Returns the queue's length.
 -- KEYS: the job, its queue and that queue's intermediate list. ARGV: job id, its later_put_back or ''.
+-- Standalone: it works on RQ's keys, which are outside the store.
 local job, queue, intermediate = unpack(KEYS)
 redis.call('LREM', intermediate, 1, ARGV[1])
 local status = redis.call('HGET', job, 'status')

@@ -9,8 +9,6 @@ from .engine.batches import Batches
 _HERE = Path(__file__).parent
 
 plugin = Plugin(
-    lua=sorted((_HERE / "redis" / "lua" / "lib").glob("*.lua")),
-    provides=["member", "callback"],
     schema=Schema("batches", _HERE / "sql" / "migrations"),
     sqlite=Batches,
 )

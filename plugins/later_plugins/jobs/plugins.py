@@ -1,6 +1,7 @@
 """How a feature joins the job's steps without this layer importing it.
 
-A package beside this one is a plugin if it has a module ``plugin`` with a ``Plugin`` named ``plugin``.
+A package beside this one is a plugin if it has a module ``plugin`` with a ``Plugin`` named ``plugin``. Its Lua
+joins in the same way, through ``jobs/redis/lua/lib/plugins.lua``.
 """
 
 from __future__ import annotations
@@ -8,7 +9,7 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -16,13 +17,10 @@ from ..core.calls import Call
 from ..core.drivers import Sandbox
 from ..core.host_api import Host
 from ..storage.base import Store
-from ..storage.scripts import Script
 from ..storage.sql import Schema
 
 if TYPE_CHECKING:
     from .engine.states import Jobs
-
-RECORDS_LIBRARY = Path(__file__).parent / "redis" / "lua" / "lib" / "1_records.lua"
 
 
 class PeriodicWork(Protocol):
@@ -37,13 +35,9 @@ class PeriodicWork(Protocol):
 
 @dataclass(frozen=True)
 class Plugin:
-    lua: Sequence[Path] = ()
-    """Libraries for every script that moves jobs. They fill in ``Gate``, ``Owners``, ``Tickers`` and ``Purgers``."""
-    provides: Sequence[str] = ()
-    """``gate``, and the kinds of owner that its libraries define. They are loaded when a step needs one of these."""
     schema: Schema | None = None
     sqlite: Callable[[Jobs], object] | None = None
-    """The same for SQLite: called with each step's ``Jobs``, to set its ``gate``, ``owners`` and ``tickers``."""
+    """Called with each step's ``Jobs``, to set its ``gate``, ``owners`` and ``tickers``."""
     periodic: Callable[[Store, Host], PeriodicWork] | None = None
     prepare: Callable[[Call], Mapping[str, Any]] | None = None
     """Fields to add to the draft of a call."""
@@ -70,28 +64,3 @@ def revived(args: Sequence[Any]) -> Sequence[Any]:
     for revive in _revivers() if args else ():
         args = (revive(args[0]), *args[1:])
     return args
-
-
-def job_libraries(folder: Path | None = None) -> list[Path | str]:
-    """A script of ``folder`` defines the libraries of other plugins only when its step needs them."""
-    parts: list[Path | str] = [*sorted(RECORDS_LIBRARY.parent.glob("*.lua"))]
-    deferred: list[Path | str] = []
-    for plugin in plugins():
-        if folder and plugin.provides and not plugin.lua[0].is_relative_to(folder):
-            deferred += [f"' {' '.join(plugin.provides)} ', function()", *plugin.lua, "end,"]
-        else:
-            parts += plugin.lua
-    return [*parts, "deferred = {", *deferred, "}"]
-
-
-class JobScripts:
-    """The scripts of a folder, as attributes, each with the job libraries and those of every plugin."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-
-    def __getattr__(self, name: str) -> Script:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        script = self.__dict__[name] = Script(self._folder / f"{name}.lua", partial(job_libraries, self._folder))
-        return script

@@ -7,26 +7,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..jobs.plugins import job_libraries
 from ..jobs.redis.store import RedisSteps
-from ..storage.scripts import Script
+from ..storage.scripts import Scripts
 from .walk import PAGE
 
-_FOLDER = Path(__file__).parent / "lua"
-_CLAIM, _SCAN, _SCHEDULE = (Script(_FOLDER / f"{name}.lua") for name in ("claim", "scan", "schedule"))
-_LUA = {
-    name: Script(_FOLDER / f"{name}.lua", lambda: [*job_libraries(), _FOLDER / "lib" / "findings.lua"])
-    for name in ("unreadable", "entries", "jobs", "counts", "members", "lose_members", "run")
-}
+_LUA = Scripts(Path(__file__).parent / "lua")
 _INDEX_OF_JOBS = re.compile(r"(jobs:(timers|ended)$|(lanes|parked|unpublished|published|offered):)")
 
 
 class StoreRecords(RedisSteps):
     def claim(self, turn: int) -> bool:
-        return bool(self._store.run(_CLAIM, turn=turn))
+        return bool(self._store.run(_LUA.claim, turn=turn))
 
     def release(self) -> None:
-        self._store.run(_CLAIM)
+        self._store.run(_LUA.claim)
 
     def strays(self, repair: bool) -> Iterator[list[Any]]:
         for key in ("rooms", "limits:records", "lines", "workers"):
@@ -68,11 +62,11 @@ class StoreRecords(RedisSteps):
         return list(self._check("run", repair, id=run_id))
 
     def schedule(self, schedule_id: str) -> Mapping[str, Any] | None:
-        found: dict[str, Any] | None = self._store.run(_SCHEDULE, id=schedule_id)
+        found: dict[str, Any] | None = self._store.run(_LUA.schedule, id=schedule_id)
         return found
 
     def delete_schedule(self, schedule_id: str, stamp: str) -> None:
-        self._store.run(_SCHEDULE, id=schedule_id, delete=stamp)
+        self._store.run(_LUA.schedule, id=schedule_id, delete=stamp)
 
     def _check(self, name: str, repair: bool, **request: Any) -> Any:
         return self._run(_LUA[name], checking=True, repair=repair, **request)
@@ -82,5 +76,5 @@ class StoreRecords(RedisSteps):
         pattern, cursor = re.sub(r"([\\*?\[\]])", r"\\\1", self._store.prefix + name) + "*", None
         while cursor != "0":
             how = {"command": command, "key": name, "pattern": pattern, "cursor": cursor or "0", "count": PAGE}
-            cursor, page = self._store.run(_SCAN, **how)
+            cursor, page = self._store.run(_LUA.scan, **how)
             yield list(page)

@@ -17,8 +17,6 @@ def _isolate(sandbox: Sandbox) -> None:
 
 
 plugin = Plugin(
-    lua=sorted((_HERE / "redis" / "lua" / "lib").glob("*.lua")),
-    provides=["gate"],
     schema=Schema("rooms", _HERE / "sql" / "migrations"),
     sqlite=RoomGate,
     prepare=prepare,

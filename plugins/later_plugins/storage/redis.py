@@ -181,9 +181,14 @@ class RedisStore(Store):
 
     def _send(self, script: Script, *arguments: object) -> Any:
         try:
-            return self.client.evalsha(script.sha, 1, self._meta, *arguments)
-        except exceptions.NoScriptError:
-            return self.client.eval(script.source, 1, self._meta, *arguments)
+            try:
+                return self.client.evalsha(script.sha, 1, self._meta, *arguments)
+            except exceptions.NoScriptError:
+                return self.client.eval(script.source, 1, self._meta, *arguments)
+        except exceptions.ResponseError as error:
+            if not is_outage(error):
+                script.locate_error(error)
+            raise
 
     def _refuse_eviction(self) -> None:
         policy = (self.ask("INFO", "memory") or {}).get("maxmemory_policy", "")

@@ -1,52 +1,153 @@
-"""Lua scripts, put together from files."""
+"""Lua scripts, put together from files.
+
+A script is the prelude, the libraries that its file includes, and that file as a body whose return value becomes a
+JSON reply. Lines of a file's comments steer this:
+
+- ``-- Include: log, jobs/states``: ``lib/log.lua`` of the same folder, and ``lib/states.lua`` of the feature ``jobs``.
+  Each library stands once in a script, after those that it includes.
+- ``-- Provides: gate``: a feature's library that joins the job's steps. See ``jobs/redis/lua/lib/plugins.lua``.
+- ``-- Include on demand: providers``: the script carries every such library, and defines it only when a step needs it.
+- ``-- Standalone: <why>``: the file is the whole script, and reads its own ``KEYS`` and ``ARGV``.
+
+A full Redis refuses a script whole, unless its file has one of these:
+
+- ``-- Full Redis: reads``: it runs, also on a server that refuses every write.
+- ``-- Full Redis: frees``: it runs, and all of its writes go through.
+- ``-- Full Redis: decides``: before any write, the body calls ``allow_if_full()`` or ``refuse_if_full()``.
+"""
 
 from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cache, cached_property
 from pathlib import Path
 
+_PACKAGE = Path(__file__).parent.parent
 _LUA = Path(__file__).parent / "lua"
-_HEADER = re.compile(r"^-- Full Redis:(.*)$", re.MULTILINE)
 _FIRST_WRITE = {None: "refuse_if_full()", "frees": "allow_if_full()", "reads": "", "decides": ""}
+_PLACE = re.compile(r"@?user_script:(\d+)")
 
 
 class Script:
-    """One atomic step: the prelude, shared libraries, then a body whose return value becomes a JSON reply.
+    """One atomic step."""
 
-    A full Redis refuses it whole, unless the body has one of these lines:
-
-    - ``-- Full Redis: reads``: it runs, also on a server that refuses every write.
-    - ``-- Full Redis: frees``: it runs, and all of its writes go through.
-    - ``-- Full Redis: decides``: before any write, the body calls ``allow_if_full()`` or ``refuse_if_full()``.
-    """
-
-    def __init__(self, body: Path, libraries: Callable[[], Iterable[Path | str]] = tuple) -> None:
+    def __init__(self, body: Path) -> None:
         self.name = body.stem
         self._body = body
-        self._libraries = libraries
-
-    @cached_property
-    def when_full(self) -> str | None:
-        """The word on its ``Full Redis`` line, if it has one."""
-        found = _HEADER.search(self._body.read_text("utf-8"))
-        word = found[1].strip() if found else None
-        if word not in _FIRST_WRITE:
-            raise ValueError(f"{self._body} says 'Full Redis: {word}': write reads, frees or decides")
-        return word
 
     @cached_property
     def source(self) -> str:
-        parts = (_LUA / "prelude.lua", _FIRST_WRITE[self.when_full], *self._libraries())
-        head = [part if isinstance(part, str) else part.read_text("utf-8") for part in parts]
-        body = f"local function body()\n{self._body.read_text('utf-8')}end"
-        return "\n".join([*head, body, (_LUA / "epilogue.lua").read_text("utf-8")])
+        return "".join(text for _, text in self._parts)
 
     @cached_property
     def sha(self) -> str:
         return hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
+
+    def origin(self, line: int) -> str:
+        """The file and line from which a line of ``source`` came."""
+        for path, text in self._parts:
+            if line <= text.count("\n"):
+                return f"{_shown(path)}:{line}" if path else _shown(self._body)
+            line -= text.count("\n")
+        return _shown(self._body)
+
+    def locate_error(self, error: Exception) -> None:
+        """Rewrite an error from Redis to name files and their lines, where it names lines of ``source``."""
+        if _PLACE.search(message := str(error)):
+            error.args = (_PLACE.sub(lambda found: self.origin(int(found[1])), message),)
+
+    @cached_property
+    def _parts(self) -> list[tuple[Path | None, str]]:
+        """Whole lines of text, each with its file if it has one."""
+        return [(part, _text(part)) if isinstance(part, Path) else (None, part + "\n") for part in _plan(self._body)]
+
+
+class Scripts:
+    """The scripts of a folder, by attribute or by name. No file is read until its script is first run."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def __getattr__(self, name: str) -> Script:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        script = self.__dict__[name] = Script(self._folder / f"{name}.lua")
+        return script
+
+    def __getitem__(self, name: str) -> Script:
+        script: Script = getattr(self, name)
+        return script
+
+
+def _plan(body: Path) -> list[Path | str]:
+    if _header(body, "Standalone"):
+        return [body]
+    when_full = _header(body, "Full Redis")
+    if when_full not in _FIRST_WRITE:
+        raise ValueError(f"{body} says 'Full Redis: {when_full}': write reads, frees or decides")
+    libraries = _with_includes(_includes(body))
+    on_demand = any(_header(path, "Include on demand") for path in libraries)
+    head = _with_providers(libraries) if on_demand else libraries
+    first_write = _FIRST_WRITE[when_full]
+    return [_LUA / "prelude.lua", first_write, *head, "local function body()", body, "end", _LUA / "epilogue.lua"]
+
+
+def _with_providers(libraries: list[Path]) -> list[Path | str]:
+    """Adds the providers that are missing, each in a function. What they need of other features stands outside it."""
+    needs = {provider: _with_includes([provider]) for provider in _providers() if provider not in libraries}
+    shared = [path for provider, paths in needs.items() for path in paths if path.parent != provider.parent]
+    libraries = _with_includes([*libraries, *shared])
+    deferred: list[Path | str] = []
+    for provider, paths in needs.items():
+        own = [path for path in paths if path not in libraries]
+        deferred += [f"' {' '.join(_names(provider, 'Provides'))} ', function()", *own, "end,"]
+    return [*libraries, "deferred = {", *deferred, "}"]
+
+
+@cache
+def _providers() -> list[Path]:
+    return [path for path in sorted(_PACKAGE.glob("*/redis/lua/lib/*.lua")) if _header(path, "Provides")]
+
+
+def _with_includes(libraries: Iterable[Path], including: tuple[Path, ...] = ()) -> list[Path]:
+    ordered: list[Path] = []
+    for path in libraries:
+        if path in including:
+            raise ValueError(f"these libraries include one another: {', '.join(map(_shown, including))}")
+        ordered += [*_with_includes(_includes(path), (*including, path)), path]
+    return list(dict.fromkeys(ordered))
+
+
+@cache
+def _includes(path: Path) -> list[Path]:
+    own = path.parent if path.parent.name == "lib" else path.parent / "lib"
+    found = []
+    for name in _names(path, "Include"):
+        feature, _, stem = name.rpartition("/")
+        library = (_PACKAGE / feature / "redis" / "lua" / "lib" if feature else own) / f"{stem}.lua"
+        if not library.is_file():
+            raise ValueError(f"{_shown(path)} includes {name}, but there is no {_shown(library)}")
+        found.append(library)
+    return found
+
+
+def _names(path: Path, header: str) -> list[str]:
+    return (_header(path, header) or "").replace(",", " ").split()
+
+
+def _header(path: Path, name: str) -> str | None:
+    return " ".join(re.findall(rf"^-- {name}:(.*)$", _text(path), re.MULTILINE)).strip() or None
+
+
+@cache
+def _text(path: Path) -> str:
+    return path.read_text("utf-8").removesuffix("\n") + "\n"
+
+
+def _shown(path: Path) -> str:
+    return (path.relative_to(_PACKAGE.parent) if path.is_relative_to(_PACKAGE.parent) else path).as_posix()
 
 
 IDENTIFY = Script(_LUA / "identify.lua")

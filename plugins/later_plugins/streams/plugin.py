@@ -1,7 +1,5 @@
 """Joins streams to the job's steps and to the pump."""
 
-from pathlib import Path
-
 from ..core.drivers import Sandbox
 from ..jobs.plugins import Plugin
 from . import subscriptions
@@ -17,7 +15,6 @@ def _isolate(sandbox: Sandbox) -> None:
 
 
 plugin = Plugin(
-    lua=[Path(__file__).parent / "redis" / "lua" / "lib" / "listeners.lua"],
     schema=SCHEMA,
     sqlite=lambda _: Listeners(),
     periodic=StreamWork,

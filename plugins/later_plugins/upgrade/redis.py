@@ -8,16 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from ..core.settings import settings
-from ..jobs.plugins import job_libraries
 from ..jobs.redis.store import RedisSteps
 from ..storage.redis import FORMAT
-from ..storage.scripts import Script
+from ..storage.scripts import Script, Scripts
 from . import records
 from .store import NEAREST, PAGE, PAGE_BYTES, Names, Page
 
-_FOLDER = Path(__file__).parent / "lua"
-_BEGIN, _PAGE, _DRAFTS, _SETTLE = (Script(_FOLDER / f"{name}.lua") for name in ("begin", "page", "drafts", "settle"))
-_MOVE, _RENAME = (Script(_FOLDER / f"{name}.lua", job_libraries) for name in ("move", "rename"))
+_LUA = Scripts(Path(__file__).parent / "lua")
 _DRAFT_HASHES = {
     "batches": [("batch:{}", "on_*"), ("batch:{}:reruns", "*")],
     "runs": [("run:{}", "draft:*")],
@@ -28,10 +25,10 @@ _DRAFT_HASHES = {
 
 class RedisUpgrade(RedisSteps):
     def begin(self) -> dict[str, str]:
-        return dict(self._store.run_in_any_format(_BEGIN, format=FORMAT, nearest=NEAREST))
+        return dict(self._store.run_in_any_format(_LUA.begin, format=FORMAT, nearest=NEAREST))
 
     def move(self) -> set[str] | None:
-        page = self._store.run_in_any_format(_PAGE, format=FORMAT, count=PAGE, bytes=PAGE_BYTES)
+        page = self._store.run_in_any_format(_LUA.page, format=FORMAT, count=PAGE, bytes=PAGE_BYTES)
         if page is None:
             return None
         limits = [old | {"new": _compact(records.limit(old["record"]))} for old in page["limits"]]
@@ -44,25 +41,25 @@ class RedisUpgrade(RedisSteps):
                 move |= vars(new) | {"record": _compact(new.record)}
                 brokers.add(new.record["route"].partition("|")[0])
             jobs.append({name: value for name, value in move.items() if value is not None})
-        self._store.run_in_any_format(_MOVE, format=FORMAT, lease=settings().lease, limits=limits, jobs=jobs)
+        self._store.run_in_any_format(_LUA.move, format=FORMAT, lease=settings().lease, limits=limits, jobs=jobs)
         return brokers
 
     def draft_pages(self) -> Iterator[Page]:
         for index, kinds in _DRAFT_HASHES.items():
             for owners in self._pages(index):
                 hashes = [(key.format(owner), fields) for owner in owners for key, fields in kinds]
-                yield from self._steps(_DRAFTS, hashes)
+                yield from self._steps(_LUA.drafts, hashes)
 
     def job_pages(self) -> Iterator[Page]:
         for index in ("jobs:timers", "jobs:ended"):
             for ids in self._pages(index):
-                yield from self._steps(_RENAME, ids)
+                yield from self._steps(_LUA.rename, ids)
 
     def is_settled(self, broker: str) -> bool:
-        return bool(self._store.run(_SETTLE, broker=broker)["settled"])
+        return bool(self._store.run(_LUA.settle, broker=broker)["settled"])
 
     def settle(self, broker: str, names: Names) -> None:
-        self._store.run(_SETTLE, broker=broker, names=dict(names))
+        self._store.run(_LUA.settle, broker=broker, names=dict(names))
 
     def _steps(self, script: Script, items: list[Any]) -> Iterator[Page]:
         """The script says how many of the items it has ``done``, and its ``cursor`` in the next."""

@@ -8,12 +8,12 @@ from typing import Any
 
 from ...core import resultjson
 from ...core.records import load
-from ...jobs.plugins import JobScripts
 from ...jobs.redis.store import RedisSteps
 from ...jobs.store import Reply
+from ...storage.scripts import Scripts
 from ..record import BatchRecord, Member
 
-_LUA = JobScripts(Path(__file__).parent / "lua")
+_LUA = Scripts(Path(__file__).parent / "lua")
 
 
 class RedisBatches(RedisSteps):

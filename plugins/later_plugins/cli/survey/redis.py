@@ -16,11 +16,10 @@ from ...core.messages import ENDED
 from ...core.records import load
 from ...jobs.record import Job, Stored
 from ...storage.redis import RedisStore
-from ...storage.scripts import Script
+from ...storage.scripts import Scripts
 from .base import Backlog, Filter, Order, Standing, Totals, lane_of
 
-_FOLDER = Path(__file__).parent / "lua"
-_LUA = {path.stem: Script(path, lambda: [_FOLDER / "lib" / "records.lua"]) for path in _FOLDER.glob("*.lua")}
+_LUA = Scripts(Path(__file__).parent / "lua")
 _UNFINISHED, _ENDED = "jobs:timers", "jobs:ended"
 
 

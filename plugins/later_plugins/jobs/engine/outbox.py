@@ -1,4 +1,4 @@
-"""The ways out of the store for a job with no room. ``lua/lib/2_outbox.lua`` describes the three lists."""
+"""The ways out of the store for a job with no room. ``lua/lib/outbox.lua`` describes the three lists."""
 
 from __future__ import annotations
 

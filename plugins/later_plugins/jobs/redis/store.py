@@ -12,9 +12,8 @@ from ...core.errors import StoreUnavailable
 from ...core.messages import Ticket
 from ...core.records import compact, load
 from ...core.settings import settings
-from ...storage.scripts import Script
+from ...storage.scripts import Script, Scripts
 from ..attempts import Completion, Verdict
-from ..plugins import JobScripts
 from ..record import Draft, Stored, outgoing_of
 from ..store import NEAREST, Reply, Rooms, take_in_steps
 from ..takings import Taken, TakeRequest, Takings, Worker
@@ -22,7 +21,7 @@ from ..takings import Taken, TakeRequest, Takings, Worker
 if TYPE_CHECKING:
     from ...storage.redis import RedisStore
 
-_LUA = JobScripts(Path(__file__).parent / "lua")
+_LUA = Scripts(Path(__file__).parent / "lua")
 
 
 class RedisSteps:

@@ -1,6 +1,7 @@
 -- Counts again the jobs that run and wait under some limits and rooms. A job that has started since the walk passed it
 -- is found by its lease, which stands among the near timers.
 -- Request: holders (scope -> ids), since, longest_lease.
+-- Include: findings, rooms/gate
 -- Full Redis: frees
 local SAMPLE, near = 500, nil
 

@@ -1,5 +1,6 @@
 -- Checks that some entries of an index of jobs belong there.
 -- Request: key, ids.
+-- Include: findings, rooms/gate
 -- Full Redis: frees
 local key, family, name = prefix .. request.key, string.match(request.key, '^(%a+):(.*)$')
 

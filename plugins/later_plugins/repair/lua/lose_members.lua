@@ -1,5 +1,6 @@
 -- Fails the members that a batch would wait for in vain: as many as are traceless beyond those that it has counted.
 -- Request: id, traceless, gone (keys).
+-- Include: findings, batches/steering
 -- Full Redis: frees
 local batch = Batch.get(request.id)
 if not batch or batch.done then return found end

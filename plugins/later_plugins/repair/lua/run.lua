@@ -1,5 +1,6 @@
 -- Checks a run. A step that has lost its record or its job fails, and the run's counts are made again.
 -- Request: id.
+-- Include: findings, workflows/workflows
 -- Full Redis: frees
 local run, key, chores = Run.get(request.id), Run.key(request.id), prefix .. 'chores:' .. request.id
 if not run then

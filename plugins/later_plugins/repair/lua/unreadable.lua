@@ -1,5 +1,6 @@
 -- Checks some of the records in one of the four hashes of them. The counts and lines of those deleted are made again later.
 -- Request: key, names.
+-- Include: findings, rooms/gate
 -- Full Redis: frees
 local KINDS = {
   rooms = {'room', ROOM}, ['limits:records'] = {'limit', LIMIT}, lines = {'line', PLACE},

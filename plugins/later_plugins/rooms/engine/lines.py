@@ -1,4 +1,4 @@
-"""Who waits for what: jobs in lanes, lanes in groups or lines, groups in lines. See ``lua/lib/5_lines.lua``."""
+"""Who waits for what: jobs in lanes, lanes in groups or lines, groups in lines. See ``lua/lib/lines.lua``."""
 
 from __future__ import annotations
 

@@ -7,22 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from ...jobs.attempts import Verdict
-from ...jobs.plugins import RECORDS_LIBRARY, JobScripts
 from ...jobs.record import Draft
 from ...jobs.redis.store import RedisSteps
 from ...jobs.store import Rooms
 from ...storage.base import waiting_up_to
-from ...storage.scripts import Script
+from ...storage.scripts import Scripts
 
-_FOLDER = Path(__file__).parent / "lua"
-_LUA = JobScripts(_FOLDER)
-# It moves no job, and so can leave out most of the libraries, whose loading is much of a script's time.
-_PASS = Script(_FOLDER / "pass.lua", lambda: [RECORDS_LIBRARY, *sorted(_FOLDER.glob("lib/[1-4]_*.lua"))])
+_LUA = Scripts(Path(__file__).parent / "lua")
 
 
 class RedisRooms(RedisSteps):
     def pass_through(self, rooms: Rooms, limit: str, cost: int, holder: str | None = None) -> dict[str, int] | None:
-        receipt: dict[str, int] | None = self._run(_PASS, rooms=rooms, limit=limit, cost=cost, holder=holder)
+        receipt: dict[str, int] | None = self._run(_LUA["pass"], rooms=rooms, limit=limit, cost=cost, holder=holder)
         return receipt
 
     def settle_pass(self, need: Mapping[str, Any], amount: int) -> None:

@@ -5,22 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...jobs.plugins import JobScripts
 from ...jobs.record import NEVER
 from ...jobs.redis.store import RedisSteps
 from ...jobs.store import MOST_BYTES
-from ...storage.scripts import Script
+from ...storage.scripts import Scripts
 from ..record import Change, Record
 from ..store import HANDOVER, PAGE, DueSchedules, readable, readable_due
 
-_FOLDER = Path(__file__).parent / "lua"
-_LOOK, _READ = Script(_FOLDER / "look.lua"), Script(_FOLDER / "read.lua")
-_LUA = JobScripts(_FOLDER)
+_LUA = Scripts(Path(__file__).parent / "lua")
 
 
 class RedisSchedules(RedisSteps):
     def look(self, broker: str, budget: int) -> DueSchedules:
-        found = self._store.run(_LOOK, broker=broker, budget=budget, most=MOST_BYTES, handover=HANDOVER)
+        found = self._store.run(_LUA.look, broker=broker, budget=budget, most=MOST_BYTES, handover=HANDOVER)
         due = readable_due(self, broker, found["due"])
         return DueSchedules(found["now"], due, int(found.get("next", NEVER)), found["edits"], found.get("since"))
 
@@ -28,13 +25,13 @@ class RedisSchedules(RedisSteps):
         self._run(_LUA.set_aside, broker=broker, ids=ids)
 
     def read(self, ids: Sequence[str]) -> list[Record]:
-        return readable(self, self._store.run(_READ, ids=ids, field="record"))
+        return readable(self, self._store.run(_LUA.read, ids=ids, field="record"))
 
     def page(self, after: str, before: str) -> list[Record]:
-        return readable(self, self._store.run(_READ, after=after, before=before, count=PAGE, field="record"))
+        return readable(self, self._store.run(_LUA.read, after=after, before=before, count=PAGE, field="record"))
 
     def draft(self, schedule_id: str) -> str | None:
-        return next(iter(self._store.run(_READ, ids=[schedule_id], field="draft")), None)
+        return next(iter(self._store.run(_LUA.read, ids=[schedule_id], field="draft")), None)
 
     def edit(self, change: Change) -> bool:
         return bool(self._run(_LUA.change, changes=[change.to_request()])[0])

@@ -6,28 +6,17 @@ import json
 import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from ...jobs.plugins import job_libraries
 from ...jobs.redis.store import RedisSteps
 from ...jobs.store import Reply
-from ...storage.scripts import Script
+from ...storage.scripts import Scripts
 from ..record import DEFAULT_STREAM, DEFAULTS
 
-_LUA = Path(__file__).parent / "lua"
-_LOG, _GROUPS = _LUA / "lib" / "log.lua", _LUA / "lib" / "groups.lua"
-
-_APPEND = Script(_LUA / "append.lua", lambda: [_LOG])
-_EMIT = Script(_LUA / "emit.lua", lambda: [*job_libraries(), _LOG])
-_DISPATCH = Script(_LUA / "dispatch.lua", lambda: [*job_libraries(), _LOG, _GROUPS])
-
-
-@cache
-def _script(name: str) -> Script:
-    return Script(_LUA / f"{name}.lua", lambda: [_LOG, _GROUPS])
+_LUA = Scripts(Path(__file__).parent / "lua")
 
 
 class _Writer(threading.local):
@@ -47,7 +36,7 @@ _writer = _Writer()
 
 class RedisStreams(RedisSteps):
     def _on(self, script: str, stream: str, **request: Any) -> Any:
-        return self._store.run(_script(script), stream=stream, defaults=DEFAULTS.get(stream), **request)
+        return self._store.run(_LUA[script], stream=stream, defaults=DEFAULTS.get(stream), **request)
 
     def define(self, stream: str, limits: Mapping[str, Any], schemas: Mapping[str, Any], version: str) -> Any:
         return self._on("define", stream, limits=limits, schemas=schemas, version=version)
@@ -55,7 +44,7 @@ class RedisStreams(RedisSteps):
     def append(self, stream: str, version: str, entries: Sequence[str], delay: int | None) -> Any:
         writer, serial = _writer.next()
         events = {"entries": entries, "delay": delay}
-        return self._store.run(_APPEND, stream=stream, version=version, writer=writer, serial=serial, **events)
+        return self._store.run(_LUA.append, stream=stream, version=version, writer=writer, serial=serial, **events)
 
     def emit(
         self, version: str, entries: Sequence[str], delay: int | None, correlation_id: str | None, claim: str | None
@@ -63,7 +52,7 @@ class RedisStreams(RedisSteps):
         writer, serial = _writer.next()
         stream = {"stream": DEFAULT_STREAM, "defaults": DEFAULTS[DEFAULT_STREAM], "version": version}
         events = {"entries": entries, "delay": delay, "correlation_id": correlation_id}
-        reply = self._reply(_EMIT, writer=writer, serial=serial, claim=claim, **stream, **events)
+        reply = self._reply(_LUA.emit, writer=writer, serial=serial, claim=claim, **stream, **events)
         return Reply(json.loads(reply.result), reply.outgoing)
 
     def read(self, stream: str, start: int, count: int) -> Any:
@@ -76,7 +65,7 @@ class RedisStreams(RedisSteps):
         return self._on("compact", stream, before=before, force=force)
 
     def sweep(self, stale: int) -> Any:
-        return self._store.run(_script("sweep"), stale=stale)
+        return self._store.run(_LUA.sweep, stale=stale)
 
     def names(self) -> Iterator[str]:
         client, cursor = self._store.client, None
@@ -101,11 +90,11 @@ class RedisStreams(RedisSteps):
         return int(self._on("settle", stream, group=group, action=action, spans=spans, delay=delay, reason=reason))
 
     def dispatch(self, stream: str, group: str, jobs: Sequence[Mapping[str, Any]], claim: str | None) -> Reply[Any]:
-        return self._reply(_DISPATCH, stream=stream, group=group, jobs=jobs, claim=claim)
+        return self._reply(_LUA.dispatch, stream=stream, group=group, jobs=jobs, claim=claim)
 
     def poll(self, subscriptions: Sequence[Mapping[str, Any]]) -> list[int]:
         wanted = [{**each, "defaults": DEFAULTS.get(each["stream"], {})} for each in subscriptions]
-        return list(self._store.run(_script("poll"), subscriptions=wanted))
+        return list(self._store.run(_LUA.poll, subscriptions=wanted))
 
     def dead(self, stream: str, group: str, start: int) -> Any:
         return self._on("dead", stream, group=group, start=start)

@@ -1,6 +1,7 @@
 -- Puts new records in place of the old ones that are still as they were read. upgrade/sqlite.py is the same.
 -- Request: format; limits, a list of {id, record, new}; jobs, a list of NewJob (upgrade/records.py) with the `old` record.
 -- A job with no `record` needs only to leave the old indexes.
+-- Include: jobs/states, rooms/gate
 -- Full Redis: frees
 if tonumber(call('HGET', meta, 'format')) ~= request.format then return nil end
 local RANK = 1e13

@@ -1,5 +1,6 @@
 -- Gives jobs their broker's new name. Each keeps its place. upgrade/sqlite.py is the same.
 -- Request: items (ids), names, count, bytes. Result: how many are done, and the brokers' names that they had.
+-- Include: jobs/states, rooms/gate
 -- Full Redis: frees
 local brokers, done, bytes = {}, 0, 0
 

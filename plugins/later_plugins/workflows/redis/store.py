@@ -7,15 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ...core.records import load
-from ...jobs.plugins import JobScripts
 from ...jobs.redis.store import RedisSteps
 from ...jobs.store import Reply
-from ...storage.scripts import Script
+from ...storage.scripts import Scripts
 from ..record import RunRecord
 
-_FOLDER = Path(__file__).parent / "lua"
-_LUA = JobScripts(_FOLDER)
-_JOURNAL = Script(_FOLDER / "journal.lua")
+_LUA = Scripts(Path(__file__).parent / "lua")
 
 
 class RedisWorkflows(RedisSteps):
@@ -35,5 +32,5 @@ class RedisWorkflows(RedisSteps):
             yield from (load(RunRecord, found) for found in self._run(_LUA.records, ids=ids))
 
     def journal(self, key: str, name: str, value: str | None, *, about: str, keep: int) -> str | None:
-        found: dict[str, str] = self._store.run(_JOURNAL, key=key, name=name, value=value, about=about, keep=keep)
+        found: dict[str, str] = self._store.run(_LUA.journal, key=key, name=name, value=value, about=about, keep=keep)
         return found["value"] if found else None

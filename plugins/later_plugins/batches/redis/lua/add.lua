@@ -2,6 +2,7 @@
 -- Request: id, members (a list of {key, draft}), filling (from inside its block).
 -- Result: their job ids (empty where the key is another member's id) and the live workers of the last one's queue, or
 -- nothing if there is no such batch.
+-- Include: steering
 local batch, ids = Batch.get(request.id), {}
 if not batch then return Outbox.reply(nil) end
 if request.filling and not batch.stopped then Batch.hold_open(batch) end

@@ -1,5 +1,6 @@
 -- Closes, cancels, retries or clears a batch, then does a share of the sweeps that are due.
 -- Request: id, action (none for sweeping alone), aborted. Result: found, count (of retries), more (sweeps are due).
+-- Include: steering
 -- Full Redis: decides
 if request.action ~= 'retry' and request.action ~= 'close' then allow_if_full() else refuse_if_full() end
 local batch, result = Batch.get(request.id), {count = 0}

@@ -1,6 +1,7 @@
 -- Opens a batch, or opens it again to resume filling it. A new one opened by a member is a child of that member's batch.
 -- Request: batch (a new record), options and callbacks (those given), opener (a member's id).
 -- Reply: opened (child, or a refusal: depth, taken or stopped).
+-- Include: steering
 local MOST_DEPTH = 32
 local batch = Batch.get(request.batch.id)
 local opener = request.opener and Job.get(request.opener)

@@ -2,6 +2,7 @@
 -- last day, unless there is a failure to look into and retry.
 -- Request: id, part, start. Reply: values (an object's text), next (or null at the end); null if there is no such batch.
 -- The stored JSON is joined as text, so cjson rewrites no number, empty list or tag.
+-- Include: steering
 -- Full Redis: decides
 local PAGE, PAGE_BYTES = 1000, 4194304
 local batch = Batch.get(request.id)

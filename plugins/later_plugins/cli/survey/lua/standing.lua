@@ -1,5 +1,6 @@
 -- Follows a parked job's lane, through its group if it has one, to the limit that it waits for.
 -- Request: id, lane. Reply: see Standing, or nothing if the job is not parked.
+-- Include: records
 -- Full Redis: reads
 local function line_of(party)
   local stored = call('HGET', prefix .. 'lines', party)

@@ -1,5 +1,6 @@
 -- Whether a job of the broker is running on a lease that has not been renewed for half its length.
 -- Request: broker, budget. Result: found.
+-- Include: records
 -- Full Redis: frees
 for _, id in ipairs(call('ZRANGEBYSCORE', TIMERS, '-inf', '(' .. int(NEVER), 'LIMIT', 0, request.budget)) do
   local job = Job.get(id)

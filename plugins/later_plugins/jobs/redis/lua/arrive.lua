@@ -1,6 +1,7 @@
 -- A message that is limited, early or a new attempt has reached a worker: starts it, keeps it, or drops it as a copy.
 -- Request: draft, ticketed (the message names its record), redelivered, slot_is_free. Result: a verdict.
 -- The draft's `arrival` is the token of a start.
+-- Include: states, allowance
 -- Full Redis: decides
 if request.ticketed and call('EXISTS', Job.key(request.draft.id)) == 1 then draw_on_allowance() else refuse_if_full() end
 local draft = request.draft

@@ -1,5 +1,6 @@
 -- Declares a worker's rooms and its presence on its queues for one lease, and forgets workers that are gone.
 -- Request: worker {id, name, routes}, rooms, leaving.
+-- Include: common, plugins
 -- Full Redis: frees
 local function forget(id)
   local stored = read_record(prefix .. 'workers', id, {routes = 'table'})

@@ -1,6 +1,7 @@
 -- Records what a broker did with published jobs. It `kept` some where it will say what became of them, so that no
 -- message can come unannounced. Those that it `refused` are left for workers to take from the store.
 -- Request: kept, refused (lists of {id, attempt}).
+-- Include: states
 -- Full Redis: frees
 for _, outcome in ipairs({'kept', 'refused'}) do
   for _, named in ipairs(request[outcome]) do

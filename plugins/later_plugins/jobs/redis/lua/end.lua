@@ -1,5 +1,6 @@
 -- Ends a job from outside, unless it is running or has ended.
 -- Request: id, state, failure, seen (the host knows). Result: whether it is now in that state.
+-- Include: states
 -- Full Redis: frees
 local job = Job.get(request.id)
 if job and ENDED[job.state] then

@@ -1,5 +1,6 @@
 -- Puts a running job back, first in its lane, and pauses its rooms. With no room to pause it waits alone.
 -- Request: id, token, delay, rooms (names), most_times, most_wait. Result: a verdict; `run` if it has waited too much.
+-- Include: states
 -- Full Redis: frees
 local NO_WAIT, FIRST_BACKOFF, LONGEST_BACKOFF = 10, 250, 60000
 local job = Job.get(request.id)

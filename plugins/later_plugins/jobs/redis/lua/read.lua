@@ -1,5 +1,6 @@
 -- Reads whole records.
 -- Request: ids, or key; payloads (include them). Result: found (the records that exist), left (ids not reached).
+-- Include: records
 -- Full Redis: frees
 local found, ids = {}, request.ids or {call('HGET', prefix .. 'keys', request.key) or nil}
 for number, id in ipairs(ids) do

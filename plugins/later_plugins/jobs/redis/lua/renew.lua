@@ -1,5 +1,6 @@
 -- Renews the leases of running jobs.
 -- Request: held, a list of {id, token}.
+-- Include: records
 -- Full Redis: frees
 for _, held in ipairs(request.held) do
   local job = Job.get(held[1])

@@ -1,6 +1,7 @@
 -- Starts the attempt that a message names, once however many copies of it there are.
 -- For the token that holds it already, it makes the start again: now, and in the rooms that its worker knows.
 -- Request: id, attempt, token, again (there is no message), placement (rooms, rooms_digest, needs). Result: a verdict.
+-- Include: states, allowance
 -- Full Redis: decides
 draw_on_allowance(request.again)
 local job, placement = Job.get(request.id), request.placement

@@ -1,5 +1,6 @@
 -- Launches one job, at most once for its id. With a key, it replaces or yields to the job that has that key.
 -- Request: draft, keep (yield rather than replace). Result: the id of the job that stands, and its live workers.
+-- Include: states
 local draft = request.draft
 Outbox.drafted = {[draft.id] = true}
 local holder = draft.key and call('HGET', prefix .. 'keys', draft.key)

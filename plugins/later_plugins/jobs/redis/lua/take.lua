@@ -2,6 +2,7 @@
 -- Repeated with the same token, it gives the same jobs. jobs/engine/taking.py is the same.
 -- Request: completions, and the fields of TakeRequest in jobs/record.py. Result: see Takings there, and `left`:
 -- how many of the completions were too much for this step, which then takes nothing.
+-- Include: states, allowance
 -- Full Redis: decides
 local may_start = draw_on_allowance(true)
 local MOST_LOOKS = 100

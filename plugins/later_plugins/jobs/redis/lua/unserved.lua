@@ -1,5 +1,6 @@
 -- Lists the routes of a broker that have a job to take, and no worker.
 -- Request: broker.
+-- Include: outbox
 -- Full Redis: frees
 local found, seen = {}, {}
 for _, index in ipairs({'routes', 'routes:aside'}) do

@@ -1,4 +1,5 @@
 -- Lists the live workers and pumps.
+-- Include: common
 -- Full Redis: reads
 local found = {}
 for _, id in ipairs(call('ZRANGEBYSCORE', prefix .. 'presence', '(' .. int(now), '+inf')) do

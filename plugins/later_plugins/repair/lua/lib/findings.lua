@@ -1,4 +1,5 @@
 -- What a step of a check has found: pairs of a kind (see repair/walk.py) and a name.
+-- Include: jobs/states
 local found = {}
 
 -- Notes some damage, and returns whether to mend it.

@@ -1,5 +1,6 @@
 -- Changes a room, or one limit of it, at run time.
 -- Request: room, limit (optional), and one of: pause (milliseconds), resume, override, reset.
+-- Include: jobs/allowance, due
 -- Full Redis: decides
 if request.limit and not (request.resume or request.reset) then  -- it may make a record for each of many keys
   draw_on_allowance()

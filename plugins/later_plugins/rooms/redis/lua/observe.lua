@@ -1,5 +1,6 @@
 -- Notes the provider's own count. It holds beside earlier ones, so it can only tighten.
 -- Request: limit, remaining, reset (milliseconds).
+-- Include: records
 -- Full Redis: frees
 local MOST = 8
 local limit, kept = Limit.get(request.limit), {}

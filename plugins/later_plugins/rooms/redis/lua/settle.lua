@@ -1,5 +1,6 @@
 -- Replaces a running job's charge in one room with its true cost, once.
 -- Request: id, token, room, amount.
+-- Include: gate
 -- Full Redis: frees
 local job = Job.get(request.id)
 if not job or not job.charged or job.token ~= request.token then return end

@@ -1,5 +1,6 @@
 -- Reads a limit, or the totals of a keyed room. Spends nothing.
 -- Request: room, limit (optional), rooms (the caller's definition, used if no worker declares one).
+-- Include: limits
 -- Full Redis: frees
 local room = Room.get(request.room)
 local declared = room.rules

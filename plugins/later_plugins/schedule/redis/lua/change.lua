@@ -3,6 +3,7 @@
 --   schedules               sorted set: every id, in order
 --   schedules:due:<broker>  sorted set: the unpaused schedules that were made at run time, by their next occurrence
 -- Request: changes (see schedule/record.py); from a pump also pump, claim, since. Result: whether each was made.
+-- Include: jobs/states
 -- Full Redis: decides
 local function apply(change)
   local key, index = prefix .. 'schedule:' .. change.id, prefix .. 'schedules:due:' .. change.broker

@@ -1,2 +1,3 @@
 -- Appends events. Request: stream, version, entries, delay, writer, serial. See Log.append.
+-- Include: log
 return Log.append()

@@ -1,4 +1,5 @@
 -- Removes a page of events. Request: stream, before, force. Result: how many, and whether there are more.
+-- Include: log
 -- Full Redis: frees
 local stream = Log.get(request.stream)
 if not stream then return {0, false} end

@@ -1,4 +1,5 @@
 -- A page of a group's dead list. Request: stream, group, start. Result: [[offset, deliveries, reason], event] for each.
+-- Include: groups
 -- Full Redis: reads
 local stream = Log.get(request.stream)
 local group, found = Group.get(stream, request.group), {}

@@ -1,5 +1,6 @@
 -- Makes a stream, or changes the options that are given; false clears one. Any change gives it the new version.
 -- Request: stream, defaults, limits, schemas, version. Result: its schemas.
+-- Include: log
 local stream = Log.open(request.stream, request.defaults)
 local key, changed = Log.key(stream, 'schemas'), stream.version == ''
 for name, text in pairs(request.schemas) do

@@ -1,4 +1,5 @@
 -- Deletes a group, and removes what was kept for its sake. Request: stream, group. Result: whether there was one.
+-- Include: groups
 -- Full Redis: frees
 local stream = Log.get(request.stream)
 local group = Group.get(stream, request.group)

@@ -1,4 +1,5 @@
 -- A stream's record, schemas and groups, or only one `group`. Request: stream, group.
+-- Include: groups
 -- Full Redis: reads
 local stream = Log.get(request.stream)
 if not stream then return nil end

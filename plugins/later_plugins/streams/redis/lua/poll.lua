@@ -1,5 +1,6 @@
 -- Says when each subscription has something to take, having first declared those that come with a setup.
 -- Request: subscriptions ({stream, defaults, group, setup}). Result: milliseconds for each, or -1 for never.
+-- Include: groups
 -- Full Redis: decides
 local waits = {}
 for index, wanted in ipairs(request.subscriptions) do

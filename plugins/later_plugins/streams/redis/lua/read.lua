@@ -1,4 +1,5 @@
 -- A page of the log, delayed events included. Request: stream, start, count. Result: events, next (the log's end), now.
+-- Include: log
 -- Full Redis: reads
 local stream, events = Log.get(request.stream), {}
 if stream then

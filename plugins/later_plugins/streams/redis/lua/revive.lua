@@ -1,4 +1,5 @@
 -- Takes events off the dead list, to be delivered afresh or discarded. Request: stream, group, offsets, discard.
+-- Include: groups
 -- Full Redis: decides
 if request.discard then allow_if_full() else refuse_if_full() end
 local stream = Log.get(request.stream)

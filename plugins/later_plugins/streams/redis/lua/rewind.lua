@@ -1,6 +1,7 @@
 -- Moves a group, making it if need be. What is pending or dead from there on is forgotten first, a page a step, with the
 -- position following, so that a step never leaves an event behind it. Request: stream, defaults, group, to.
 -- Result: the position, and whether there is more to do.
+-- Include: groups
 local stream = Log.open(request.stream, request.defaults)
 local group = Group.join(stream, request.group, {only_if_new = true})
 local to = math.min(math.max(request.to, stream.first), stream.next)

@@ -2,6 +2,7 @@
 -- whose events have been delivered again since.
 -- Request: stream, group, action (ack, nack, extend or bury), spans ([first, last, deliveries]), delay, reason.
 -- Result: how many events it applied to.
+-- Include: groups
 -- Full Redis: decides
 if request.action == 'ack' then allow_if_full() else refuse_if_full() end
 local stream = Log.get(request.stream)

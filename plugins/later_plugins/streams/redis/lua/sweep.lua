@@ -1,5 +1,6 @@
 -- Applies retention to a few streams that nobody is writing to. Request: stale (milliseconds).
 -- Result: wait (until there is more), and some subscriptions that no worker has declared for `stale`.
+-- Include: log
 -- Full Redis: frees
 for _, name in ipairs(due_in(prefix .. 'streams:trim', 4)) do
   local sound, stream = pcall(Log.get, name)

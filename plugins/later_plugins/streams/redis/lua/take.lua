@@ -1,6 +1,7 @@
 -- Leases up to `count` events to a consumer: first those that are due again, then new ones.
 -- Request: stream, defaults, group, setup (to join with), count, lease, quiet (keep word of a gap for later).
 -- Result: events, deliveries (of the first few; the rest are new) and wait; or one of absent, types and missed.
+-- Include: groups
 local stream = request.setup and Log.open(request.stream, request.defaults) or Log.get(request.stream)
 local group, differs
 if request.setup then group, differs = Group.join(stream, request.group, request.setup) else

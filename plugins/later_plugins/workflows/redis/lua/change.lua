@@ -1,5 +1,6 @@
 -- Cancels or retries a run, then does a share of its chores.
 -- Request: id, action (none for the chores alone). Result: nothing for no such run, else count and more.
+-- Include: workflows
 -- Full Redis: decides
 local run, count = Run.get(request.id), 0
 if not run then return Outbox.reply(nil) end

@@ -1,5 +1,6 @@
 -- Reads a run's record, and the first few of the named parts.
 -- Request: id, names, most (bytes, after which it stops). Reply: nothing for no such run, else record and parts.
+-- Include: workflows
 -- Full Redis: reads
 local run = Run.get(request.id)
 if not run then return nil end

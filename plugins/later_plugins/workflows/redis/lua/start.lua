@@ -1,5 +1,6 @@
 -- Stores a run with its whole graph, once for its id, and launches a share of its first steps.
 -- Request: run (a new record), parts. Result: more (chores are left).
+-- Include: workflows
 local run = Run.get(request.run.id)
 if not run then
   run = request.run

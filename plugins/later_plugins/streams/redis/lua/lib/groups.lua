@@ -6,6 +6,7 @@
 --   stream:<name>:dead:<group>    sorted set: why each dead event died, by offset
 --   stream:<name>:copies:<group>  hash: dead and revived events, which outlive the log's retention
 --   streams:declared              sorted set: subscriptions, by when a worker last declared them
+-- Include: log
 local Group = {}
 
 function Group.key(stream, group, part)

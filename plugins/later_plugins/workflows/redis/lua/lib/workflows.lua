@@ -3,6 +3,8 @@
 --   chores:<id>      list: "<chore>:<place>", what is still to be done to its steps
 --   runs             sorted set: every run, by when it started
 --   workflow-timers  sorted set: when "run:<id>", "wait:<id>:<place>" or "journal:<job>" next needs a look
+-- Include: jobs/states, streams/listeners
+-- Provides: step, listener
 local Run = {}
 do
   local TIMERS, BUDGET = prefix .. 'workflow-timers', 100

@@ -4,6 +4,7 @@
 --   batch:<id>:order      list of keys, as added         batch:<id>:reruns  hash: key -> draft of a failed member
 --   batch:<id>:keys       hash: a given key -> job id    batch:<id>:children  hash: key -> a child batch's id
 --   batches               sorted set: when each next needs a look
+-- Include: jobs/states
 local Batch = {}
 local batches, changed_batches = {}, {}
 

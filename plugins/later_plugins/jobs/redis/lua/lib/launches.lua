@@ -1,7 +1,9 @@
 -- What brings a job to its queue: its launch, its time, a rerun or a lost worker. A start and an end need none of it.
+-- It is a part of states.lua, which is the one to include.
+-- Include: records, outbox, plugins
 lazily(Job, function()
 
-local LARGE, RECORD = 16384, 600
+local LARGE, RECORD, MOST_LOSSES = 16384, 600, 5
 
 local function store_payload(job, payload)
   call('HSET', Job.key(job.id), 'payload', payload)

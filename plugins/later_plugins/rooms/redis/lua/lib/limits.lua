@@ -1,4 +1,5 @@
 -- What one limit allows:  the cost started in a window is at most `times`.
+-- Include: windows
 local AN_HOUR = 3600000
 
 -- The limit's rules, with its log and its meters brought up to now.
@@ -83,12 +84,6 @@ function Limit.refund(limit, amount, started, number)
   if limit.span then Log.refund(limit, started, amount) end
   for name, meter in pairs(limit.meters) do window_of(name).refund(meter, amount, started, number) end
   Limit.save(limit)
-end
-
-function Limit.settle(limit, need, started, amount)
-  if amount > need.cost then return Limit.charge(limit, amount - need.cost) end
-  Limit.refund(limit, need.cost - amount, started, need.charge)
-  Limit.poke(limit)
 end
 
 -- While the breaker is open, only the job sent through as its probe can close it. The strictest definition holds.

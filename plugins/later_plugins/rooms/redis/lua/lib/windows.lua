@@ -1,5 +1,6 @@
 -- The three kinds of window. Each says how much is `used` and when an amount of it `frees`.
 -- Fixed windows and buckets keep a meter, which is `charge`d and `refund`ed beside the log.
+-- Include: log
 local Windows = {sliding = {}}
 
 function Windows.sliding.used(limit, rule)

@@ -1,6 +1,7 @@
 -- The job's states: scheduled -> waiting or queued -> running -> succeeded | failed | cancelled | expired.
 -- jobs/engine/states.py is the same machine.
-local SHORT_RETENTION, LONGEST_IN_BROKER, MOST_LOSSES = 3600000, 30 * 86400000, 5
+-- Include: records, outbox, plugins, launches
+local SHORT_RETENTION, LONGEST_IN_BROKER = 3600000, 30 * 86400000
 
 function Job.ask_owner(job, question, ...)
   local owner = job.owner and Owners[job.owner.kind]

@@ -1,5 +1,7 @@
--- The gate through which jobs/redis/lua/lib/3_states.lua takes every job. See jobs/engine/hooks.py for what each does.
+-- The gate through which jobs/redis/lua/lib/states.lua takes every job. See jobs/engine/hooks.py for what each does.
 --   parked:<limit>, parked:<keyed room>  sorted sets: waiting jobs, by since when
+-- Include: jobs/plugins, lines
+-- Provides: gate
 local RANK, FRONT = 1e12, 256
 
 local function each_limit(job, visit)

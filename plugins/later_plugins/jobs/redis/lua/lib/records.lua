@@ -4,89 +4,14 @@
 --   jobs:ended   sorted set: when each ended job is deleted
 --   jobs:taken   hash: the token under which a worker took a job from the store -> the job's id
 -- Every request that reaches this library carries `lease`, `retention` and `dead_retention`.
-local NEVER, LONGEST_HISTORY = 9e13, 50
+-- Include: common
+local Job = {}
+local LONGEST_HISTORY = 50
 local TIMERS, TRASH, TAKEN = prefix .. 'jobs:timers', prefix .. 'jobs:ended', prefix .. 'jobs:taken'
 local ENDED = {succeeded = true, failed = true, cancelled = true, expired = true}
-
--- Filled in by plugins: the gate, the owners of jobs by kind, work for each tick, and the part of that work that only
--- deletes. See jobs/plugins.py.
-local Job, Gate, Owners, Tickers, Purgers = {}, {}, {}, {}, {}
-local deferred = {}
 local JOB, DRAFT = {task = 'string', route = 'string', state = 'string'}, {task = 'string', route = 'string', payload = 'string'}
 
--- Redis defines a script's functions anew at each call, which is much of a step's time. So a file whose functions most
--- steps can do without stands inside `lazily`, and is defined when one of them is first missed.
-local function lazily(functions, define)
-  setmetatable(functions, {__index = function(_, name)
-    setmetatable(functions, nil)
-    define()
-    return functions[name]
-  end})
-end
-
--- Defines the plugin that provides `name`, or with no name all of them. `deferred` has pairs: " name name ", function.
-local function require_plugin(name)
-  for index = 2, #deferred, 2 do
-    local define = deferred[index]
-    if define and (not name or string.find(deferred[index - 1], ' ' .. name .. ' ', 1, true)) then
-      deferred[index] = false
-      define()
-    end
-  end
-end
-
-setmetatable(Owners, {__index = function(_, kind)
-  require_plugin(kind)
-  return rawget(Owners, kind)
-end})
-
-setmetatable(Gate, {__index = function(_, name)
-  require_plugin('gate')
-  return rawget(Gate, name)
-end})
-
-local jobs, changed_jobs, histories, soonest = {}, {}, {}, NEVER
-
--- The bytes of payloads and results that this step has handled, and how many of them it has added to the store.
--- A loop over jobs stops once the step is heavy, so a step handles about one large job at most.
-local Bytes = {MOST = 1048576, handled = 0, added = 0}
-
-function Bytes.heavy()
-  return Bytes.handled >= Bytes.MOST
-end
-
-function Bytes.add(count)
-  Bytes.handled, Bytes.added = Bytes.handled + count, Bytes.added + count
-end
-
--- A step goes round a record that is missing or unreadable, and asks the pumps for a repair. See repair/duty.py.
-local function note_damage()
-  if not request.checking then redis.pcall('HSET', meta, 'damaged', 0) end
-end
-
--- A stored record, or nil if there is none or it is unreadable. `shape` gives the types of the fields that it must have.
-local function readable(stored, shape)
-  if not stored then return nil end
-  local sound, record = pcall(cjson.decode, stored)
-  sound = sound and type(record) == 'table'
-  for name, kind in pairs(shape) do sound = sound and type(record[name]) == kind end
-  if sound then return record end
-  note_damage()
-end
-
--- The same for a field of a hash, whose key may hold something else.
-local function read_record(key, field, shape)
-  return readable(redis.pcall('HGET', key, field), shape)
-end
-
-local function next_number()
-  return call('HINCRBY', meta, 'sequence', 1)
-end
-
--- Makes sure that the pumps are awake at `time`.
-local function wake_at(time)
-  soonest = math.min(soonest, time)
-end
+local jobs, changed_jobs, histories = {}, {}, {}
 
 function Job.key(id)
   return prefix .. 'job:' .. id
@@ -124,7 +49,7 @@ function Job.is_local(job)
   return string.sub(job.route, 1, 6) == 'local:'
 end
 
--- The key of one of the lists that 2_outbox.lua describes. A job is in one at most.
+-- The key of one of the lists that outbox.lua describes. A job is in one at most.
 function Job.list_key(job)
   return prefix .. job.list .. ':' .. (job.list == 'unpublished' and Job.broker(job) or job.route)
 end
@@ -196,11 +121,4 @@ function Job.flush()
   changed_jobs = {}
 end
 
-table.insert(at_commit, function()
-  Job.flush()
-  -- A pump sleeps a second at most, so only nearer times can need a notification.
-  if not request.pump and soonest < now + 1000 and soonest < (tonumber(call('HGET', meta, 'wake')) or 0) then
-    call('HSET', meta, 'wake', int(soonest))
-    notify('pump')
-  end
-end)
+table.insert(at_commit, Job.flush)

@@ -4,25 +4,12 @@
 --   rooms:expiry           sorted set: when a room's first definition lapses
 --   rooms:rescans          hash: how far each changed room's limits have been woken
 --   room:<room>            sorted set: the room's limits, by name
---   rooms:due:<route>      sorted set: the limits that jobs of a route wait for, by when the first may go
 --   limits:idle            sorted set: when each unused limit may have nothing left to remember
-local Room, Limit, Due = {}, {}, {}
+-- Include: jobs/common
+local Room, Limit = {}, {}
 local LIMITS = prefix .. 'limits:records'
 local ROOM, LIMIT = {name = 'string', rules = 'table'}, {id = 'string', room = 'string', routes = 'table'}
-local rooms, limits, changed_rooms, changed_limits, rules_of, due_before = {}, {}, {}, {}, {}, {}
-
-function Due.key(route)
-  return prefix .. 'rooms:due:' .. route
-end
-
--- Sets when a limit's line on a route is next looked at. Workers sleep until the first such time, so only an earlier
--- one needs a notification.
-function Due.set(route, limit_id, time, only_earlier)
-  due_before[route] = due_before[route] or select(2, first(Due.key(route))) or NEVER
-  if not time then return call('ZREM', Due.key(route), limit_id) end
-  if only_earlier then call('ZADD', Due.key(route), 'LT', int(time), limit_id) else call('ZADD', Due.key(route), int(time), limit_id) end
-  if time < due_before[route] then Outbox.notify_workers(route) end
-end
+local rooms, limits, changed_rooms, changed_limits, rules_of = {}, {}, {}, {}, {}
 
 function Room.get(name)
   if not rooms[name] then
@@ -95,14 +82,6 @@ end
 
 function Limit.keyed(limit)
   return string.sub(limit.id, -1) ~= ':'
-end
-
--- Has the first in each of the limit's lines looked at again, since capacity may have come early.
-function Limit.poke(limit)
-  for route in pairs(limit.routes) do Due.set(route, limit.id, now, true) end
-  local claim = limit.claim
-  if claim and claim.grace then claim.expires = math.min(claim.expires, now + claim.grace) end
-  Limit.save(limit)
 end
 
 local function overlay(rule, layer)

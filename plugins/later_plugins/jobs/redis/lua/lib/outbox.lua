@@ -6,6 +6,7 @@
 --   routes                set: the routes that may have any of these, or parked jobs
 --   route:<route>         sorted set: the workers of a queue, by when their presence lapses
 -- A request with `claim` (a broker) takes what the step itself enqueues there, to publish at once.
+-- Include: records
 local Outbox = {HERE = 'here|'}
 lazily(Outbox, function()
 

@@ -5,6 +5,7 @@
 -- between shared limits as one.
 --   lanes:<lane>  sorted set of jobs      lines:<line or group>  sorted set of lanes or groups, by ticket
 --   lines         hash: for each lane and group, the line that it stands in, its ticket, and its tries without a turn
+-- Include: jobs/records, due
 local Lines = {}
 local FREE, FIRST_GRACE, CLAIM_PER_MOVE, MOVES_BEFORE_CLAIM = '|', 100, 30000, 3
 local PLACE = {line = 'string', ticket = 'number'}

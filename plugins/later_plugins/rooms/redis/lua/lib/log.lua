@@ -1,6 +1,7 @@
 -- A limit's recent starts. Every kind of window keeps them, so that a new definition knows what the old one spent.
 --   spent:<limit>  sorted set of `<time>:<amount>`
 -- Past EXACT entries, starts within a thousandth of the period share the later time, which bounds the log's size.
+-- Include: records
 local Log = {}
 local EXACT = 256
 

@@ -1,4 +1,6 @@
 -- What is done to a batch as a whole. Counting a member that is not the last needs none of it.
+-- Include: counting
+-- Provides: member, callback
 table.insert(Tickers, function() return Batch.work() end)
 table.insert(Purgers, function(budget)
   local deleted = 0
