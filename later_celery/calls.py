@@ -7,6 +7,7 @@ from typing import Any
 
 import celery
 
+from later_plugins.core.call_types import checks_arguments
 from later_plugins.core.calls import Call
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.text import check_name
@@ -16,6 +17,7 @@ from .host import adapter, host_of
 from .internals import known_task, task_of
 
 
+@checks_arguments
 def call(task: Any, /, *args: Any, **kwargs: Any) -> Call:
     """A call to a task, given as itself or by name."""
     if isinstance(task, str):

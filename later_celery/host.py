@@ -29,6 +29,8 @@ from .internals import active_apps, app_state, current_worker_task
 from .publisher import Publisher
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
     from later_plugins.core.drivers import Driver, Sandbox
 
 
@@ -175,7 +177,7 @@ adapter = CeleryAdapter()
 register(adapter)
 
 
-def configure(*, app: Any = None, **options: Any) -> None:
+def configure(*, app: celery.Celery[Any] | None = None, **options: Unpack[settings.Options]) -> None:
     """Like ``later_plugins.configure``, with the ``app`` to use in place of Celery's current one."""
     host = None if app is None else _checked(app)
     settings.configure(**options)
@@ -184,7 +186,7 @@ def configure(*, app: Any = None, **options: Any) -> None:
         hosts.prefer(host)
 
 
-def using(app: Any) -> AbstractContextManager[None]:
+def using(app: celery.Celery[Any]) -> AbstractContextManager[None]:
     """In the block, whatever names no app of its own means this one."""
     return hosts.using(_checked(app))
 

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from later_plugins.batches.batch import Batch, current_batch
 from later_plugins.core.durations import Duration
 from later_plugins.jobs.handle import JobHandle
 from later_plugins.rooms.room import WaitingRoom
-from later_plugins.schedule.deferred import defer
-from later_plugins.schedule.recurring import Schedule, every
-from later_plugins.schedule.rule import Rule
+from later_plugins.schedule.deferred import DeferOptions, defer
+from later_plugins.schedule.recurring import EveryOptions, Schedule, every
+from later_plugins.schedule.rule import CelerySchedule, Rule
 
 from .calls import call
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 class TaskMixin:
@@ -27,19 +30,23 @@ class TaskMixin:
         return current_batch()
 
     def defer(
-        self, *arguments: Any, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None, **when: Any
+        self,
+        *arguments: Any,
+        args: Sequence[Any] = (),
+        kwargs: Mapping[str, Any] | None = None,
+        **when: Unpack[DeferOptions],
     ) -> JobHandle:
         """``task.defer(7, delay="10m")``. Keywords are those of ``defer``; the task's own go in ``kwargs``."""
-        return defer(call(self, *arguments, *args, **kwargs or {}), **when)
+        return defer(call(cast(Any, self), *arguments, *args, **kwargs or {}), **when)
 
     def every(
         self,
-        rule: Duration | Rule,
+        rule: Duration | Rule | CelerySchedule,
         /,
         *arguments: Any,
         args: Sequence[Any] = (),
         kwargs: Mapping[str, Any] | None = None,
-        **options: Any,
+        **options: Unpack[EveryOptions],
     ) -> Schedule:
         """``task.every("10m", 7, name="sync")``. Keywords are those of ``every``; the task's own go in ``kwargs``."""
-        return every(rule, call(self, *arguments, *args, **kwargs or {}), **options)
+        return every(rule, call(cast(Any, self), *arguments, *args, **kwargs or {}), **options)

@@ -9,7 +9,7 @@ from django_rq.queues import DjangoRQ, get_queue, get_result_ttl
 from django_rq.settings import get_queues_list
 
 from later_plugins.core.calls import Call
-from later_plugins.jobs.handle import JobHandle
+from later_plugins.schedule.deferred import DeferOptions
 
 from .internals import commit_mode
 from .queue import QueueMixin
@@ -18,10 +18,9 @@ from .queue import QueueMixin
 class Queue(QueueMixin, DjangoRQ):
     """Keeps django-rq's ``COMMIT_MODE`` and ``DEFAULT_RESULT_TTL``, which a plain ``later_rq.Queue`` does not know."""
 
-    def defer(self, function: Any, /, *arguments: Any, **options: Any) -> JobHandle:
-        """Like ``enqueue``, it waits for an open transaction unless the commit mode is ``"auto"``."""
-        options.setdefault("on_commit", commit_mode(self) != "auto")
-        return super().defer(function, *arguments, **options)
+    def _later_defaults(self) -> DeferOptions:
+        """Like ``enqueue``, ``defer`` waits for an open transaction unless the commit mode is ``"auto"``."""
+        return {"on_commit": commit_mode(self) != "auto"}
 
     def _later_call(self, function: Any, /, *args: Any, **kwargs: Any) -> Call:
         call = super()._later_call(function, *args, **kwargs)

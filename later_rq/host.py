@@ -16,6 +16,7 @@ from rq import defaults
 
 from later_plugins.core import hosts, settings
 from later_plugins.core.adapters import register
+from later_plugins.core.call_types import checks_arguments
 from later_plugins.core.calls import Call, importable_name
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.host_api import Adapter, Host, Storage, WayBack
@@ -29,6 +30,8 @@ from .handing_back import RQWayBack
 from .internals import commit_mode, default_timeout
 
 if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
     from later_plugins.core.drivers import Driver, Sandbox
 
 _RQ_PREFIX = getattr(defaults, "RQ_KEY_PREFIX", "rq")
@@ -197,12 +200,21 @@ adapter = RQAdapter()
 register(adapter)
 
 
-def configure(**options: Any) -> None:
+class _Options(settings.Options, total=False):
+    connection: object
+    """A Redis client or URL."""
+    serializer: object
+    job_class: type[rq.job.Job] | str | None
+    queue: rq.Queue | str | None
+
+
+def configure(**options: Unpack[_Options]) -> None:
     """Like ``later_plugins.configure``, with RQ's ``connection``, ``serializer``, ``job_class`` and ``queue``."""
-    ours = {name: options.pop(name) for name in _OPTIONS if name in options}
+    given: dict[str, Any] = dict(options)
+    ours = {name: given.pop(name) for name in _OPTIONS if name in given}
     if isinstance(ours.get("connection"), str):
         ours["connection"] = _connect(ours["connection"].strip())
-    settings.configure(**options)
+    settings.configure(**given)
     adapter.configured = {name: value for name, value in (adapter.configured | ours).items() if value is not None}
     if ours and not adapter.working:
         hosts.prefer(adapter._default)
@@ -217,6 +229,7 @@ def using(queue: Any) -> AbstractContextManager[None]:
     return hosts.using(RQHost(connection=queue))
 
 
+@checks_arguments
 def call(function: Any, /, *args: Any, **kwargs: Any) -> Call:
     """A call to a function or class method, given as itself or by its dotted name."""
     if isinstance(function, str):

@@ -2,6 +2,7 @@
 
 from .batches.batch import Batch, current_batch
 from .batches.results import BatchResults, BatchStatus
+from .core.call_types import PartialCall
 from .core.calls import Call
 from .core.errors import (
     BatchNotFound,
@@ -57,6 +58,7 @@ __all__ = [
     "LaterError",
     "NoWorkerWarning",
     "Occurrence",
+    "PartialCall",
     "RetryAfter",
     "RoomStatus",
     "Rule",

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sized
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 from urllib.parse import unquote
 from uuid import uuid4
 
 from ..core.adapters import has_several_apps
+from ..core.call_types import AnyCall, AnyPartialCall
 from ..core.calls import Call, as_call
 from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError
@@ -37,6 +38,16 @@ _REFUSALS = {
 }
 
 
+class BatchOptions(TypedDict, total=False):
+    """The keywords of ``Batch``, for the methods that pass them on."""
+
+    on_success: AnyPartialCall | None
+    on_complete: AnyPartialCall | None
+    max_failures: int | None
+    keep: Duration | None
+    keep_unread: Duration | None
+
+
 class Batch(Handle):
     """Jobs that are counted together. Fill it in a ``with`` block; members start as they are added.
 
@@ -50,8 +61,8 @@ class Batch(Handle):
         self,
         id: str | None = None,
         *,
-        on_success: object = None,
-        on_complete: object = None,
+        on_success: AnyPartialCall | None = None,
+        on_complete: AnyPartialCall | None = None,
         max_failures: int | None = None,
         keep: Duration | None = None,
         keep_unread: Duration | None = None,
@@ -115,19 +126,22 @@ class Batch(Handle):
         if was_filling and not (kind and self._opened == "child"):
             self._change("close", aborted=f"its block raised {kind.__name__}" if kind else None)
 
-    def add(self, call: object, key: str | int | None = None) -> str:
+    def add(self, call: AnyCall[Any], key: str | int | None = None) -> str:
         """Send one member, and return its job id. Its result is filed under ``key``, and a key is added once."""
         host, member = self._member(call, key)
         [job_id] = self._send(host, [member])
         self._refuse_clashes()
         return job_id
 
-    def extend(self, calls: Iterable[Any]) -> None:
+    def extend(
+        self,
+        calls: Iterable[AnyCall[Any] | tuple[str | int | None, AnyCall[Any]] | list[Any]] | Mapping[Any, AnyCall[Any]],
+    ) -> None:
         """Send calls, or (key, call) pairs, or a mapping of them, in constant memory."""
         if isinstance(calls, Call) or hasattr(calls, "apply_async"):  # Celery's signature is a kind of dict
             as_call(calls)
             raise ConfigurationError("extend() takes many calls; use add() for one")
-        pairs = calls.items() if isinstance(calls, Mapping) else calls
+        pairs: Iterable[Any] = calls.items() if isinstance(calls, Mapping) else calls
         members = (self._member(*item[::-1]) if _is_pair(item) else self._member(item, None) for item in pairs)
         feed(members, self._send, may_stall=not isinstance(calls, Sized))
         self._refuse_clashes()

@@ -40,7 +40,7 @@ def store_options(*, create: bool = False, needs_app: bool = False) -> Callable[
         @wraps(body)
         def command(*, db: str | None, url: str | None, app: tuple[str, ...], namespace: str | None, **own: Any) -> Any:
             context = click.get_current_context()
-            given = {"store": _target(db, url), "namespace": namespace}
+            given: dict[str, Any] = {"store": _target(db, url), "namespace": namespace}
             given = {name: value for name, value in given.items() if value is not None}
             # The command line outranks whatever the app configures as it is imported.
             context.with_resource(settings.pinned(**given))

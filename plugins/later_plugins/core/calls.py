@@ -8,14 +8,23 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol
 
 from .adapters import adapters
-from .durations import milliseconds
+from .durations import Duration, milliseconds
 from .errors import ConfigurationError, SerializationError
 from .host_api import Host
 from .jsonvalue import MAX_BITS, MAX_DEPTH
 from .text import check_name, refuse_unknown, shown
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    Result = TypeVar("Result", covariant=True, default=Any)  # so that a bare Call or JobHandle is a whole annotation
+else:
+    from typing import TypeVar
+
+    Result = TypeVar("Result", covariant=True)
 
 MAX_PRIORITY = 255
 MAX_TAGS = 100
@@ -23,8 +32,15 @@ _MOST_BULK = 64 * 1024 * 1024  # well past what may be stored, since a host may 
 _CONTAINERS = (dict, list, tuple)
 
 
+class Named(Protocol):
+    """A queue of RQ's or kombu's."""
+
+    @property
+    def name(self) -> str: ...
+
+
 @dataclass(eq=False)
-class Call:
+class Call(Generic[Result]):
     host: Host = field(repr=False)
     target: Any = field(repr=False)
     """The task or function, or ``None`` when only its name is known."""
@@ -43,8 +59,18 @@ class Call:
     """To ``fire`` is to send from a pump, where no key or cost function may run. To ``repeat``, the message is for
     many runs and so joins no trace. To ``check``, no sending hook may run."""
 
-    def set(self, **options: Any) -> Call:
-        """A copy with ``queue``, ``retries``, ``timeout``, ``priority``, ``tags`` or any of the host's own options."""
+    def set(
+        self,
+        *,
+        queue: str | Named | None = None,
+        retries: int | None = None,
+        timeout: Duration | None = None,
+        priority: int | None = None,
+        tags: str | Iterable[str] | None = None,
+        **options: Any,
+    ) -> Call[Result]:
+        """A copy with these options. Any others are the host's own."""
+        options.update(queue=queue, retries=retries, timeout=timeout, priority=priority, tags=tags)
         given = {name: value for name, value in options.items() if value is not None}
         ours = {name: read(given.pop(name)) for name, read in _READERS.items() if name in given}
         return replace(self, options={**self.options, **given}, **ours)

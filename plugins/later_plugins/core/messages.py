@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from . import jsonvalue
 from .errors import Failure
 
+JobState = Literal["scheduled", "waiting", "queued", "running", "succeeded", "failed", "cancelled", "expired"]
 ENDED = frozenset({"succeeded", "failed", "cancelled", "expired"})
 
 

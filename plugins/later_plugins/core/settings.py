@@ -6,14 +6,18 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypedDict
 from urllib.parse import quote
 
-from .durations import DAY, SECOND, milliseconds
+from .durations import DAY, SECOND, Duration, milliseconds
 from .errors import ConfigurationError
 from .text import check_name, refuse_unknown
 from .zones import zone
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,22 @@ class Settings:
     batch_keep_unread: int = 30 * DAY
     allow_eviction: bool = False
     broker_name: str | None = None
+
+
+class Options(TypedDict, total=False):
+    """The settings as ``configure`` takes them."""
+
+    store: object
+    """A URL, a path, or a Redis client, pool or failover tuple."""
+    namespace: str | None
+    timezone: str | tzinfo | None
+    lease: Duration | None
+    retention: Duration | None
+    dead_retention: Duration | None
+    batch_keep: Duration | None
+    batch_keep_unread: Duration | None
+    allow_eviction: bool | None
+    broker_name: str | None
 
 
 def _duration(value: object, what: str) -> int:
@@ -71,7 +91,7 @@ _pinned: dict[str, Any] = {}
 _current: Settings | None = None
 
 
-def configure(**options: Any) -> None:
+def configure(**options: Unpack[Options]) -> None:
     """Set any of the options in ``Settings``; ``None`` puts one back to its default. Opens no connection."""
     global _current
     refuse_unknown(options, _READERS, "configure()")

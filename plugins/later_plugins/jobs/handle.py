@@ -6,12 +6,13 @@ import json
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Generic, cast
 
 from ..core import resultjson
+from ..core.calls import Result
 from ..core.durations import Duration, seconds
 from ..core.errors import Failure, JobFailed, JobNotFound, SerializationError
-from ..core.messages import ENDED
+from ..core.messages import ENDED, JobState
 from ..core.text import check_name
 from ..core.times import to_datetime
 from ..storage.base import Store
@@ -26,14 +27,14 @@ from .store import job_store
 @dataclass(frozen=True)
 class HistoryEntry:
     time: datetime
-    state: str
+    state: JobState
     attempt: int
     """Counted from zero."""
     detail: str = ""
 
 
 @dataclass(frozen=True)
-class JobHandle(Handle):
+class JobHandle(Handle, Generic[Result]):
     """A job that was deferred, added to a batch or stopped by a waiting room. Awaiting it gives its result."""
 
     id: str
@@ -50,9 +51,8 @@ class JobHandle(Handle):
         found = job_store(runtime.store).read(key=name)
         return cls(found.job.id)._in(runtime) if found else None
 
-    def status(self) -> str:
-        """One of scheduled, waiting, queued, running, succeeded, failed, cancelled and expired."""
-        return self._read().job.state
+    def status(self) -> JobState:
+        return cast(JobState, self._read().job.state)
 
     def history(self) -> list[HistoryEntry]:
         lines = map(json.loads, self._read().history.split("\n")[:-1])
@@ -68,18 +68,18 @@ class JobHandle(Handle):
         runtime = self._runtime
         return claiming_if_eager(runtime, lambda claim: job_store(runtime.store).rerun(self.id, claim=claim))
 
-    def result(self, timeout: Duration | None = None) -> Any:
+    def result(self, timeout: Duration | None = None) -> Result:
         """Wait for the job's return value. Raises ``JobFailed`` if it failed, expired or was cancelled."""
         return self._wait(seconds(timeout), lambda: None)
 
-    async def result_async(self, timeout: Duration | None = None) -> Any:
+    async def result_async(self, timeout: Duration | None = None) -> Result:
         limit = seconds(timeout)
         return await in_thread(lambda check: self._wait(limit, check))
 
-    def __await__(self) -> Generator[Any, None, Any]:
+    def __await__(self) -> Generator[Any, None, Result]:
         return self.result_async().__await__()
 
-    def _wait(self, timeout: float | None, check: Callable[[], None]) -> Any:
+    def _wait(self, timeout: float | None, check: Callable[[], None]) -> Result:
         def look() -> Stored | None:
             check()
             found = self._read()
@@ -92,7 +92,7 @@ class JobHandle(Handle):
             raise SerializationError(f"job {self.id} succeeded, but its {found.failure.message}")
         if not found.job.keeps_result:
             raise JobNotFound(f"job {self.id} succeeded; only deferred jobs and batch members keep their result here")
-        return resultjson.decode(found.value or "null")
+        return cast(Result, resultjson.decode(found.value or "null"))
 
     def _is_in(self, store: Store) -> object:
         return job_store(store).read(self.id)

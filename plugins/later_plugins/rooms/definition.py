@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
-from typing import Any
+from typing import Any, Literal, get_args
 
 from ..core.durations import Duration, describe, milliseconds
 from ..core.errors import ConfigurationError
@@ -17,7 +17,8 @@ UNIT = 1_000
 MOST = 10**10
 UNPLACED = "?"
 """A room with no limit, for jobs whose key or cost only their own process can work out. No escaped name is like it."""
-_WINDOWS = ("sliding", "fixed", "bucket")
+Window = Literal["sliding", "fixed", "bucket"]
+_WINDOWS = get_args(Window)
 
 
 @dataclass(frozen=True)

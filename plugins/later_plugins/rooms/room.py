@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import weakref
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 from ..core.durations import Duration, milliseconds, seconds
 from ..core.errors import ConfigurationError, StoreUnavailable
@@ -17,7 +17,7 @@ from ..jobs.running import Running, running
 from ..storage.base import Store
 from ..storage.current import current_store, runtime_with
 from .decorating import decorate, register
-from .definition import Breaker, amount, limit_id, limits_of, rule_of
+from .definition import Breaker, Window, amount, limit_id, limits_of, rule_of
 from .headers import Field, tightest
 from .inline_turn import InlineTurn, settle, visits
 from .retry_after import MOST_WAIT
@@ -39,13 +39,13 @@ class WaitingRoom:
         *,
         times: int | None = None,
         period: Duration | None = None,
-        window: str = "sliding",
+        window: Window = "sliding",
         burst: int | None = None,
         key: str | Callable[..., object] | None = None,
         cost: float | str | Callable[..., float] = 1,
         concurrency: int | None = None,
         breaker: Breaker | None = None,
-        **unknown: object,
+        **unknown: NoReturn,  # taken only to be refused with a hint
     ) -> None:
         refuse_unknown(unknown, _OPTIONS, "a waiting room")
         if name is not None and not isinstance(name, str):

@@ -5,9 +5,10 @@ from __future__ import annotations
 import warnings
 from datetime import date, tzinfo
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn, TypedDict
 
-from ..core.calls import Call, as_call
+from ..core.call_types import AnyCall
+from ..core.calls import Call, Result, as_call
 from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError
 from ..core.host_api import Host
@@ -22,13 +23,27 @@ from ..jobs.store import job_store
 from ..storage.current import current_store, runtime_of
 from .transactions import UncommittedJob, open_transaction
 
+OnConflict = Literal["replace", "keep"]
+
+
+class DeferOptions(TypedDict, total=False):
+    """The keywords of ``defer``, for the methods that pass them on."""
+
+    delay: Duration | None
+    at: date | str | None
+    timezone: str | tzinfo | None
+    deadline: Duration | date | None
+    key: str | int | None
+    on_conflict: OnConflict
+    on_commit: bool | str
+
 
 class NoWorkerWarning(UserWarning):
     """A job was stored, and nothing is alive to move it on."""
 
 
 def defer(
-    call: object,
+    call: AnyCall[Result],
     /,
     *misplaced: NoReturn,
     delay: Duration | None = None,
@@ -36,9 +51,9 @@ def defer(
     timezone: str | tzinfo | None = None,
     deadline: Duration | date | None = None,
     key: str | int | None = None,
-    on_conflict: str = "replace",
+    on_conflict: OnConflict = "replace",
     on_commit: bool | str = False,
-) -> JobHandle:
+) -> JobHandle[Result]:
     """Keep a job in the store until it is due, which is now unless ``delay`` or ``at`` says otherwise.
 
     ``deadline`` is the latest that it may start: a time, or a duration from when it is due. A second job with the same

@@ -6,6 +6,7 @@ import json
 from contextvars import Context
 from dataclasses import dataclass, replace
 from datetime import tzinfo
+from typing import Literal, get_args
 
 from ..core.calls import Call, as_call
 from ..core.durations import Duration
@@ -17,9 +18,10 @@ from ..jobs.record import Draft
 from ..jobs.sending import draft
 from .fingerprints import Unstable, fingerprint
 from .record import Terms
-from .rule import Rule
+from .rule import CelerySchedule, Rule
 
-_MISSED = ("once", "skip", "all")
+Missed = Literal["once", "skip", "all"]
+_MISSED = get_args(Missed)
 
 
 def clean_name(name: object) -> str:
@@ -38,7 +40,7 @@ class Definition:
     def of(
         cls,
         name: object,
-        rule: Duration | Rule,
+        rule: Duration | Rule | CelerySchedule,
         call: object,
         timezone: str | tzinfo | None,
         missed: str,

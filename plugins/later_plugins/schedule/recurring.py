@@ -6,7 +6,9 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
+from typing import Any, Literal, TypedDict, cast
 
+from ..core.call_types import AnyCall
 from ..core.calls import Call
 from ..core.durations import Duration
 from ..core.errors import ConfigurationError, LaterError
@@ -17,10 +19,10 @@ from ..jobs.sending import absence
 from ..storage.base import Store
 from ..storage.current import Runtime, current_store, runtime_of, runtime_with, uses
 from .deferred import NoWorkerWarning
-from .definition import Definition, clean_name, declarations, declare
+from .definition import Definition, Missed, clean_name, declarations, declare
 from .occurrences import local_time
 from .record import Change, Record, id_prefix
-from .rule import Rule
+from .rule import CelerySchedule, Rule
 from .store import scan, schedule_store
 
 
@@ -31,8 +33,8 @@ class ScheduleNotFound(LaterError, LookupError):
 @dataclass(frozen=True)
 class ScheduleStatus:
     name: str
-    state: str
-    """``active``, ``paused``, or ``inactive`` for a declared schedule that no live worker declares."""
+    state: Literal["active", "paused", "inactive"]
+    """``inactive`` is for a declared schedule that no live worker declares."""
     rule: Rule
     description: str
     next_at: datetime | None
@@ -43,18 +45,27 @@ class ScheduleStatus:
     queue: str
     broker: str
     declared: bool
-    missed: str
+    missed: Missed
+    overlap: bool
+
+
+class EveryOptions(TypedDict, total=False):
+    """The keywords of ``every``, for the methods that pass them on."""
+
+    name: str | None
+    timezone: str | tzinfo | None
+    missed: Missed
     overlap: bool
 
 
 def every(
-    rule: Duration | Rule,
-    call: object,
+    rule: Duration | Rule | CelerySchedule,
+    call: AnyCall[Any],
     /,
     *,
     name: str | None = None,
     timezone: str | tzinfo | None = None,
-    missed: str = "once",
+    missed: Missed = "once",
     overlap: bool = True,
 ) -> Schedule:
     """Declare a recurring job, which runs for as long as a live worker has imported this line. Opens no connection.
@@ -79,11 +90,11 @@ class Schedule:
     def create(
         cls,
         name: str | int,
-        rule: Duration | Rule,
-        call: object,
+        rule: Duration | Rule | CelerySchedule,
+        call: AnyCall[Any],
         *,
         timezone: str | tzinfo | None = None,
-        missed: str = "once",
+        missed: Missed = "once",
         overlap: bool = True,
     ) -> Schedule:
         """Store a schedule until it is deleted. One that has the name already is changed, and keeps its place."""
@@ -225,6 +236,6 @@ def _status(runtime: Runtime, record: Record, now: int) -> ScheduleStatus:
         queue=terms.queue,
         broker=terms.broker,
         declared=bool(record.versions),
-        missed=terms.missed,
+        missed=cast(Missed, terms.missed),
         overlap=terms.overlap,
     )

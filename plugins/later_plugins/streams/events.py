@@ -7,6 +7,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ..core.call_types import AnyPartialCall
 from ..core.calls import Call, as_call
 from ..core.durations import Duration
 from .event import Event
@@ -33,14 +34,16 @@ def emit(
     )
 
 
-def on(types: Types, call: object, *, where: Callable[[Event], object] | None = None, name: str | None = None) -> None:
+def on(
+    types: Types, call: AnyPartialCall, *, where: Callable[[Event], object] | None = None, name: str | None = None
+) -> None:
     """Declare that each matching event emitted from now on becomes a job that gets the event first.
 
     The subscription keeps its place under ``name``, by default made of the types, the task and its arguments.
     """
-    patterns, call = read_types(types), as_call(call)
-    name = _name(patterns, call) if name is None else name
-    _events._subscribe(call, name, patterns, where, from_present=True)
+    patterns, job = read_types(types), as_call(call)
+    name = _name(patterns, job) if name is None else name
+    _events._subscribe(job, name, patterns, where, from_present=True)
 
 
 def _name(patterns: str, call: Call) -> str:

@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypedDict
 
-from ..core.durations import milliseconds
+from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError
 from ..core.text import refuse_unknown, shown
 from ..jobs.record import NEVER
 from .event import Event
 from .schemas import read_schema, read_schemas
+
+
+class StreamOptions(TypedDict, total=False):
+    schema: Mapping[str, Any] | None
+    schemas: Mapping[str, Mapping[str, Any]] | None
+    retention: Duration | None
+    max_events: int | None
+    force_after: Duration | None
 
 
 def whole(value: object, what: str, least: int = 0) -> int:

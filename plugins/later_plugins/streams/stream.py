@@ -6,10 +6,11 @@ import inspect
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import starmap
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from ..core import jsonvalue
+from ..core.call_types import AnyPartialCall
 from ..core.calls import as_call
 from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError
@@ -17,13 +18,16 @@ from ..core.text import escape, suggest
 from ..storage.current import current_store
 from .consumer import Consumer
 from .event import Event
-from .options import offset_in, read_definition, whole
+from .options import StreamOptions, offset_in, read_definition, whole
 from .patterns import Types, check_type, matches, read_types, tidy_name
 from .record import PAGE
 from .status import StreamStatus, status_of
 from .store import stream_store
 from .subscriptions import Subscription, declare
 from .writing import Writer, entries_of, envelope
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 log = logging.getLogger("later")
 
@@ -57,7 +61,7 @@ class Stream:
         """Every stream in the store, by name."""
         return [cls(name) for name in sorted(map(unquote, set(stream_store(current_store()).names())))]
 
-    def configure(self, **options: Any) -> None:
+    def configure(self, **options: Unpack[StreamOptions]) -> None:
         """Store options now, making the stream if need be. ``None`` clears one."""
         changes = read_definition(options)
         self._writer.define(self._writer.store(), changes)
@@ -116,7 +120,7 @@ class Stream:
     __iter__ = None  # or Python would iterate by asking for the groups 0, 1, 2, ... for ever
 
     def subscribe(
-        self, call: object, *, group: str, types: Types = "*", where: Callable[[Event], object] | None = None
+        self, call: AnyPartialCall, *, group: str, types: Types = "*", where: Callable[[Event], object] | None = None
     ) -> None:
         """Declare that each matching event, from the oldest kept, becomes a job that gets the event first."""
         self._subscribe(call, group, read_types(types), where, from_present=False)

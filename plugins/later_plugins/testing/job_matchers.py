@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from ..core.adapters import adapters
 from ..core.durations import Duration
 from ..core.errors import ConfigurationError
 from ..core.host_api import ROOMS
 from ..jobs.store import job_store
-from ..rooms.definition import describe_rule
+from ..rooms.definition import Breaker, Window, describe_rule
 from ..rooms.room import WaitingRoom
 from .harness import active
 from .matcher import Match, Matcher
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 _SHOWN = 5
+
+
+class _RoomOptions(TypedDict, total=False):
+    window: Window
+    burst: int | None
+    key: str | Callable[..., object] | None
+    cost: float | str | Callable[..., float]
+    concurrency: int | None
+    breaker: Breaker | None
 
 
 def _counted(count: int, noun: str) -> str:
@@ -41,10 +53,17 @@ def same_arguments(
 class be_only_performed(Matcher):
     """The task has a waiting room with this limit. Options that are left out may be anything."""
 
-    def __init__(self, *, times: int | None = None, period: Duration | None = None, **options: Any) -> None:
-        self._name = options.pop("name", None)
+    def __init__(
+        self,
+        *,
+        times: int | None = None,
+        period: Duration | None = None,
+        name: str | None = None,
+        **options: Unpack[_RoomOptions],
+    ) -> None:
+        self._name = name
         self._room = WaitingRoom(times=times, period=period, **options)
-        self._options = options
+        self._options: Mapping[str, object] = options
 
     @property
     def expected(self) -> str:

@@ -20,7 +20,7 @@ from ..jobs.record import NEVER
 from ..jobs.store import job_store
 from ..schedule.definition import declarations
 from ..schedule.record import Record
-from ..schedule.rule import Rule
+from ..schedule.rule import CelerySchedule, Rule
 from ..schedule.store import scan, schedule_store
 from ..worker import templates
 from .harness import Later, active
@@ -51,7 +51,7 @@ class be_scheduled(Matcher):
 
     def __init__(
         self,
-        rule: Duration | Rule | None = None,
+        rule: Duration | Rule | CelerySchedule | None = None,
         *,
         delay: Duration | None = None,
         at: date | str | None = None,

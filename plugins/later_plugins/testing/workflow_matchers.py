@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 from ..core.errors import ConfigurationError
 from ..core.text import suggest
 from ..workflows.run import WorkflowRun
+from ..workflows.status import RunEnd, StepState
 from .matcher import Match, Matcher
 
-_ENDS = ("succeeded", "failed", "cancelled")
+_ENDS = get_args(RunEnd)
 _SHOWN = 10
 
 
@@ -19,9 +20,9 @@ class have_finished(Matcher):
 
     def __init__(
         self,
-        state: str = "succeeded",
+        state: RunEnd = "succeeded",
         *,
-        steps: Mapping[str, str] | None = None,
+        steps: Mapping[str, StepState] | None = None,
         results: Mapping[str, Any] | None = None,
     ) -> None:
         self._state = str(state).strip().lower()

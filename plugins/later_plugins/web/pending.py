@@ -10,7 +10,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
 from types import CodeType
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar, overload
 
 from ..core.adapters import in_job
 from . import frameworks
@@ -18,6 +18,7 @@ from .callback import Callback, Loop, on_event_loop
 from .options import Options, flag
 from .pool import Pool, until
 
+P = ParamSpec("P")
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 current: ContextVar[Pending | None] = ContextVar("later_after_response", default=None)
@@ -25,7 +26,13 @@ _OUTSIDE = Options("after_response")
 _PARTS_OF_REQUEST: set[CodeType] = set()
 
 
-def after_response(
+@overload  # no keyword can stand beside a ParamSpec, so with inline= the arguments go unchecked
+def after_response(callback: Callable[..., object], /, *args: Any, inline: bool | None, **kwargs: Any) -> None: ...
+@overload
+def after_response(callback: Callable[P, object], /, *args: P.args, **kwargs: P.kwargs) -> None: ...
+@overload
+def after_response(callback: Awaitable[object], /, *, inline: bool | None = None) -> None: ...
+def after_response(  # type: ignore[misc]  # P might hold an inline of its own
     callback: Callable[..., Any] | Awaitable[Any], /, *args: Any, inline: bool | None = None, **kwargs: Any
 ) -> None:
     """Call ``callback(*args, **kwargs)`` once the response is sent, or straight away outside a request.

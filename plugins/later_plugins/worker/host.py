@@ -9,6 +9,7 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from ..core.adapters import register
+from ..core.call_types import checks_arguments
 from ..core.calls import Call, importable_name
 from ..core.errors import ConfigurationError
 from ..core.host_api import Adapter, Host, Storage
@@ -80,6 +81,7 @@ adapter = LocalAdapter()
 register(adapter)
 
 
+@checks_arguments
 def call(function: Any, /, *args: Any, **kwargs: Any) -> Call:
     """A call to a function, class method or ``async def``, given as itself or by its dotted name."""
     if isinstance(function, str):

@@ -6,7 +6,7 @@ import asyncio
 import inspect
 import json
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ParamSpec, TypeVar, cast
 
 from ..core import resultjson
 from ..core.adapters import adapters
@@ -21,10 +21,13 @@ from ..storage.base import retry_forever
 from ..storage.current import current_store
 from .store import workflow_store
 
+P = ParamSpec("P")
+R = TypeVar("R")
+
 _KEEP = 30 * DAY
 
 
-def journal(name: str | int, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def journal(name: str | int, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     """Call ``function`` and record its result under ``name``; if this job has recorded one, return that instead.
 
     For a coroutine function the result is to be awaited. Outside a job this is a plain call.
@@ -39,8 +42,8 @@ def journal(name: str | int, function: Callable[..., Any], /, *args: Any, **kwar
         return function(*args, **kwargs)
     entry = _Entry(ids, name)
     if any(map(inspect.iscoroutinefunction, (function, inspect.unwrap(function), type(function).__call__))):
-        return _awaited(entry, lambda: function(*args, **kwargs))
-    return resultjson.decode(entry.read() or entry.record(function(*args, **kwargs)))
+        return cast(R, _awaited(entry, lambda: function(*args, **kwargs)))
+    return cast(R, resultjson.decode(entry.read() or entry.record(function(*args, **kwargs))))
 
 
 async def _awaited(entry: _Entry, call: Callable[[], Any]) -> Any:

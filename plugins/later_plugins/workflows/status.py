@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal, cast
 
 from ..core.errors import Failure
-from ..core.messages import ENDED
+from ..core.messages import ENDED, JobState
 from ..core.records import load
 from ..core.times import to_datetime
 from ..storage.base import Store
@@ -15,10 +16,14 @@ from .graph import Graph
 from .reading import read
 from .record import StepRecord, job_id
 
+StepState = Literal["pending", "awaiting", "skipped", JobState]
+RunEnd = Literal["succeeded", "failed", "cancelled"]
+RunState = Literal["running", RunEnd]
+
 
 @dataclass(frozen=True)
 class StepStatus:
-    state: str
+    state: StepState
     """``pending``, ``awaiting`` its event, ``skipped``, or the state of its job."""
     after: tuple[str, ...] = ()
     job_id: str | None = None
@@ -33,8 +38,7 @@ class StepStatus:
 class RunStatus:
     id: str
     workflow: str
-    state: str
-    """``running``, ``succeeded``, ``failed`` or ``cancelled``."""
+    state: RunState
     started: datetime
     ended: datetime | None
     steps: dict[str, StepStatus] = field(repr=False)
@@ -45,7 +49,7 @@ class RunStatus:
         return self.state != "running"
 
     @property
-    def states(self) -> dict[str, str]:
+    def states(self) -> dict[str, StepState]:
         return {name: step.state for name, step in self.steps.items()}
 
 
@@ -63,7 +67,7 @@ def status_of(store: Store, run_id: str) -> RunStatus:
             cause = next(filter(None, (_blocker(parent, steps[parent], run.stopped) for parent in after)), None)
             state = "skipped" if cause else "cancelled" if run.stopped else state
         steps[name] = StepStatus(
-            state,
+            cast(StepState, state),
             after,
             job_id(run.id, step.place) if step.state == "launched" or step.attempt else None,
             load(Failure, json.loads(failure)) if failure else None,
@@ -72,7 +76,7 @@ def status_of(store: Store, run_id: str) -> RunStatus:
             to_datetime(step.deadline) if step.deadline else None,
         )
     ended = to_datetime(run.ended) if run.ended else None
-    return RunStatus(run.id, run.name, run.state, to_datetime(run.created), ended, steps)
+    return RunStatus(run.id, run.name, cast(RunState, run.state), to_datetime(run.created), ended, steps)
 
 
 def _blocker(name: str, step: StepStatus, stopped: bool) -> str | None:

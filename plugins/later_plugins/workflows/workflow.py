@@ -10,6 +10,7 @@ from typing import Any
 from uuid import uuid4
 
 from ..core import jsonvalue
+from ..core.call_types import AnyCall
 from ..core.calls import Call, as_call
 from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError, SerializationError
@@ -68,7 +69,7 @@ class Workflow:
     def step(
         self,
         name: str | int,
-        call: object,
+        call: AnyCall[Any],
         *,
         after: str | int | Iterable[str | int] | None = None,
         delay: Duration | None = None,
