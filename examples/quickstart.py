@@ -82,13 +82,15 @@ def main() -> None:
             if any(worker.poll() is not None for worker in workers):
                 sys.exit("a worker did not start")
 
+        began = time.monotonic()
         with Batch() as batch:
             for repo in range(50):
                 batch.add(call(fetch_stars, f"http://127.0.0.1:{api.server_port}", repo), key=f"repo-{repo}")
 
         results = BatchResults(batch.id)
         status = results.wait(timeout=120, progress=True)
-        print(results.results())
+        seconds, stars = time.monotonic() - began, sum(results.results().values())
+        print(f"Two workers counted {stars:,} stars in {seconds:.1f} seconds, under one limit of 10 calls a second.")
         print(f"{status.succeeded} succeeded, {status.failed} failed, and the API answered 429 {api.refused} times")
     finally:
         for worker in workers:

@@ -35,7 +35,8 @@ def test_the_quickstart_runs_from_a_wheel_outside_the_checkout(processes, tmp_pa
     script = shutil.copy(ROOT / "examples" / "quickstart.py", tmp_path)
     env = {"PYTHONPATH": ":".join([str(installed), *site.getsitepackages()])}
     log = run_example(processes, tmp_path / "venv" / "bin" / "python", script, 50, env=env, cwd=tmp_path)
-    assert "'repo-49': 2401" in log
+    assert f"counted {sum(repo**2 for repo in range(50)):,} stars" in log
+    assert "repo-49" not in log
 
 
 @pytest.mark.parametrize(("name", "count"), [("tenants", 90), ("llm", 260)])
