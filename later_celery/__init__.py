@@ -6,7 +6,7 @@ from later_plugins.core import hosts
 from later_plugins.core.exports import lazy_exports
 
 from . import sqlite, worker
-from .host import adapter
+from .adapter import adapter as _adapter
 
 sqlite.register()
 worker.connect()
@@ -20,4 +20,4 @@ if TYPE_CHECKING:
     from .mixin import TaskMixin as TaskMixin
 else:
     _OWN = {"call": ".calls", "configure": ".host", "using": ".host", "TaskMixin": ".mixin"}
-    __getattr__, __dir__ = lazy_exports(__name__, _OWN, lambda: hosts.choose(adapter))
+    __getattr__, __dir__ = lazy_exports(__name__, _OWN, lambda: hosts.choose(_adapter))

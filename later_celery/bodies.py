@@ -78,7 +78,7 @@ def _beginning(task: Any, body: Body, *, awaits_outside: bool = False) -> Body:
             return await body(*args, **kwargs)
 
     def run(*args: Any, **kwargs: Any) -> Any:
-        rooms = task._later_place[1]
+        rooms = task._later_task_rooms
         if request := _unbegun_request(task):
             request.later_unbegun = False
             if attempt := request.later_attempt:

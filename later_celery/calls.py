@@ -13,7 +13,7 @@ from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.text import check_name
 
 from .declarations import unwrapped
-from .host import adapter, host_of
+from .host import current_host, host_of
 from .internals import known_task, task_of
 
 
@@ -21,7 +21,7 @@ from .internals import known_task, task_of
 def call(task: Any, /, *args: Any, **kwargs: Any) -> Call:
     """A call to a task, given as itself or by name."""
     if isinstance(task, str):
-        host, name = adapter.default(), check_name(task, "a task's name").strip()
+        host, name = current_host(), check_name(task, "a task's name").strip()
         return Call(host, known_task(host.app, name), name, args, kwargs)
     task = unwrapped(task)
     if isinstance(task, celery.Signature):

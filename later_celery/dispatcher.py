@@ -20,14 +20,13 @@ from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.leases import leases
 from later_plugins.runtime.alarm import Alarm
 from later_plugins.runtime.arrival import start_published
-from later_plugins.runtime.outages import LOOK_EVERY, Watch, watch
+from later_plugins.runtime.outages import LOOK_EVERY, Watch
+from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.runtime.taking import Taker
 from later_plugins.storage.base import LONGEST_SLEEP, waiting_up_to
-from later_plugins.storage.current import current_store
 
 from .envelope import lowest_rank
 from .holding import Held, Step, Waiting
-from .host import host_of
 from .internals import worker_state as state
 from .slots import Slots
 from .stored import StoredJobs
@@ -47,18 +46,18 @@ class Dispatcher:
     It works on Celery's event loop or, where there is none, on its alarm's thread.
     """
 
-    def __init__(self, consumer: Any) -> None:
-        self._consumer, self._host = consumer, host_of(consumer.app)
-        self.slots = Slots(consumer, self._slot_is_free)
-        self.stored = StoredJobs(consumer)
+    def __init__(self, consumer: Any, runtime: WorkerRuntime) -> None:
+        self._consumer, self._runtime = consumer, runtime
+        self.slots = Slots(consumer, runtime, self._slot_is_free)
+        self.stored = StoredJobs(consumer, runtime)
         consumer.on_task_request, consumer.later_dispatcher = self._submit, self
         self._green = bool(getattr(consumer.pool, "is_green", False))
-        self._taker = Taker(self._host)
+        self._taker = Taker(self._runtime)
         self._lock = threading.RLock()
         self._filling = self._stopped = False
         self._prefetched: deque[Any] = deque()
         self._prefetched_moved = threading.Event()
-        self.held = Held(consumer)
+        self.held = Held(consumer, runtime)
         self._brokers_turn_ends: float | None = 0.0
         self._last_message = time.monotonic()
         self._store_is_empty_until = 0.0
@@ -74,7 +73,7 @@ class Dispatcher:
             self._pipe = os.pipe()
             for end in self._pipe:
                 os.set_blocking(end, False)
-        self._alarm = Alarm(self._host, self._taker, self._wake if self._pipe else self._fill)
+        self._alarm = Alarm(self._runtime, self._taker, self._wake if self._pipe else self._fill)
 
     def register_with_event_loop(self, hub: Any) -> None:
         if self._pipe:
@@ -112,7 +111,7 @@ class Dispatcher:
 
     @property
     def _watch(self) -> Watch:
-        return watch(current_store(self._host))
+        return self._runtime.watch
 
     @property
     def _working(self) -> bool:
@@ -255,7 +254,7 @@ class Dispatcher:
             tracking.token = nonce()
             return partial(self._prefetched.append, request)
         try:
-            tracking.start = start_published(current_store(self._host), tracking.ticket, tracking.token)
+            tracking.start = start_published(self._runtime.store, tracking.ticket, tracking.token)
         except (StoreUnavailable, ConfigurationError):
             raise
         except Exception:

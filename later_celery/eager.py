@@ -13,25 +13,26 @@ from kombu import serialization
 from later_plugins.core.messages import Outcome, Outgoing
 from later_plugins.jobs.sending import end_unseen
 from later_plugins.runtime.attempt import Attempt
-from later_plugins.storage.current import current_store
 
 from .envelope import Envelope
-from .tasks import eager_attempts, install
+from .installing import install
+from .tasks import eager_attempts
 
 if TYPE_CHECKING:
     from .host import CeleryHost
 
 
 def run_eagerly(host: CeleryHost, jobs: Sequence[Outgoing]) -> None:
+    runtime = host.runtime
     for job in jobs:
         if job.task not in host.app.tasks:
-            end_unseen(current_store(host), job.ticket.id, Outcome.failed(NotRegistered(job.task)))
+            end_unseen(runtime.store, job.ticket.id, Outcome.failed(NotRegistered(job.task)))
             continue
         task, envelope = host.app.tasks[job.task], Envelope.loads(job.payload)
-        install(task)
+        install(task, runtime)
         kind = envelope.content_type
         args, kwargs, embedded = serialization.loads(envelope.body, kind, envelope.content_encoding, accept=[kind])
-        attempt = Attempt.of_published(host, job.ticket, uuid4().hex)
+        attempt = Attempt.of_published(runtime, job.ticket, uuid4().hex)
         if attempt.begin():
             try:
                 eager_attempts[job.ticket.id] = attempt

@@ -17,14 +17,12 @@ from later_plugins.core.ids import nonce
 from later_plugins.core.messages import Message, Outcome, Route
 from later_plugins.rooms.task_rooms import NO_ROOMS, rooms_of
 from later_plugins.runtime.arrival import Received, WrongStore, arrive, is_ours
-from later_plugins.runtime.reports import report_unstarted
-from later_plugins.storage.current import current_store
+from later_plugins.runtime.runtime import WorkerRuntime
 
 from .births import birth_of
 from .capture import moment
 from .envelope import Envelope, rank
 from .holding import ORIGINAL, REDELIVERED, Waiting
-from .host import host_of
 from .internals import bound_queues, consumer_tags
 from .internals import worker_state as state
 from .slots import Deliver
@@ -51,18 +49,20 @@ class _Delivery:
 class Gate:
     """An exception out of a strategy ends the worker, so a message that cannot be judged is kept unacknowledged."""
 
-    def __init__(self, task: Any, consumer: Any, strategy: Callable[..., object], *, uses_the_pool: bool) -> None:
+    def __init__(
+        self, runtime: WorkerRuntime, task: Any, consumer: Any, strategy: Callable[..., object], *, uses_the_pool: bool
+    ) -> None:
         """If the strategy does not use the pool, messages cannot be parked, and the body takes its turn in place."""
         self.strategy, self._uses_the_pool = strategy, uses_the_pool
         self._task, self._consumer, self._dispatcher = task, consumer, consumer.later_dispatcher
-        self._host = host_of(task.app)
-        self._rooms = rooms_of(self._host, task, task.name) if uses_the_pool else NO_ROOMS
+        self._runtime = runtime
+        self._rooms = rooms_of(self._runtime.host, task, task.name) if uses_the_pool else NO_ROOMS
 
     def run_started(self, tracking: Tracking, deliver: Deliver) -> None:
         if self._uses_the_pool:
             self._dispatcher.slots.run_started(tracking, deliver)
         else:
-            hand_to_strategy(self._task, tracking, deliver)
+            hand_to_strategy(self._runtime, self._task, tracking, deliver)
 
     def __call__(self, message: Any, body: Any, ack: Any, reject: Any, callbacks: Any, **more: Any) -> object:
         priority = message.properties.get("priority")
@@ -81,7 +81,7 @@ class Gate:
             revoked = fields["id"] in state.revoked
         except Exception as error:  # Celery refuses the message for the same reason
             if stamp:
-                report_unstarted(self._host, stamp.id, Outcome.failed(error))
+                self._runtime.report_unstarted(stamp.id, Outcome.failed(error))
             raise
 
         def proceed(on_ack: Any, on_reject: Any) -> object:
@@ -91,12 +91,12 @@ class Gate:
             announce(message, fields["id"], stamp.ended, partial(proceed, ack, reject))
             return None
         if revoked and stamp:
-            report_unstarted(self._host, stamp.id, Outcome("cancelled"))
+            self._runtime.report_unstarted(stamp.id, Outcome("cancelled"))
         if revoked:
             return proceed(ack, reject)
         delivery = _Delivery(message, fields, stamp, ack, reject, proceed, nonce())
         needs_no_step = self._uses_the_pool and not self._rooms
-        if stamp and stamp.content_type and needs_no_step and stamp.store == current_store(self._host).known_id:
+        if stamp and stamp.content_type and needs_no_step and stamp.store == self._runtime.store.known_id:
             return self._prefetch(delivery, stamp)
         self._dispatcher.ask_store(self._waiting(delivery))
         return None
@@ -108,7 +108,7 @@ class Gate:
         return delivery.proceed(delivery.ack, delivery.reject)
 
     def _judge(self, delivery: _Delivery) -> Callable[[], object]:
-        message, store = delivery.message, current_store(self._host)
+        message, store = delivery.message, self._runtime.store
         acknowledge = partial(delivery.ack, log, self._consumer.connection_errors)
         try:
             queue = _queue_of(message, self._consumer)
@@ -138,7 +138,7 @@ class Gate:
     def _received(self, delivery: _Delivery, queue: str) -> Received:
         message, fields, stamp = delivery.message, delivery.fields, delivery.stamp
         ticket = stamp.ticket(fields.get("retries")) if stamp else None
-        if stamp and ticket and not is_ours(current_store(self._host), ticket, stamp.published):
+        if stamp and ticket and not is_ours(self._runtime.store, ticket, stamp.published):
             ticket = None
         birth = birth_of(message.headers, message.properties)
         return Received(
@@ -171,7 +171,7 @@ class Gate:
             envelope = replace(envelope, eta=stamp.eta)
         return Message(
             self._task.name,
-            Route(self._host.broker, queue),
+            Route(self._runtime.host.broker, queue),
             envelope.dumps(),
             priority=rank(app, message.properties.get("priority")),
             due=moment(app, fields.get("eta")),

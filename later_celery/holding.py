@@ -10,11 +10,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from later_plugins.jobs.attempts import Completion
-from later_plugins.runtime.outages import watch
-from later_plugins.storage.current import current_store
+from later_plugins.runtime.runtime import WorkerRuntime
 
 from .envelope import Envelope
-from .host import host_of
+from .publisher import Publisher
 
 log = logging.getLogger("later")
 
@@ -54,8 +53,8 @@ class Waiting:
 class Held:
     """Nothing is rejected, since a quorum queue drops a message that has come back too often."""
 
-    def __init__(self, consumer: Any) -> None:
-        self._consumer, self._host = consumer, host_of(consumer.app)
+    def __init__(self, consumer: Any, runtime: WorkerRuntime) -> None:
+        self._consumer, self._runtime = consumer, runtime
         self._kept: deque[Waiting] = deque()
         """The prefetch count is raised for each of these, so that other messages flow past."""
         self._passing: deque[Waiting] = deque()
@@ -118,7 +117,7 @@ class Held:
 
     def _take_back_start(self, waiting: Waiting) -> None:
         if waiting.in_doubt:
-            watch(current_store(self._host)).tell_later(Completion.unbegun(waiting.job_id, waiting.token))
+            self._runtime.watch.tell_later(Completion.unbegun(waiting.job_id, waiting.token))
 
     @property
     def _lines(self) -> tuple[deque[Waiting], ...]:
@@ -126,7 +125,7 @@ class Held:
 
     def _send(self, waiting: Waiting) -> Exception | None:
         try:
-            return self._host.publisher.send([(waiting.queue(), _copy(waiting))]).get(0)
+            return Publisher.of(self._consumer.app).send([(waiting.queue(), _copy(waiting))]).get(0)
         except Exception as error:
             return error
 

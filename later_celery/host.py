@@ -5,24 +5,23 @@ from __future__ import annotations
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import celery
 
 from later_plugins.core import hosts, settings
-from later_plugins.core.adapters import register
 from later_plugins.core.calls import Call
 from later_plugins.core.errors import ConfigurationError
-from later_plugins.core.host_api import Adapter, Host, Storage, WayBack
+from later_plugins.core.host_api import Host, Storage, WayBack
 from later_plugins.core.ids import new_id
 from later_plugins.core.messages import Message, Outgoing
 from later_plugins.runtime.brokers import broker_name
+from later_plugins.runtime.runtime import WorkerRuntime
 
 from . import declarations, templates
 from . import store_discovery as locations
-from .births import birth_of_request
 from .envelope import Envelope
 from .handing_back import CeleryWayBack
 from .internals import active_apps, app_state, current_worker_task
@@ -31,13 +30,12 @@ from .publisher import Publisher
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from later_plugins.core.drivers import Driver, Sandbox
-
 
 class CeleryHost(Host):
     def __init__(self, app: Any) -> None:
         self._app = weakref.ref(app)
         self._made_up = _is_made_up(app)
+        self.runtime = WorkerRuntime(self)
 
     @property
     def app(self) -> Any:
@@ -62,14 +60,14 @@ class CeleryHost(Host):
 
     @property
     def provisional(self) -> bool:
-        return self.app is None or (self._made_up and adapter.count_apps() > 0)
+        return self.app is None or (self._made_up and count_apps() > 0)
 
     def settled(self, call: Call) -> Call:
         """A shared task that is named before a factory has made the app belongs to the one that Celery made up."""
         if not self.provisional:
             return call
         named = hosts.named_host()
-        host = named if isinstance(named, CeleryHost) else adapter.default()
+        host = named if isinstance(named, CeleryHost) else current_host()
         return call if host is self else replace(call, host=host, target=host.app.tasks.get(call.task))
 
     def storage(self) -> Storage:
@@ -137,44 +135,28 @@ def _current_app() -> Any:
     return made[0]
 
 
-class CeleryAdapter(Adapter):
-    name = "celery"
+@dataclass
+class _Process:
     app: Any = None
-
-    def default(self) -> CeleryHost:
-        host = hosts.host_in_use()
-        return host if isinstance(host, CeleryHost) else self.running_host() or host_of(self.app or _current_app())
-
-    def running_host(self) -> CeleryHost | None:
-        task = current_worker_task()
-        return host_of(task.app) if task else None
-
-    def count_apps(self) -> int:
-        return sum(not _is_made_up(app) for app in list(active_apps()))
-
-    def as_call(self, value: object) -> Call | None:
-        from .calls import from_signature
-
-        return from_signature(value) if isinstance(value, celery.Signature) else None
-
-    def current_job_id(self) -> str | None:
-        task = current_worker_task()
-        return f"{task.request.id}~~{birth_of_request(task.request)}" if task else None
-
-    def owns(self, target: object) -> bool:
-        return isinstance(target, celery.Task)
-
-    def attach(self, target: object, room: object) -> bool:
-        return declarations.attach(target, room)
-
-    def driver(self, sandbox: Sandbox) -> Driver:
-        from .testing import CeleryDriver
-
-        return CeleryDriver(sandbox)
+    """The one that ``configure`` was given."""
 
 
-adapter = CeleryAdapter()
-register(adapter)
+process = _Process()
+
+
+def current_host() -> CeleryHost:
+    """The app that is meant where nothing names one."""
+    host = hosts.host_in_use()
+    return host if isinstance(host, CeleryHost) else running_host() or host_of(process.app or _current_app())
+
+
+def running_host() -> CeleryHost | None:
+    task = current_worker_task()
+    return host_of(task.app) if task else None
+
+
+def count_apps() -> int:
+    return sum(not _is_made_up(app) for app in list(active_apps()))
 
 
 def configure(*, app: celery.Celery[Any] | None = None, **options: Unpack[settings.Options]) -> None:
@@ -182,7 +164,7 @@ def configure(*, app: celery.Celery[Any] | None = None, **options: Unpack[settin
     host = None if app is None else _checked(app)
     settings.configure(**options)
     if host:
-        adapter.app = app
+        process.app = app
         hosts.prefer(host)
 
 

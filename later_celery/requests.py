@@ -13,11 +13,10 @@ from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Outcome
 from later_plugins.rooms.task_rooms import rooms_of
 from later_plugins.runtime.attempt import completion_of, kept_result
-from later_plugins.runtime.reports import report, report_unstarted
+from later_plugins.runtime.runtime import WorkerRuntime
 
 from .births import keep_birth
 from .capture import Capture
-from .host import host_of
 from .internals import RequestHooks
 from .internals import worker_state as state
 from .stamp import part_of
@@ -29,6 +28,7 @@ _CUT_SHORT = Failure("Lost", "its worker was shut down while it ran")
 class Reporting(RequestHooks):
     """Goes in front of a task's request class. Celery may tell of one ending twice; the first word counts."""
 
+    _later_runtime: WorkerRuntime
     _later_reported = False
     _later_loss: Failure | None = None
 
@@ -47,7 +47,7 @@ class Reporting(RequestHooks):
             if tracking.start and tracking.start.verdict.keeps_result:
                 with suppress(Exception):  # it has succeeded, whether or not the backend answers again
                     outcome, value = kept_result(self.task.backend.get_result(self.id))
-            report(host_of(self.app), completion_of(tracking.ticket, tracking.token, outcome, value))
+            self._later_runtime.report(completion_of(tracking.ticket, tracking.token, outcome, value))
         return on_success(reply, **more)
 
     def later_drop(self, ending: str | None = None) -> None:
@@ -82,7 +82,7 @@ class Reporting(RequestHooks):
                 self._report(Outcome.failed(TimeLimitExceeded(timeout)))
 
     def later_retry_lost(self, exc: BaseException, context: Any, retry: Callable[[], bool]) -> bool:
-        host, tracking, following = host_of(self.app), Tracking.of(self), None
+        host, tracking, following = self._later_runtime.host, Tracking.of(self), None
         capture = context.later_capture = Capture(self.app) if tracking else None
         if not retry():
             return False
@@ -105,6 +105,6 @@ class Reporting(RequestHooks):
             return
         self._later_reported = True
         if tracking := Tracking.of(self):
-            report(host_of(self.app), completion_of(tracking.ticket, tracking.token, outcome, unstarted=unstarted))
+            self._later_runtime.report(completion_of(tracking.ticket, tracking.token, outcome, unstarted=unstarted))
         if outcome.state not in ("returned", "retrying") and (whole := part_of(self.request_dict)):
-            report_unstarted(host_of(self.app), whole, outcome)
+            self._later_runtime.report_unstarted(whole, outcome)

@@ -14,11 +14,9 @@ from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.leases import leases
 from later_plugins.jobs.renewing import Lease
 from later_plugins.runtime.attempt import completion_of
-from later_plugins.runtime.reports import report
+from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.storage.base import LONGEST_SLEEP
-from later_plugins.storage.current import current_store
 
-from .host import host_of
 from .internals import worker_state as state
 from .tracking import KEY, Tracking
 
@@ -39,9 +37,9 @@ class _Slot:
 
 
 class Slots:
-    def __init__(self, consumer: Any, on_free: Callable[[bool], None]) -> None:
+    def __init__(self, consumer: Any, runtime: WorkerRuntime, on_free: Callable[[bool], None]) -> None:
         """``on_free`` is told whether the job had come from the broker."""
-        self._consumer, self._host, self._on_free = consumer, host_of(consumer.app), on_free
+        self._consumer, self._runtime, self._on_free = consumer, runtime, on_free
         self._to_pool = consumer.on_task_request
         self._taken: dict[object, _Slot] = {}
         self._next_tidy = 0.0
@@ -60,7 +58,9 @@ class Slots:
 
         def settled(*_: object) -> None:
             if slot.request is None and self._release(tracking.token):  # Celery has discarded it
-                report(self._host, completion_of(tracking.ticket, tracking.token, Outcome("cancelled"), unstarted=True))
+                self._runtime.report(
+                    completion_of(tracking.ticket, tracking.token, Outcome("cancelled"), unstarted=True)
+                )
                 self._on_free(False)
 
         try:
@@ -70,7 +70,7 @@ class Slots:
                 raise
             log.exception("Celery could not take job %s", tracking.ticket.id)
             self._release(tracking.token)
-            report(self._host, completion_of(tracking.ticket, tracking.token, Outcome.failed(error), unstarted=True))
+            self._runtime.report(completion_of(tracking.ticket, tracking.token, Outcome.failed(error), unstarted=True))
 
     def run(self, request: Any) -> None:
         tracking = Tracking.of(request)
@@ -114,7 +114,7 @@ class Slots:
         """The lease is held from here, since the job may wait to begin, and a child may be too busy to renew it."""
         slot = self._taken[key] = _Slot(tracking)
         if tracking:
-            slot.lease = current_store(self._host), tracking.ticket.id, tracking.token
+            slot.lease = self._runtime.store, tracking.ticket.id, tracking.token
             leases.hold(slot.lease)
         return slot
 
@@ -132,4 +132,4 @@ class Slots:
         for key, slot in self._taken.copy().items():
             gone = chosen(slot) and self._release(key)
             if gone and slot.tracking and not (slot.request and slot.request.time_start):
-                report(self._host, Completion.unbegun(slot.tracking.ticket.id, slot.tracking.token))
+                self._runtime.report(Completion.unbegun(slot.tracking.ticket.id, slot.tracking.token))

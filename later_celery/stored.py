@@ -14,11 +14,10 @@ from later_plugins.core.messages import ENDED, Outcome, Outgoing
 from later_plugins.jobs.attempts import Completion
 from later_plugins.runtime.arrival import Start, job_id_of
 from later_plugins.runtime.attempt import completion_of
-from later_plugins.runtime.reports import report, report_unstarted
+from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.runtime.taking import TakenJob
 
 from .envelope import Envelope
-from .host import host_of
 from .internals import worker_state as state
 from .tracking import KEY, Tracking
 
@@ -28,8 +27,8 @@ _LONG_AGO = "2000-01-01T00:00:00+00:00"
 
 
 class StoredJobs:
-    def __init__(self, consumer: Any) -> None:
-        self._consumer, self._host = consumer, host_of(consumer.app)
+    def __init__(self, consumer: Any, runtime: WorkerRuntime) -> None:
+        self._consumer, self._runtime = consumer, runtime
         self.unknown_tasks: set[str] = set()
 
     def run(self, taken: Sequence[TakenJob]) -> None:
@@ -59,10 +58,10 @@ class StoredJobs:
             log.warning("this worker does not know the task %s, whose jobs wait for one that does", job.task)
             self.unknown_tasks.add(job.task)
             why = "set aside for a worker that knows its task"
-            report(self._host, Completion(job.ticket.id, start.token, "unknown_task", detail=why, unstarted=True))
+            self._runtime.report(Completion(job.ticket.id, start.token, "unknown_task", detail=why, unstarted=True))
             return
         error = NotRegistered(job.task)
-        report(self._host, completion_of(job.ticket, start.token, Outcome.failed(error), unstarted=True))
+        self._runtime.report(completion_of(job.ticket, start.token, Outcome.failed(error), unstarted=True))
         try:
             self._consumer.on_unknown_task(None, self._message(job), error)
         except Exception:
@@ -75,7 +74,7 @@ class StoredJobs:
                 announce(message, job_id_of(job.ticket), job.state, lambda: strategy(message, None, ignore, ignore, ()))
         except Exception:
             log.exception("Celery could not be told that job %s is %s", job.ticket.id, job.state)
-        report_unstarted(self._host, job.ticket.id, Outcome("cancelled"))
+        self._runtime.report_unstarted(job.ticket.id, Outcome("cancelled"))
 
     def _message(self, job: Outgoing) -> Any:
         envelope = Envelope.loads(job.payload).named(job)

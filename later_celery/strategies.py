@@ -11,10 +11,8 @@ from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.messages import Outcome
 from later_plugins.jobs.leases import leases
 from later_plugins.runtime.attempt import completion_of, kept_result
-from later_plugins.runtime.reports import report
-from later_plugins.storage.current import current_store
+from later_plugins.runtime.runtime import WorkerRuntime
 
-from .host import host_of
 from .slots import Deliver
 from .tracking import Tracking
 
@@ -41,14 +39,14 @@ def uses_the_pool(task: Any, consumer: Any, make_strategy: Callable[[Any], objec
     return "on_task_request" in asked_for
 
 
-def hand_to_strategy(task: Any, tracking: Tracking, deliver: Deliver) -> None:
+def hand_to_strategy(runtime: WorkerRuntime, task: Any, tracking: Tracking, deliver: Deliver) -> None:
     """Such a strategy tells only when it has taken a message on, so that is where the job's record ends."""
-    host, start = host_of(task.app), tracking.start
-    lease = (current_store(host), tracking.ticket.id, tracking.token)
+    start = tracking.start
+    lease = (runtime.store, tracking.ticket.id, tracking.token)
 
     def end(outcome: Outcome, value: str | None = None) -> None:
         leases.drop(lease)
-        report(host, completion_of(tracking.ticket, tracking.token, outcome, value))
+        runtime.report(completion_of(tracking.ticket, tracking.token, outcome, value))
 
     def settled(_log: object = None, _errors: object = None, requeue: bool | None = None) -> None:
         if requeue is None:

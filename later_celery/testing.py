@@ -31,17 +31,16 @@ from later_plugins.core.drivers import Arguments, Run, Sandbox
 from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Message
 from later_plugins.core.times import instant, to_datetime
-from later_plugins.runtime.reports import report_revoked
 from later_plugins.runtime.taking import EVERY_QUEUE, Taker
 
 from .capture import Capture, moment
 from .declarations import unwrapped
 from .dispatcher import Dispatcher
 from .envelope import Envelope
-from .host import CeleryHost, adapter, host_of
+from .host import CeleryHost, host_of, process
+from .installing import install
 from .publisher import Publisher
 from .sqlite.backend import Backend
-from .tasks import install
 from .worker import task_is_unknown
 
 
@@ -57,7 +56,7 @@ class CeleryDriver:
         self._undo: list[Callable[[], None] | None] = []
         self._revoked = set(state.revoked)
         self._own_app: Any = celery.Celery("later", set_as_current=False, broker="memory://localhost/")
-        self._taker = Taker(self.host)
+        self._taker = Taker(self.host.runtime)
         self._patch(sandbox.patch)
         signals.task_postrun.connect(self._record)
 
@@ -131,7 +130,7 @@ class CeleryDriver:
         patch(Request, "maybe_expire", maybe_expire)
         patch(CeleryHost, "serialize", remember_app)
         patch(Publisher, "send", send)
-        patch(adapter, "app", adapter.app)
+        patch(process, "app", process.app)
 
     def _backend_of(self, app: Any) -> Any:
         if app not in self._backends:
@@ -144,7 +143,7 @@ class CeleryDriver:
     def _broadcast(self, command: str, arguments: Any) -> list[Any]:
         for task_id in maybe_list(arguments["task_id"]) or () if command == "revoke" else ():
             state.revoked.add(task_id)
-            report_revoked(self.host, task_id)
+            self.host.runtime.report_revoked(task_id)
         return []
 
     def _sent(self, app: Any, queue: str, envelope: Envelope) -> None:
@@ -186,10 +185,10 @@ class CeleryDriver:
 
     def _consumer_for(self, app: Any, name: str) -> Any:
         if app not in self._consumers:
-            Dispatcher(self._consumers.setdefault(app, self._consumer(app)))
+            Dispatcher(self._consumers.setdefault(app, self._consumer(app)), host_of(app).runtime)
         consumer = self._consumers[app]
         if name in app.tasks and name not in consumer.strategies:
-            self._undo.append(install(task := app.tasks[name]))
+            self._undo.append(install(task := app.tasks[name], host_of(app).runtime))
             task.__trace__ = None
             consumer.strategies[name] = task.start_strategy(app, consumer)
         return consumer

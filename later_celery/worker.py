@@ -13,9 +13,7 @@ from later_plugins.core import hosts
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.messages import Outcome
 from later_plugins.runtime.pump import Pump
-from later_plugins.runtime.reports import report_revoked, report_unstarted
 from later_plugins.runtime.standby import STANDING_BY, declares_nothing
-from later_plugins.storage.current import current_store
 
 from . import internals
 from .births import mark_birth
@@ -49,7 +47,7 @@ def _why_stock(host: CeleryHost) -> ConfigurationError | None:
     """Why an app that declares nothing has no store, if it has none. Raises for a bad declaration."""
     rooms = declared_rooms(host)
     try:
-        current_store(host)
+        _ = host.runtime.store
     except ConfigurationError as error:
         if not declares_nothing(host, rooms):
             raise
@@ -62,7 +60,7 @@ class InstallStep(_Step):  # type: ignore[misc]
 
     def __init__(self, worker: Any, **options: Any) -> None:
         internals.check_worker(worker.app)
-        from .tasks import install
+        from .installing import install
 
         super().__init__(worker, **options)
         host = host_of(worker.app)
@@ -72,7 +70,7 @@ class InstallStep(_Step):  # type: ignore[misc]
             return
         worker.app.steps["consumer"].update({PumpStep, DispatchStep})
         for task in worker.app.tasks.values():
-            install(task)
+            install(task, host.runtime)
         _follow_revokes()
 
 
@@ -112,7 +110,7 @@ class DispatchStep(_Step):  # type: ignore[misc]
 
         super().__init__(consumer, **options)
         internals.check_consumer(consumer)
-        self._dispatcher = Dispatcher(consumer)
+        self._dispatcher = Dispatcher(consumer, host_of(consumer.app).runtime)
 
     def start(self, consumer: Any) -> None:
         self._dispatcher.start()
@@ -130,15 +128,15 @@ class DispatchStep(_Step):  # type: ignore[misc]
 
 def _child_starts(sender: str, **_: Any) -> None:
     """A child that was spawned, not forked, has imported the app afresh."""
-    from .tasks import install
+    from .installing import install
 
     app: Any = celery.current_app
-    hosts.prefer(host_of(app))
-    if _why_stock(host_of(app)):
+    hosts.prefer(host := host_of(app))
+    if _why_stock(host):
         return
     for name, task in app.tasks.items():
-        if install(task):
-            internals.set_tracer(task, internals.build_tracer(name, task, app.loader, sender, app=host_of(app).app))
+        if install(task, host.runtime):
+            internals.set_tracer(task, internals.build_tracer(name, task, app.loader, sender, app=host.app))
 
 
 def _follow_revokes() -> None:
@@ -152,15 +150,16 @@ def _follow_revokes() -> None:
         host = host_of(state.app)
         if not host.standing_by:
             for one in maybe_list(task_id) or ():
-                report_revoked(host, str(one))
+                host.runtime.report_revoked(str(one))
         return revoke(state, task_id, *args, **kwargs)
 
     commands["revoke"] = revoke_in_store
 
 
 def task_is_unknown(sender: Any, message: Any, name: str, id: str, **_: Any) -> None:
-    if host_of(sender.app).standing_by:
+    host = host_of(sender.app)
+    if host.standing_by:
         return
     stamp = Stamp.read(message.headers, id)
     if job_id := stamp.id if stamp else part_of(message.headers):
-        report_unstarted(host_of(sender.app), job_id, Outcome.failed(NotRegistered(name)))
+        host.runtime.report_unstarted(job_id, Outcome.failed(NotRegistered(name)))

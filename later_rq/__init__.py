@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from later_plugins.core import hosts
 from later_plugins.core.exports import lazy_exports
 
-from .host import adapter
+from .adapter import adapter as _adapter
 
 if TYPE_CHECKING:
     from later_plugins.api import *  # noqa: F403
@@ -25,4 +25,4 @@ else:
         **dict.fromkeys(["Queue", "QueueMixin"], ".queue"),
         **dict.fromkeys(["SimpleWorker", "SpawnWorker", "Worker", "WorkerMixin"], ".worker"),
     }
-    __getattr__, __dir__ = lazy_exports(__name__, _OWN, lambda: hosts.choose(adapter))
+    __getattr__, __dir__ = lazy_exports(__name__, _OWN, lambda: hosts.choose(_adapter))

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import Any
 
-from django_rq.queues import DjangoRQ, get_queue, get_result_ttl
-from django_rq.settings import get_queues_list
+from django_rq.queues import DjangoRQ, get_result_ttl
 
 from later_plugins.core.calls import Call
 from later_plugins.schedule.deferred import DeferOptions
@@ -27,16 +25,3 @@ class Queue(QueueMixin, DjangoRQ):
         if call.host is not self._later_host or "result_ttl" in call.options:
             return call
         return call.set(result_ttl=get_result_ttl(self.name))
-
-
-def configured_queue(name: str | None) -> Any:
-    """The queue of that name in ``RQ_QUEUES``, if any. With no name, ``default`` or else the first by name."""
-    configs = {entry["name"]: entry["connection_config"] for entry in get_queues_list()}
-    name = name or ("default" if "default" in configs else next(iter(configs), ""))
-    return _queue(name, repr(configs[name])) if name in configs else None
-
-
-@cache
-def _queue(name: str, _config: str) -> Any:
-    """django-rq makes a new pool of connections each time it is asked."""
-    return get_queue(name)

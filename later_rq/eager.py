@@ -9,6 +9,7 @@ from uuid import uuid4
 from later_plugins.core.messages import Outcome, Outgoing
 from later_plugins.jobs.plugins import revived
 from later_plugins.runtime.attempt import Attempt
+from later_plugins.runtime.runtime import WorkerRuntime
 
 from .internals import enqueue_unchecked, lend_arguments
 from .templates import Template, unseal
@@ -18,11 +19,12 @@ if TYPE_CHECKING:
 
 
 def run_eagerly(host: RQHost, jobs: Sequence[Outgoing]) -> None:
+    runtime = WorkerRuntime(host)
     for outgoing in jobs:
         queue = host.queue(outgoing.queue)
         job = queue.job_class(outgoing.ticket.id, connection=queue.connection, serializer=queue.serializer)
         job.restore(Template.loads(outgoing.payload).fields)
-        attempt = Attempt.of_published(host, outgoing.ticket, uuid4().hex)
+        attempt = Attempt.of_published(runtime, outgoing.ticket, uuid4().hex)
         if attempt.begin():
             try:
                 attempt.finish(_run(queue, unseal(job)))

@@ -12,14 +12,13 @@ from rq.exceptions import DequeueTimeout
 from later_plugins.core.calls import MAX_PRIORITY
 from later_plugins.core.errors import ConfigurationError, StoreUnavailable
 from later_plugins.runtime.alarm import Alarm
-from later_plugins.runtime.outages import LOOK_EVERY, Watch, watch
+from later_plugins.runtime.outages import LOOK_EVERY, Watch
+from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.runtime.taking import Taker
 from later_plugins.storage.base import LONGEST_SLEEP
-from later_plugins.storage.current import current_store
 
 from .blocking import BlockingWait
 from .gate import Gate
-from .host import RQHost
 from .internals import is_stopping
 from .stamp import reading_stamps
 
@@ -32,11 +31,11 @@ _SHORTEST_BLOCK = 0.005
 
 
 class Fetcher:
-    def __init__(self, host: RQHost, worker: Any, gate: Gate, last_call: Callable[[], None]) -> None:
+    def __init__(self, runtime: WorkerRuntime, worker: Any, gate: Gate, last_call: Callable[[], None]) -> None:
         """``last_call`` is for a burst worker that has found nothing: it makes ready whatever is due."""
-        self._host, self._worker, self._gate, self._last_call = host, worker, gate, last_call
+        self._runtime, self._worker, self._gate, self._last_call = runtime, worker, gate, last_call
         self._dequeue_any = worker.queue_class.dequeue_any
-        self.taker = Taker(host)
+        self.taker = Taker(runtime)
         self.blocked = False
         """It has no job in hand, and may be stopped at once."""
         self.drained = False
@@ -75,7 +74,7 @@ class Fetcher:
 
     @property
     def _watch(self) -> Watch:
-        return watch(current_store(self._host))
+        return self._runtime.watch
 
     def _call_last(self) -> bool:
         """False if the store stays away for as long as a sender would wait."""
@@ -163,7 +162,7 @@ class Fetcher:
         return (job, queue) if runs else True
 
     def _block(self, queues: Sequence[Any], end: float, options: dict[str, Any]) -> Found | bool | None:
-        self._alarm = self._alarm or Alarm(self._host, self.taker, self._wait.end)
+        self._alarm = self._alarm or Alarm(self._runtime, self.taker, self._wait.end)
         self.blocked = True
         try:
             with self._wait.client() as client:

@@ -17,13 +17,10 @@ from later_plugins.jobs.sending import publish
 from later_plugins.rooms.task_rooms import NO_ROOMS, TaskRooms, rooms_of
 from later_plugins.runtime.arrival import Received, Start, WrongStore, arrive, is_ours, job_id_of, start_published
 from later_plugins.runtime.attempt import completion_of, kept_result
-from later_plugins.runtime.outages import watch
-from later_plugins.runtime.reports import report, report_unstarted
+from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.runtime.taking import TakenJob
-from later_plugins.storage.current import current_store
 
 from . import held, publishing
-from .host import RQHost
 from .internals import import_attribute
 from .laps import Laps
 from .outages import retry_on_outage
@@ -46,8 +43,8 @@ class Admission:
 class Gate:
     """It leaves on each job ``later_token``, and ``later_admission`` unless that is left to the work horse."""
 
-    def __init__(self, host: RQHost, worker: Any) -> None:
-        self._host, self._worker = host, worker
+    def __init__(self, runtime: WorkerRuntime, worker: Any) -> None:
+        self._runtime, self._host, self._worker = runtime, runtime.host, worker
         self.laps = Laps()
         self.rooms: dict[str, TaskRooms] = {}
         """By function name, for each function that this process has imported for the gate."""
@@ -83,7 +80,7 @@ class Gate:
             log.warning("job %s is in the queue again while it is %s, and is not run twice", job.id, status.value)
             retry_on_outage(lambda: queue.intermediate_queue.remove(job.id))
             return False
-        store = watch(current_store(self._host))
+        store = self._runtime.watch
         asked = not store.away
         try:
             start = store.ask(lambda: self._start(job, queue, stamp, name, rooms))
@@ -115,7 +112,7 @@ class Gate:
                 found = (ready, queue) if ready else None
             elif job.state in ENDED:
                 retry_on_outage(partial(publishing.cancel, queue, job_id_of(job.ticket)))
-                report_unstarted(self._host, job.ticket.id, Outcome("cancelled"))
+                self._runtime.report_unstarted(job.ticket.id, Outcome("cancelled"))
             else:
                 self._ask_about(job, queue)
         return found
@@ -141,7 +138,7 @@ class Gate:
         self.rooms[name] = rooms
 
     def _start(self, job: Any, queue: Any, stamp: Stamp, name: str, rooms: TaskRooms) -> Start:
-        store, ticket = current_store(self._host), stamp.ticket
+        store, ticket = self._runtime.store, stamp.ticket
         if ticket and not is_ours(store, ticket, stamp.published):
             ticket = None
         if ticket and ticket.attempt == stamp.attempt and not rooms:
@@ -166,9 +163,9 @@ class Gate:
     def _ask_about(self, taken: Outgoing, queue: Any) -> None:
         standing = retry_on_outage(partial(held.standing, queue, job_id_of(taken.ticket)))
         if isinstance(standing, Outcome):
-            report_unstarted(self._host, taken.ticket.id, standing)
+            self._runtime.report_unstarted(taken.ticket.id, standing)
         elif standing == "missing" and taken.payload and not taken.known_to_host:  # its sender died
-            publish(current_store(self._host), self._host, [taken])
+            publish(self._runtime.store, self._host, [taken])
         elif standing != "held":
             job, ending = retry_on_outage(partial(publishing.claim, queue, taken, ""))
             if job is None:
@@ -180,7 +177,7 @@ class Gate:
         value = None
         if ending.state == "succeeded" and keeps_result:
             ending, value = kept_result(ending.value)
-        report(self._host, completion_of(taken.ticket, token, ending, value, unstarted=True))
+        self._runtime.report(completion_of(taken.ticket, token, ending, value, unstarted=True))
 
     def _put_down(self, job: Any, queue: Any, stamp: Stamp, state: str) -> None:
         if state in ("waiting", "scheduled", "queued"):

@@ -18,12 +18,11 @@ from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.runtime.arrival import Start
 from later_plugins.runtime.attempt import Attempt, Declined, completion_of
 from later_plugins.runtime.outages import watch
-from later_plugins.runtime.reports import report
-from later_plugins.storage.current import current_store
+from later_plugins.runtime.runtime import WorkerRuntime
 
 from .eager import perform_revived
 from .gate import Gate
-from .host import RQHost, adapter
+from .host import RQHost, process
 from .internals import forget_failure_callback, result_of, set_stopping, was_stopped
 from .outages import OutageMixin, retry_on_outage
 from .spawning import take_handover
@@ -54,12 +53,16 @@ class HorseMixin(OutageMixin):
         return RQHost(connection=self.connection, serializer=self.serializer, job_class=self.job_class)
 
     @cached_property
+    def later_runtime(self) -> WorkerRuntime:
+        return WorkerRuntime(self.later_host)
+
+    @cached_property
     def later_gate(self) -> Gate:
-        return Gate(self.later_host, self)
+        return Gate(self.later_runtime, self)
 
     def take_over_process(self) -> None:
         """Have calls and stores in this process follow this worker's connection."""
-        adapter.working = {"connection": self.connection, "serializer": self.serializer, "job_class": self.job_class}
+        process.working = {"connection": self.connection, "serializer": self.serializer, "job_class": self.job_class}
         hosts.prefer(self.later_host)
 
     def work(self, *args: Any, **kwargs: Any) -> Any:
@@ -93,7 +96,7 @@ class HorseMixin(OutageMixin):
             return self._later_perform(entry, job, queue, *args, **kwargs)
 
     def _later_perform(self, entry: Entry, job: Any, queue: Any, *args: Any, **kwargs: Any) -> Any:
-        if self.is_horse and not adapter.working:
+        if self.is_horse and not process.working:
             self.take_over_process()  # it was spawned
         if not hasattr(job, "later_token"):
             take_handover(job)
@@ -104,7 +107,7 @@ class HorseMixin(OutageMixin):
             return super().perform_job(job, queue, *args, **kwargs)
 
         _, rooms, refusal = self.later_gate.look_up(job)
-        attempt = self._later_attempt = Attempt(self.later_host, start, rooms)
+        attempt = self._later_attempt = Attempt(self.later_runtime, start, rooms)
         self._wrap(job, attempt, entry, bool(rooms), refusal)
         try:
             return super().perform_job(job, queue, *args, **kwargs)
@@ -148,7 +151,7 @@ class HorseMixin(OutageMixin):
         super().handle_job_failure(job, *args, **kwargs)
         if ticket and hasattr(job, "later_token"):
             retry_on_outage(self.later_gate.learn)
-            report(self.later_host, completion_of(ticket, job.later_token, outcome))
+            self.later_runtime.report(completion_of(ticket, job.later_token, outcome))
         self._finish(outcome)
 
     def handle_exception(self, job: Any, *exc_info: Any) -> None:
@@ -157,7 +160,7 @@ class HorseMixin(OutageMixin):
 
     def _later_is_in_the_store(self, job: Any) -> bool:
         """RQ's clean-up fails a job that a dead worker had dequeued, but one with a record is taken from there."""
-        ticket, store = Stamp.read(job).ticket, current_store(self.later_host)
+        ticket, store = Stamp.read(job).ticket, self.later_runtime.store
         try:
             found = ticket and watch(store).ask(lambda: job_store(store).read(ticket.id))
         except StoreUnavailable:

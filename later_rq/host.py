@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import copy
-import inspect
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +15,10 @@ import rq
 from rq import defaults
 
 from later_plugins.core import hosts, settings
-from later_plugins.core.adapters import register
 from later_plugins.core.call_types import checks_arguments
 from later_plugins.core.calls import Call, importable_name
 from later_plugins.core.errors import ConfigurationError
-from later_plugins.core.host_api import Adapter, Host, Storage, WayBack
+from later_plugins.core.host_api import Host, Storage, WayBack
 from later_plugins.core.messages import Message, Outgoing
 from later_plugins.core.text import check_name
 from later_plugins.runtime.brokers import broker_name
@@ -32,8 +31,6 @@ from .internals import commit_mode, default_timeout
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from later_plugins.core.drivers import Driver, Sandbox
-
 _RQ_PREFIX = getattr(defaults, "RQ_KEY_PREFIX", "rq")
 _KEY_PREFIX = "" if _RQ_PREFIX == "rq" else f"{_RQ_PREFIX}:"
 _OPTIONS = ("connection", "serializer", "job_class", "queue")
@@ -44,7 +41,7 @@ def _django_queue(name: str | None = None) -> Any:
     conf = sys.modules.get("django.conf")
     if not (conf and conf.settings.configured and "django_rq" in sys.modules):
         return None
-    from .django import configured_queue
+    from .django_queues import configured_queue
 
     return configured_queue(name)
 
@@ -132,7 +129,7 @@ class RQHost(Host):
         return RQWayBack(self)
 
     def _option(self, name: str) -> Any:
-        for layer in (self._given, adapter.configured, adapter.working or {"queue": _django_queue()}):
+        for layer in (self._given, process.configured, process.working or {"queue": _django_queue()}):
             if (value := layer.get(name, getattr(layer.get("queue"), name, None))) is not None:
                 return value
         return None
@@ -152,52 +149,24 @@ class _FlaskHost(RQHost):
         return super()._option(name) if queue is None else getattr(queue, name)
 
 
-class RQAdapter(Adapter):
-    name = "rq"
-
-    def __init__(self) -> None:
-        self.configured: dict[str, Any] = {}
-        self.working: dict[str, Any] = {}
-        """The options of the worker in this process."""
-        self.limited: set[str] = set()
-        """The names of the functions that have been given a waiting room, for a worker to declare."""
-        self._default = RQHost()
-
-    def default(self) -> RQHost:
-        host = hosts.host_in_use()
-        return host if isinstance(host, RQHost) else self._default
-
-    def attach(self, target: object, room: object) -> bool:
-        if inspect.isfunction(target) and "<" not in target.__qualname__:
-            self.limited.add(f"{target.__module__}.{target.__qualname__}")
-        return False
-
-    def current_job_id(self) -> str | None:
-        job = rq.get_current_job()
-        return f"{job.id}~~{job.created_at.timestamp()}" if job else None
-
-    def runs_ungated(self, function: Callable[..., Any]) -> bool:
-        job = rq.get_current_job()
-        if job is None or job.worker_name == "sync" or hasattr(job, "later_token"):
-            return False
-        if job.get_status(refresh=False) != "started":  # it is being performed by hand
-            return False
-        running: Any = job.func
-        if inspect.unwrap(getattr(running, "__func__", running)) is inspect.unwrap(function):
-            raise ConfigurationError(
-                f"{job.func_name} has a waiting room, and this worker cannot keep its limit: start it with "
-                "`rq worker -w later_rq.Worker`, or add later_rq.WorkerMixin to your worker class"
-            )
-        return True
-
-    def driver(self, sandbox: Sandbox) -> Driver:
-        from .testing import RQDriver
-
-        return RQDriver(sandbox)
+@dataclass
+class _Process:
+    configured: dict[str, Any] = field(default_factory=dict)
+    """The options that ``configure`` was given."""
+    working: dict[str, Any] = field(default_factory=dict)
+    """The options of the worker in this process."""
+    limited: set[str] = field(default_factory=set)
+    """The names of the functions that have been given a waiting room, for a worker to declare."""
 
 
-adapter = RQAdapter()
-register(adapter)
+process = _Process()
+_default = RQHost()
+
+
+def current_host() -> RQHost:
+    """The connection that is meant where nothing names one."""
+    host = hosts.host_in_use()
+    return host if isinstance(host, RQHost) else _default
 
 
 class _Options(settings.Options, total=False):
@@ -215,9 +184,9 @@ def configure(**options: Unpack[_Options]) -> None:
     if isinstance(ours.get("connection"), str):
         ours["connection"] = _connect(ours["connection"].strip())
     settings.configure(**given)
-    adapter.configured = {name: value for name, value in (adapter.configured | ours).items() if value is not None}
-    if ours and not adapter.working:
-        hosts.prefer(adapter._default)
+    process.configured = {name: value for name, value in (process.configured | ours).items() if value is not None}
+    if ours and not process.working:
+        hosts.prefer(_default)
 
 
 def using(queue: Any) -> AbstractContextManager[None]:
@@ -233,14 +202,14 @@ def using(queue: Any) -> AbstractContextManager[None]:
 def call(function: Any, /, *args: Any, **kwargs: Any) -> Call:
     """A call to a function or class method, given as itself or by its dotted name."""
     if isinstance(function, str):
-        return Call(adapter.default(), None, check_name(function, "a function's name").strip(), args, kwargs)
+        return Call(current_host(), None, check_name(function, "a function's name").strip(), args, kwargs)
     if decorators.is_flask_job(function):
         host = _flask_host(function.rq, function.queue)
         return Call(host, function.func, importable_name(function.func), args, kwargs)
     name = importable_name(function)
     if decorator := decorators.decorator_of(function):
         return Call(_decorators_host(decorator), function, name, args, kwargs, decorators.options_of(decorator))
-    return Call(adapter.default(), function, name, args, kwargs)
+    return Call(current_host(), function, name, args, kwargs)
 
 
 _flask_host = cache(_FlaskHost)

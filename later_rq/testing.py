@@ -17,10 +17,11 @@ from later_plugins.core.drivers import Arguments, Run, Sandbox
 from later_plugins.core.errors import ConfigurationError, Failure
 from later_plugins.core.times import to_datetime
 from later_plugins.runtime.attempt import Declined
+from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.runtime.taking import EVERY_QUEUE, Taker
 
 from .gate import name_of
-from .host import RQHost, adapter
+from .host import RQHost, current_host, process
 from .queue import Queue
 from .templates import Template
 from .worker import SimpleWorker
@@ -39,7 +40,7 @@ class RQDriver:
         self._sandbox = sandbox
         self._serializers: dict[str, Any] = {}
         self._workers: dict[str, Any] = {}
-        self._taker = Taker(self.host)
+        self._taker = Taker(WorkerRuntime(self.host))
         self._interruption: BaseException | None = None
         driver, schedule, perform, create = self, ScheduledJobRegistry.schedule, rq.job.Job.perform, rq.Queue.create_job
 
@@ -93,7 +94,7 @@ class RQDriver:
         sandbox.patch(rq.Queue, "enqueue_in", in_on_our_clock)
         sandbox.patch(rq.job.Job, "perform", recorded)
         sandbox.patch(ScheduledJobRegistry, "schedule", schedule_on_our_clock)
-        sandbox.patch(adapter, "configured", adapter.configured)
+        sandbox.patch(process, "configured", process.configured)
 
     @cached_property
     def connection(self) -> Any:
@@ -110,7 +111,7 @@ class RQDriver:
 
     @property
     def host(self) -> RQHost:
-        return adapter.default()
+        return current_host()
 
     def identify(self, target: object) -> str | None:
         return importable_name(target) if callable(target) and hasattr(target, "__code__") else None

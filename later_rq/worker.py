@@ -20,12 +20,10 @@ from later_plugins.jobs.store import job_store
 from later_plugins.rooms.task_rooms import TaskRooms, parked_in
 from later_plugins.runtime.outages import watch
 from later_plugins.runtime.pump import Pump
-from later_plugins.runtime.reports import report
-from later_plugins.storage.current import current_store
 
 from .fetching import Fetcher
 from .horse import HorseMixin, start_of
-from .host import adapter
+from .host import process
 from .inspection import declared_rooms
 from .internals import IS_RQ_2, WorkerStatus, check_worker, set_horse, stop_listening
 from .spawning import handover, spawn_horse
@@ -41,11 +39,11 @@ class WorkerMixin(HorseMixin):
 
     @cached_property
     def later_fetcher(self) -> Fetcher:
-        return Fetcher(self.later_host, self, self.later_gate, self._later_last_call)
+        return Fetcher(self.later_runtime, self, self.later_gate, self._later_last_call)
 
     def bootstrap(self, *args: Any, **kwargs: Any) -> None:
         check_worker(self)
-        self._later_before = adapter.working, hosts.prefer(None)
+        self._later_before = process.working, hosts.prefer(None)
         self.take_over_process()
         for module in os.environ.get("LATER_APP", "").replace(",", " ").split():
             import_module(module)
@@ -66,14 +64,14 @@ class WorkerMixin(HorseMixin):
     def teardown(self) -> None:
         if not self.is_horse:
             if start := start_of(self._later_in_hand):
-                report(self.later_host, Completion.unbegun(start.ticket.id, start.token))
+                self.later_runtime.report(Completion.unbegun(start.ticket.id, start.token))
             self.later_fetcher.close()
             pump, self._later_pump = self._later_pump, None
             if pump:
                 pump.stop()
                 watch(pump.store).last_call()
             leases.dismiss_deputy()
-            adapter.working, preferred = self._later_before
+            process.working, preferred = self._later_before
             hosts.prefer(preferred)
             stop_listening(self)
         super().teardown()
@@ -97,7 +95,7 @@ class WorkerMixin(HorseMixin):
             super().execute_job(job, queue)
             return
         # The horse renews it too, but cannot while its job holds the interpreter.
-        lease = (current_store(self.later_host), start.ticket.id, start.token)
+        lease = (self.later_runtime.store, start.ticket.id, start.token)
         leases.hold(lease)
         try:
             super().execute_job(job, queue)

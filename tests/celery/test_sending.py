@@ -9,14 +9,14 @@ from celery import Celery, chain, chord, group
 import later_celery
 from later_celery import Batch, BatchResults, ConfigurationError, SerializationError, call, defer, waiting_room
 from later_celery.envelope import Envelope, rank
-from later_celery.host import adapter, host_of
+from later_celery.host import host_of, process
 from later_plugins.storage.current import current_store
 
 
 @pytest.fixture
 def make_app(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(adapter, "app", None)
+    monkeypatch.setattr(process, "app", None)
 
     def make(**settings):
         app = Celery("shop", set_as_current=False)

@@ -67,7 +67,7 @@ def test_a_job_that_keeps_killing_its_process_is_given_up_though_its_host_would_
     job, killed = defer(sim.call(sim.task(), 0)), Outcome("returned", failure=Failure("WorkerLostError", "killed"))
     for held in iter(sim.take, None):
         assert held.start()
-        commit(sim, completion_of(held.ticket, held.token, killed))
+        commit(sim.store, sim, completion_of(held.ticket, held.token, killed))
     assert len(sim.starts) == 5
     with pytest.raises(JobFailed, match="WorkerLostError"):
         job.result(0)

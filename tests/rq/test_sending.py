@@ -8,7 +8,7 @@ import redis
 import later_rq
 from later_plugins.storage.current import current_store
 from later_rq import BatchResults, ConfigurationError, SerializationError, call, defer, waiting_room
-from later_rq.host import adapter
+from later_rq.host import current_host, process
 from later_rq.templates import NEEDS_OUR_WORKER
 
 seen = []
@@ -25,7 +25,7 @@ def report(bid):
 
 @pytest.fixture(autouse=True)
 def unconfigured(monkeypatch):
-    monkeypatch.setattr(adapter, "configured", {})
+    monkeypatch.setattr(process, "configured", {})
 
 
 def test_an_eager_queue_records_results_with_no_gate(redis_url):
@@ -57,7 +57,7 @@ def test_options_reach_rq_and_mistakes_are_named(redis_url):
 
     later_rq.configure(connection=redis_url, queue="mail")
     handle = defer(call(report, 1).set(retries=3, timeout="2m", description="mine", meta={"a": 1}))
-    job = adapter.default().queue().fetch_job(handle.id)
+    job = current_host().queue().fetch_job(handle.id)
     assert (job.origin, job.retries_left, job.timeout, job.description, job.meta) == ("mail", 3, 120, "mine", {"a": 1})
     with pytest.raises(ConfigurationError, match="inside another function"):
         call(closure)
@@ -78,13 +78,13 @@ def test_a_queue_refuses_arguments_beside_a_call(redis_url):
 def test_the_connection_comes_from_the_environment_when_none_is_given(monkeypatch):
     monkeypatch.setenv("REDIS_URL", "redis://localhost:1/1")
     monkeypatch.setenv("RQ_REDIS_URL", "redis://localhost:1/2")
-    assert "localhost:1/2" in current_store(adapter.default()).location
+    assert "localhost:1/2" in current_store(current_host()).location
 
 
 @pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")
 def test_a_stock_worker_could_not_find_the_function_of_a_job_that_still_reads_true(redis_url):
     later_rq.configure(connection=redis_url)
-    job = adapter.default().queue().fetch_job(defer(call(report, 1)).id)
+    job = current_host().queue().fetch_job(defer(call(report, 1)).id)
     assert (job.func_name, job.args, job.description) == (f"{__name__}.report", (1,), f"{__name__}.report(1)")
     assert job.instance == NEEDS_OUR_WORKER
     with pytest.raises(AttributeError):

@@ -11,7 +11,7 @@ from rq.decorators import job
 
 import later_rq
 from later_rq import ConfigurationError, call, defer, every, waiting_room
-from later_rq.host import adapter
+from later_rq.host import current_host, process
 
 NOWHERE = redis.Redis(port=1)
 extension = flask_rq.RQ()
@@ -20,7 +20,7 @@ runs = []
 
 @pytest.fixture(autouse=True)
 def fresh(monkeypatch):
-    monkeypatch.setattr(adapter, "configured", {})
+    monkeypatch.setattr(process, "configured", {})
     runs.clear()
 
 
@@ -73,9 +73,9 @@ def test_a_queue_class_applies_once(send, name, monkeypatch):
 def test_sending_through_hooks_writes_nothing(redis_url):
     connection = redis.Redis.from_url(redis_url)
     later_rq.configure(queue=TenantQueue(connection=connection))
-    assert adapter.default().broker
+    assert current_host().broker
     before = set(connection.keys())
-    adapter.default().serialize(call(plain).set(depends_on="another"), "id")
+    current_host().serialize(call(plain).set(depends_on="another"), "id")
     assert set(connection.keys()) == before
 
 

@@ -20,6 +20,7 @@ from later_plugins.rooms.task_rooms import rooms_of
 from later_plugins.runtime.arrival import Received, arrive, is_ours, start_published
 from later_plugins.runtime.attempt import Attempt, commit
 from later_plugins.runtime.pump import Pump
+from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.runtime.taking import Taker
 
 
@@ -50,7 +51,9 @@ class Held:
         sim = self._sim
         waited = self._start and (late or sim.clock.now > self._since)
         start = self._start or start_published(sim.store, self.ticket, self.token)
-        self._attempt = Attempt(sim, replace(start, asked=-math.inf if waited else math.inf), sim.rooms(self.sent.task))
+        self._attempt = Attempt(
+            sim.runtime, replace(start, asked=-math.inf if waited else math.inf), sim.rooms(self.sent.task)
+        )
         if started := self.inside(self._attempt.begin, self.args):
             sim.starts.append((sim.clock.now, self.sent))
         elif self._attempt.verdict.announce:
@@ -82,7 +85,7 @@ class Held:
 
     def hand_back(self, state="returned"):
         """In place of ``start``, for a job that the store has started."""
-        return commit(self._sim, Completion(self.ticket.id, self.token, state, unstarted=True))
+        return commit(self._sim.runtime.store, self._sim, Completion(self.ticket.id, self.token, state, unstarted=True))
 
     def postpone(self, error):
         self.inside(self._attempt.postpone, error)
@@ -111,7 +114,8 @@ class Sim(Host):
         self.published, self.woken, self.refuses = [], [], lambda sent: False
         self.queues = ["default"]
         self.pump = Pump(self, "sim", lambda: self.queues, lambda: map(self.rooms, self.tasks))
-        self.taker = Taker(self)
+        self.runtime = WorkerRuntime(self)
+        self.taker = Taker(self.runtime)
 
     # The host.
 

@@ -9,11 +9,10 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from ..core.errors import LaterError
-from ..core.host_api import Host
 from ..jobs.takings import ready_topic
 from ..storage.base import LONGEST_SLEEP, waiting_up_to
-from ..storage.current import current_store
 from ..storage.forks import forks
+from .runtime import WorkerRuntime
 from .taking import Taker
 
 log = logging.getLogger("later")
@@ -22,8 +21,8 @@ log = logging.getLogger("later")
 class Alarm:
     """Calls ``wake``, on a thread of its own, at the time that is set and whenever the store rings."""
 
-    def __init__(self, host: Host, taker: Taker, wake: Callable[[], None]) -> None:
-        self._host, self._taker, self._wake = host, taker, wake
+    def __init__(self, runtime: WorkerRuntime, taker: Taker, wake: Callable[[], None]) -> None:
+        self._runtime, self._host, self._taker, self._wake = runtime, runtime.host, taker, wake
         self._changed = threading.Condition()
         self._time = float("inf")
         self._stopped = False
@@ -42,7 +41,7 @@ class Alarm:
         self._stopped = True
         self.set(0)
         with suppress(LaterError), waiting_up_to(0):
-            current_store(self._host).notify(ready_topic(self._host.broker))
+            self._runtime.store.notify(ready_topic(self._host.broker))
             self._listening.join(LONGEST_SLEEP)
 
     def _keep_time(self) -> None:
@@ -65,11 +64,11 @@ class Alarm:
                 continue
             try:
                 with forks.held_off(), waiting_up_to(0):
-                    store = current_store(self._host)
+                    store = self._runtime.store
                     listener = store.listen(ready_topic(self._host.broker))
                 with closing(listener):
                     rung = True  # while it was not listening
-                    while not self._stopped and store is current_store(self._host):
+                    while not self._stopped and store is self._runtime.store:
                         if rung:
                             self._taker.notify()
                             self.set(0)

@@ -23,11 +23,11 @@ from ..jobs.store import job_store
 from ..rooms.entries import Admission, Entry, current_entry
 from ..rooms.retry_after import RetryAfter
 from ..rooms.task_rooms import NO_ROOMS, TaskRooms
-from ..storage.base import retry_forever
-from ..storage.current import current_store
+from ..storage.base import Store, retry_forever
 from .arrival import Start, start_published
 from .notes import Note, Postponement, waited_too_long
 from .outages import watch
+from .runtime import WorkerRuntime
 
 T = TypeVar("T")
 
@@ -48,16 +48,16 @@ class Declined(BaseException):
 class Attempt:
     """It does not keep its slot for a store that is away: what it has to say is left for the worker to tell."""
 
-    def __init__(self, host: Host, start: Start, rooms: TaskRooms = NO_ROOMS) -> None:
+    def __init__(self, runtime: WorkerRuntime, start: Start, rooms: TaskRooms = NO_ROOMS) -> None:
         self.ticket, self.token, self.verdict = start.ticket, start.token, start.verdict
-        self._host, self._rooms, self._asked = host, rooms, start.asked
-        self._store = current_store(host)
+        self._host, self._rooms, self._asked = runtime.host, rooms, start.asked
+        self._store = runtime.store
         self._jobs = job_store(self._store)
         self._context: Token[Running | None] | None = None
 
     @classmethod
-    def of_published(cls, host: Host, ticket: Ticket, token: str) -> Attempt:
-        return cls(host, retry_forever(lambda: start_published(current_store(host), ticket, token)))
+    def of_published(cls, runtime: WorkerRuntime, ticket: Ticket, token: str) -> Attempt:
+        return cls(runtime, retry_forever(lambda: start_published(runtime.store, ticket, token)))
 
     @property
     def owned(self) -> bool:
@@ -135,7 +135,7 @@ class Attempt:
         try:
             self._leave_context()
             completion = self.completion(outcome)
-            self._ask(lambda: commit(self._host, completion), completion)
+            self._ask(lambda: commit(self._store, self._host, completion), completion)
         finally:
             self.leave()
 
@@ -216,9 +216,8 @@ def completion_of(
     return Completion(ticket.id, token, outcome.state, value, failure, detail, outcome.next, unstarted, ticket.attempt)
 
 
-def commit(host: Host, completion: Completion) -> bool:
+def commit(store: Store, host: Host, completion: Completion) -> bool:
     """Record a completion once. False if it did not count, because the job has moved on."""
-    store = current_store(host)
     reply = job_store(store).finish(completion, claim=host.broker if host.eager else None)
     publish(store, host, reply.outgoing)
     return reply.result

@@ -20,10 +20,10 @@ from ..jobs.store import job_store
 from ..jobs.takings import Worker
 from ..rooms.task_rooms import TaskRooms
 from ..storage.base import LONGEST_SLEEP, Listener, Store, waiting_up_to
-from ..storage.current import current_store
 from ..storage.forks import forks
 from .outages import watch
 from .periodic import PeriodicRunner
+from .runtime import WorkerRuntime
 from .standby import STANDING_BY, declares_nothing
 from .taking import EVERY_QUEUE
 
@@ -38,7 +38,7 @@ class Pump:
     def __init__(
         self, host: Host, name: str, queues: Callable[[], Sequence[str]], rooms: Callable[[], Iterable[TaskRooms]]
     ) -> None:
-        self.host = host
+        self.host, self._runtime = host, WorkerRuntime(host)
         self.complaint: str | None = None
         """What holds it up, which is logged once, as is its end."""
         self._id, self._name = uuid4().hex, name
@@ -55,7 +55,7 @@ class Pump:
     @property
     def store(self) -> Store:
         """A worker that imports its jobs late may learn of its store late."""
-        store = current_store(self.host)
+        store = self._runtime.store
         if store is not self._store:
             self._periodic = PeriodicRunner(store, self.host)
             self._store, self._next_beat = store, 0

@@ -7,17 +7,15 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..core.host_api import Host
 from ..core.ids import nonce
 from ..core.messages import Outgoing
 from ..jobs.attempts import Completion
 from ..jobs.store import job_store
 from ..jobs.takings import TakeRequest
 from ..storage.base import LONGEST_SLEEP
-from ..storage.current import current_store
 from .arrival import Start
 from .notes import Unclaimed
-from .outages import watch
+from .runtime import WorkerRuntime
 
 log = logging.getLogger("later")
 
@@ -36,8 +34,8 @@ class TakenJob(NamedTuple):
 class Taker:
     """Knows when the store is worth asking, and whose turn it is when the broker has work too."""
 
-    def __init__(self, host: Host, longest_sleep: float = LONGEST_SLEEP) -> None:
-        self._host, self._longest_sleep = host, longest_sleep
+    def __init__(self, runtime: WorkerRuntime, longest_sleep: float = LONGEST_SLEEP) -> None:
+        self._runtime, self._host, self._longest_sleep = runtime, runtime.host, longest_sleep
         self._token = nonce()
         self._asked: float | None = None
         self._most_asked = 0
@@ -75,7 +73,7 @@ class Taker:
         """After a ``take`` that failed: hand back whatever the store started all the same, before its lease ends."""
         if self._most_asked:
             tokens = [f"{self._token}-{number + 1}" for number in range(self._most_asked)]
-            watch(current_store(self._host)).tell_later(Unclaimed(tokens))
+            self._runtime.watch.tell_later(Unclaimed(tokens))
         self._token, self._asked, self._most_asked = nonce(), None, 0
 
     def take(
@@ -100,7 +98,7 @@ class Taker:
         )
         asked = self._asked = self._asked or time.monotonic()
         self._most_asked = max(self._most_asked, request.count)
-        takings = job_store(current_store(self._host)).take(request, completions)
+        takings = job_store(self._runtime.store).take(request, completions)
         self._token, self._asked, self._most_asked = nonce(), None, 0
         for job_id in takings.stale:
             log.warning("the outcome of job %s was not recorded: the job has moved on without this worker", job_id)

@@ -20,6 +20,7 @@ from ..jobs.handle import JobHandle
 from ..jobs.record import Draft
 from ..jobs.sending import absence, draft, publish
 from ..jobs.store import job_store
+from ..storage.base import Store
 from ..storage.current import current_store, runtime_of
 from .transactions import UncommittedJob, open_transaction
 
@@ -70,16 +71,17 @@ def defer(
     record = draft(job, key=None if key is None else check_name(key, "key"), keeps_result=True, **times)
 
     keep = conflict == "keep"
-    if (transaction := open_transaction(on_commit)) is None:
-        return JobHandle(_submit(job.host, record, keep))._in(runtime_of(job.host))
-    holder = job_store(current_store(job.host)).read(key=record["key"]) if keep and key is not None else None
-    handle = UncommittedJob(holder.job.id if holder else record["id"])._in(runtime_of(job.host))
-    handle.send_after(transaction, partial(_submit, job.host, record, keep), stored=holder is not None)
+    transaction, runtime = open_transaction(on_commit), runtime_of(job.host)
+    if transaction is None:
+        return JobHandle(_submit(runtime.store, job.host, record, keep))._in(runtime)
+    holder = job_store(runtime.store).read(key=record["key"]) if keep and key is not None else None
+    handle = UncommittedJob(holder.job.id if holder else record["id"])._in(runtime)
+    handle.send_after(transaction, partial(_submit, runtime.store, job.host, record, keep), stored=holder is not None)
     return handle
 
 
-def _submit(host: Host, record: Draft, keep: bool) -> str:
-    store, broker = current_store(host), host.broker
+def _submit(store: Store, host: Host, record: Draft, keep: bool) -> str:
+    broker = host.broker
     reply = job_store(store).submit(record, keep=keep, claim=broker)
     publish(store, host, reply.outgoing)
     seen_to = reply.result["workers"] or (reply.outgoing and host.eager)

@@ -20,9 +20,9 @@ from ..core.host_api import ROOMS
 from ..jobs.attempts import Completion
 from ..jobs.takings import ready_topic
 from ..runtime.outages import LOOK_EVERY, watch
+from ..runtime.runtime import WorkerRuntime
 from ..runtime.taking import TakenJob
 from ..storage.base import Listener
-from ..storage.current import current_store
 from . import templates
 from .host import host
 from .runner import Runner
@@ -47,7 +47,7 @@ def overran(timeout: int | None) -> str:
 class Child(Runner):
     def __init__(self, slot: Slot, queues: Sequence[str], idle_sleep: float, limited: Connection) -> None:
         """It sleeps for ``idle_sleep`` seconds unless rung, and sends the names of its limited tasks to ``limited``."""
-        super().__init__(queues, idle_sleep)
+        super().__init__(WorkerRuntime(host), queues, idle_sleep)
         self._slot, self._limited = slot, limited
         self._supervisor = self._pid = os.getpid()
         self._functions: dict[str, Callable[..., Any]] = {}
@@ -117,7 +117,7 @@ class Child(Runner):
         os.killpg(0, signal.SIGKILL)
 
     def _work(self) -> None:
-        slot, done, store = self._slot, list[Completion](), current_store(host)
+        slot, done, store = self._slot, list[Completion](), self.runtime.store
         listener: Listener | None = None
         while not (slot.stop or self._spent):
             try:

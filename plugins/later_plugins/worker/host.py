@@ -73,7 +73,7 @@ class LocalAdapter(Adapter):
     def driver(self, sandbox: Sandbox) -> Driver:
         from .testing import LocalDriver
 
-        return LocalDriver(sandbox)
+        return LocalDriver(host, sandbox)
 
 
 host = LocalHost()

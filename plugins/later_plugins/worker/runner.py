@@ -21,12 +21,10 @@ from ..rooms.task_rooms import rooms_of
 from ..runtime.arrival import Start
 from ..runtime.attempt import Attempt, Declined
 from ..runtime.loops import Loop
-from ..runtime.outages import watch
+from ..runtime.runtime import WorkerRuntime
 from ..runtime.taking import EVERY_QUEUE, TakenJob, Taker
 from ..storage.base import retry_forever
-from ..storage.current import current_store
 from .functions import find
-from .host import host
 from .templates import Template
 
 log = logging.getLogger("later.jobs")
@@ -45,14 +43,14 @@ def failed(job_id: str, token: str, label: str, failure: Failure, retry_in: int 
 class Runner:
     """``run`` gives a job's completion, which goes to the store with the next ``take`` or ``settle``."""
 
-    def __init__(self, queues: Sequence[str], longest_sleep: float) -> None:
-        self.loop = Loop()
+    def __init__(self, runtime: WorkerRuntime, queues: Sequence[str], longest_sleep: float) -> None:
+        self.runtime, self.loop = runtime, Loop()
         self.queues = queues or [EVERY_QUEUE]
-        self.taker = Taker(host, longest_sleep)
+        self.taker = Taker(self.runtime, longest_sleep)
 
     def take(self, completions: Sequence[Completion] = (), count: int = 1) -> TakenJob | None:
         """Raises ``StoreUnavailable`` if the store is away, and the completions are then kept for it."""
-        store = watch(current_store(host))
+        store = self.runtime.watch
         try:
             return next(iter(store.ask(lambda: self.taker.take(self.queues, count, completions=completions))), None)
         except StoreUnavailable:
@@ -70,7 +68,7 @@ class Runner:
         label, began, attempt = f"{job.task}[{job.ticket.id}]", time.monotonic(), None
         try:
             function = self.find(job.task)
-            attempt = Attempt(host, start, rooms_of(host, function, job.task))
+            attempt = Attempt(self.runtime, start, rooms_of(self.runtime.host, function, job.task))
             try:
                 with in_worker() as entry, attempt.around_body(entry, template.args, template.kwargs):
                     log.debug("%s started", label)

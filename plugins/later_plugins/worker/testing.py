@@ -10,21 +10,22 @@ from typing import Any
 from ..core.calls import importable_name
 from ..core.drivers import Run, Sandbox
 from ..core.errors import Failure
+from ..core.host_api import Host
 from ..runtime.attempt import Declined
+from ..runtime.runtime import WorkerRuntime
 from ..storage.base import LONGEST_SLEEP
-from .host import LocalHost, host
 from .runner import Runner
 from .templates import Template, loads
 
 
 class LocalDriver(Runner):
-    def __init__(self, sandbox: Sandbox) -> None:
-        super().__init__((), LONGEST_SLEEP)
+    def __init__(self, host: Host, sandbox: Sandbox) -> None:
+        super().__init__(WorkerRuntime(host), (), LONGEST_SLEEP)
         self._sandbox = sandbox
 
     @property
-    def host(self) -> LocalHost:
-        return host
+    def host(self) -> Host:
+        return self.runtime.host
 
     def work(self) -> bool:
         if (taken := self.take()) and taken.start:

@@ -1,0 +1,55 @@
+"""Celery as a whole, as the rest of the library finds it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import celery
+
+from later_plugins.core.adapters import register
+from later_plugins.core.calls import Call
+from later_plugins.core.host_api import Adapter
+
+from . import declarations
+from .births import birth_of_request
+from .calls import from_signature
+from .host import CeleryHost, count_apps, current_host, running_host
+from .internals import current_worker_task
+
+if TYPE_CHECKING:
+    from later_plugins.core.drivers import Driver, Sandbox
+
+
+class CeleryAdapter(Adapter):
+    name = "celery"
+
+    def default(self) -> CeleryHost:
+        return current_host()
+
+    def running_host(self) -> CeleryHost | None:
+        return running_host()
+
+    def count_apps(self) -> int:
+        return count_apps()
+
+    def as_call(self, value: object) -> Call | None:
+        return from_signature(value) if isinstance(value, celery.Signature) else None
+
+    def current_job_id(self) -> str | None:
+        task = current_worker_task()
+        return f"{task.request.id}~~{birth_of_request(task.request)}" if task else None
+
+    def owns(self, target: object) -> bool:
+        return isinstance(target, celery.Task)
+
+    def attach(self, target: object, room: object) -> bool:
+        return declarations.attach(target, room)
+
+    def driver(self, sandbox: Sandbox) -> Driver:
+        from .testing import CeleryDriver
+
+        return CeleryDriver(sandbox)
+
+
+adapter = CeleryAdapter()
+register(adapter)

@@ -1,0 +1,48 @@
+"""A worker's host and store, which every stage of a job's way through that worker is handed."""
+
+from __future__ import annotations
+
+from ..core.host_api import Host
+from ..core.messages import ENDED, Outcome
+from ..core.settings import Settings, settings
+from ..jobs.attempts import Completion
+from ..storage.base import Store
+from ..storage.current import current_store
+from .notes import Ending
+from .outages import Watch, watch
+
+
+class WorkerRuntime:
+    """It is made as a worker starts, and a forked child goes on using it. Its reports never wait for the store."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self._found: tuple[Settings, Store] | None = None
+
+    @property
+    def store(self) -> Store:
+        """Found at first use, since a worker may start with none, and again only after ``configure``.
+
+        An RQ worker imports a job's module, and any ``configure`` in it, when it first meets the job.
+        """
+        now, found = settings(), self._found
+        if found is None or found[0] is not now:
+            found = self._found = now, current_store(self.host)
+        return found[1]
+
+    @property
+    def watch(self) -> Watch:
+        """This process's view of whether the store is away."""
+        return watch(self.store)
+
+    def report(self, completion: Completion) -> None:
+        self.watch.tell(completion)
+
+    def report_unstarted(self, job_id: str, outcome: Outcome) -> None:
+        """Record that the host has given up a job, whichever attempt the record is at."""
+        assert outcome.state in ENDED
+        self.watch.tell(Ending(job_id, outcome.state, outcome.failure_json, seen=True))
+
+    def report_revoked(self, job_id: str) -> None:
+        """Cancel a job in the store, where the host's own list of revoked jobs does not reach."""
+        self.watch.tell(Ending(job_id, "cancelled"))
