@@ -25,7 +25,7 @@ from .fetching import Fetcher
 from .horse import HorseMixin, start_of
 from .host import process
 from .inspection import declared_rooms
-from .internals import IS_RQ_2, WorkerStatus, check_worker, set_horse, stop_listening
+from .internals import IS_RQ_2, WorkerStatus, check_worker, is_stopping, set_horse, stop_listening
 from .spawning import handover, spawn_horse
 
 
@@ -127,7 +127,7 @@ class WorkerMixin(HorseMixin):
         if (pump := self._later_pump) and not self.later_host.standing_by:
             pump.beat()
             # A dead worker's job holds its slot until a pump has seen its lease run out, and there may be no other.
-            while not self._stop_requested:
+            while not is_stopping(self):
                 abandoned = job_store(pump.store).abandoned(self.later_host.broker)
                 if pump.tick() > 0:
                     if not abandoned:
