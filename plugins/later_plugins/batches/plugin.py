@@ -10,5 +10,5 @@ _HERE = Path(__file__).parent
 
 plugin = Plugin(
     schema=Schema("batches", _HERE / "sql" / "migrations"),
-    sqlite=Batches,
+    sql=Batches,
 )

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import MISSING, fields
 from functools import cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+to_json = json.JSONEncoder(allow_nan=False, separators=(",", ":"), check_circular=False).encode
 
 
 @cache

@@ -20,6 +20,7 @@ from ..storage.base import Store
 from ..storage.sql import Schema
 
 if TYPE_CHECKING:
+    from ..storage.sqlite import Step
     from .engine.states import Jobs
 
 
@@ -36,8 +37,8 @@ class PeriodicWork(Protocol):
 @dataclass(frozen=True)
 class Plugin:
     schema: Schema | None = None
-    sqlite: Callable[[Jobs], object] | None = None
-    """Called with each step's ``Jobs``, to set its ``gate``, ``owners`` and ``tickers``."""
+    sql: Callable[[Jobs, Step], object] | None = None
+    """Called with a step's ``Jobs`` and transaction, to set ``gate``, ``owners`` and ``tickers``."""
     periodic: Callable[[Store, Host], PeriodicWork] | None = None
     prepare: Callable[[Call], Mapping[str, Any]] | None = None
     """Fields to add to the draft of a call."""

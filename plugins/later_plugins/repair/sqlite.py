@@ -11,16 +11,15 @@ from ..batches.engine.batches import SQL as BATCHES
 from ..batches.engine.batches import Batches
 from ..batches.record import BatchRecord
 from ..core.messages import ENDED
-from ..core.records import compact
-from ..jobs.engine.states import LOST_RECORD, Jobs
+from ..core.records import compact, to_json
+from ..jobs.engine.records import indexes_of
+from ..jobs.engine.states import LOST_RECORD
 from ..jobs.record import NEVER, Job
-from ..jobs.sql.records import SQL as JOBS
-from ..jobs.sql.records import list_of, timer_of, to_json
-from ..jobs.sql.store import SqliteSteps
+from ..jobs.sql.steps import SqliteSteps, SqlJobs
 from ..rooms.engine.gate import RoomGate, rank_of
 from ..rooms.engine.lines import Need, lane_id
-from ..rooms.sql.records import SQL as ROOMS
-from ..rooms.sql.records import Limit, Room
+from ..rooms.engine.models import Limit, Room
+from ..rooms.sql.tables import SQL as ROOMS
 from ..storage.sql import Queries
 from ..workflows.engine.runs import Runs
 from ..workflows.record import StepRecord, job_id
@@ -78,8 +77,8 @@ class StoreRecords(SqliteSteps):
                 if job:
                     _check_job(jobs, job, indexes[0], finds)
                 elif indexes and finds("job", one):
-                    jobs.step.execute(JOBS.delete, (one,))
-                    jobs.step.execute(JOBS.delete_apart, (one,))
+                    jobs.tables.jobs.delete(one)
+                    jobs.tables.jobs.delete_large_texts(one)
                 if job and (job.parked or job.charged):
                     limited.append((one, job.lease, [need["limit"] for need in job.needs or ()]))
         return {"found": finds, "limited": limited}
@@ -164,7 +163,7 @@ class StoreRecords(SqliteSteps):
             jobs.step.execute(SQL.delete_schedule, (schedule_id, stamp))
 
     @contextmanager
-    def _check(self, repair: bool) -> Iterator[tuple[Jobs, _Findings]]:
+    def _check(self, repair: bool) -> Iterator[tuple[SqlJobs, _Findings]]:
         with self._step() as jobs:
             jobs.checking = True
             yield jobs, _Findings(repair)
@@ -223,29 +222,29 @@ def _need_in(job: Job | None, scope: str) -> Need | None:
     return next((need for need in needs if scope in (need["limit"], need["limit"].partition(":")[0])), None)
 
 
-def _running_in(jobs: Jobs, scope: str, ids: Iterable[str]) -> int:
+def _running_in(jobs: SqlJobs, scope: str, ids: Iterable[str]) -> int:
     return sum(1 for job in map(jobs.get, ids) if job and job.charged and _need_in(job, scope))
 
 
-def _check_job(jobs: Jobs, job: Job, indexes: tuple[Any, ...], finds: _Findings) -> None:
-    timer = NEVER if job.delete_at else timer_of(job)
-    if indexes != (None if timer == NEVER else timer, job.delete_at, list_of(job)) and finds("place", job.id):
+def _check_job(jobs: SqlJobs, job: Job, indexes: tuple[Any, ...], finds: _Findings) -> None:
+    if indexes != indexes_of(job) and finds("place", job.id):
         jobs.save(job)
     if not job.parked:
         return
-    lines, sql = jobs.part(RoomGate).lines, jobs.step
+    gate, sql = jobs.part(RoomGate), jobs.step
+    lines, tables = gate.lines, gate.records.tables
     lane, needs = lines.lane_of(job), lines.needs(job)
     if sql.value(SQL.in_lane, (lane.id, rank_of(job))) != job.id and finds("place", job.id):
-        sql.execute(ROOMS.join_lane, (lane.id, rank_of(job), job.id))
+        tables.lanes.join(lane.id, rank_of(job), job.id)
     for limit, _ in needs:
         for scope in (limit.id, limit.room) if limit.keyed else (limit.id,):
             if not sql.value(SQL.is_parked, (scope, job.place)) and finds("place", job.id):
-                sql.execute(ROOMS.park, (scope, job.place, jobs.now, job.id))
+                tables.parked.add(scope, job.place or 0, jobs.now, job.id)
     if not lines.is_reached(lane) and finds("lane", needs[0][0].id):
         lines.rejoin(lane, job)
 
 
-def _check_limit(jobs: Jobs, limit: Limit, finds: _Findings) -> None:
+def _check_limit(jobs: SqlJobs, limit: Limit, finds: _Findings) -> None:
     if (waiting := jobs.step.value(ROOMS.parked, (limit.id,))) != limit.waiting and finds("count", limit.id):
         # The cost of a long line is judged from its first jobs.
         needs = [_need_in(jobs.get(one), limit.id) for one in jobs.step.column(SQL.first_parked, (limit.id,))]

@@ -7,6 +7,7 @@ from ..jobs.plugins import Plugin
 from ..storage.sql import Schema
 from . import decorating
 from .engine.gate import RoomGate
+from .sql.tables import tables_of
 from .task_rooms import prepare
 
 _HERE = Path(__file__).parent
@@ -18,7 +19,7 @@ def _isolate(sandbox: Sandbox) -> None:
 
 plugin = Plugin(
     schema=Schema("rooms", _HERE / "sql" / "migrations"),
-    sqlite=RoomGate,
+    sql=lambda jobs, step: RoomGate(jobs, tables_of(step)),
     prepare=prepare,
     isolate=_isolate,
 )

@@ -16,7 +16,7 @@ def _isolate(sandbox: Sandbox) -> None:
 
 plugin = Plugin(
     schema=SCHEMA,
-    sqlite=lambda _: Listeners(),
+    sql=lambda *_: Listeners(),
     periodic=StreamWork,
     revive=unwrap,
     isolate=_isolate,

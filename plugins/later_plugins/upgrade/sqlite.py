@@ -8,13 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..jobs.engine.states import Jobs
+from ..core.records import to_json
+from ..jobs.engine.tables import Row
 from ..jobs.plugins import plugins
 from ..jobs.record import Job
-from ..jobs.sql.records import SCHEMA, Row, to_json
+from ..jobs.sql.steps import SqlJobs
+from ..jobs.sql.tables import SCHEMA
 from ..jobs.takings import ready_topic
 from ..rooms.engine.gate import RoomGate
-from ..rooms.sql.records import SQL as ROOMS_SQL
+from ..rooms.sql.tables import SQL as ROOMS_SQL
 from ..storage.sql import Queries
 from ..storage.sqlite import UPGRADING, SqliteStore, Step, is_old, jobs_version
 from . import records
@@ -127,7 +129,7 @@ def _move_limits(step: Step) -> bool:
 
 
 def _move_jobs(step: Step) -> set[str]:
-    jobs = Jobs(step, None, False)
+    jobs = SqlJobs(step)
     moved = [records.job(records.OldJob(*row[1:])) for row in _within_bytes(step.execute(SQL.old_jobs, (PAGE,)), 0)]
     for new in moved:
         _move_job(jobs, new)
@@ -137,7 +139,7 @@ def _move_jobs(step: Step) -> set[str]:
     return {new.record["route"].partition("|")[0] for new in moved}
 
 
-def _move_job(jobs: Jobs, new: records.NewJob) -> None:
+def _move_job(jobs: SqlJobs, new: records.NewJob) -> None:
     job = Job.load(new.id, dict(new.record))
     row = jobs.rows[job.id] = Row(new.history)
     jobs.save(job)
@@ -174,7 +176,7 @@ def _mend_drafts(update: str, step: Step, rows: list[Any], names: Names) -> set[
 
 
 def _rename_jobs(step: Step, rows: list[Any], names: Names) -> set[str]:
-    jobs = Jobs(step, None, False)
+    jobs = SqlJobs(step)
     for _, _, job_id, *routes in rows:
         if _brokers(routes) & names.keys() and (job := jobs.get(job_id)):
             _rename_job(jobs, job, names)
@@ -182,7 +184,7 @@ def _rename_jobs(step: Step, rows: list[Any], names: Names) -> set[str]:
     return _brokers(route for row in rows for route in row[3:])
 
 
-def _rename_job(jobs: Jobs, job: Job, names: Names) -> None:
+def _rename_job(jobs: SqlJobs, job: Job, names: Names) -> None:
     gate, row, since = jobs.part(RoomGate), jobs.rows[job.id], None
     if job.parked and job.needs:
         since = jobs.step.value(SQL.parked_since, (job.needs[0]["limit"], job.place))

@@ -5,5 +5,5 @@ from .engine.runs import SCHEMA, Runs
 
 plugin = Plugin(
     schema=SCHEMA,
-    sqlite=Runs,
+    sql=Runs,
 )

@@ -14,13 +14,12 @@ from ..core.call_types import AnyCall
 from ..core.calls import Call, as_call
 from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError, SerializationError
-from ..core.records import compact
+from ..core.records import compact, to_json
 from ..core.settings import settings
 from ..core.text import check_name
 from ..core.times import instant, looks_like_time
 from ..core.zones import zone
 from ..jobs.sending import absence, draft, publish
-from ..jobs.sql.records import to_json
 from ..storage.current import Runtime, current_store, uses
 from ..streams.patterns import check_type
 from .graph import Graph

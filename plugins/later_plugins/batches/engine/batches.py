@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from ...core.durations import DAY
-from ...core.records import compact
+from ...core.records import compact, to_json
 from ...jobs.engine.hooks import Owner
+from ...jobs.engine.records import DRAFT
 from ...jobs.engine.states import Jobs, failure_json
 from ...jobs.record import NEVER, Draft, Job
-from ...jobs.sql.records import DRAFT, to_json
+from ...jobs.sql.steps import delete_some
 from ...storage.sql import Queries
+from ...storage.sqlite import Step
 from ..record import BatchRecord
 
 SQL = Queries(Path(__file__).parent.parent / "sql" / "batches.sql")
@@ -21,8 +23,8 @@ _SWEEP = 200
 
 
 class Batches:
-    def __init__(self, jobs: Jobs) -> None:
-        self.jobs, self._step, self._now = jobs, jobs.step, jobs.now
+    def __init__(self, jobs: Jobs, step: Step) -> None:
+        self.jobs, self._step, self._now = jobs, step, jobs.now
         self._batches: dict[str, BatchRecord | None] = {}
         self._changed: dict[str, BatchRecord] = {}
         jobs.owners.update(member=_Members(self), callback=_Callbacks(self))
@@ -175,7 +177,7 @@ class Batches:
                 self.close(batch, "it was left open for a day")
         self._flush()
         if uid := self._step.value(SQL.trash):
-            if not self.jobs.delete_some(SQL.member_sizes, SQL.delete_member, uid):
+            if not delete_some(self.jobs, self._step, SQL.member_sizes, SQL.delete_member, uid):
                 self._step.execute(SQL.empty_trash, (uid,))
             return self._now
         return int(self._step.value(SQL.next_time) or NEVER)

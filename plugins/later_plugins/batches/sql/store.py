@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...core import resultjson
-from ...jobs.sql.store import SqliteSteps
+from ...jobs.sql.steps import SqliteSteps
 from ...jobs.store import Reply
 from ..engine.batches import SQL, Batches
 from ..record import BatchRecord, Member

@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ...jobs.plugins import plugins
-from ...jobs.sql.records import SCHEMA
+from ...jobs.sql.tables import SCHEMA
 from ...storage import sqlite
 from ...storage.sql import Schema
 from ...storage.sqlite import SqliteStore

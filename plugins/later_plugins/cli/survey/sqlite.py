@@ -13,7 +13,7 @@ from ...batches.record import BatchRecord
 from ...core.records import load
 from ...jobs.plugins import plugins
 from ...jobs.record import Job, Stored
-from ...jobs.sql.records import SCHEMA
+from ...jobs.sql.tables import SCHEMA
 from ...storage.sql import Queries
 from ...storage.sqlite import Parameters, SqliteStore
 from .base import Backlog, Filter, Order, Standing, Totals, lane_of

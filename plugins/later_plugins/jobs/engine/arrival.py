@@ -8,6 +8,7 @@ from typing import Any
 from ...core.messages import ENDED, Ticket
 from ..attempts import Verdict
 from ..record import Draft
+from . import attempts
 from .states import Jobs
 
 
@@ -32,8 +33,7 @@ def arrive(jobs: Jobs, draft: Draft, ticketed: bool, redelivered: bool, slot_is_
                 return jobs.turn_away(job)
         if job.state in ENDED:
             jobs.reopen(job)
-        if job.needs:
-            jobs.gate.leave(job, "retrying" if job.state == "running" else None)
+        jobs.release(job, "retrying" if job.state == "running" else None)
         if job.state == "running":
             job.state = "queued"
         jobs.replace_message(job, draft, newer)
@@ -42,8 +42,8 @@ def arrive(jobs: Jobs, draft: Draft, ticketed: bool, redelivered: bool, slot_is_
 
     if jobs.keep_back(job):
         return jobs.turn_away(job) if job.state in ENDED else jobs.verdict(job)
-    if slot_is_free and (not job.needs or jobs.gate.is_open(job)):
-        jobs.start(job, token)
+    if slot_is_free:
+        attempts.start_or_line_up(jobs, job, token)
     else:
         jobs.line_up(job)
     return jobs.verdict(job)
@@ -55,8 +55,8 @@ def start(jobs: Jobs, ticket: Ticket, token: str, placement: Mapping[str, Any] |
         return Verdict("unknown", "")
     same_rooms = placement is None or placement.get("rooms_digest") == job.rooms_digest
 
-    if job.state == "running" and job.token == token:
-        jobs.unstart(job, quietly=same_rooms)
+    if attempts.runs_under(job, token):
+        attempts.unstart(jobs, job, quietly=same_rooms)
     elif again:
         return jobs.turn_away(job)
     else:
@@ -72,8 +72,5 @@ def start(jobs: Jobs, ticket: Ticket, token: str, placement: Mapping[str, Any] |
         jobs.gate.declare(placement["rooms"], by_worker=True)
     if not same_rooms:
         jobs.place(job, placement or {})
-    if not job.needs or (jobs.gate.allows if same_rooms else jobs.gate.is_open)(job):
-        jobs.start(job, token)
-    else:
-        jobs.line_up(job, "sent back" if same_rooms else None)
+    attempts.start_or_line_up(jobs, job, token, had_turn=same_rooms, detail="sent back" if same_rooms else None)
     return jobs.verdict(job)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from ..record import Job
-from ..sql.records import SQL, Records
 from ..store import MOST_BYTES
 from ..takings import ready_topic
+from .records import Records
 
 _MOST_CLAIMED = 500
 _RANK = 10**13
@@ -19,7 +19,7 @@ class Outbox:
     """A step with ``claim`` (a broker) takes what it enqueues there itself, to publish at once."""
 
     def __init__(self, records: Records, claim: str | None) -> None:
-        self._records = records
+        self._records, self._lists = records, records.tables.lists
         self._claim = claim
         self._claimed: list[Job] = []
         self._claimed_bytes = 0
@@ -33,7 +33,7 @@ class Outbox:
         """The first jobs in a list, with their ranks."""
         self._records.flush()
         for _ in range(100):  # reading an unreadable record takes it out of the list
-            rows = self._records.step.execute(SQL.listed, (name, least, count)).fetchall()
+            rows = self._lists.first(name, least, count)
             found = [(job, rank) for job_id, rank in rows if (job := self._records.get(job_id))]
             if found or not rows:
                 break
@@ -55,9 +55,8 @@ class Outbox:
 
     def offer(self, job: Job, number: int | None = None) -> None:
         """Workers sleep only when nothing is offered, so only the first job needs a notification."""
-        step = self._records.step
-        if not step.value(SQL.listed, (f"offered:{job.route}", _LEAST_RANK, 1)):
-            step.notify(ready_topic(job.route))
+        if not self._lists.first(f"offered:{job.route}", _LEAST_RANK, 1):
+            self._records.notify(ready_topic(job.route))
         self._list(job, "offered", (number or self._records.next_number()) - job.priority * _RANK)
 
     def add(self, job: Job) -> None:
@@ -70,10 +69,10 @@ class Outbox:
         else:
             self._list(job, "unpublished", self._records.next_number())
             if not (ours and pump):
-                self._records.step.notify("pump")
+                self._records.notify("pump")
 
     def note_progress(self, job: Job) -> None:
-        self._records.step.execute(SQL.note_progress, (job.route, job.priority, job.published, self._records.now))
+        self._lists.set_progress(job.route, job.priority, job.published, self._records.now)
 
     def next(self, route: str, idle: bool, lowest_priority: int | None) -> tuple[Job, int] | None:
         """The job with no room that a worker of the route should take next, and its rank among those of others."""
@@ -84,15 +83,12 @@ class Outbox:
     def routes(self, start: str) -> list[str]:
         """Those that begin with ``start`` and have a job that is published or offered."""
         self._records.flush()
-        found = []
-        for kind in ("offered:", "published:"):
-            name, end = kind + start, kind + start + chr(0x10FFFF)
-            while name := self._records.step.value(SQL.next_list, (name, end)):
-                found.append(name.removeprefix(kind))
-        return found
+        return [
+            name.removeprefix(kind) for kind in ("offered:", "published:") for name in self._lists.names(kind + start)
+        ]
 
     def workers_of(self, route: str) -> int:
-        return int(self._records.step.value(SQL.count_workers, (route, self._records.now)))
+        return self._records.tables.workers.count(route, self._records.now)
 
     def workers(self, route: str) -> int:
         """A pump that runs alone stands in for the workers of every queue of its broker."""
@@ -111,7 +107,7 @@ class Outbox:
         while found := next(self.listed(f"published:{route}", least), None):
             job, (band, heard) = found[0], divmod(found[1], _RANK)
             if heard <= records.now - records.lease:
-                [(newest, moved)] = records.step.execute(SQL.progress, (route, job.priority)).fetchall() or [(0, 0)]
+                newest, moved = self._lists.progress(route, job.priority) or (0, 0)
                 stuck = max(heard, moved) <= records.now - 2 * records.lease
                 if (
                     idle

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ...core.durations import DAY, HOUR
 from ...core.messages import ENDED
-from ...storage.sqlite import Step
-from ..attempts import Completion, Verdict
-from ..plugins import plugins
-from ..record import HERE, NEVER, Draft, Job, earliest
-from ..sql.records import DRAFT, SQL, Records, Row, timer_of, to_json
+from ...core.records import to_json
+from ..attempts import Verdict
+from ..record import HERE, Draft, Job, earliest
 from .hooks import Gate, Owner
 from .outbox import Outbox
+from .records import DRAFT, Records
+from .tables import Row, Tables, Transaction
 
 T = TypeVar("T")
 
 _SHORT_RETENTION = HOUR
 _LONGEST_IN_BROKER = 30 * DAY
-_MOST_LOSSES = 5
 _OF_A_MESSAGE = ("task", "route", "needs", "rooms_digest")
 _NOBODY = Owner()
 _HERE = str(HERE)
@@ -32,13 +32,7 @@ def failure_json(kind: str, message: str) -> str:
 LOST_RECORD = failure_json("Damaged", "the store lost its record")
 
 
-def _mends_a_loss(job: Job, completion: Completion) -> bool:
-    if completion.state == "returned":
-        return completion.unstarted and job.state == "failed"
-    return completion.state == "succeeded" and job.state != "cancelled"
-
-
-class Jobs(Records):
+class Jobs(Records, ABC):
     """The jobs of one step."""
 
     gate: Gate
@@ -47,9 +41,13 @@ class Jobs(Records):
     parts: dict[type, Any]
     """What each plugin added to this step, by its class."""
 
-    def __init__(self, step: Step, claim: str | None, pump: bool) -> None:
-        super().__init__(step, pump)
+    def __init__(self, transaction: Transaction, tables: Tables, claim: str | None, pump: bool) -> None:
+        super().__init__(transaction, tables, pump)
         self.outbox = Outbox(self, claim)
+
+    @abstractmethod
+    def join_plugins(self) -> Iterator[object]:
+        """Make each plugin's part of this step, on the same transaction. Each may use those made before it."""
 
     if not TYPE_CHECKING:
 
@@ -58,10 +56,8 @@ class Jobs(Records):
             if name not in Jobs.__annotations__ or "parts" in vars(self):
                 raise AttributeError(name)
             self.owners, self.tickers, self.parts = {}, [], {}
-            for plugin in plugins():
-                if plugin.sqlite:
-                    part = plugin.sqlite(self)
-                    self.parts[type(part)] = part
+            for part in self.join_plugins():
+                self.parts[type(part)] = part
             return getattr(self, name)
 
     def part(self, kind: type[T]) -> T:
@@ -71,13 +67,17 @@ class Jobs(Records):
     def owner_of(self, job: Job) -> Owner:
         return self.owners.get(job.owner["kind"], _NOBODY) if job.owner else _NOBODY
 
+    def release(self, job: Job, outcome: str | None = None) -> None:
+        """Free what a job holds in its rooms, whether it waits or runs. Their breakers count an ``outcome``."""
+        if job.needs:
+            self.gate.leave(job, outcome)
+
     def finish(
         self, job: Job, state: str, value: str | None = None, failure: str | None = None, seen: bool = False
     ) -> None:
         """End a job, and tell its owner in the same step. ``seen`` means that the host knows already."""
         row, ran = self.rows[job.id], job.state == "running"
-        if job.needs:
-            self.gate.leave(job, state if ran else None)
+        self.release(job, state if ran else None)
         self.move(job, state)
         if job.route == _HERE:
             self.delete(job)
@@ -90,7 +90,7 @@ class Jobs(Records):
                 self.outbox.offer(job)
         self.owner_of(job).ended(job, value, failure)
         self._retain(job)
-        self.step.notify(f"job:{job.id}")
+        self.notify(f"job:{job.id}")
 
     def _retain(self, job: Job) -> None:
         """Set when an ended record goes, and drop the arguments once nothing can need them."""
@@ -177,9 +177,18 @@ class Jobs(Records):
         self.save(job)
         return job
 
-    def launch(self, draft: Draft) -> Job:
+    def launch(self, draft: Draft, again: bool = False) -> Job:
+        """Make a job and send it on its way. One that runs ``again`` keeps its history, and its key if it has it."""
+        old = self.get(draft["id"]) if again else None
+        history = self.rows[old.id].history if old else ""
+        key = draft.get("key") if again else None
+        has_key = key and self.tables.keys.holder(key) == draft["id"]
         job = self.create(draft)
-        self.proceed(job)
+        if old:
+            self.rows[job.id].history, job.in_broker = history, old.in_broker
+        if key and has_key:
+            self.tables.keys.take(key, job.id)
+        self.proceed(job, "rerun" if again else None)
         return job
 
     def reopen(self, job: Job, late: bool = False) -> None:
@@ -222,14 +231,7 @@ class Jobs(Records):
         return draft | {name: getattr(job, name) for name in kept} | {"attempt": job.attempt + 1, "rerun": True}
 
     def rerun(self, draft: Draft) -> None:
-        old = self.get(draft["id"])
-        history = self.rows[old.id].history if old else ""
-        newest = self.step.value(SQL.key_holder, (draft.get("key"),))
-        job = self.create(draft)
-        self.rows[job.id].history, job.in_broker = history, old.in_broker if old else 0
-        if newest == job.id:
-            self.step.execute(SQL.take_key, (job.key, job.id))
-        self.proceed(job, detail="rerun")
+        self.launch(draft, again=True)
 
     def verdict(self, job: Job) -> Verdict:
         if job.state != "running":
@@ -238,116 +240,3 @@ class Jobs(Records):
         return Verdict(
             "run", job.state, False, refusal, job.owner, job.keeps_result, job.needs, job.rooms_digest, rules
         )
-
-    def start(self, job: Job, token: str) -> None:
-        """Start an attempt whose limits allow it, and charge them."""
-        if job.needs:
-            self.gate.start(job)
-        self.move(job, "running")
-        job.known_to_host, job.rerun, job.held_by_host, job.lost_token = True, False, False, None
-        job.token, job.lease, job.lease_ends = token, self.lease, self.now + self.lease
-
-    def unstart(self, job: Job, quietly: bool = False) -> None:
-        """Take back a start whose body has not begun. ``quietly``, if it is about to be made again."""
-        if job.needs:
-            self.gate.undo(job, quietly)
-        row = self.rows[job.id]
-        job.state, row.history = "queued", row.history[: row.history.rfind("\n", 0, -1) + 1]
-
-    def complete(self, completion: Completion) -> bool:
-        """Record how an attempt ended, unless the job has moved on. Returns whether it counted."""
-        job, state = self.get(completion.id), completion.state
-        if job is None:
-            return False
-        if job.state == "running":
-            if job.token != completion.token:
-                return False
-            if completion.unstarted:
-                self.unstart(job)
-        elif job.lost_token == completion.token and _mends_a_loss(job, completion):
-            job.lost_token = None  # its worker was alive after all
-            if job.state in ENDED:
-                self.reopen(job, late=True)
-        elif not (state in ENDED and (job.state, job.attempt) == ("queued", completion.attempt) and not job.lost_token):
-            return False  # but a host can end a job that it never started
-        if state in ENDED:
-            self.finish(job, state, completion.value, completion.failure, seen=True)
-        else:
-            self._put_back(job, completion)
-        return True
-
-    def _put_back(self, job: Job, completion: Completion) -> None:
-        state = completion.state
-        if state == "lost" or (state == "returned" and completion.failure):
-            self._lose(job, completion.failure, completion.detail)
-            return
-        if job.needs:
-            self.gate.leave(job, state if state == "retrying" else None)
-        job.redelivered = job.redelivered or (state == "returned" and not completion.unstarted)
-        job.set_aside = job.set_aside or state == "unknown_task"
-        if state == "retrying":
-            job.attempt, job.retried, job.published = job.attempt + 1, job.retried + 1, 0
-            self.replace_message(job, completion.next or {}, newer=True)
-        if state != "retrying" or completion.next is not None:
-            self.proceed(job, completion.detail)
-            return
-        job.needs, job.rooms_digest, job.held_by_host = None, None, True  # it meets its rooms when it arrives again
-        self.move(job, "queued", completion.detail)
-        self.outbox.watch(job)
-
-    def tick(self, budget: int) -> int:
-        """Do a bounded share of whatever is due, and return when there is more."""
-        self.flush()
-        ticked = self.step.get("ticked") or 0
-        if self.now - ticked > self.lease / 2:
-            self.step.set("resumed", self.now)
-        if self.now - ticked > self.lease / 8:  # seldom, since a write costs an idle pump an fsync
-            self.step.set("ticked", self.now)
-
-        for job in sorted(self.all(SQL.due, self.now, budget), key=lambda job: (job.due or 0, job.order)):
-            if self.heavy:
-                break
-            if job.state in ENDED or timer_of(job) > self.now:
-                continue  # an earlier job's step has moved it on
-            if job.state == "running":
-                self._lapse(job)
-            elif not self.expire_if_late(job):
-                self.proceed(job)
-
-        times = [self.now if self._empty_trash(budget) else NEVER, *(ticker(budget) for ticker in self.tickers)]
-        self.flush()
-        self.step.execute(SQL.tidy_progress)
-        return int(min(*times, self.step.value(SQL.next_time) or NEVER))
-
-    def _empty_trash(self, budget: int) -> bool:
-        """Delete some of the records that have expired, and return whether there may be more."""
-        trash = self.step.column(SQL.trash, (self.now, budget))
-        for job_id in trash:
-            if self.heavy:
-                return True
-            self.get(job_id)  # which deletes it
-        return len(trash) == budget
-
-    def _lapse(self, job: Job) -> None:
-        # After an outage, or a freeze of every worker, the living get half a lease to show themselves. They get it
-        # once, or else workers that each live for less than that would never find anyone dead.
-        grace = (self.step.get("resumed") or 0) + job.lease // 2
-        if self.now < grace and not job.graced:
-            job.lease_ends, job.graced = grace, True
-            self.save(job)
-        else:
-            job.lost_token = job.token
-            self._lose(job)
-
-    def _lose(self, job: Job, failure: str | None = None, detail: str | None = None) -> None:
-        """Its worker is gone, or its process died of ``failure``."""
-        job.losses, job.short_retention = job.losses + 1, False  # its broker may deliver it again, much later
-        job.redelivered = True
-        if (job.redelivers or failure) and job.losses < _MOST_LOSSES:
-            if job.needs:
-                self.gate.leave(job)
-            self.proceed(job, detail or "its worker was lost")
-        else:
-            times = f", {job.losses} times" if job.losses > 1 else ""
-            lost = failure_json("Lost", f"its worker died or stalled while it ran{times}")
-            self.finish(job, "failed", failure=failure or lost)

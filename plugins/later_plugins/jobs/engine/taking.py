@@ -2,18 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from ...core.messages import ENDED
+from ..attempts import Completion
 from ..record import NEVER, Job, outgoing_of
-from ..sql.records import SQL
 from ..takings import Taken, TakeRequest, Takings
+from . import attempts
 from .states import Jobs
 
 _MOST_LOOKS = 100
 
 
-class Taking:
+def take(jobs: Jobs, store_id: str, request: TakeRequest, completions: Sequence[Completion]) -> tuple[Takings, int]:
+    """Also gives how many of the completions are left for another step."""
+    takings = Takings([], [])
+    for number, completion in enumerate(completions):
+        if jobs.heavy:
+            return takings, len(completions) - number
+        if not attempts.complete(jobs, completion):
+            takings.stale.append(completion.id)
+    if request.count:
+        _Taking(jobs, store_id, request, takings).run()
+    return takings, 0
+
+
+class _Taking:
     def __init__(self, jobs: Jobs, store_id: str, request: TakeRequest, takings: Takings) -> None:
         self._jobs, self._store_id, self._request, self._takings = jobs, store_id, request, takings
         self._started = 0
@@ -31,7 +46,7 @@ class Taking:
 
     def run(self) -> None:
         jobs, takings = self._jobs, self._takings
-        while before := jobs.all(SQL.taken, self._token):  # the first reply was lost
+        while before := jobs.all(jobs.tables.jobs.taken(self._token)):  # the first reply was lost
             self._give(before[0], {"known_to_host": False, "rerun": False}, started=True)
         takings.wait = 0
         for _ in range(_MOST_LOOKS):
@@ -47,7 +62,7 @@ class Taking:
                 self._give(job, was, started=False)
             elif not jobs.end_if_barred(job):
                 takings.rooms_first = not job.needs
-                jobs.start(job, self._token)
+                attempts.start(jobs, job, self._token)
                 jobs.rows[job.id].taken = self._token
                 self._give(job, was, started=True)
 

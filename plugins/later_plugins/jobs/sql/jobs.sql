@@ -33,7 +33,7 @@ SELECT rowid, id FROM later_jobs WHERE rowid > ? ORDER BY rowid LIMIT 200;
 -- name: due
 SELECT id FROM later_jobs WHERE timer <= ? ORDER BY timer LIMIT ?;
 
--- name: trash
+-- name: expired
 SELECT id FROM later_jobs WHERE delete_at <= ? ORDER BY delete_at LIMIT ?;
 
 -- name: next_time

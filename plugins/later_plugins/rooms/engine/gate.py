@@ -7,9 +7,11 @@ from collections.abc import Collection, Sequence
 from ...jobs.engine.states import Jobs
 from ...jobs.record import NEVER, Job
 from ...jobs.store import Rooms
-from ..sql.records import SQL, Limit, Records
 from .limits import OpenLimit, judge
 from .lines import Lines, Need
+from .models import Limit
+from .records import Records
+from .tables import Tables
 
 _RANK = 10**12
 _FRONT = 256
@@ -24,9 +26,9 @@ def rank_of(job: Job) -> int:
 
 
 class RoomGate:
-    def __init__(self, jobs: Jobs) -> None:
-        self._jobs, self._now = jobs, jobs.now
-        self.records = Records(jobs)
+    def __init__(self, jobs: Jobs, tables: Tables) -> None:
+        self._jobs, self._tables, self._now = jobs, tables, jobs.now
+        self.records = Records(jobs, tables)
         self.lines = Lines(self.records)
         jobs.gate = self
         jobs.tickers.append(self._tick)
@@ -52,7 +54,7 @@ class RoomGate:
     def park(self, job: Job, since: int | None = None) -> None:
         lane = self.lines.lane_of(job)
         job.place = job.place or self._jobs.next_number()
-        self._jobs.step.execute(SQL.join_lane, (lane.id, rank_of(job), job.id))
+        self._tables.lanes.join(lane.id, rank_of(job), job.id)
         self._count_parked(job, 1, since)
         if self.lines.head(lane) is job:
             self.lines.unclaim(lane, job)
@@ -73,10 +75,7 @@ class RoomGate:
         return self.records.first_due(route)[1]
 
     def routes(self, start: str) -> list[str]:
-        found, route = [], start
-        while (route := self._jobs.step.value(SQL.next_route, (route,))) and route.startswith(start):
-            found.append(route)
-        return found
+        return self._tables.due.routes(start)
 
     def allows(self, job: Job) -> bool:
         """A job that can never fit is let through, to fail where its host can see it."""
@@ -150,8 +149,10 @@ class RoomGate:
             limit.waiting = self._counted(limit.waiting + change)
             limit.backlog = max(limit.backlog + change * need["cost"], 0)
             for scope in (limit.id, limit.room) if limit.keyed else (limit.id,):
-                row = (scope, job.place, since or self._now, job.id) if job.parked else (scope, job.place)
-                self._jobs.step.execute(SQL.park if job.parked else SQL.unpark, row)
+                if job.parked:
+                    self._tables.parked.add(scope, job.place or 0, since or self._now, job.id)
+                else:
+                    self._tables.parked.remove(scope, job.place or 0)
 
     def _count_running(self, job: Job, change: int) -> None:
         for limit, _ in self.limits(job):
@@ -162,7 +163,7 @@ class RoomGate:
     def _unpark(self, job: Job, had_turn: bool = False) -> None:
         lane = self.lines.lane_of(job)
         was_first = had_turn or self.lines.head(lane) is job
-        self._jobs.step.execute(SQL.leave_lane, (lane.id, rank_of(job)))
+        self._tables.lanes.leave(lane.id, rank_of(job))
         self._count_parked(job, -1)
         if was_first:
             self.lines.unclaim(lane, job)
@@ -171,16 +172,16 @@ class RoomGate:
             self.lines.arrange(lane, asked=had_turn)
 
     def _tick(self, budget: int) -> int:
-        records, step = self.records, self._jobs.step
+        records, rooms = self.records, self._tables.rooms
         records.flush()
-        for room in map(records.room, step.column(SQL.lapsed_rooms, (self._now, budget))):
+        for room in map(records.room, rooms.lapsed(self._now, budget)):
             room.rules = {name: rule for name, rule in room.rules.items() if rule["expires"] > self._now}
             records.rescan(room)
         records.flush()
-        rescanning = step.value(SQL.rescanning_room)
+        rescanning = rooms.rescanning()
         if rescanning:
             room = records.room(rescanning)
-            ids = records.limits_under(f"{room.name}:", room.rescan or "", budget)
+            ids = records.limits_of(room, budget, after=room.rescan or "")
             for limit_id in ids:
                 records.poke(records.limit(limit_id))
             room.rescan = ids[-1] if len(ids) == budget else None

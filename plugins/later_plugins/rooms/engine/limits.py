@@ -7,8 +7,9 @@ from typing import Any
 
 from ...core.durations import HOUR
 from ...jobs.record import NEVER, Job
-from ..sql.records import Limit, Records, Rule
 from .log import Log
+from .models import Limit, Rule
+from .records import Records
 from .windows import WINDOWS, Sliding
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
 from ...jobs.record import NEVER, Job
-from ..sql.records import SQL, Limit, Records
 from .limits import OpenLimit
+from .models import Limit, Place
+from .records import Records
 
 _FREE = "|"
 """In place of a limit: the line of those who wait only for a worker."""
@@ -17,17 +17,6 @@ _MOVES_BEFORE_CLAIM = 3
 _MOST_MOVES = 200
 
 Need = dict[str, Any]
-
-
-@dataclass
-class Place:
-    """Where a lane or a group stands."""
-
-    id: str
-    line: str | None = None
-    ticket: int = 0
-    moves: int = 0
-    misses: int = 0
 
 
 def _is_group(party: str) -> bool:
@@ -45,7 +34,7 @@ def lane_id(job: Job) -> str:
 
 class Lines:
     def __init__(self, records: Records) -> None:
-        self._records, self._step, self._now = records, records.step, records.now
+        self._records, self._tables, self._now = records, records.tables, records.now
         self._places: dict[str, Place] = {}
         self._moves_left = _MOST_MOVES
 
@@ -61,12 +50,12 @@ class Lines:
     def head(self, lane: Place) -> Job | None:
         """The first job of a lane. Entries that have lost their jobs are dropped on the way."""
         for _ in range(100):
-            if not (rows := self._step.execute(SQL.head, (lane.id,)).fetchall()):
+            if not (first := self._tables.lanes.head(lane.id)):
                 break
-            job = self._records.jobs.get(rows[0][0])
+            job = self._records.jobs.get(first[0])
             if job and job.parked and lane_id(job) == lane.id:
                 return job
-            self._step.execute(SQL.leave_lane, (lane.id, rows[0][1]))
+            self._tables.lanes.leave(lane.id, first[1])
             self._records.jobs.note_damage()
         return None
 
@@ -74,7 +63,7 @@ class Lines:
         """Whether workers will come to the lane: no link from its route to it is lost."""
         line = self._place(lane.line).line if lane.line and _is_group(lane.line) else lane.line
         limit_id, _, route = (line or "").partition("\n")
-        if self._step.value(SQL.due, (route, limit_id)) is None:
+        if self._tables.due.get(route, limit_id) is None:
             return False
         return limit_id == _FREE or route in self._records.limit(limit_id).routes
 
@@ -83,9 +72,9 @@ class Lines:
         lane.ticket = lane.ticket or job.place or 0
         self._stand(lane, job, None, self._now)
         group = self._place(lane.line or "")
-        self._step_to(group, None)
+        self._move_to(group, None)
         group.ticket = self._first(group.id)[1]
-        self._step_to(group, f"{_FREE}\n{_route_of(job)}", self._now)
+        self._move_to(group, f"{_FREE}\n{_route_of(job)}", self._now)
 
     def oversize(self, job: Job) -> tuple[Limit, int, int] | None:
         """A limit whose whole capacity is less than the job's cost, with both."""
@@ -139,7 +128,7 @@ class Lines:
         """The first lane in a line or group, and its first job. If a record is lost, what led to it is removed."""
         party = self._first(line)[0]
         if not party and _is_group(line):
-            self._step_to(self._place(line), None)
+            self._move_to(self._place(line), None)
         elif not party:
             self._set_line(line, None)
         elif _is_group(party):
@@ -153,17 +142,16 @@ class Lines:
 
     def _place(self, party: str) -> Place:
         if party not in self._places:
-            stored = self._step.execute(SQL.load_place, (party,)).fetchall()
-            self._places[party] = Place(party, *(stored[0] if stored else ()))
+            self._places[party] = self._tables.places.load(party) or Place(party)
         return self._places[party]
 
     def _save(self, place: Place) -> None:
         if place.line:
-            self._step.execute(SQL.save_place, (place.id, place.line, place.ticket, place.moves, place.misses))
+            self._tables.places.save(place)
 
     def _first(self, line: str) -> tuple[str, int]:
         """The first party and its ticket, or nothing but empty values."""
-        return next(iter(self._step.execute(SQL.line, (line,)).fetchall()), ("", 0))
+        return self._tables.places.first(line) or ("", 0)
 
     def _blocker(self, job: Job, ticket: int) -> tuple[Limit | None, int]:
         """The limit that will hold a job longest and until when, or none if it may go. Older tickets go first."""
@@ -172,7 +160,7 @@ class Lines:
             ready = self._ready_for(limit, job, need["cost"], ticket)
             ahead, its_ticket = self._first(f"{limit.id}\n{route}") if route in limit.routes else ("", 0)
             if ahead and its_ticket < ticket:
-                holds.append((limit, max(ready, self._step.value(SQL.due, (route, limit.id)) or self._now)))
+                holds.append((limit, max(ready, self._tables.due.get(route, limit.id) or self._now)))
             elif ready > self._now:
                 holds.append((limit, ready))
         return max(holds, key=lambda hold: hold[1], default=(None, self._now))
@@ -184,12 +172,12 @@ class Lines:
             return ready
         return max(ready, min(opened.ready(job.id, claim["cost"] + cost, 2), int(claim["expires"])))
 
-    def _step_to(self, place: Place, line: str | None, ready: int | None = None) -> None:
+    def _move_to(self, place: Place, line: str | None, ready: int | None = None) -> None:
         """Move a lane or a group to a line, or out of the one that it is in. Whoever is behind it gets a look."""
         old, place.line = place.line, line
         self._save(place)
         if old and not line:
-            self._step.execute(SQL.delete_place, (place.id,))
+            self._tables.places.delete(place.id)
         if old and not _is_group(old):
             self._set_line(old, self._now if self._first(old)[0] else None)
         if line and line != old and not _is_group(line):
@@ -208,26 +196,26 @@ class Lines:
 
     def _withdraw(self, lane: Place) -> None:
         line = lane.line
-        self._step_to(lane, None)
+        self._move_to(lane, None)
         if line and _is_group(line):
             group, (first, ticket) = self._place(line), self._first(line)
             if not first or ticket != group.ticket:
                 group.ticket = ticket
-                self._step_to(group, group.line if first else None)
+                self._move_to(group, group.line if first else None)
 
     def _stand(self, lane: Place, job: Job, limit: Limit | None, ready: int) -> None:
         """Have a lane wait for ``limit``, or only for a worker."""
         self._withdraw(lane)
         line = f"{limit.id if limit else _FREE}\n{_route_of(job)}"
         if limit and limit.keyed:
-            self._step_to(lane, line, ready)
+            self._move_to(lane, line, ready)
             return
         shared = ",".join(other.id for other, _ in self.needs(job) if not other.keyed)
         group = self._place(f"+{shared}\n{_route_of(job)}")
-        self._step_to(lane, group.id)
+        self._move_to(lane, group.id)
         if not (group.line and group.ticket < lane.ticket):
             group.ticket = lane.ticket
-            self._step_to(group, line, ready)
+            self._move_to(group, line, ready)
 
     def _claimed_before(self, limit: Limit, ticket: int) -> bool:
         return bool(limit.claim and limit.claim["expires"] > self._now and limit.claim["ticket"] < ticket)

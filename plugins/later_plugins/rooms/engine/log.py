@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import closing
-from sqlite3 import Cursor
-
-from ..sql.records import SQL, Limit, Records
+from .models import Limit
+from .records import Records
 
 # Past this many entries, starts within a thousandth of the period share the later time, which bounds the log's size.
 _EXACT = 256
@@ -14,25 +12,22 @@ _EXACT = 256
 class Log:
     def __init__(self, records: Records, limit: Limit) -> None:
         self._records = records
-        self._step = records.step
+        self._starts = records.tables.starts
         self.limit = limit
         self.now = records.now
-
-    def _after(self, since: int) -> closing[Cursor]:
-        return closing(self._step.execute(SQL.starts_after, (self.limit.id, since)))
 
     def trim(self, span: int) -> None:
         limit = self.limit
         limit.span = span
         if not limit.entries or limit.oldest > self.now - span:
             return
-        with self._after(0) as entries:
+        with self._starts.after(self.limit.id, 0) as entries:
             for limit.oldest, amount in entries:
                 if limit.oldest > self.now - span:
                     break
                 limit.total -= amount
                 limit.entries -= 1
-        self._step.execute(SQL.trim_starts, (limit.id, self.now - span))
+        self._starts.trim(limit.id, self.now - span)
         if limit.entries and limit.oldest <= self.now - span:
             self._records.recount_log(limit)
         self._records.save(limit)
@@ -40,12 +35,12 @@ class Log:
     def used(self, period: int) -> int:
         if period >= self.limit.span:
             return self.limit.total
-        with self._after(self.now - period) as entries:
+        with self._starts.after(self.limit.id, self.now - period) as entries:
             return sum(amount for _, amount in entries)
 
     def frees(self, period: int, amount: int) -> int:
         """When ``amount`` of what is in the window will have left it. If the log is lost, that is when all has."""
-        with self._after(self.now - period) as entries:
+        with self._starts.after(self.limit.id, self.now - period) as entries:
             for time, spent in entries:
                 amount -= spent
                 if amount <= 0:
@@ -58,7 +53,7 @@ class Log:
         if limit.entries and limit.newest // width == time // width:
             self._change(limit.newest, time, amount)
         else:
-            self._step.execute(SQL.add_start, (limit.id, time, amount))
+            self._starts.add(limit.id, time, amount)
             limit.entries += 1
             limit.total += amount
         limit.newest, limit.oldest = time, time if limit.entries == 1 else limit.oldest
@@ -67,13 +62,11 @@ class Log:
     def refund(self, started: int, amount: int) -> None:
         """A start that has left the log has nothing to give back."""
         if started > self.now - self.limit.span:
-            with self._after(started - 1) as entries:
-                entry = entries.fetchone()
+            with self._starts.after(self.limit.id, started - 1) as entries:
+                entry = next(entries, None)
             if entry:
                 self._change(entry[0], entry[0], -min(amount, entry[1]))
 
     def _change(self, time: int, new_time: int, change: int) -> None:
-        self._step.execute(
-            SQL.change_start, {"id": self.limit.id, "time": time, "new_time": new_time, "change": change}
-        )
+        self._starts.change(self.limit.id, time, new_time, change)
         self.limit.total += change

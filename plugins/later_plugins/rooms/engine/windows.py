@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..sql.records import Rule
 from .log import Log
+from .models import Rule
 
 _MOST_LOWS = 32
 

@@ -7,10 +7,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from ...jobs.engine.states import Jobs
+from ...jobs.engine.records import DRAFT
 from ...jobs.record import NEVER
-from ...jobs.sql.records import DRAFT
-from ...jobs.sql.store import SqliteSteps
+from ...jobs.sql.steps import SqliteSteps, SqlJobs
 from ...jobs.store import MOST_BYTES
 from ...storage.sql import Queries
 from ..plugin import SCHEMA
@@ -72,7 +71,7 @@ class SqliteSchedules(SqliteSteps):
             return [_apply(jobs, change.to_request()) for change in changes]
 
 
-def _apply(jobs: Jobs, change: dict[str, Any]) -> bool:
+def _apply(jobs: SqlJobs, change: dict[str, Any]) -> bool:
     step, key = jobs.step, (change["id"],)
     if (stamp := step.value(SQL.stamp, key) or "") != change["expected"]:
         return bool(stamp == change["stamp"])

@@ -10,7 +10,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ...jobs.sql.store import SqliteSteps
+from ...jobs.sql.steps import SqliteSteps
 from ...jobs.store import Reply
 from ..engine.groups import Group, Run
 from ..engine.log import SCHEMA, SQL, Log

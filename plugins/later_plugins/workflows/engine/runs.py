@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ...jobs.engine.hooks import Owner
+from ...jobs.engine.records import DRAFT
 from ...jobs.engine.states import LOST_RECORD, Jobs, failure_json
 from ...jobs.record import NEVER, Job
-from ...jobs.sql.records import DRAFT
+from ...jobs.sql.steps import delete_some
 from ...storage.sql import Schema
+from ...storage.sqlite import Step
 from ...streams.listeners import Heard, Listeners
 from ..record import RunRecord, StepRecord, job_id
 from ..sql.records import BUDGET, SQL, RunRecords
@@ -20,8 +22,8 @@ _RESUMABLE = ("failed", "expired", "cancelled")
 
 
 class Runs(RunRecords, Owner):
-    def __init__(self, jobs: Jobs) -> None:
-        super().__init__(jobs)
+    def __init__(self, jobs: Jobs, step: Step) -> None:
+        super().__init__(jobs, step)
         self._working = False
         jobs.owners["step"] = self
         jobs.tickers.append(self._tick)
@@ -174,5 +176,5 @@ class Runs(RunRecords, Owner):
         owner = self.jobs.owners.get(about["owner"]["kind"]) if "owner" in about else None
         if "job" in about and (self.jobs.get(about["job"]) or (owner and owner.remembers(about["owner"]))):
             self.set_timer(f"journal:{key}", self.now + about["keep"])
-        elif not self.jobs.delete_some(SQL.entry_sizes, SQL.delete_entry, key):
+        elif not delete_some(self.jobs, self.sql, SQL.entry_sizes, SQL.delete_entry, key):
             self.set_timer(f"journal:{key}", None)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from ...core.records import compact
+from ...core.records import compact, to_json
 from ...jobs.engine.states import Jobs
-from ...jobs.sql.records import to_json
+from ...jobs.sql.steps import delete_some
 from ...storage.sql import Queries
+from ...storage.sqlite import Step
 from ..record import RunRecord, StepRecord
 
 SQL = Queries(Path(__file__).parent / "workflows.sql")
@@ -25,8 +26,8 @@ TALLY = {
 
 
 class RunRecords:
-    def __init__(self, jobs: Jobs) -> None:
-        self.jobs, self.sql, self.now = jobs, jobs.step, jobs.now
+    def __init__(self, jobs: Jobs, step: Step) -> None:
+        self.jobs, self.sql, self.now = jobs, step, jobs.now
         self.budget = BUDGET
         self._runs: dict[str, RunRecord | None] = {}
         self._changed: dict[str, RunRecord] = {}
@@ -47,7 +48,7 @@ class RunRecords:
 
     def clear(self, run_id: str) -> None:
         """Delete a share of the parts of a run that is gone. Its timer brings a pump back for the rest."""
-        more = self.jobs.delete_some(SQL.part_sizes, SQL.delete_part_row, run_id)
+        more = delete_some(self.jobs, self.sql, SQL.part_sizes, SQL.delete_part_row, run_id)
         self.set_timer(f"run:{run_id}", self.now if more else None)
 
     def save(self, run: RunRecord) -> None:

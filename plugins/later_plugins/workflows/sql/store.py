@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...jobs.sql.store import SqliteSteps
+from ...jobs.sql.steps import SqliteSteps
 from ...jobs.store import Reply
 from ..engine.runs import SCHEMA, Runs
 from ..record import RunRecord, job_id

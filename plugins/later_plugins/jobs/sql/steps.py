@@ -1,0 +1,74 @@
+"""Runs a step of the engine in a SQL transaction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from typing import Concatenate, ParamSpec, TypeVar
+
+from ...storage.sqlite import SqliteStore, Step
+from ..engine.records import Records
+from ..engine.states import Jobs
+from ..plugins import plugins
+from ..record import outgoing_of
+from ..store import Reply
+from .tables import SCHEMA, tables_of
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+
+class SqlJobs(Jobs):
+    """The engine's ``Jobs`` on one transaction, which is ``step`` for code that has queries of its own."""
+
+    def __init__(self, step: Step, claim: str | None = None, pump: bool = False) -> None:
+        super().__init__(step, tables_of(step), claim, pump)
+        self.step = step
+
+    def join_plugins(self) -> Iterator[object]:
+        return (plugin.sql(self, self.step) for plugin in plugins() if plugin.sql)
+
+
+class SqliteSteps:
+    """The base of every feature whose steps move jobs."""
+
+    def __init__(self, store: SqliteStore) -> None:
+        self._store = store
+        self._id = store.id
+        self._schemas = [SCHEMA, *(plugin.schema for plugin in plugins() if plugin.schema)]
+
+    def _transact(self, step: Callable[[SqlJobs], T], claim: str | None = None, pump: bool = False) -> T:
+        """A store whose transactions can conflict would call ``step`` again here, with new ``Jobs``."""
+        with self._store.step(*self._schemas) as transaction:
+            jobs = SqlJobs(transaction, claim, pump)
+            result = step(jobs)
+            jobs.commit()
+            return result
+
+    def _run(self, step: Callable[Concatenate[SqlJobs, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return self._transact(lambda jobs: step(jobs, *args, **kwargs))
+
+    def _run_claiming(
+        self, claim: str | None, step: Callable[Concatenate[SqlJobs, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> Reply[T]:
+        """The reply has the jobs that the step enqueued for the broker ``claim``."""
+        return self._transact(lambda jobs: self._reply(jobs, step(jobs, *args, **kwargs)), claim)
+
+    @contextmanager
+    def _step(self, claim: str | None = None, pump: bool = False) -> Iterator[SqlJobs]:
+        """A transaction for code that is particular to this store, and so is never run again."""
+        with self._store.step(*self._schemas) as transaction:
+            jobs = SqlJobs(transaction, claim, pump)
+            yield jobs
+            jobs.commit()
+
+    def _reply(self, jobs: Jobs, result: T) -> Reply[T]:
+        return Reply(result, [outgoing_of(self._id, job) for job in jobs.outbox.outgoing()])
+
+
+def delete_some(jobs: Records, step: Step, sizes: str, delete: str, *parameters: object) -> bool:
+    """Delete a step's share of the rows whose rowids and sizes a query selects, and return whether any are left."""
+    with closing(step.execute(sizes, parameters)) as rows:
+        share = jobs.share_to_delete(rows)
+    step.executemany(delete, [(rowid,) for rowid in share])
+    return jobs.heavy

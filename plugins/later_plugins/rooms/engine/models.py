@@ -1,0 +1,101 @@
+"""What is kept of rooms, limits and lanes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...jobs.record import NEVER
+
+
+@dataclass
+class Room:
+    name: str
+    rules: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The definitions that live workers declare, each with when it ``expires``."""
+    override: dict[str, int] | None = None
+    paused: int = 0
+    running: int = 0
+    resumes: int = 0
+    resets: int = 0
+    rescan: str | None = None
+
+
+@dataclass
+class Limit:
+    """One key of one room. Amounts are in thousandths of a unit."""
+
+    id: str
+    room: str
+    override: dict[str, int] | None = None
+    paused: int = 0
+    resumes: int = 0
+    resets: int = 0
+
+    running: int = 0
+    waiting: int = 0
+    backlog: int = 0
+    """The cost of the jobs waiting."""
+    routes: dict[str, bool] = field(default_factory=dict)
+    """Those on which it has a line."""
+    claim: dict[str, Any] | None = None
+
+    # What has been spent: the log's summary, the windows' meters and the provider's own counts.
+    total: int = 0
+    entries: int = 0
+    oldest: int = 0
+    newest: int = 0
+    span: int = 0
+    charges: int = 0
+    since: int = 0
+    """When it was first charged. An earlier start was of a record that has been forgotten since."""
+    keep: int = 0
+    meters: dict[str, dict[str, Any]] = field(default_factory=dict)
+    observed: list[dict[str, int]] = field(default_factory=list)
+
+    # The breaker.
+    failures: int = 0
+    remember: int = 0
+    open: int = 0
+    probe: str | None = None
+
+    @property
+    def keyed(self) -> bool:
+        return not self.id.endswith(":")
+
+    @property
+    def forgettable_at(self) -> int:
+        if self.running or self.waiting or self.override or self.routes:
+            return NEVER
+        return max(self.keep, self.paused, self.failures and self.remember, *(s["expires"] for s in self.observed))
+
+
+@dataclass
+class Rule:
+    """A definition with the overrides applied. ``times`` is zero where there is no window."""
+
+    id: str
+    keyed: bool = False
+    expires: int = 0
+    window: str = "sliding"
+    times: int = 0
+    period: int = 0
+    burst: int = 0
+    concurrency: int = 0
+    failures: int = 0
+    cooldown: int = 0
+
+    def __post_init__(self) -> None:
+        self.times = self.period and self.times
+        self.capacity = self.burst if self.window == "bucket" else self.times
+
+
+@dataclass
+class Place:
+    """Where a lane or a group stands."""
+
+    id: str
+    line: str | None = None
+    ticket: int = 0
+    moves: int = 0
+    misses: int = 0

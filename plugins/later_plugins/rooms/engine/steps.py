@@ -1,0 +1,156 @@
+"""The steps of ``RoomStore``, which may be run again as those of jobs may. Their twins are in ``rooms/redis/lua``."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...jobs.attempts import Verdict
+from ...jobs.engine import attempts, timers
+from ...jobs.engine.states import Jobs
+from ...jobs.record import HERE, NEVER, Draft
+from ...jobs.store import Rooms
+from ...jobs.takings import ready_topic
+from .gate import RoomGate
+from .limits import OpenLimit
+from .models import Room
+
+_MOST_OBSERVED = 8
+
+
+def pass_through(jobs: Jobs, rooms: Rooms, limit: str, cost: int, holder: str | None) -> dict[str, int] | None:
+    jobs.gate.declare(rooms, by_worker=True, renew=True)
+    records = jobs.part(RoomGate).records
+    records.forget_idle(50)  # there may be no pump
+    found = records.limit(limit)
+    opened = OpenLimit(records, found)
+    if holder is not None:
+        if any(cost > rule.capacity for rule in opened.timed):
+            return None
+        if (ready := opened.ready(holder, cost, -found.running)) > jobs.now:
+            return {"wait": min(ready - jobs.now, jobs.lease)}
+    elif (
+        found.waiting
+        or any(rule.concurrency or rule.failures for rule in opened.rules)
+        or opened.ready(None, cost, 0) > jobs.now
+    ):
+        return None
+    return {"started": jobs.now, "charge": opened.charge(cost)}
+
+
+def settle_pass(jobs: Jobs, need: Mapping[str, Any], amount: int) -> None:
+    records = jobs.part(RoomGate).records
+    OpenLimit(records, records.limit(need["limit"])).settle(need, need["started"], amount)
+
+
+def visit(jobs: Jobs, draft: Draft, token: str) -> tuple[Verdict, int]:
+    jobs.gate.declare(draft["rooms"], by_worker=True, renew=True)
+    job, here = jobs.get(draft["id"]) or jobs.create(draft), str(HERE)
+    if again := job.state == "running":
+        attempts.unstart(jobs, job, quietly=True)
+    job.deadline = jobs.now + jobs.lease
+    jobs.save(job)
+    if job.state != "waiting":
+        attempts.start_or_line_up(jobs, job, token, had_turn=again)
+    if job.state == "waiting":
+        next_time = timers.do_due(jobs, 50)
+    else:
+        next_time = jobs.now
+        jobs.part(RoomGate).records.forget_idle(50)
+    for _ in range(20):
+        if job.state != "waiting" or (first := jobs.gate.next(here, ())) is None:
+            break
+        attempts.start(jobs, first[0], token)
+        if first[0] is not job:
+            jobs.notify(ready_topic(here))
+    return jobs.verdict(job), max(min(next_time, jobs.gate.due(here)) - jobs.now, 0)
+
+
+def settle(jobs: Jobs, job_id: str, token: str, room: str, amount: int) -> None:
+    job, gate = jobs.get(job_id), jobs.part(RoomGate)
+    if job is None or not job.charged or job.token != token:
+        return
+    for limit, need in gate.limits(job):
+        if limit.room == room and not need.get("settled"):
+            need["settled"] = True
+            OpenLimit(gate.records, limit).settle(need, job.charged, amount)
+    jobs.save(job)
+
+
+def observe(jobs: Jobs, limit: str, remaining: int, reset: int) -> None:
+    records = jobs.part(RoomGate).records
+    found = records.limit(limit)
+    counts = [*found.observed, {"remaining": remaining, "expires": jobs.now + reset, "charges": found.charges}]
+    kept: list[dict[str, int]] = []
+    for seen in sorted(counts, key=lambda seen: (-seen["expires"], seen["remaining"])):
+        if seen["expires"] > jobs.now and (not kept or seen["remaining"] < kept[-1]["remaining"]):
+            if len(kept) < _MOST_OBSERVED:
+                kept.append(seen)
+            else:
+                kept[-1].update(remaining=seen["remaining"], charges=found.charges)
+    found.observed = kept
+    records.save(found)
+
+
+def control(
+    jobs: Jobs,
+    room: str,
+    limit: str | None,
+    pause: int | None,
+    resume: bool,
+    override: dict[str, int] | None,
+    reset: bool,
+) -> None:
+    records = jobs.part(RoomGate).records
+    target = records.limit(limit) if limit else records.room(room)
+    if pause is not None:
+        target.paused = max(target.paused, min(jobs.now + pause, NEVER))
+    if resume:
+        target.paused = 0
+    if reset:
+        target.override = None
+    if override:
+        target.override = (target.override or {}) | override
+    records.save(target)
+    if isinstance(target, Room):
+        target.resumes += resume
+        target.resets += reset
+        if pause is None:
+            records.rescan(target)
+    else:
+        if resume:
+            target.failures = target.open = 0
+        records.poke(target)
+
+
+def status(jobs: Jobs, room: str, limit: str | None, rooms: Rooms | None) -> dict[str, Any]:
+    records = jobs.part(RoomGate).records
+    whole = records.room(room)
+    waiting, since = records.tables.parked.summary(limit or room)
+    found: dict[str, Any] = {"now": jobs.now, "waiting": waiting, "since": since}
+    if limit is None:
+        return found | {"running": whole.running, "paused": whole.paused}
+
+    one, declared = records.limit(limit), whole.rules
+    whole.rules = declared or {rule["id"]: rule for rule in (rooms or {}).values()}
+    opened = OpenLimit(records, one)
+    whole.rules = declared  # the caller's definition is not kept
+    slots = [rule.concurrency - one.running for rule in opened.rules if rule.concurrency]
+    windows = []
+    for rule in opened.timed:
+        rest = (one.backlog - 1) % rule.capacity + 1
+        sizes = {"times": rule.times, "period": rule.period, "capacity": rule.capacity, "rest": rest}
+        windows.append(sizes | {"used": opened.window(rule).used(), "ready": opened.room_for(rule, rest)})
+    return found | {
+        "running": one.running,
+        "paused": max([opened.paused_until, *(one.open for rule in opened.rules if rule.failures)]),
+        "backlog": one.backlog,
+        "slots": min(slots, default=None),
+        "observed": min((s["remaining"] for s in one.observed if s["expires"] > jobs.now), default=None),
+        "windows": windows,
+    }
+
+
+def rooms(jobs: Jobs) -> list[dict[str, Any]]:
+    stored = jobs.part(RoomGate).records.tables.rooms.all()
+    return [{"rules": {}} | room for text in stored if (room := jobs.readable(text, "name"))]
