@@ -27,7 +27,7 @@ import later_rq
 from later_plugins import NoWorkerWarning, Rule, Schedule, configure, defer
 from later_plugins.core.durations import DAY
 from later_plugins.core.settings import settings
-from later_plugins.jobs.sending import draft
+from later_plugins.jobs.drafting import draft
 from later_plugins.storage.current import current_store
 from later_plugins.storage.scripts import Scripts
 from tests.support.waiting import wait_until

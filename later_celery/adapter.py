@@ -11,10 +11,10 @@ from later_plugins.core.calls import Call
 from later_plugins.core.host_api import Adapter
 
 from . import declarations
-from .births import birth_of_request
 from .calls import from_signature
 from .host import CeleryHost, count_apps, current_host, running_host
 from .internals import current_worker_task
+from .send_ids import send_id_of_request
 
 if TYPE_CHECKING:
     from later_plugins.core.drivers import Driver, Sandbox
@@ -37,7 +37,7 @@ class CeleryAdapter(Adapter):
 
     def current_job_id(self) -> str | None:
         task = current_worker_task()
-        return f"{task.request.id}~~{birth_of_request(task.request)}" if task else None
+        return f"{task.request.id}~~{send_id_of_request(task.request)}" if task else None
 
     def owns(self, target: object) -> bool:
         return isinstance(target, celery.Task)

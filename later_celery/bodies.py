@@ -19,7 +19,7 @@ from later_plugins.runtime.attempt import Declined, in_place
 from .awaiting import run_to_end
 from .declarations import body_of
 from .internals import AUTORETRIED, backoff_interval
-from .stamp import RETRIES_HEADER, count
+from .record_ref import RETRIES_HEADER, count
 from .strategies import has_own_strategy
 
 Body = Callable[..., Any]

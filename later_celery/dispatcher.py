@@ -26,10 +26,10 @@ from later_plugins.runtime.taking import Taker
 from later_plugins.storage.base import LONGEST_SLEEP, waiting_up_to
 
 from .envelope import lowest_rank
-from .holding import Held, Step, Waiting
+from .held_messages import HeldMessages, Step, Waiting
 from .internals import worker_state as state
 from .slots import Slots
-from .stored import StoredJobs
+from .taken_jobs import TakenJobs
 from .tracking import Tracking
 
 log = logging.getLogger("later")
@@ -49,7 +49,7 @@ class Dispatcher:
     def __init__(self, consumer: Any, runtime: WorkerRuntime) -> None:
         self._consumer, self._runtime = consumer, runtime
         self.slots = Slots(consumer, runtime, self._slot_is_free)
-        self.stored = StoredJobs(consumer, runtime)
+        self.stored = TakenJobs(consumer, runtime)
         consumer.on_task_request, consumer.later_dispatcher = self._submit, self
         self._green = bool(getattr(consumer.pool, "is_green", False))
         self._taker = Taker(self._runtime)
@@ -57,7 +57,7 @@ class Dispatcher:
         self._filling = self._stopped = False
         self._prefetched: deque[Any] = deque()
         self._prefetched_moved = threading.Event()
-        self.held = Held(consumer, runtime)
+        self.held = HeldMessages(consumer, runtime)
         self._brokers_turn_ends: float | None = 0.0
         self._last_message = time.monotonic()
         self._store_is_empty_until = 0.0

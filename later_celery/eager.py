@@ -11,12 +11,11 @@ from celery.exceptions import NotRegistered
 from kombu import serialization
 
 from later_plugins.core.messages import Outcome, Outgoing
-from later_plugins.jobs.sending import end_unseen
-from later_plugins.runtime.attempt import Attempt
+from later_plugins.runtime.attempt import Attempt, end_unseen
 
 from .envelope import Envelope
 from .installing import install
-from .tasks import eager_attempts
+from .tracked_task import eager_attempts
 
 if TYPE_CHECKING:
     from .host import CeleryHost

@@ -13,9 +13,9 @@ from later_plugins.core.messages import Outgoing
 from later_plugins.core.records import compact, load
 from later_plugins.runtime.arrival import job_id_of
 
-from .births import PROPERTY, birth_of
 from .internals import JSONEncoder, json_object_hook
-from .stamp import HEADER, SEALED, Stamp
+from .record_ref import HEADER, SEALED, RecordRef
+from .send_ids import PROPERTY, send_id_of
 
 # Whatever else a message has describes one delivery, or a body that has been decompressed since.
 _PROPERTIES = (
@@ -79,7 +79,7 @@ class Envelope:
         headers, properties = {**self.headers, "id": task_id, "task": job.task}, dict(self.properties)
         if made_for not in (None, task_id):
             properties["correlation_id"] = task_id
-            if birth_of(None, properties):
+            if send_id_of(None, properties):
                 del properties[PROPERTY]
             if headers.get("root_id") == made_for:
                 headers["root_id"] = task_id
@@ -91,8 +91,8 @@ class Envelope:
         """The message to publish."""
         named, ticket = self.named(job), job.ticket
         base = ticket.attempt - self.retries
-        stamp = Stamp(ticket.store, ticket.id, base, job.published, self.content_type, self.eta)
-        return replace(named, content_type=SEALED, headers={**named.headers, HEADER: stamp.dumps()})
+        ref = RecordRef(ticket.store, ticket.id, base, job.published, self.content_type, self.eta)
+        return replace(named, content_type=SEALED, headers={**named.headers, HEADER: ref.dumps()})
 
 
 def rank(app: Any, priority: object) -> int:

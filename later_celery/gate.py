@@ -19,16 +19,16 @@ from later_plugins.rooms.task_rooms import NO_ROOMS, rooms_of
 from later_plugins.runtime.arrival import Received, WrongStore, arrive, is_ours
 from later_plugins.runtime.runtime import WorkerRuntime
 
-from .births import birth_of
-from .capture import moment
+from .capturing_producer import moment
 from .envelope import Envelope, rank
-from .holding import ORIGINAL, REDELIVERED, Waiting
+from .held_messages import ORIGINAL, REDELIVERED, Waiting
 from .internals import bound_queues, consumer_tags
 from .internals import worker_state as state
+from .record_ref import RecordRef, count, header_in
+from .send_ids import send_id_of
 from .slots import Deliver
-from .stamp import Stamp, count, header_in
-from .stored import announce
 from .strategies import hand_to_strategy
+from .taken_jobs import announce
 from .tracking import KEY, Tracking, arguments_of
 
 log = logging.getLogger("later")
@@ -38,7 +38,7 @@ log = logging.getLogger("later")
 class _Delivery:
     message: Any
     fields: Mapping[str, Any]
-    stamp: Stamp | None
+    ref: RecordRef | None
     ack: Callable[..., None]
     reject: Callable[..., None]
     proceed: Callable[..., object]
@@ -67,44 +67,44 @@ class Gate:
     def __call__(self, message: Any, body: Any, ack: Any, reject: Any, callbacks: Any, **more: Any) -> object:
         priority = message.properties.get("priority")
         self._dispatcher.note_message(priority if isinstance(priority, int) else None)
-        stamp = None
+        ref = None
         if header_in(message.headers) in message.headers:
-            stamp = Stamp.read(message.headers, message.headers.get("id") or (body or {}).get("id"))
-        if not (stamp or self._rooms):
+            ref = RecordRef.read(message.headers, message.headers.get("id") or (body or {}).get("id"))
+        if not (ref or self._rooms):
             return self.strategy(message, body, ack, reject, callbacks, **more)
 
-        message = _opened(message, stamp)
+        message = _opened(message, ref)
         try:
             payload = message.payload
             fields = {**payload, **message.headers} if isinstance(payload, dict) else message.headers
             _check(self._task.app, fields)
             revoked = fields["id"] in state.revoked
         except Exception as error:  # Celery refuses the message for the same reason
-            if stamp:
-                self._runtime.report_unstarted(stamp.id, Outcome.failed(error))
+            if ref:
+                self._runtime.report_unstarted(ref.id, Outcome.failed(error))
             raise
 
         def proceed(on_ack: Any, on_reject: Any) -> object:
             return self.strategy(message, body, on_ack, on_reject, callbacks, **more)
 
-        if stamp and stamp.ended:
-            announce(message, fields["id"], stamp.ended, partial(proceed, ack, reject))
+        if ref and ref.ended:
+            announce(message, fields["id"], ref.ended, partial(proceed, ack, reject))
             return None
-        if revoked and stamp:
-            self._runtime.report_unstarted(stamp.id, Outcome("cancelled"))
+        if revoked and ref:
+            self._runtime.report_unstarted(ref.id, Outcome("cancelled"))
         if revoked:
             return proceed(ack, reject)
-        delivery = _Delivery(message, fields, stamp, ack, reject, proceed, nonce())
+        delivery = _Delivery(message, fields, ref, ack, reject, proceed, nonce())
         needs_no_step = self._uses_the_pool and not self._rooms
-        if stamp and stamp.content_type and needs_no_step and stamp.store == self._runtime.store.known_id:
-            return self._prefetch(delivery, stamp)
+        if ref and ref.content_type and needs_no_step and ref.store == self._runtime.store.known_id:
+            return self._prefetch(delivery, ref)
         self._dispatcher.ask_store(self._waiting(delivery))
         return None
 
-    def _prefetch(self, delivery: _Delivery, stamp: Stamp) -> object:
+    def _prefetch(self, delivery: _Delivery, ref: RecordRef) -> object:
         """A published job with no room is started when it gets a slot, and needs no step before."""
-        ticket, queue = stamp.ticket(delivery.fields.get("retries")), _queue_of(delivery.message, self._consumer)
-        setattr(delivery.message, KEY, Tracking(ticket, delivery.token, queue, eta=stamp.eta))
+        ticket, queue = ref.ticket(delivery.fields.get("retries")), _queue_of(delivery.message, self._consumer)
+        setattr(delivery.message, KEY, Tracking(ticket, delivery.token, queue, eta=ref.eta))
         return delivery.proceed(delivery.ack, delivery.reject)
 
     def _judge(self, delivery: _Delivery) -> Callable[[], object]:
@@ -128,7 +128,7 @@ class Gate:
 
         def run() -> None:
             acknowledge()
-            eta = delivery.fields.get("eta") or (delivery.stamp.eta if delivery.stamp else None)
+            eta = delivery.fields.get("eta") or (delivery.ref.eta if delivery.ref else None)
             setattr(message, KEY, tracking := Tracking(start.ticket, start.token, queue, start, eta))
             message.headers["eta"] = None
             self.run_started(tracking, lambda settled: delivery.proceed(settled, settled))
@@ -136,39 +136,39 @@ class Gate:
         return run
 
     def _received(self, delivery: _Delivery, queue: str) -> Received:
-        message, fields, stamp = delivery.message, delivery.fields, delivery.stamp
-        ticket = stamp.ticket(fields.get("retries")) if stamp else None
-        if stamp and ticket and not is_ours(self._runtime.store, ticket, stamp.published):
+        message, fields, ref = delivery.message, delivery.fields, delivery.ref
+        ticket = ref.ticket(fields.get("retries")) if ref else None
+        if ref and ticket and not is_ours(self._runtime.store, ticket, ref.published):
             ticket = None
-        birth = birth_of(message.headers, message.properties)
+        send_id = send_id_of(message.headers, message.properties)
         return Received(
             fields["id"],
             ticket.attempt if ticket else count(fields.get("retries")),
             ticket,
             self._rooms,
             *arguments_of(message.payload),
-            partial(self._parked_form, message, fields, queue, stamp),
-            # SQS never says so, but two messages with one birth are one message.
-            redelivered=bool(birth or message.delivery_info.get("redelivered")),
-            digest=None if ticket else _digest(message.body, birth),
+            partial(self._parked_form, message, fields, queue, ref),
+            # SQS never says so, but two messages with one send id are one message.
+            redelivered=bool(send_id or message.delivery_info.get("redelivered")),
+            digest=None if ticket else _digest(message.body, send_id),
             token=delivery.token,
         )
 
     def _waiting(self, delivery: _Delivery) -> Waiting:
-        message, job_id = delivery.message, delivery.stamp.id if delivery.stamp else delivery.fields["id"]
+        message, job_id = delivery.message, delivery.ref.id if delivery.ref else delivery.fields["id"]
         step, queue = partial(self._judge, delivery), partial(_queue_of, message, self._consumer)
         acknowledge = partial(delivery.ack, log, self._consumer.connection_errors)
         return Waiting(step, message, queue, acknowledge, job_id, delivery.token)
 
-    def _parked_form(self, message: Any, fields: Mapping[str, Any], queue: str, stamp: Stamp | None) -> Message:
+    def _parked_form(self, message: Any, fields: Mapping[str, Any], queue: str, ref: RecordRef | None) -> Message:
         app, retries, info = self._task.app, count(fields.get("retries")), message.delivery_info
         delivery = {name: info.get(name) for name in ("exchange", "routing_key", "redelivered") if name in info}
         headers = {**message.headers, "eta": fields.get("eta")}
         envelope = Envelope.of(
             message.body, message.content_type, message.content_encoding, headers, message.properties, retries, delivery
         )
-        if stamp and stamp.eta:
-            envelope = replace(envelope, eta=stamp.eta)
+        if ref and ref.eta:
+            envelope = replace(envelope, eta=ref.eta)
         return Message(
             self._task.name,
             Route(self._runtime.host.broker, queue),
@@ -191,21 +191,21 @@ def _check(app: Any, fields: Mapping[str, Any]) -> None:
             raise InvalidTaskError(f"invalid {name} value {fields[name]!r}: {error}") from error
 
 
-def _opened(message: Any, stamp: Stamp | None) -> Any:
+def _opened(message: Any, ref: RecordRef | None) -> Any:
     """A copy without our header and seal. The transport may put the original back in its queue."""
     opened = copy.copy(message)
     opened.headers = dict(message.headers)
     setattr(opened, ORIGINAL, message)
     if opened.headers.pop(REDELIVERED, None):
         opened.delivery_info = {**message.delivery_info, "redelivered": True}
-    if stamp:
+    if ref:
         del opened.headers[header_in(message.headers)]
-        opened.content_type = stamp.content_type or message.content_type
+        opened.content_type = ref.content_type or message.content_type
     return opened
 
 
-def _digest(body: str | bytes, birth: str) -> str:
-    return f"{zlib.crc32(body.encode() if isinstance(body, str) else body):x}{birth}"
+def _digest(body: str | bytes, send_id: str) -> str:
+    return f"{zlib.crc32(body.encode() if isinstance(body, str) else body):x}{send_id}"
 
 
 def _queue_of(message: Any, consumer: Any) -> str:

@@ -9,9 +9,9 @@ from later_plugins.core.host_api import WayBack
 from later_plugins.core.messages import Leaving
 from later_plugins.core.times import to_datetime
 
-from .births import without_birth
 from .envelope import Envelope
-from .stamp import HEADER, PART_HEADER, RETRIES_HEADER
+from .record_ref import HEADER, PART_HEADER, RETRIES_HEADER
+from .send_ids import without_send_id
 
 if TYPE_CHECKING:
     from .host import CeleryHost
@@ -32,7 +32,7 @@ class CeleryWayBack(WayBack):
             envelope = Envelope.loads(leaving.job.payload).named(leaving.job)
         except (ValueError, LookupError, TypeError) as error:
             return error
-        headers, properties = without_birth(envelope.headers, envelope.properties)
+        headers, properties = without_send_id(envelope.headers, envelope.properties)
         headers = {name: value for name, value in headers.items() if name not in _OURS}
         for name, time in (("eta", leaving.due), ("expires", leaving.deadline)):
             headers[name] = None if time is None else to_datetime(time).isoformat()

@@ -16,7 +16,7 @@ from .declarations import body_of
 from .internals import set_tracer, symbol_by_name
 from .outcomes import finish_attempt
 from .requests import Reporting
-from .tasks import Tracked
+from .tracked_task import Tracked
 
 if TYPE_CHECKING:
     _Task = Any

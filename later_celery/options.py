@@ -13,7 +13,7 @@ from later_plugins.core.errors import ConfigurationError
 
 from .envelope import _PROPERTIES, broker_priority
 from .internals import MapRoute
-from .stamp import RETRIES_HEADER
+from .record_ref import RETRIES_HEADER
 
 _KNOWN = (
     *("countdown", "eta", "expires", "time_limit", "soft_time_limit", "ignore_result", "link", "link_error", "headers"),

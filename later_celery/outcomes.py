@@ -13,8 +13,8 @@ from later_plugins.core.errors import Failure, SerializationError
 from later_plugins.core.messages import Outcome
 from later_plugins.runtime.attempt import Attempt
 
-from .stamp import part_of
-from .tasks import Tracked
+from .record_ref import part_of
+from .tracked_task import Tracked
 
 
 def finish_attempt(task: Any, retval: Any, state: str | None, **_: Any) -> None:

@@ -11,7 +11,7 @@ from later_plugins.core.messages import Ticket
 from later_plugins.runtime.arrival import job_id_of
 
 from .internals import Chain
-from .stamp import HEADER, PART_HEADER, Stamp
+from .record_ref import HEADER, PART_HEADER, RecordRef
 
 
 def hand_over(signature: Any, ticket: Ticket | None, part_of: str | None = None) -> None:
@@ -20,7 +20,7 @@ def hand_over(signature: Any, ticket: Ticket | None, part_of: str | None = None)
     for leaf in leaves:
         headers = {PART_HEADER: ticket.id if ticket else part_of}
         if ticket and (leaf is leaves[-1] or leaf.id == job_id_of(ticket)):
-            headers = {HEADER: Stamp(ticket.store, ticket.id, ticket.attempt + 1).dumps()}
+            headers = {HEADER: RecordRef(ticket.store, ticket.id, ticket.attempt + 1).dumps()}
         leaf.set(headers={**(leaf.options.get("headers") or {}), **headers})
 
 

@@ -15,11 +15,11 @@ from later_plugins.rooms.task_rooms import rooms_of
 from later_plugins.runtime.attempt import completion_of, kept_result
 from later_plugins.runtime.runtime import WorkerRuntime
 
-from .births import keep_birth
-from .capture import Capture
+from .capturing_producer import CapturingProducer
 from .internals import RequestHooks
 from .internals import worker_state as state
-from .stamp import part_of
+from .record_ref import part_of
+from .send_ids import keep_send_id
 from .tracking import Tracking
 
 _CUT_SHORT = Failure("Lost", "its worker was shut down while it ran")
@@ -83,11 +83,11 @@ class Reporting(RequestHooks):
 
     def later_retry_lost(self, exc: BaseException, context: Any, retry: Callable[[], bool]) -> bool:
         host, tracking, following = self._later_runtime.host, Tracking.of(self), None
-        capture = context.later_capture = Capture(self.app) if tracking else None
+        capture = context.later_capture = CapturingProducer(self.app) if tracking else None
         if not retry():
             return False
         if tracking and capture:
-            keep_birth(capture, self.message.properties)
+            keep_send_id(capture, self.message.properties)
             rooms = rooms_of(host, self.task, self.task.name)
             following = tracking.next_attempt(host, capture, rooms, may_run_functions=False)
         self._report(Outcome("retrying", failure=Failure.of(exc), next=following))

@@ -8,7 +8,7 @@ from typing import Any
 
 from later_plugins.core.calls import Call
 
-from .capture import Capture
+from .capturing_producer import CapturingProducer
 from .internals import checked_arguments, maybe_list, own_options
 from .options import options_of, sending_overrides
 
@@ -16,7 +16,7 @@ _POSITIONS = ("args", "kwargs", "countdown", "eta", "group_id", "group_index", "
 """The parameters of ``create_task_message`` that follow the id and the name."""
 
 
-class CallCapture(Capture):
+class CallCapture(CapturingProducer):
     """Also knows which times were given in seconds, of which a message holds only the resulting dates."""
 
     def __init__(self, app: Any, call: Call, job_id: str) -> None:
@@ -89,7 +89,7 @@ def _tap(amqp: Any) -> None:
     vars(amqp).update(create_task_message=create_task_message, send_task_message=send_task_message, later_tapped=True)
 
 
-def _not_running(app: Any, capture: Capture, call: Call) -> Any:
+def _not_running(app: Any, capture: CapturingProducer, call: Call) -> Any:
     """A copy of an eager task, whose ``apply_async`` ends in a message instead of a run."""
 
     def apply(args: Any = None, kwargs: Any = None, **options: Any) -> Any:
@@ -101,7 +101,7 @@ def _not_running(app: Any, capture: Capture, call: Call) -> Any:
     return task
 
 
-def _check(app: Any, capture: Capture, call: Call, options: dict[str, Any]) -> None:
+def _check(app: Any, capture: CapturingProducer, call: Call, options: dict[str, Any]) -> None:
     """Finds what is wrong with a call, and its queue, without running any hook."""
     task, args, kwargs = call.target, call.args, dict(call.kwargs)
     if task is not None:
@@ -113,7 +113,7 @@ def _check(app: Any, capture: Capture, call: Call, options: dict[str, Any]) -> N
     _build(app, capture, call, args, kwargs, options)
 
 
-def _build(app: Any, capture: Capture, call: Call, args: Any, kwargs: Any, given: dict[str, Any]) -> None:
+def _build(app: Any, capture: CapturingProducer, call: Call, args: Any, kwargs: Any, given: dict[str, Any]) -> None:
     """Makes the message with neither ``send_task`` nor the publish signals."""
     options = {name: value for name, value in given.items() if value is not None}
     options = app.amqp.router.route(options, call.task, call.args, dict(call.kwargs), call.target)

@@ -12,7 +12,7 @@ from later_plugins.core.errors import SerializationError
 from later_plugins.core.messages import Message
 from later_plugins.core.tracing import untraced
 
-from .capture import moment as moment
+from .capturing_producer import moment as moment
 from .envelope import broker_priority
 from .sending import send
 

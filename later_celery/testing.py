@@ -33,7 +33,7 @@ from later_plugins.core.messages import Message
 from later_plugins.core.times import instant, to_datetime
 from later_plugins.runtime.taking import EVERY_QUEUE, Taker
 
-from .capture import Capture, moment
+from .capturing_producer import CapturingProducer, moment
 from .declarations import unwrapped
 from .dispatcher import Dispatcher
 from .envelope import Envelope
@@ -108,7 +108,11 @@ class CeleryDriver:
 
         @contextmanager
         def producer(app: Any, given: Any = None) -> Iterator[Any]:
-            yield given if isinstance(given, _Producer | Capture) else _Producer(lambda *sent: driver._sent(app, *sent))
+            yield (
+                given
+                if isinstance(given, _Producer | CapturingProducer)
+                else _Producer(lambda *sent: driver._sent(app, *sent))
+            )
 
         def remember_app(host: CeleryHost, call: Call, job_id: str) -> Message:
             driver._apps[call.task] = host.app

@@ -12,7 +12,7 @@ from later_plugins.jobs.record import Draft, draft_of
 from later_plugins.rooms.task_rooms import TaskRooms
 from later_plugins.runtime.arrival import Start
 
-from .capture import Capture
+from .capturing_producer import CapturingProducer
 
 KEY = "later_tracking"
 """Where it is on a message in the main process, and in the request that goes to the pool."""
@@ -33,7 +33,9 @@ class Tracking:
         found: Tracking | None = getattr(request.message, KEY, None)
         return found
 
-    def next_attempt(self, host: Any, capture: Capture, rooms: TaskRooms, *, may_run_functions: bool) -> Draft | None:
+    def next_attempt(
+        self, host: Any, capture: CapturingProducer, rooms: TaskRooms, *, may_run_functions: bool
+    ) -> Draft | None:
         """The retry that Celery has sent to ``capture``, if it has sent one."""
         try:
             message = capture.message(host)

@@ -16,11 +16,11 @@ from later_plugins.runtime.pump import Pump
 from later_plugins.runtime.standby import STANDING_BY, declares_nothing
 
 from . import internals
-from .births import mark_birth
 from .host import CeleryHost, host_of
 from .inspection import declared_rooms
 from .internals import maybe_list
-from .stamp import Stamp, part_of
+from .record_ref import RecordRef, part_of
+from .send_ids import add_send_id
 
 if TYPE_CHECKING:
     _Step = Any
@@ -34,7 +34,7 @@ def connect() -> None:
     signals.worker_init.connect(_worker_starts)
     signals.worker_process_init.connect(_child_starts)
     signals.task_unknown.connect(task_is_unknown)
-    signals.before_task_publish.connect(mark_birth)
+    signals.before_task_publish.connect(add_send_id)
 
 
 def _worker_starts(sender: Any, **_: Any) -> None:
@@ -160,6 +160,6 @@ def task_is_unknown(sender: Any, message: Any, name: str, id: str, **_: Any) -> 
     host = host_of(sender.app)
     if host.standing_by:
         return
-    stamp = Stamp.read(message.headers, id)
-    if job_id := stamp.id if stamp else part_of(message.headers):
+    ref = RecordRef.read(message.headers, id)
+    if job_id := ref.id if ref else part_of(message.headers):
         host.runtime.report_unstarted(job_id, Outcome.failed(NotRegistered(name)))

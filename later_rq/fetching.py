@@ -20,7 +20,7 @@ from later_plugins.storage.base import LONGEST_SLEEP
 from .blocking import BlockingWait
 from .gate import Gate
 from .internals import is_stopping
-from .stamp import reading_stamps
+from .record_ref import reading_refs
 
 log = logging.getLogger("later")
 
@@ -54,11 +54,11 @@ class Fetcher:
     def next(self, queues: Sequence[Any], timeout: float | None, **options: Any) -> Found | None:
         """In place of RQ's ``dequeue_any``. Jobs that must wait are parked on the way, in this process."""
         end, asked_all, self.drained = time.monotonic() + (timeout or 0), False, False
-        options["job_class"] = reading_stamps(options["job_class"])
+        options["job_class"] = reading_refs(options["job_class"])
         while not is_stopping(self._worker):
             found = self._look(queues, options)
             if found is None and timeout is None:
-                resting = self._gate.laps.resting()
+                resting = self._gate.backoff.resting()
                 self.drained = asked_all and not (resting or self._watch.away)
                 if self.drained or not self._call_last():
                     break
@@ -114,7 +114,7 @@ class Fetcher:
         if isinstance(written, Exception):
             self._next_take = time.monotonic() + LONGEST_SLEEP
             return None
-        resting = self._gate.laps.resting()
+        resting = self._gate.backoff.resting()
         busy = (number for number, length in enumerate(lengths) if length and queues[number].name not in resting)
         empty = next(busy, len(queues))
         chosen = queues[: empty + bool(self.taker.turns_owed)]
@@ -138,7 +138,7 @@ class Fetcher:
         self, queues: Sequence[Any], count: int, options: dict[str, Any], timeout: float | None = None
     ) -> Found | bool | None:
         """From the first ``count`` queues."""
-        resting = self._gate.laps.resting()
+        resting = self._gate.backoff.resting()
         chosen = [queue for queue in queues[:count] if queue.name not in resting]
         if not chosen:
             time.sleep(min(timeout or 0, LOOK_EVERY))
@@ -158,7 +158,7 @@ class Fetcher:
         runs = self._gate.admit(job, queue)
         self.taker.note_brokers_turn()
         if runs:
-            self._gate.laps.note_served(queue.name)
+            self._gate.backoff.note_served(queue.name)
         return (job, queue) if runs else True
 
     def _block(self, queues: Sequence[Any], end: float, options: dict[str, Any]) -> Found | bool | None:
@@ -166,7 +166,7 @@ class Fetcher:
         self.blocked = True
         try:
             with self._wait.client() as client:
-                wait = min(self._store_wait(queues), end - time.monotonic(), *self._gate.laps.resting().values())
+                wait = min(self._store_wait(queues), end - time.monotonic(), *self._gate.backoff.resting().values())
                 if wait < _SHORTEST_BLOCK or is_stopping(self._worker):
                     time.sleep(min(max(wait, 0), _SHORTEST_BLOCK))
                     return None

@@ -13,7 +13,7 @@ from later_plugins.core.errors import ConfigurationError, StoreUnavailable
 from later_plugins.core.ids import nonce
 from later_plugins.core.messages import ENDED, Message, Outcome, Outgoing, Route
 from later_plugins.jobs.attempts import Completion, Verdict
-from later_plugins.jobs.sending import publish
+from later_plugins.jobs.publishing import publish
 from later_plugins.rooms.task_rooms import NO_ROOMS, TaskRooms, rooms_of
 from later_plugins.runtime.arrival import Received, Start, WrongStore, arrive, is_ours, job_id_of, start_published
 from later_plugins.runtime.attempt import completion_of, kept_result
@@ -22,9 +22,9 @@ from later_plugins.runtime.taking import TakenJob
 
 from . import held, publishing
 from .internals import import_attribute
-from .laps import Laps
 from .outages import retry_on_outage
-from .stamp import FIELD, Stamp, tracked_key
+from .queue_backoff import QueueBackoff
+from .record_ref import FIELD, RecordRef, tracked_key
 from .templates import unseal
 
 log = logging.getLogger("later")
@@ -36,7 +36,7 @@ _PAIRING = "RQ's rate_limit would keep its slot while the job waits: use the wai
 class Admission:
     """A job that may run. One with no start is none of our business."""
 
-    stamp: Stamp
+    ref: RecordRef
     start: Start | None = None
 
 
@@ -45,7 +45,7 @@ class Gate:
 
     def __init__(self, runtime: WorkerRuntime, worker: Any) -> None:
         self._runtime, self._host, self._worker = runtime, runtime.host, worker
-        self.laps = Laps()
+        self.backoff = QueueBackoff()
         self.rooms: dict[str, TaskRooms] = {}
         """By function name, for each function that this process has imported for the gate."""
 
@@ -71,35 +71,35 @@ class Gate:
 
     def meet(self, job: Any, queue: Any) -> bool:
         """False if the job has been parked, dropped or put back."""
-        stamp, (name, rooms, refusal) = Stamp.read(job), self.look_up(job)
-        if not (stamp.ticket or rooms or refusal):
-            job.later_admission = Admission(stamp)
+        ref, (name, rooms, refusal) = RecordRef.read(job), self.look_up(job)
+        if not (ref.ticket or rooms or refusal):
+            job.later_admission = Admission(ref)
             return True
         self._track(name, rooms, queue)
-        if stamp.ticket and (status := job.get_status(refresh=False)) != "queued":
+        if ref.ticket and (status := job.get_status(refresh=False)) != "queued":
             log.warning("job %s is in the queue again while it is %s, and is not run twice", job.id, status.value)
             retry_on_outage(lambda: queue.intermediate_queue.remove(job.id))
             return False
         store = self._runtime.watch
         asked = not store.away
         try:
-            start = store.ask(lambda: self._start(job, queue, stamp, name, rooms))
+            start = store.ask(lambda: self._start(job, queue, ref, name, rooms))
         except StoreUnavailable:
             if asked:  # the store may have started it all the same
-                store.tell_later(Completion.unbegun(stamp.ticket.id if stamp.ticket else job.id, job.later_token))
-            self.laps.note_put_back(
-                queue.name, retry_on_outage(lambda: publishing.put_back(job, queue, stamp, in_doubt=asked))
+                store.tell_later(Completion.unbegun(ref.ticket.id if ref.ticket else job.id, job.later_token))
+            self.backoff.note_put_back(
+                queue.name, retry_on_outage(lambda: publishing.put_back(job, queue, ref, in_doubt=asked))
             )
             return False
         except WrongStore:
             retry_on_outage(lambda: queue.intermediate_queue.remove(job.id))
             return False
         if start.verdict.action not in ("run", "unknown"):
-            self.put_down(job, queue, stamp, start.verdict)
+            self.put_down(job, queue, ref, start.verdict)
             return False
-        if start.ticket != stamp.ticket:
-            retry_on_outage(lambda: job.connection.hset(job.key, FIELD, stamp.text(start.ticket)))
-        job.later_admission = Admission(replace(stamp, ticket=start.ticket), start)
+        if start.ticket != ref.ticket:
+            retry_on_outage(lambda: job.connection.hset(job.key, FIELD, ref.text(start.ticket)))
+        job.later_admission = Admission(replace(ref, ticket=start.ticket), start)
         return True
 
     def receive(self, taken: Sequence[TakenJob], queues: Mapping[str, Any]) -> tuple[Any, Any] | None:
@@ -117,9 +117,9 @@ class Gate:
                 self._ask_about(job, queue)
         return found
 
-    def put_down(self, job: Any, queue: Any, stamp: Stamp, verdict: Verdict) -> None:
+    def put_down(self, job: Any, queue: Any, ref: RecordRef, verdict: Verdict) -> None:
         """Show in RQ why a job that was dequeued is not running here."""
-        retry_on_outage(lambda: self._put_down(job, queue, stamp, verdict.state))
+        retry_on_outage(lambda: self._put_down(job, queue, ref, verdict.state))
 
     def look_up(self, job: Any) -> tuple[str, TaskRooms, str | None]:
         """The name and rooms of a job's function, and why the job must fail if it must."""
@@ -137,16 +137,16 @@ class Gate:
             retry_on_outage(lambda: queue.connection.sadd(tracked_key(queue), name))
         self.rooms[name] = rooms
 
-    def _start(self, job: Any, queue: Any, stamp: Stamp, name: str, rooms: TaskRooms) -> Start:
-        store, ticket = self._runtime.store, stamp.ticket
-        if ticket and not is_ours(store, ticket, stamp.published):
+    def _start(self, job: Any, queue: Any, ref: RecordRef, name: str, rooms: TaskRooms) -> Start:
+        store, ticket = self._runtime.store, ref.ticket
+        if ticket and not is_ours(store, ticket, ref.published):
             ticket = None
-        if ticket and ticket.attempt == stamp.attempt and not rooms:
+        if ticket and ticket.attempt == ref.attempt and not rooms:
             return start_published(store, ticket, job.later_token)
         args, kwargs = (job.args, job.kwargs) if rooms else ((), {})
         message = partial(self._parked_form, job, queue, name)
         received = Received(
-            job.id, stamp.attempt, ticket, rooms, args, kwargs, message, stamp.redelivered, token=job.later_token
+            job.id, ref.attempt, ticket, rooms, args, kwargs, message, ref.redelivered, token=job.later_token
         )
         return arrive(store, received, slot_is_free=True)
 
@@ -157,7 +157,7 @@ class Gate:
             self._end(taken, start.token, ending, keeps_result=start.verdict.keeps_result)
             return None
         self._track(*self.look_up(job)[:2], queue)
-        job.later_token, job.later_admission = start.token, Admission(Stamp.read(job), start)
+        job.later_token, job.later_admission = start.token, Admission(RecordRef.read(job), start)
         return job
 
     def _ask_about(self, taken: Outgoing, queue: Any) -> None:
@@ -179,9 +179,9 @@ class Gate:
             ending, value = kept_result(ending.value)
         self._runtime.report(completion_of(taken.ticket, token, ending, value, unstarted=True))
 
-    def _put_down(self, job: Any, queue: Any, stamp: Stamp, state: str) -> None:
+    def _put_down(self, job: Any, queue: Any, ref: RecordRef, state: str) -> None:
         if state in ("waiting", "scheduled", "queued"):
-            publishing.park(job, queue, stamp)
+            publishing.park(job, queue, ref)
             return
         queue.intermediate_queue.remove(job.id)
         if state in ("cancelled", "expired"):

@@ -15,7 +15,7 @@ from later_plugins.core.messages import Leaving
 from later_plugins.runtime.arrival import job_id_of
 
 from . import publishing
-from .stamp import FIELD
+from .record_ref import FIELD
 from .templates import NEEDS_OUR_WORKER, Template
 
 if TYPE_CHECKING:
@@ -63,8 +63,8 @@ class RQWayBack(WayBack):
             registries = (queue.failed_job_registry, queue.scheduled_job_registry, queue.canceled_job_registry)
             ids = [job_id.decode() for each in registries for job_id in queue.connection.zrange(each.key, 0, -1)]
             for job_id in (*ids, *queue.get_job_ids()):
-                stamp = queue.connection.hget(queue.job_class.key_for(job_id), FIELD)
-                if stamp and json.dumps(store_id).encode() in stamp and (job := _fetch(queue, job_id)):
+                ref = queue.connection.hget(queue.job_class.key_for(job_id), FIELD)
+                if ref and json.dumps(store_id).encode() in ref and (job := _fetch(queue, job_id)):
                     try:
                         _unseal(job)
                     except DeserializationError:  # no worker could read it either
@@ -77,7 +77,7 @@ class RQWayBack(WayBack):
             return job.id not in self._listed[queue.name]
         if status == "deferred":  # a parked job has been in its queue, and one that waits for its dependencies has not
             return job.enqueued_at is not None
-        # With our stamp, a stock worker failed it for its seal or ours died with it. Without, it has run already.
+        # With our field, a stock worker failed it for its seal or ours died with it. Without, it has run already.
         return status not in _LEFT_TO_RQ and bool(queue.connection.hexists(job.key, FIELD))
 
 

@@ -25,8 +25,8 @@ from .gate import Gate
 from .host import RQHost, process
 from .internals import forget_failure_callback, result_of, set_stopping, was_stopped
 from .outages import OutageMixin, retry_on_outage
+from .record_ref import RecordRef
 from .spawning import take_handover
-from .stamp import Stamp
 
 _TOO_MANY_RETRIES = Failure("MaxRetriesExceeded", "the job returned Retry too often")
 _DECLINED = "later_declined"
@@ -116,7 +116,7 @@ class HorseMixin(OutageMixin):
             declined, self._later_attempt, self._later_declined = self._later_declined, None, False
             if declined:
                 self._forget_execution(job, *args, **kwargs)
-                self.later_gate.put_down(job, queue, job.later_admission.stamp, attempt.verdict)
+                self.later_gate.put_down(job, queue, job.later_admission.ref, attempt.verdict)
 
     def handle_job_success(self, job: Any, *args: Any, **kwargs: Any) -> None:
         write = partial(super().handle_job_success, job, *args, **kwargs)
@@ -146,8 +146,8 @@ class HorseMixin(OutageMixin):
             failure = Failure("Failed" if self._later_attempt else "Cancelled" if stopped else "Lost", text.strip("; "))
         outcome = Outcome("cancelled" if stopped else "retrying" if job.retries_left else "failed", failure=failure)
         # With no attempt in hand this is the parent, whose horse has died.
-        vars(job).pop("later_fields", None)  # the horse may have stamped it since
-        ticket = None if self._later_attempt else Stamp.read(job).ticket
+        vars(job).pop("later_fields", None)  # the horse may have written them since
+        ticket = None if self._later_attempt else RecordRef.read(job).ticket
         super().handle_job_failure(job, *args, **kwargs)
         if ticket and hasattr(job, "later_token"):
             retry_on_outage(self.later_gate.learn)
@@ -160,7 +160,7 @@ class HorseMixin(OutageMixin):
 
     def _later_is_in_the_store(self, job: Any) -> bool:
         """RQ's clean-up fails a job that a dead worker had dequeued, but one with a record is taken from there."""
-        ticket, store = Stamp.read(job).ticket, self.later_runtime.store
+        ticket, store = RecordRef.read(job).ticket, self.later_runtime.store
         try:
             found = ticket and watch(store).ask(lambda: job_store(store).read(ticket.id))
         except StoreUnavailable:

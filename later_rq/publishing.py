@@ -18,7 +18,7 @@ from later_plugins.runtime.arrival import job_id_of
 from later_plugins.storage.scripts import Scripts
 
 from .internals import IS_RQ_2, utcformat
-from .stamp import Stamp, reading_stamps, tracked_key
+from .record_ref import RecordRef, reading_refs, tracked_key
 from .templates import Template
 
 if TYPE_CHECKING:
@@ -62,25 +62,23 @@ def claim(queue: Any, taken: Outgoing, token: str) -> tuple[Any, Outcome]:
     if refusal == b"canceled":
         return None, _CANCELLED
     try:
-        job = reading_stamps(queue.job_class).fetch(job_id, connection=queue.connection, serializer=queue.serializer)
+        job = reading_refs(queue.job_class).fetch(job_id, connection=queue.connection, serializer=queue.serializer)
     except NoSuchJobError:
         return None, _GONE
     return (None, Outcome("succeeded", job.return_value())) if refusal == b"finished" else (job, _GONE)
 
 
-def park(job: Any, queue: Any, stamp: Stamp) -> None:
+def park(job: Any, queue: Any, ref: RecordRef) -> None:
     keys = [job.key, queue.intermediate_queue_key, queue.deferred_job_registry.key]
     score = "+inf" if IS_RQ_2 else int(time.time())  # RQ 2 fails a job once its score has passed
     # Sent whole: a script that is loaded first can be flushed before it runs, and an error here ends the worker.
-    job.connection.eval(_LUA.park.source, len(keys), *keys, job.id, stamp.taken, score)
+    job.connection.eval(_LUA.park.source, len(keys), *keys, job.id, ref.taken, score)
 
 
-def put_back(job: Any, queue: Any, stamp: Stamp, *, in_doubt: bool) -> int:
+def put_back(job: Any, queue: Any, ref: RecordRef, *, in_doubt: bool) -> int:
     """Returns how many jobs the queue then has."""
     keys = [job.key, queue.key, queue.intermediate_queue_key]
-    return int(
-        job.connection.eval(_LUA.put_back.source, len(keys), *keys, job.id, stamp.enqueued_at if in_doubt else "")
-    )
+    return int(job.connection.eval(_LUA.put_back.source, len(keys), *keys, job.id, ref.enqueued_at if in_doubt else ""))
 
 
 def cancel(queue: Any, job_id: str) -> None:
@@ -102,5 +100,5 @@ def _queue_keys(queue: Any) -> list[str]:
 def _arguments(job: Outgoing, template: Template, place: str, token: str = "") -> list[Any]:
     fields = {} if job.known_to_host else template.fields
     make = "never" if not fields else "always" if job.rerun else "if missing"
-    stamp, now = json.dumps(vars(job.ticket) | {"published": job.published}), utcformat(datetime.now(timezone.utc))
-    return [job_id_of(job.ticket), now, stamp, make, place, token, *(part for pair in fields.items() for part in pair)]
+    ref, now = json.dumps(vars(job.ticket) | {"published": job.published}), utcformat(datetime.now(timezone.utc))
+    return [job_id_of(job.ticket), now, ref, make, place, token, *(part for pair in fields.items() for part in pair)]

@@ -17,7 +17,7 @@ from later_plugins.runtime.arrival import Start
 
 from .gate import Admission
 from .internals import Execution, import_attribute
-from .stamp import Stamp
+from .record_ref import RecordRef
 
 _VARIABLE = "LATER_RQ_HORSE"
 _HANDOVER = "LATER_RQ_START"
@@ -33,7 +33,7 @@ def take_handover(job: Any) -> None:
     job.later_token, found = json.loads(os.environ.pop(_HANDOVER, "null")) or (nonce(), None)
     if found:
         start = Start(Ticket(**found["ticket"]), found["token"], Verdict(**found["verdict"]), found["asked"])
-        job.later_admission = Admission(Stamp.read(job), start)
+        job.later_admission = Admission(RecordRef.read(job), start)
 
 
 def _name(value: Any) -> str:

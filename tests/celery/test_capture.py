@@ -8,7 +8,7 @@ from kombu import Exchange, Queue
 from kombu.common import Broadcast
 
 from later_celery import ConfigurationError, configure
-from later_celery.capture import Capture
+from later_celery.capturing_producer import CapturingProducer
 from later_celery.envelope import Envelope
 from later_celery.host import host_of
 
@@ -24,7 +24,7 @@ def caught(settings, queue_given=None, **options):
     @app.task(name="job", shared=False, acks_late=True)
     def task(): ...
 
-    capture = Capture(app)
+    capture = CapturingProducer(app)
     assert capture.message(host_of(app)) is None
     task.apply_async(producer=capture, **options)
     return capture.message(host_of(app), queue=queue_given)

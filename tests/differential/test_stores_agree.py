@@ -30,7 +30,7 @@ def trace_of(seed, target):
         patch.setattr("later_plugins.runtime.attempt._FRESH", (60,))
         patch.setattr("later_plugins.runtime.taking.nonce", lambda: f"take-{next(numbers)}")
         patch.setattr(ids, "_noise", random.Random(seed))
-        patch.setattr("later_plugins.jobs.sending.new_id", lambda: f"job-{next(numbers):05}")
+        patch.setattr("later_plugins.jobs.drafting.new_id", lambda: f"job-{next(numbers):05}")
         for module in ("later_plugins.batches.batch", "later_plugins.runtime.pump", "tests.support.sim"):
             patch.setattr(f"{module}.uuid4", lambda: uuid.UUID(int=next(numbers)))
         sim, trace = Sim(store, store.clock), record(store, patch)

@@ -8,7 +8,7 @@ from tests.workers.app import FOLDER, HOST, busy, callback, echo, hold, later, n
 __all__ = ["busy", "callback", "echo"]
 
 if HOST == "celery":
-    from later_celery import holding
+    from later_celery import held_messages as holding
 
     app = echo.app
     if os.environ.get("HOLD_LITTLE"):

@@ -8,10 +8,10 @@ import redis
 
 import later_plugins as lp
 from later_celery.envelope import Envelope
-from later_celery.stamp import HEADER, Stamp
+from later_celery.record_ref import HEADER, RecordRef
 from later_plugins.jobs.store import job_store
 from later_plugins.worker import templates
-from later_rq.stamp import Stamp as RQStamp
+from later_rq.record_ref import RecordRef as RQRecordRef
 from later_rq.templates import Template
 from tests.upgrade.conftest import is_file
 from tests.upgrade.dumping import keys_of
@@ -109,21 +109,21 @@ def test_an_event_may_grow():
     assert (grown, grown.deliveries) == (event, 0)
 
 
-def test_celerys_stamp_and_envelope_keep_them():
-    stamp = Stamp.read({HEADER: json.dumps({"store": "s", "id": "job", "base": 2} | NEW)}, "job")
-    assert stamp.ticket(1).attempt == 3
-    assert NEW.items() <= json.loads(stamp.dumps()).items()
+def test_celerys_record_ref_and_envelope_keep_them():
+    ref = RecordRef.read({HEADER: json.dumps({"store": "s", "id": "job", "base": 2} | NEW)}, "job")
+    assert ref.ticket(1).attempt == 3
+    assert NEW.items() <= json.loads(ref.dumps()).items()
     stored = json.loads(Envelope(b"[]", "application/json", "utf-8", {"id": "job"}, {}).dumps()) | NEW
     assert json.loads(Envelope.loads(json.dumps(stored)).dumps()) == stored
 
 
-def test_rqs_stamp_and_the_templates_are_read():
+def test_rqs_record_ref_and_the_templates_are_read():
     class Job:
         def __init__(self):
-            stamp = {"store": "s", "id": "job", "attempt": 2, "created_at": "then", "enqueued_at": "now"} | NEW
-            self.later_fields = [json.dumps(stamp).encode(), None, b"then", b"now"]
+            ref = {"store": "s", "id": "job", "attempt": 2, "created_at": "then", "enqueued_at": "now"} | NEW
+            self.later_fields = [json.dumps(ref).encode(), None, b"then", b"now"]
 
-    assert RQStamp.read(Job()).attempt == 2
+    assert RQRecordRef.read(Job()).attempt == 2
     stored = json.loads(Template({"data": b"x"}).dumps()) | NEW
     assert json.loads(Template.loads(json.dumps(stored)).dumps()) == stored
     assert templates.loads(json.dumps({"args": [1]} | NEW)).args == [1]

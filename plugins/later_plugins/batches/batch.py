@@ -18,8 +18,10 @@ from ..core.host_api import Host
 from ..core.hosts import default_host, named_host
 from ..core.settings import settings
 from ..core.text import check_name, escape, shown
+from ..jobs.absence import absence
+from ..jobs.drafting import draft
+from ..jobs.publishing import publish
 from ..jobs.running import running
-from ..jobs.sending import absence, draft, publish
 from ..storage.base import Store
 from ..storage.current import Runtime, current_store, runtime_of, same_store, uses
 from ..storage.handles import Handle

@@ -19,8 +19,8 @@ from ..storage.base import Store
 from ..storage.current import runtime_with
 from ..storage.handles import Handle
 from ..storage.threads import in_thread
+from .publishing import claiming_if_eager
 from .record import Stored
-from .sending import claiming_if_eager
 from .store import job_store
 
 

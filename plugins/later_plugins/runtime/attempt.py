@@ -17,8 +17,8 @@ from ..core.text import escape
 from ..jobs.attempts import Completion, Verdict
 from ..jobs.leases import leases
 from ..jobs.plugins import revived
+from ..jobs.publishing import publish
 from ..jobs.running import Running, running
-from ..jobs.sending import publish
 from ..jobs.store import job_store
 from ..rooms.entries import Admission, Entry, current_entry
 from ..rooms.retry_after import RetryAfter
@@ -226,3 +226,8 @@ def commit(store: Store, host: Host, completion: Completion) -> bool:
 def in_place(rooms: TaskRooms, args: Sequence[Any], kwargs: Mapping[str, Any]) -> AbstractContextManager[None]:
     """Keep the limit for a body that has no record to park."""
     return Admission(current_entry() or Entry(), rooms, None, args, kwargs).blocking() if rooms else nullcontext()
+
+
+def end_unseen(store: Store, job_id: str, outcome: Outcome) -> None:
+    """Record an end that the host came to without a worker of ours."""
+    job_store(store).end(job_id, outcome.state, outcome.failure_json, seen=True)

@@ -16,12 +16,12 @@ from ..core.host_api import Host
 from ..core.messages import ENDED, Leaving, Outcome
 from ..jobs.attempts import Completion
 from ..jobs.record import Job, Stored, outgoing_of
-from ..jobs.sending import end_unseen
 from ..jobs.store import job_store
 from ..schedule.store import scan as scan_schedules
 from ..storage.base import Store
 from ..streams.subscriptions import served_by
 from ..workflows.store import workflow_store
+from .attempt import end_unseen
 
 _HANDED_BACK = Failure("HandedBack", "the job was handed back to its broker, and runs there without a record")
 _TOO_SOON = Failure("Cancelled", "members of its batch were handed back, so nothing can tell when they have ended")

@@ -14,8 +14,8 @@ from ..core.host_api import Host
 from ..core.hosts import using
 from ..core.messages import Route
 from ..core.settings import settings
+from ..jobs.publishing import publish
 from ..jobs.record import LOCAL
-from ..jobs.sending import publish
 from ..jobs.store import job_store
 from ..jobs.takings import Worker
 from ..rooms.task_rooms import TaskRooms

@@ -16,9 +16,11 @@ from ..core.settings import settings
 from ..core.text import check_name, choice, shown
 from ..core.times import instant, looks_like_time
 from ..core.zones import zone
+from ..jobs.absence import absence
+from ..jobs.drafting import draft
 from ..jobs.handle import JobHandle
+from ..jobs.publishing import publish
 from ..jobs.record import Draft
-from ..jobs.sending import absence, draft, publish
 from ..jobs.store import job_store
 from ..storage.base import Store
 from ..storage.current import current_store, runtime_of

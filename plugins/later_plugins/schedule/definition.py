@@ -14,8 +14,8 @@ from ..core.errors import ConfigurationError
 from ..core.host_api import Host
 from ..core.messages import Route
 from ..core.text import MAX_NAME, check_name, choice, shown, suggest
+from ..jobs.drafting import draft
 from ..jobs.record import Draft
-from ..jobs.sending import draft
 from .fingerprints import Unstable, fingerprint
 from .record import Terms
 from .rule import CelerySchedule, Rule

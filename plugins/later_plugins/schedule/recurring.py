@@ -13,9 +13,9 @@ from ..core.calls import Call
 from ..core.durations import Duration
 from ..core.errors import ConfigurationError, LaterError
 from ..core.host_api import Host
+from ..jobs.absence import absence
 from ..jobs.handle import JobHandle
 from ..jobs.record import NEVER
-from ..jobs.sending import absence
 from ..storage.base import Store
 from ..storage.current import Runtime, current_store, runtime_of, runtime_with, uses
 from .deferred import NoWorkerWarning

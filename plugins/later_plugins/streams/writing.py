@@ -15,7 +15,7 @@ from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError, SchemaError, SerializationError
 from ..core.hosts import default_host
 from ..core.text import escape
-from ..jobs.sending import claiming_if_eager
+from ..jobs.publishing import claiming_if_eager
 from ..storage.base import Store
 from ..storage.current import Runtime, current_store
 from . import subscriptions

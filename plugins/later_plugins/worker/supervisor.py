@@ -46,7 +46,7 @@ class Supervisor:
         self._limited_in, self._limited_out = Pipe(duplex=False)
         self._signals = 0
         self._stopping = False
-        self._no_births_before = 0.0
+        self._no_fork_before = 0.0
         self._last_call: tuple[float, float] | None = None
 
     def run(self) -> None:
@@ -104,12 +104,12 @@ class Supervisor:
         # Rings wake them. Between them they also look about once a second, in case one is missed.
         idle_sleep = min(LONGEST_SLEEP * self._concurrency, _MOST_IDLE_SLEEP)
         for number in range(1, self._concurrency + 1):
-            if number not in self._children and time.monotonic() >= self._no_births_before:
+            if number not in self._children and time.monotonic() >= self._no_fork_before:
                 try:
                     self._children[number] = Supervised(f"child-{number}", self._queues, idle_sleep, self._limited_out)
                 except OSError as error:
                     log.error("cannot start a child: %s", error)
-                    self._no_births_before = time.monotonic() + _PAUSE_AFTER_FAULT
+                    self._no_fork_before = time.monotonic() + _PAUSE_AFTER_FAULT
 
     def _kill_all(self) -> None:
         for child in self._children.values():
@@ -125,7 +125,7 @@ class Supervisor:
                 for note in child.bury():
                     watch(self._pump.store).tell(note)
                 if child.faulty:
-                    self._no_births_before = time.monotonic() + _PAUSE_AFTER_FAULT
+                    self._no_fork_before = time.monotonic() + _PAUSE_AFTER_FAULT
                 self._children.pop(number).process.close()
 
     def _drained(self) -> bool:

@@ -16,7 +16,7 @@ from ..core.durations import HOUR, SECOND, milliseconds
 from ..core.errors import SerializationError
 from ..core.records import load
 from ..core.text import refuse_unknown
-from ..jobs.sending import MAX_PAYLOAD
+from ..jobs.drafting import MAX_PAYLOAD
 
 _OWN_OPTIONS = ("backoff", "max_backoff")
 _OPTIONS = ("queue", "retries", "timeout", "priority", "tags", *_OWN_OPTIONS)

@@ -13,7 +13,7 @@ from ..core.errors import Failure
 from ..core.host_api import Host
 from ..core.records import load
 from ..core.text import check_name
-from ..jobs.sending import eager_host, publish
+from ..jobs.publishing import eager_host, publish
 from ..storage.base import Store
 from ..storage.handles import Handle
 from ..storage.threads import in_thread

@@ -19,7 +19,9 @@ from ..core.settings import settings
 from ..core.text import check_name
 from ..core.times import instant, looks_like_time
 from ..core.zones import zone
-from ..jobs.sending import absence, draft, publish
+from ..jobs.absence import absence
+from ..jobs.drafting import draft
+from ..jobs.publishing import publish
 from ..storage.current import Runtime, current_store, uses
 from ..streams.patterns import check_type
 from .graph import Graph

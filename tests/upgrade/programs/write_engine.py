@@ -6,11 +6,11 @@ import sys
 from dataclasses import asdict
 
 from engine import BEGAN, SECRET_BROKER, Engine, with_broker
+from later_plugins.jobs.sending import draft
 
 import later_plugins as lp
 from later_plugins.core import hosts
 from later_plugins.jobs.leases import leases
-from later_plugins.jobs.sending import draft
 from later_plugins.jobs.store import job_store
 from later_plugins.storage.opening import open_store
 from tests.support.clock import Clock

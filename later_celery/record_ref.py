@@ -21,7 +21,7 @@ SEALED = "application/x-needs-later-celery"
 
 
 def header_in(headers: Any) -> str:
-    """The name under which a message would have its stamp."""
+    """The name under which a message would refer to its record."""
     return HEADER if HEADER in headers else _FORMAT_1_HEADER
 
 
@@ -36,7 +36,7 @@ def part_of(headers: Any) -> str | None:
 
 
 @dataclass
-class Stamp:
+class RecordRef:
     store: str
     id: str
     base: int = 0
@@ -56,14 +56,14 @@ class Stamp:
         return json.dumps(compact(self), separators=(",", ":"))
 
     @classmethod
-    def read(cls, headers: Any, task_id: object) -> Stamp | None:
+    def read(cls, headers: Any, task_id: object) -> RecordRef | None:
         """``None`` too for a header that is not ours, or was copied from another job."""
         try:
             found = json.loads(headers[header_in(headers)])
             # Format 1 wrote a list, and its messages may still be in a broker.
-            stamp = cls(found[0], found[1], found[4], ended=found[5]) if isinstance(found, list) else load(cls, found)
-            ours = type(stamp.base) is type(stamp.published) is int and isinstance(stamp.store, str)
-            ours = ours and all(isinstance(text, str | None) for text in (stamp.content_type, stamp.eta))
-            return stamp if ours and unmarked(stamp.id) == task_id else None
+            ref = cls(found[0], found[1], found[4], ended=found[5]) if isinstance(found, list) else load(cls, found)
+            ours = type(ref.base) is type(ref.published) is int and isinstance(ref.store, str)
+            ours = ours and all(isinstance(text, str | None) for text in (ref.content_type, ref.eta))
+            return ref if ours and unmarked(ref.id) == task_id else None
         except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
             return None

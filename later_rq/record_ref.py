@@ -16,7 +16,7 @@ _FORMAT_1 = ("store", "id", "attempt", "shape", "created_at", "enqueued_at")
 
 
 @cache
-def reading_stamps(job_class: Any) -> Any:
+def reading_refs(job_class: Any) -> Any:
     """A job class that keeps our fields from the hash that RQ reads anyway, and then becomes ``job_class``."""
 
     def restore(job: Any, raw: dict[bytes, bytes]) -> None:
@@ -32,7 +32,7 @@ def tracked_key(queue: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Stamp:
+class RecordRef:
     """A job as it is in Redis. Whenever RQ itself enqueues it again, that is its next attempt."""
 
     ticket: Ticket | None
@@ -46,7 +46,7 @@ class Stamp:
     """A worker has put it back in its queue, and the store may know it already."""
 
     @classmethod
-    def read(cls, job: Any) -> Stamp:
+    def read(cls, job: Any) -> RecordRef:
         fields = vars(job).pop("later_fields", None) or job.connection.hmget(job.key, *_FIELDS)
         text, taken, created_at, enqueued_at, put_back = ((field or b"").decode() for field in fields)
         found = json.loads(text or "{}")

@@ -15,10 +15,10 @@ from later_plugins.rooms.task_rooms import TaskRooms, rooms_of
 from later_plugins.runtime.attempt import Attempt
 from later_plugins.runtime.runtime import WorkerRuntime
 
-from .capture import Capture
+from .capturing_producer import CapturingProducer
 from .gate import Gate
+from .record_ref import RETRIES_HEADER, part_of
 from .replacing import hand_over
-from .stamp import RETRIES_HEADER, part_of
 from .strategies import uses_the_pool
 from .tracking import KEY, Tracking
 
@@ -77,7 +77,7 @@ class Tracked(_Task):  # type: ignore[misc]
         attempt = request.get("later_attempt")
         if not attempt or attempt.verdict.action != "run":
             return super().retry(*args, **options)
-        request.later_capture = capture = Capture(self.app)
+        request.later_capture = capture = CapturingProducer(self.app)
         try:
             return super().retry(*args, **options)
         finally:

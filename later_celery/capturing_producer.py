@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _DELAY_EXCHANGE, _DELAY_BITS = "celery_delayed_27", 28
 
 
-class Capture:
+class CapturingProducer:
     """Pass it as ``producer=`` to ``apply_async`` or ``send_task``, then ask for its ``message``."""
 
     connection = stand_in_connection(nullcontext)
@@ -95,7 +95,7 @@ def _hide_from(backend: Any) -> None:
         return
 
     def on_task_call(producer: Any, task_id: str) -> Any:
-        return None if isinstance(producer, Capture) else prepare(producer, task_id)
+        return None if isinstance(producer, CapturingProducer) else prepare(producer, task_id)
 
     vars(on_task_call)["skips_captures"] = True
     backend.on_task_call = on_task_call

@@ -26,7 +26,7 @@ log = logging.getLogger("later")
 _LONG_AGO = "2000-01-01T00:00:00+00:00"
 
 
-class StoredJobs:
+class TakenJobs:
     def __init__(self, consumer: Any, runtime: WorkerRuntime) -> None:
         self._consumer, self._runtime = consumer, runtime
         self.unknown_tasks: set[str] = set()

@@ -50,7 +50,7 @@ class Waiting:
     until: float = 0.0
 
 
-class Held:
+class HeldMessages:
     """Nothing is rejected, since a quorum queue drops a message that has come back too often."""
 
     def __init__(self, consumer: Any, runtime: WorkerRuntime) -> None:

@@ -1,4 +1,4 @@
-"""A mark that a job's retries and redeliveries share, and another job that its sender gave the same id does not.
+"""The id of one send: a job's retries and redeliveries share it, and another job under the same task id does not.
 
 It is the message's ``message_id``, which Celery leaves empty, so that no task sees a header that it did not send.
 Only limited tasks need it, and the tasks of an application that has imported ``journal``.
@@ -20,7 +20,7 @@ _PREFIX = "later-"
 _FORMAT_1_HEADER = "later_birth"
 
 
-def birth_of(headers: Mapping[str, Any] | None, properties: Mapping[str, Any] | None) -> str:
+def send_id_of(headers: Mapping[str, Any] | None, properties: Mapping[str, Any] | None) -> str:
     """Empty if the sender did not have the library, or gave a ``message_id`` of its own."""
     given = (properties or {}).get(PROPERTY)
     if isinstance(given, str) and given.startswith(_PREFIX):
@@ -28,30 +28,30 @@ def birth_of(headers: Mapping[str, Any] | None, properties: Mapping[str, Any] | 
     return str((headers or {}).get(_FORMAT_1_HEADER) or "")[:12]
 
 
-def birth_of_request(request: Any) -> str:
-    return birth_of(vars(request), request.properties)
+def send_id_of_request(request: Any) -> str:
+    return send_id_of(vars(request), request.properties)
 
 
-def without_birth(headers: Mapping[str, Any], properties: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def without_send_id(headers: Mapping[str, Any], properties: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """A message's headers and properties as they would be without the library."""
-    ours = PROPERTY if birth_of(None, properties) else None
+    ours = PROPERTY if send_id_of(None, properties) else None
     return (
         {name: value for name, value in headers.items() if name != _FORMAT_1_HEADER},
         {name: value for name, value in properties.items() if name != ours},
     )
 
 
-def keep_birth(capture: Any, properties: Mapping[str, Any]) -> None:
-    """For a retry that a worker's main process makes, where there is no current task to take the mark from."""
-    if capture.envelope and birth_of(None, properties):
+def keep_send_id(capture: Any, properties: Mapping[str, Any]) -> None:
+    """For a retry that a worker's main process makes, where there is no current task to take the id from."""
+    if capture.envelope and send_id_of(None, properties):
         capture.envelope.properties = {**capture.envelope.properties, PROPERTY: properties[PROPERTY]}
 
 
-def mark_birth(body: Any, headers: dict[str, Any], properties: dict[str, Any], **_: Any) -> None:
+def add_send_id(body: Any, headers: dict[str, Any], properties: dict[str, Any], **_: Any) -> None:
     fields = headers if "id" in headers or not isinstance(body, dict) else body  # protocol 1 has them in the body
-    birth = nonce()[:12] if "journal" in names_in_use or is_limited(fields.get("task")) else ""
+    send_id = nonce()[:12] if "journal" in names_in_use or is_limited(fields.get("task")) else ""
     if fields.get("retries"):
         task = current_worker_task()
-        birth = birth_of_request(task.request) if task and task.request.id == fields.get("id") else ""
-    if birth:
-        properties.setdefault(PROPERTY, f"{_PREFIX}{birth}")
+        send_id = send_id_of_request(task.request) if task and task.request.id == fields.get("id") else ""
+    if send_id:
+        properties.setdefault(PROPERTY, f"{_PREFIX}{send_id}")

@@ -1,50 +1,26 @@
-"""From a call to a draft, and from claimed jobs to the broker."""
+"""Hands the jobs that a step has claimed to the broker or, for an eager host, runs them here."""
 
 from __future__ import annotations
 
 import logging
-import math
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from ..core.calls import Call
-from ..core.errors import SerializationError, StoreUnavailable
+from ..core.errors import StoreUnavailable
 from ..core.host_api import Host
 from ..core.hosts import using
-from ..core.ids import new_id
-from ..core.messages import Outcome, Outgoing, Ticket
+from ..core.messages import Outgoing, Ticket
 from ..storage.base import Store
 from ..storage.current import Runtime
-from .plugins import plugins
-from .record import Draft, draft_of
 from .store import Reply, job_store
 
 T = TypeVar("T")
 log = logging.getLogger("later")
 
-MAX_PAYLOAD = 16 * 1024 * 1024 + 65_536  # 12 MiB in base64, and the headers
-_LOOK_EVERY = 10.0
-_next_look: dict[tuple[str, str], float] = {}
 _eager_backlog: ContextVar[deque[tuple[Store, Host, Outgoing]] | None] = ContextVar("eager_backlog", default=None)
-
-
-def draft(call: Call, job_id: str | None = None, **fields: Any) -> Draft:
-    """Serialize a call. ``fields`` are those of the record, such as ``owner`` or ``due``."""
-    job_id = job_id or new_id()
-    message = call.host.serialize(call, job_id)
-    if len(message.payload) > MAX_PAYLOAD:
-        raise SerializationError(f"the arguments of {call.task} take more than 12 MiB: pass a reference")
-    if not (call.host.eager or message.held_by_host or message.rewritten):
-        for plugin in plugins():
-            if plugin.prepare:
-                fields.update(plugin.prepare(call))
-    if call.tags:
-        fields["tags"] = list(call.tags)
-    return draft_of(job_id, message, fields)
 
 
 def publish(store: Store, host: Host, outgoing: Sequence[Outgoing]) -> None:
@@ -72,11 +48,6 @@ def publish(store: Store, host: Host, outgoing: Sequence[Outgoing]) -> None:
             job_store(store).confirm(kept=published if host.keeps_jobs else (), refused=refused)
 
 
-def end_unseen(store: Store, job_id: str, outcome: Outcome) -> None:
-    """Record an end that the host came to without a worker of ours."""
-    job_store(store).end(job_id, outcome.state, outcome.failure_json, seen=True)
-
-
 def eager_host(runtime: Runtime) -> Host | None:
     """The host if jobs run in this process, where no pump would publish what a step enqueues."""
     return runtime.host if runtime.host and runtime.host.eager else None
@@ -89,22 +60,6 @@ def claiming_if_eager(runtime: Runtime, step: Callable[[str | None], Reply[T]]) 
     if host:
         publish(runtime.store, host, reply.outgoing)
     return reply.result
-
-
-def absence(store: Store, broker: str) -> str | None:
-    """A warning, once, if no worker or pump of the broker is alive. While one is, it looks only now and then."""
-    seen, now = (store.id, broker), time.monotonic()
-    if now < _next_look.get(seen, 0):
-        return None
-    _next_look[seen] = now + _LOOK_EVERY
-    if any(route.startswith(f"{broker}|") for worker in job_store(store).workers() for route in worker.routes):
-        return None
-    _next_look[seen] = math.inf
-    return (
-        f"no worker or pump with later-plugins is alive for the broker {broker} on the store {store.location}; "
-        "jobs are kept, but only such a worker moves and records them. A Celery worker must import later_celery, "
-        "and an RQ worker needs `-w later_rq.Worker`"
-    )
 
 
 def _run_here(store: Store, host: Host, outgoing: Sequence[Outgoing]) -> None:
