@@ -1,4 +1,5 @@
 import os
+from unittest import mock
 
 import fakeredis
 import pytest
@@ -83,13 +84,13 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(autouse=True)
-def isolated(monkeypatch):
+def isolated():
     """No test sees the settings, the preferred host or the variables that another left."""
     for variable in list(filter(_is_ambient, os.environ)):
         del os.environ[variable]
-    monkeypatch.setattr(decorating, "named_rooms", {})
     preferred = hosts.prefer(None)
-    with settings.overridden():
+    # Emptied in place: a module that is first imported during a test would keep a stand-in for ever.
+    with settings.overridden(), mock.patch.dict(decorating.named_rooms, clear=True):
         yield
     hosts.prefer(preferred)
 
