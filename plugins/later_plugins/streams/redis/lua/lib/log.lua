@@ -46,14 +46,16 @@ function Log.read(stream, from, count)
   return call('XRANGE', Log.key(stream, 'log'), string.format('%d', from), '+', 'COUNT', string.format('%d', count))
 end
 
--- The oldest offset that a group still needs, and that group.
+-- The oldest offset that a group still needs, and that group: of several, the first by name.
 local function floor_of(stream)
   local floor, holder = stream.next, nil
   local groups = call('HGETALL', Log.key(stream, 'groups'))
   for index = 1, #groups, 2 do
     local _, held = first(Log.key(stream, 'held:' .. groups[index]))
     local needed = math.min(cjson.decode(groups[index + 1]).position, held or stream.next)
-    if needed < floor then floor, holder = needed, groups[index] end
+    if needed < floor or (needed == floor and holder and groups[index] < holder) then
+      floor, holder = needed, groups[index]
+    end
   end
   return floor, holder, #groups > 0
 end
