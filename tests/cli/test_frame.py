@@ -157,6 +157,7 @@ def test_a_redis_that_is_down_gets_one_line():
 
 
 def test_options_may_stand_on_either_side_of_an_action(file):
+    command("db", "check", "--db", file)  # the first check makes the tables that nothing has used yet
     assert command("db", "--db", file, "check") == command("db", "check", "--db", file)
     assert command("rooms", "--db", file) == command("rooms", "--db", file, "LIST") == "No waiting rooms.\n"
     assert command("stream", "--db", file) == command("stream", "--db", file, "list") == "There are no streams.\n"

@@ -149,7 +149,7 @@ def test_inspect_gives_no_time_where_none_can_tell(sim):
     sim.send(task, 1)
     parked = sim.send(task, 2)
     sim.started()
-    assert "every slot is taken" in command("inspect", parked)
+    assert "its concurrency limit is reached" in command("inspect", parked)
     assert as_json("inspect", parked)["hold"]["until"] is None
     room.pause()
     assert "the room is paused" in command("inspect", parked)

@@ -59,6 +59,12 @@ def test_rails_cross_without_joining_and_free_lanes_are_used_again():
     assert rails(graph) == ["●", "│ ●", "│ │ ●", "●─│─╯", "●─╯", "│ ●", "●"]
 
 
+def test_the_start_of_an_id_is_text_and_not_a_pattern(failed):
+    assert failed.id in later("show", failed.id[:-1])
+    for pattern in ("*", "%", "_", "?"):
+        assert "there is no workflow run" in later("show", failed.id[:-1] + pattern, code=1)
+
+
 def test_retry_resumes_a_run(sim, failed):
     assert later("retry", failed.id) == f"Retrying 1 step of {failed.id}.\n"
     sim.drain()

@@ -1,10 +1,11 @@
 import pytest
 
 from later_plugins import Batch, Schedule, Stream, Workflow, configure
+from later_plugins.batches.queries import active_batches
 from later_plugins.batches.store import batch_store
-from later_plugins.cli.survey.base import survey
 from later_plugins.core import hosts
 from later_plugins.core.errors import StoreUnavailable
+from later_plugins.jobs.queries import totals, upcoming_jobs
 from later_plugins.storage.base import waiting_up_to
 from later_plugins.storage.opening import open_store
 from later_plugins.streams.store import stream_store
@@ -82,10 +83,10 @@ def test_a_stream_takes_nothing_new_and_can_be_read_and_emptied(store):
     assert streams.compact("orders", 3, True) == [1, False]
 
 
-def test_surveys_are_read(store):
+def test_queries_are_answered(store):
     fill(store)
-    assert survey(store).totals(0).unfinished == 0
-    assert survey(store).upcoming(1) == survey(store).batches(1) == []
+    assert totals(store, 0).unfinished == 0
+    assert upcoming_jobs(store, 1) == active_batches(store, 1) == []
 
 
 @pytest.fixture

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 import click
 
-from ..batches.batch import Batch
-from ..batches.record import BatchRecord
-from ..batches.results import BatchResults, not_found
-from ..batches.store import batch_store
-from ..core.text import escape
+from ..api import Batch, BatchResults
+from ..batches.queries import BatchRecord, all_batches, batch_named, condition, outcomes
 from ..storage.current import current_store
-from .batch_views import condition, document
+from .batch_views import document
 from .errors import Mistake
 from .groups import Actions
 from .options import store_options
@@ -39,7 +36,7 @@ def list_batches(page: Page) -> None:
         counts = (getattr(batch, name) for name in _COUNTS)
         return [batch.name, state(condition(batch)), *counts, relative(batch.created, now)]
 
-    found = page.ordered(batch_store(current_store()).scan(), lambda batch: (-batch.created, batch.id))
+    found = page.ordered(all_batches(current_store()), lambda batch: (-batch.created, batch.id))
     page.show(found, ["id", "state", *_COUNTS, "created"], row, document, "No batches.")
 
 
@@ -81,15 +78,8 @@ def watch(batch_id: str, timeout: str | None) -> None:
 @store_options()
 def results(batch_id: str, errors: bool) -> None:
     """Print the results so far, as JSON lines."""
-    batch, start = _read(batch_id), 0
-    while True:
-        page = batch_store(current_store()).read(batch.id, "errors" if errors else "results", start)
-        if page is None:
-            raise not_found(batch.name, current_store())
-        for key, value in page["values"].items():
-            print_json({"key": key, "error" if errors else "result": value})
-        if not (start := page["next"]):
-            return
+    for key, value in outcomes(current_store(), _read(batch_id), "errors" if errors else "results"):
+        print_json({"key": key, "error" if errors else "result": value})
 
 
 @command.command()
@@ -118,7 +108,4 @@ def cancel(batch_id: str) -> None:
 
 
 def _read(batch_id: str) -> BatchRecord:
-    store, name = current_store(), BatchResults(batch_id).id
-    if batch := batch_store(store).status(escape(name)):
-        return batch
-    raise not_found(name, store)
+    return batch_named(current_store(), batch_id)

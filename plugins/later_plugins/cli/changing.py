@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 
 import click
 
+from ..api import JobHandle
 from ..core.errors import JobNotFound
-from ..jobs.handle import JobHandle
 from .errors import Mistake
 from .job_views import read_job
 from .output import say

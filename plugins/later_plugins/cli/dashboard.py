@@ -4,22 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from rich.console import Group, RenderableType
 from rich.progress_bar import ProgressBar
 from rich.rule import Rule
 from rich.text import Text
 
-from ..batches.record import BatchRecord
-from ..jobs.store import job_store
-from ..schedule.recurring import Schedule
+from ..batches.queries import BatchRecord, active_batches, condition
+from ..jobs import queries
+from ..rooms.queries import known_rooms
+from ..schedule.queries import upcoming_schedules
 from ..storage.base import Store
 from . import room_views
-from .batch_views import condition
 from .output import cell, moment, state, table
 from .phrases import counted, relative
-from .survey.base import survey
 from .workers import LATE, host_name, queues_of
 
 _SAMPLE = 200
@@ -62,7 +60,7 @@ def _share(wanted: Sequence[int], lines: int) -> list[int]:
 
 
 def _heading(store: Store, now: int) -> list[Text]:
-    totals = survey(store).totals(now - LATE)
+    totals = queries.totals(store, now - LATE)
     title = Text.assemble(("later top", "bold"), "  ", cell(moment(now), "dim"), "  ", cell(store.location))
     counts = Text(f"{counted(totals.unfinished, 'job')} unfinished, {totals.ended:,} ended")
     if totals.overdue:
@@ -72,7 +70,7 @@ def _heading(store: Store, now: int) -> list[Text]:
 
 
 def _rooms(store: Store, now: int, width: int) -> _Section:
-    rooms = sorted((room.document() for room in room_views.known_rooms(store).values()), key=lambda r: -r["waiting"])
+    rooms = sorted((room.document() for room in known_rooms(store).values()), key=lambda r: -r["waiting"])
     headers, rows = list(room_views.HEADERS), [room_views.row(room, now) for room in rooms]
     if width < _ROOMY:
         del headers[1]
@@ -86,7 +84,7 @@ def _batches(store: Store) -> _Section:
         bar = ProgressBar(max(batch.total, 1), ended, 20, complete_style="cyan", finished_style="dim")
         return [batch.name, state(condition(batch)), bar, ended, batch.total, batch.failed]
 
-    batches = sorted(survey(store).batches(_SAMPLE), key=lambda batch: (batch.done, -batch.created))
+    batches = sorted(active_batches(store, _SAMPLE), key=lambda batch: (batch.done, -batch.created))
     headers = ["batch", "state", "progress", "ended", "total", "failed"]
     return _Section("Batches", headers, [row(batch) for batch in batches], "No batches")
 
@@ -94,16 +92,15 @@ def _batches(store: Store) -> _Section:
 def _workers(store: Store) -> _Section:
     rows: list[list[object]] = [
         [worker.name, host_name(worker.routes[0]) if worker.routes else None, queues_of(worker)]
-        for worker in sorted(job_store(store).workers(), key=lambda worker: worker.name)
+        for worker in sorted(queries.live_workers(store), key=lambda worker: worker.name)
     ]
     return _Section("Workers", ["worker", "host", "queues"], rows, "No live worker")
 
 
 def _due(store: Store, now: int) -> _Section:
-    due = [(job.due or now, job.task, job.queue, job.key or job.id) for job in survey(store).upcoming(_MOST_DUE)]
-    for one in islice(Schedule.list(), _SAMPLE):
-        if one.next_at and one.state == "active":
-            due.append((round(one.next_at.timestamp() * 1_000), one.task, one.queue, f"{one.name}: {one.description}"))
+    due = [(job.due or now, job.task, job.queue, job.key or job.id) for job in queries.upcoming_jobs(store, _MOST_DUE)]
+    for time, one in upcoming_schedules(_MOST_DUE, among=_SAMPLE):
+        due.append((time, one.task, one.queue, f"{one.name}: {one.description}"))
     rows: list[list[object]] = [
         [cell(relative(time, now), "red" if time < now - LATE else ""), *rest]
         for time, *rest in sorted(due)[:_MOST_DUE]

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from importlib import import_module
 
 import click
 
+from ..health.checks import integrity
+from ..health.finding import Finding
 from ..repair.walk import walk
 from ..storage.base import Store
 from ..storage.current import current_store
-from .checks.findings import Finding, report
+from .checks.findings import report
 from .groups import Actions
 from .options import store_options
 from .output import json_option
@@ -33,7 +34,7 @@ def check(repair: bool, as_json: bool) -> None:
     It reads the whole store. Without --repair it changes nothing, except that expired records are deleted.
     """
     store = current_store()
-    found: list[Finding] = list(import_module(f"{__package__}.checks.{store.kind}").integrity(store))
+    found = integrity(store)
     if all(finding.level in ("ok", "skipped") for finding in found):
         found += _records(store, repair)
     report(found, as_json)

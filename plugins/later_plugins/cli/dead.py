@@ -6,13 +6,12 @@ from dataclasses import replace
 
 import click
 
-from ..jobs.record import Stored
+from ..jobs.queries import Filter, Stored, find_jobs
 from ..storage.current import current_store
 from .job_views import document, filter_options, timeline
 from .options import store_options
 from .paging import Page, page_options
 from .phrases import clipped
-from .survey.base import Filter, survey
 
 
 @click.command("dead")
@@ -24,7 +23,7 @@ def command(where: Filter, page: Page) -> None:
 
     `later inspect ID` shows a traceback, and `later retry ID` runs the job again.
     """
-    found = survey(current_store()).find(replace(where, states=("failed", "expired")), "changed", page.reach)
+    found = find_jobs(current_store(), replace(where, states=("failed", "expired")), "changed", page.reach)
     page.show(found, ["id", "task", "attempts", "ended", "error"], _row, document, "No dead jobs.")
 
 

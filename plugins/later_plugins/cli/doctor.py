@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from importlib import import_module
 
 import click
 
-from ..jobs.store import job_store
+from ..health.checks import health
+from ..health.finding import Finding
+from ..jobs import queries
+from ..rooms.queries import waiting_by_route
 from ..storage.base import Store
 from ..storage.current import current_store
 from .checks import flow
-from .checks.findings import Finding, report
+from .checks.findings import report
 from .checks.gates import gates
 from .options import store_options
 from .output import json_option
-from .survey.base import survey
 from .workers import LATE
 
 
@@ -31,14 +32,14 @@ def command(as_json: bool) -> None:
 
 
 def _findings(store: Store) -> Iterator[Finding]:
-    own = list(import_module(f"{__package__}.checks.{store.kind}").health(store))
+    own = health(store)
     yield from own
     if any(finding.level == "fault" and finding.check not in ("persistence", "writes") for finding in own):
         yield Finding("jobs", "skipped", "workers and jobs are checked once the store can be used")
         return
-    now, workers = store.now(), job_store(store).workers()
-    totals, backlog = survey(store).totals(now - LATE), survey(store).backlog()
+    now, workers = store.now(), queries.live_workers(store)
+    totals, backlog, waiting = queries.totals(store, now - LATE), queries.backlog(store), waiting_by_route(store)
     yield flow.pumps(workers, totals)
     yield flow.overdue(workers, totals, now)
-    yield from flow.queues(workers, backlog)
-    yield from gates(store, workers, backlog)
+    yield from flow.queues(workers, backlog, waiting)
+    yield from gates(store, workers, backlog, waiting)

@@ -7,14 +7,13 @@ from typing import Any
 
 import click
 
-from ..jobs.record import Stored
+from ..jobs.queries import Filter, Stored, find_jobs
 from ..storage.current import current_store
 from .job_views import filter_options, read_job, timeline
 from .options import store_options
 from .output import state
 from .paging import Page, page_options
 from .phrases import clipped
-from .survey.base import Filter, survey
 
 
 @click.command("history")
@@ -28,7 +27,7 @@ def command(job_id: str | None, where: Filter, page: Page) -> None:
         raise click.UsageError("give an ID or filters, not both")
     # The latest n changes are all among the n jobs that changed last.
     jobs: Iterable[Stored] = (
-        survey(current_store()).find(where, "changed", page.reach) if job_id is None else [read_job(job_id)]
+        find_jobs(current_store(), where, "changed", page.reach) if job_id is None else [read_job(job_id)]
     )
     changes = (
         {"id": found.job.id, "task": found.job.task, **change} for found in jobs for change in timeline(found)[::-1]

@@ -10,10 +10,9 @@ import click
 
 from ..core import resultjson
 from ..core.messages import ENDED
-from ..jobs.record import Job, Stored
-from ..jobs.store import job_store
+from ..jobs.queries import Job, Stored, live_workers
+from ..rooms.queries import Hold, hold_on
 from ..storage.current import current_store
-from .holds import Hold, hold_on
 from .job_views import document, read_job, timeline
 from .options import store_options
 from .output import cell, json_option, moment, print_fields, print_json, print_table, say, say_lines, state, to_json
@@ -29,10 +28,11 @@ def command(job_id: str, as_json: bool) -> None:
     """Show one job, what it waits for, and its timeline. ID may also be the key that it was deferred with."""
     store, found = current_store(), read_job(job_id)
     job = found.job
+    hold = hold_on(store, job) if job.state == "waiting" else None
     details = document(found) | {
         "owner": _owner(job),
-        "hold": hold_on(store, job) if job.state == "waiting" else None,
-        "has_worker": is_served(job.route, job_store(store).workers()),
+        "hold": hold and vars(hold) | {"until": moment(hold.until)},
+        "has_worker": is_served(job.route, live_workers(store)),
         "kept_until": moment(job.delete_at) if job.state in ENDED else None,
         "result": resultjson.decode(found.value or "null"),
         "timeline": timeline(found),
@@ -40,7 +40,7 @@ def command(job_id: str, as_json: bool) -> None:
     if as_json:
         print_json(details)
     else:
-        _print(found, details, store.now())
+        _print(found, hold, details, store.now())
 
 
 def _owner(job: Job) -> dict[str, str] | None:
@@ -52,11 +52,11 @@ def _owner(job: Job) -> dict[str, str] | None:
     return {"kind": "workflow run" if kind == "step" else kind, "id": name}
 
 
-def _print(found: Stored, details: dict[str, Any], now: int) -> None:
+def _print(found: Stored, hold: Hold | None, details: dict[str, Any], now: int) -> None:
     def when(time: datetime | None) -> str | None:
         return f"{cell(time).plain} ({relative(time.timestamp() * 1_000, now)})" if time else None
 
-    job, hold = found.job, details["hold"]
+    job = found.job
     stranded = not details["has_worker"] and job.state not in ENDED
     print_fields(
         {
@@ -65,7 +65,7 @@ def _print(found: Stored, details: dict[str, Any], now: int) -> None:
             "state": state(job.state),
             "held by": hold and _holder(hold),
             "because": hold and hold.reason + (f"; behind {counted(hold.ahead, 'job')}" if hold.ahead else ""),
-            "until about": hold and when(hold.until),
+            "until about": hold and when(moment(hold.until)),
             "queue": job.queue + (" (no live worker)" if stranded else ""),
             "broker": job.broker,
             "attempt": details["attempt"],

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -11,11 +10,9 @@ import click
 
 from ..core.errors import JobNotFound
 from ..core.text import check_name
-from ..jobs.record import Stored
-from ..jobs.store import job_store
+from ..jobs.queries import Filter, Stored, job_by_id_or_key, transitions
 from ..storage.current import current_store
 from .output import moment
-from .survey.base import Filter
 
 
 def filter_options(body: Callable[..., Any]) -> Callable[..., Any]:
@@ -36,18 +33,14 @@ def filter_options(body: Callable[..., Any]) -> Callable[..., Any]:
 def read_job(job_id: str) -> Stored:
     """The job with this id, or else the newest that was deferred with this key."""
     store, name = current_store(), check_name(job_id, "the job id").strip()
-    if found := job_store(store).read(name) or job_store(store).read(key=name):
+    if found := job_by_id_or_key(store, name):
         return found
     raise JobNotFound(f"there is no job {name!r} in the store {store.location}: not a whole id, or expired")
 
 
 def timeline(found: Stored) -> list[dict[str, Any]]:
     """Oldest first. Attempts are counted from one, as people count them."""
-    lines = map(json.loads, found.history.split("\n")[:-1])
-    return [
-        {"time": moment(time), "state": state, "attempt": attempt + 1, "detail": detail}
-        for time, state, attempt, detail in lines
-    ]
+    return [vars(one) | {"time": moment(one.time), "attempt": one.attempt + 1} for one in transitions(found)]
 
 
 def document(found: Stored) -> dict[str, Any]:

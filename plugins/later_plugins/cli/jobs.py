@@ -7,14 +7,13 @@ from dataclasses import replace
 import click
 
 from ..core.text import suggest
-from ..jobs.record import Stored
+from ..jobs.queries import Filter, Stored, find_jobs
 from ..storage.current import current_store
 from .job_views import document, filter_options
 from .options import store_options
 from .output import state
 from .paging import Page, page_options
 from .phrases import relative
-from .survey.base import Filter, survey
 
 _STATES = ("scheduled", "waiting", "queued", "running", "succeeded", "failed", "cancelled", "expired")
 _OTHER_NAMES = {"parked": ["waiting"], "canceled": ["cancelled"], "dead": ["failed", "expired"]}
@@ -45,5 +44,5 @@ def command(states: tuple[str, ...], where: Filter, page: Page) -> None:
         due = relative(job.due, now) if job.due and job.state == "scheduled" else None
         return [job.id, state(job.state), job.task, job.queue, relative(job.created, now), due]
 
-    found = survey(store).find(replace(where, states=states), "created", page.reach)
+    found = find_jobs(store, replace(where, states=states), "created", page.reach)
     page.show(found, ["id", "state", "task", "queue", "created", "due"], row, document, "No jobs.")

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Callable
-from contextlib import closing
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -14,14 +12,14 @@ import click
 from ..core import settings
 from ..storage.base import Store, waiting_up_to
 from ..storage.current import current_store
-from ..storage.sqlite import SqliteStore
+from ..storage.existing import refuse_folder, require_existing
 from .app_hosts import adopt
 from .apps import app_names, import_app
 from .errors import Mistake
 
 Body = Callable[..., Any]
 
-_PATIENCE = 1.0  # someone at a prompt would rather hear that Redis is down than wait for it
+_RETRY_TIMEOUT = 1.0  # someone at a prompt would rather hear that Redis is down than wait for it
 _OPTIONS = (
     click.option("--db", metavar="PATH", help="A SQLite store.  [env: LATER_DB]"),
     click.option("--url", metavar="URL", help="A redis:// or sqlite:/// store.  [env: LATER_URL]"),
@@ -51,9 +49,9 @@ def store_options(*, create: bool = False, needs_app: bool = False) -> Callable[
             adopt(apps.values())
             store = _chosen_store()
             if not create:
-                _require(store)
+                require_existing(store, "name yours with --db PATH, --url URL or --app MODULE")
                 if store.kind == "redis":
-                    context.with_resource(waiting_up_to(_PATIENCE))
+                    context.with_resource(waiting_up_to(_RETRY_TIMEOUT))
             return body(**own)
 
         for option in reversed(_OPTIONS):
@@ -85,22 +83,5 @@ def _chosen_store() -> Store:
         store = current_store()
     except RuntimeError as error:  # pathlib's, for an unknown ~user or a loop of links
         raise Mistake(f"the store's path cannot be followed: {error}") from error
-    if isinstance(store, SqliteStore) and store.path.is_dir():
-        raise Mistake(f"{store.path} is a folder: name a file, such as {store.path / 'later.sqlite3'}")
+    refuse_folder(store)
     return store
-
-
-def _require(store: Store) -> None:
-    """Refuse a path that holds no store, since the first step would make one there."""
-    if not isinstance(store, SqliteStore):
-        return
-    fix = "name yours with --db PATH, --url URL or --app MODULE"
-    if not store.path.is_file():
-        raise Mistake(f"there is no store at {store.path}: {fix}")
-    try:
-        with closing(sqlite3.connect(f"{store.path.as_uri()}?mode=rw", uri=True)) as connection:
-            ours = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'later_formats'").fetchall()
-    except sqlite3.DatabaseError as error:
-        raise Mistake(f"cannot read {store.path}: {error}") from error
-    if not ours:
-        raise Mistake(f"{store.path} is not a later-plugins store: {fix}")

@@ -2,7 +2,7 @@
 
 import click
 
-from ..jobs.handle import JobHandle
+from ..api import JobHandle
 from .changing import change_each
 from .options import store_options
 

@@ -6,9 +6,8 @@ import click
 
 from ..core.durations import LONGEST, describe, milliseconds
 from ..core.text import suggest
-from ..jobs.record import NEVER
-from ..rooms.definition import limit_id, limits_of, rule_of
-from ..rooms.store import room_store
+from ..rooms import control
+from ..rooms.queries import KnownRoom, known_rooms
 from ..storage.current import current_store
 from .errors import Mistake
 from .groups import Actions
@@ -16,7 +15,7 @@ from .options import store_options
 from .output import json_option, print_fields, print_json, say
 from .paging import Page, page_options
 from .phrases import span
-from .room_views import HEADERS, Room, known_rooms, row
+from .room_views import HEADERS, row
 
 Key = tuple[str, ...]
 
@@ -37,7 +36,7 @@ def list_rooms(page: Page) -> None:
     """List rooms with their backlog and free capacity."""
     store = current_store()
     rooms, now = known_rooms(store).values(), store.now()
-    page.show(rooms, HEADERS, lambda room: row(room.document(), now), Room.document, "No waiting rooms.")
+    page.show(rooms, HEADERS, lambda room: row(room.document(), now), KnownRoom.document, "No waiting rooms.")
 
 
 @command.command()
@@ -66,15 +65,12 @@ def pause(name: str, duration: str | None, length: str | None, key: Key) -> None
     if duration is not None and length is not None:
         raise click.UsageError("give the duration once")
     given = length if duration is None else duration
-    wait = NEVER if given is None else milliseconds(given, "duration", positive=True)
+    wait = None if given is None else milliseconds(given, "duration", positive=True)
     room, limit = _find(name, key)
-    room_store(room.store).control(room.id, limit, pause=wait)
-    figures = room.figures(limit)
-    left = figures["paused"] - figures["now"]
-    if left > wait:
+    if left := control.pause(room, limit, wait):
         how_long = f"{'until it is resumed' if left > LONGEST else f'for {span(left)}'}, since it was paused already"
     else:
-        how_long = "until it is resumed" if given is None else f"for {describe(wait)}"
+        how_long = "until it is resumed" if wait is None else f"for {describe(wait)}"
     say(f"Paused {_label(room, key)} {how_long}")
 
 
@@ -85,7 +81,7 @@ def pause(name: str, duration: str | None, length: str | None, key: Key) -> None
 def resume(name: str, key: Key) -> None:
     """End a pause, and close the breaker."""
     room, limit = _find(name, key)
-    room_store(room.store).control(room.id, limit, resume=True)
+    control.resume(room, limit)
     if key and room.document()["paused"]:
         raise Mistake(f"the whole of {room.name} is still paused: resume it without --key")
     say(f"Resumed {_label(room, key)}")
@@ -101,16 +97,10 @@ def resume(name: str, key: Key) -> None:
 @store_options()
 def set_limit(name: str, key: Key, **given: str | None) -> None:
     """Override part of a room's limit, for parked jobs too."""
-    override = limits_of(**given)
-    if not override:
+    if all(text is None for text in given.values()):
         raise click.UsageError("give --times, --period, --burst or --concurrency")
     room, limit = _find(name, key)
-    if not room.rules:
-        raise Mistake(f"no live worker declares {room.name}, so its limit is unknown: start one, or give --app")
-    for rule in room.rules.values():
-        declared = {part: rule[part] for part in given if part in rule}
-        rule_of({**declared, **room.override, **override}, rule["window"], None, False)
-    room_store(room.store).control(room.id, limit, override=override)
+    control.set_limit(room, limit, given)
     changes = ", ".join(f"{part} {text.strip()}" for part, text in given.items() if text)
     say(f"Set {changes} on {_label(room, key)}, until `later rooms reset-limit`")
 
@@ -122,19 +112,19 @@ def set_limit(name: str, key: Key, **given: str | None) -> None:
 def reset_limit(name: str, key: Key) -> None:
     """Go back to the limit that the code declares."""
     room, limit = _find(name, key)
-    room_store(room.store).control(room.id, limit, reset=True)
+    control.reset_limit(room, limit)
     say(f"Reset the limit of {_label(room, key)}")
 
 
-def _find(name: str, key: Key) -> tuple[Room, str | None]:
+def _find(name: str, key: Key) -> tuple[KnownRoom, str | None]:
     rooms = known_rooms(current_store())
     if (room := rooms.get(name.strip())) is None:
         hint = suggest(name, rooms) or "; rooms are known while a worker declares them, or from --app"
         raise Mistake(f"there is no waiting room {name!r}{hint}")
     if key and room.rules and not room.keyed:
         raise Mistake(f"the waiting room {room.name!r} has no keys: leave out --key")
-    return room, limit_id(room.name, key, True) if key else None
+    return room, room.limit_of(key)
 
 
-def _label(room: Room, key: Key) -> str:
+def _label(room: KnownRoom, key: Key) -> str:
     return f"the key {'/'.join(key)} of {room.name}" if key else room.name

@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
+from ..api import Rule
 from ..core.errors import ConfigurationError
 from ..core.settings import settings
-from ..schedule.rule import Rule
 
 
 def rule_options(body: Callable[..., Any]) -> Callable[..., Any]:

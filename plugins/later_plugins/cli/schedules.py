@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from ..schedule.recurring import Schedule, ScheduleStatus
+from ..api import Schedule, ScheduleStatus
 from ..storage.current import current_store
 from .groups import Actions
 from .options import store_options

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 
 from ..core.durations import SECOND
 from ..core.messages import Route
-from ..jobs.record import HERE
-from ..jobs.takings import Worker
+from ..jobs.queries import HERE, Worker
 from ..runtime.taking import EVERY_QUEUE
 
 LATE = 10 * SECOND

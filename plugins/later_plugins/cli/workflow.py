@@ -6,12 +6,9 @@ from collections.abc import Sequence
 
 import click
 
+from ..api import StepStatus, WorkflowRun
 from ..storage.current import current_store
-from ..workflows.reading import RunNotFound, read
-from ..workflows.record import RunRecord
-from ..workflows.run import WorkflowRun
-from ..workflows.status import StepStatus
-from ..workflows.store import workflow_store
+from ..workflows.queries import RunRecord, find_runs, run_by_id, run_ids_starting
 from .errors import Mistake
 from .groups import Actions
 from .options import store_options
@@ -43,10 +40,8 @@ def command() -> None:
 def list_runs(name: str | None, wanted: str | None, page: Page) -> None:
     """List runs, newest first; with NAME, those of one workflow."""
     name = name and name.strip()
-    runs = workflow_store(current_store()).scan()
-    chosen = (run for run in runs if name in (None, run.name) and wanted in (None, run.state))
     page.show(
-        page.ordered(chosen, lambda run: (-run.created, run.id)),
+        page.ordered(find_runs(current_store(), name, wanted), lambda run: (-run.created, run.id)),
         ("run", "workflow", "state", "steps", "started"),
         lambda run: (run.id, run.name, state(run.state), f"{run.succeeded:,}/{run.total:,}", moment(run.created)),
         _document,
@@ -82,10 +77,10 @@ def show(run_id: str, as_json: bool) -> None:
 def retry(run_id: str) -> None:
     """Resume from the steps that did not succeed."""
     run = _find(run_id)
-    stopped = read(current_store(), run.id)[0].stopped
+    before = run_by_id(current_store(), run.id)
     if count := run.retry():
         say(f"Retrying {counted(count, 'step')} of {run.id}.")
-    elif stopped and not run.status().done:
+    elif before and before.stopped and not run.status().done:
         say(f"Resumed {run.id}.")
     else:
         raise Mistake(f"no step of {run.id} has failed, expired or been cancelled")
@@ -105,17 +100,12 @@ def cancel(run_id: str) -> None:
 
 def _find(text: str) -> WorkflowRun:
     run, store = WorkflowRun(text), current_store()
-    try:
-        read(store, run.id)
-    except RunNotFound:
-        runs = workflow_store(store).scan() if len(run.id) >= _SHORTEST_PREFIX else ()
-        ids = sorted({found.id for found in runs if found.id.startswith(run.id)})
-        if len(ids) > 1:
-            raise Mistake(f"{run.id} is the start of several runs' ids: {_some(ids)}") from None
-        if not ids:
-            raise
-        return WorkflowRun(ids[0])
-    return run
+    if len(run.id) < _SHORTEST_PREFIX or run_by_id(store, run.id):
+        return run
+    ids = run_ids_starting(store, run.id)
+    if len(ids) > 1:
+        raise Mistake(f"{run.id} is the start of several runs' ids: {_some(ids)}")
+    return WorkflowRun(ids[0]) if ids else run  # which raises RunNotFound when it is used
 
 
 def _document(run: RunRecord) -> dict[str, object]:

@@ -1,33 +1,22 @@
-"""What a check has found, and the report of them all."""
+"""The report of what the checks have found."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import replace
 
 import click
 from rich.text import Text
 
+from ...health.finding import Finding
 from ..errors import one_line
 from ..output import cell, print_json, print_labelled, state
 
 
-@dataclass(frozen=True)
-class Finding:
-    check: str
-    level: Literal["ok", "skipped", "warning", "fault"]
-    message: str
-    fix: str | None = None
-
-    @classmethod
-    def of_error(cls, check: str, error: BaseException, fix: str | None = None) -> Finding:
-        return cls(check, "fault", one_line(str(error)), fix)
-
-
 def report(findings: Iterable[Finding], as_json: bool) -> None:
     """Print them, and exit with 1 if any is a fault."""
-    found = list(findings)
+    # A fault may quote a server's error, with an address in it.
+    found = [replace(one, message=one_line(one.message)) if one.level == "fault" else one for one in findings]
     if as_json:
         print_json(found)
     else:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ...core.messages import Route
-from ...jobs.takings import Worker
+from ...health.finding import Finding
+from ...jobs.queries import Backlog, Totals, Worker
 from ..phrases import counted, span
-from ..survey.base import Backlog, Totals
 from ..workers import host_name, is_served
-from .findings import Finding
 
 _START = "start a worker, or `later pump --app MODULE` if workers scale to zero"
 _WORKER = {
@@ -35,16 +35,16 @@ def overdue(workers: Sequence[Worker], totals: Totals, now: int) -> Finding:
     return Finding("overdue", "fault", message, fix)
 
 
-def queues(workers: Sequence[Worker], backlog: Backlog) -> Iterator[Finding]:
-    faults = list(_unserved(workers, backlog))
+def queues(workers: Sequence[Worker], backlog: Backlog, waiting: Counter[str]) -> Iterator[Finding]:
+    faults = list(_unserved(workers, backlog, waiting))
     yield from faults or [Finding("queues", "ok", "every queue with jobs has a worker")]
 
 
-def _unserved(workers: Sequence[Worker], backlog: Backlog) -> Iterator[Finding]:
-    for route in sorted({*backlog.parked, *backlog.unstarted}):
+def _unserved(workers: Sequence[Worker], backlog: Backlog, waiting: Counter[str]) -> Iterator[Finding]:
+    for route in sorted({*waiting, *backlog.unstarted}):
         if not is_served(route, workers):
             broker, queue = Route.parse(route)
-            counts = {"parked": backlog.parked[route], "queued": backlog.unstarted[route]}
+            counts = {"parked": waiting[route], "queued": backlog.unstarted[route]}
             jobs = " and ".join(counted(count, f"{kind} job") for kind, count in counts.items() if count)
             how = _WORKER.get(host_name(route))
             fix = f"start one: `{how.format(queue)}`" if how else "start one"

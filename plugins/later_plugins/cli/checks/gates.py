@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from importlib.util import find_spec
 from typing import Any
 
 from ...core import hosts
 from ...core.messages import Route
-from ...jobs.store import job_store
-from ...jobs.takings import Worker
+from ...health.finding import Finding
+from ...jobs import queries
+from ...jobs.queries import Backlog, Worker
 from ...storage.base import Store
 from ..app_hosts import app_host, find_celery_app
 from ..errors import is_expected
 from ..options import imported_apps
 from ..phrases import counted
-from ..survey.base import Backlog
 from ..workers import host_name
-from .findings import Finding
 
 Census = Callable[[], dict[str, list[str]]]
 
@@ -27,8 +27,8 @@ _FIXES = {
 }
 
 
-def gates(store: Store, workers: Sequence[Worker], backlog: Backlog) -> Iterator[Finding]:
-    routes = {*backlog.parked, *backlog.unstarted, *(route for worker in workers for route in worker.routes)}
+def gates(store: Store, workers: Sequence[Worker], backlog: Backlog, waiting: Counter[str]) -> Iterator[Finding]:
+    routes = {*waiting, *backlog.unstarted, *(route for worker in workers for route in worker.routes)}
     in_use = {host_name(route) for route in (*routes, *backlog.unpublished)}
     for host, census in (("celery", _celery()), ("rq", _rq(store))):
         if census:
@@ -45,9 +45,9 @@ def _compare(store: Store, host: str, census: Census, ours: set[str], in_use: bo
         if not is_expected(error):
             raise
         if in_use or imported_apps():  # otherwise it was a guess, and the store's user may be kept to our keys
-            yield Finding.of_error("broker", error, f"start the {host} broker, or correct its address")
+            yield Finding("broker", "fault", str(error), f"start the {host} broker, or correct its address")
         return
-    gated = {worker.name for worker in job_store(store).workers()}  # read second, for a worker that has just started
+    gated = {worker.name for worker in queries.live_workers(store)}  # read second, for a worker that has just started
     for name in sorted(live.keys() - gated):
         message = f"the {host} worker {name} (on {', '.join(live[name])}) has no gate, or uses another store"
         # One that serves none of our queues may belong to an app with no use for a gate.

@@ -7,9 +7,9 @@ from typing import IO, Any
 
 import click
 
+from ...api import Stream
 from ...core.jsonvalue import MAX_BYTES
 from ...core.text import suggest
-from ...streams.stream import Stream
 from ..errors import Mistake
 
 OFFSET = click.IntRange(min=0)

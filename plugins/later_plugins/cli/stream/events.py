@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
 
 import click
 
-from ...streams.event import Event
-from ...streams.patterns import matches, read_types
-from ...streams.record import DEFAULT_STREAM, PAGE
-from ...streams.stream import Stream
+from ...api import Event, Stream
+from ...streams.queries import DEFAULT_STREAM, newest_events
 from ..options import store_options
 from ..output import print_json
 from ..paging import Page, page_options
@@ -40,9 +37,8 @@ def publish(name: str, kind: str, data: str, metadata: str, correlation_id: str 
 @store_options()
 def history(name: str, types: str | None, page: Page) -> None:
     """List a stream's events, newest first."""
-    patterns = read_types("*" if types is None else types)
     page.show(
-        (event for event in _newest_first(existing(name)) if matches(patterns, event.type)),
+        newest_events(existing(name), "*" if types is None else types),
         ("offset", "time", "type", "data", "delayed until"),
         lambda each: (str(each.offset), each.timestamp, each.type, brief(each), _delayed(each)),
         Event.as_dict,
@@ -64,12 +60,6 @@ def replay(name: str, start: int, end: int | None, types: str | None) -> None:
 
 def brief(event: Event) -> str:
     return clipped(json.dumps(event.data, ensure_ascii=False))
-
-
-def _newest_first(stream: Stream) -> Iterator[Event]:
-    status = stream.status()
-    for end in range(status.next, status.first, -PAGE):
-        yield from reversed(list(stream.history(max(end - PAGE, 0), end)))
 
 
 def _delayed(event: Event) -> object:

@@ -7,11 +7,8 @@ from itertools import islice
 
 import click
 
+from ...api import Event, EventsMissed, GroupStatus, Stream
 from ...core.text import suggest
-from ...streams.consumer import EventsMissed
-from ...streams.event import Event
-from ...streams.status import GroupStatus
-from ...streams.stream import Stream
 from ..errors import Mistake
 from ..options import store_options
 from ..output import json_option, note, print_json, print_table, say

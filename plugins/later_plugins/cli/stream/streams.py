@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
+from ...api import Stream, StreamStatus
 from ...core.durations import describe
-from ...streams.status import StreamStatus
-from ...streams.stream import Stream
+from ...streams.queries import stream_statuses
 from ..options import store_options
 from ..output import note, say
 from ..paging import Page, page_options
@@ -40,7 +40,7 @@ def create(name: str, schema: str | None, **limits: Any) -> None:
 def list_streams(page: Page) -> None:
     """List the streams, and the group that keeps each beyond its retention."""
     page.show(
-        (stream.status() for stream in Stream.all()),
+        stream_statuses(),
         ("stream", "events", "next offset", "groups", "keeps", "held by"),
         lambda each: (each.name, each.length, each.next, len(each.groups), _keeps(each), each.held_by),
         vars,

@@ -1,6 +1,6 @@
 -- Reads jobs without their results and payloads, which may be large.
 -- Request: ids. Reply: those that exist.
--- Include: records
+-- Include: readable
 -- Full Redis: reads
 local found = {}
 for _, id in ipairs(request.ids) do

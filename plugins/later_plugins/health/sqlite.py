@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from ...jobs.plugins import plugins
-from ...jobs.sql.tables import SCHEMA
-from ...storage import sqlite
-from ...storage.sql import Schema
-from ...storage.sqlite import SqliteStore
-from .findings import Finding
+from ..jobs.plugins import plugins
+from ..jobs.sql.tables import SCHEMA
+from ..storage import sqlite
+from ..storage.sql import Schema
+from ..storage.sqlite import SqliteStore
+from .finding import Finding
 
 _RESTORE = "stop the workers and restore a backup, or copy what is left with the `.recover` of the sqlite3 shell"
 
@@ -43,10 +43,12 @@ def integrity(store: SqliteStore) -> Iterator[Finding]:
 
 
 def _wake_ups(store: SqliteStore) -> Finding:
-    with closing(store.listen("doctor")) as bell:
-        if bell.refusal is None:
+    with closing(store.listen("doctor")) as listener:
+        if listener.refusal is None:
             return Finding("wake-ups", "ok", "by named pipes")
-    message = f"workers poll, so jobs and results may come a second late: no named pipe can be made ({bell.refusal})"
+    message = (
+        f"workers poll, so jobs and results may come a second late: no named pipe can be made ({listener.refusal})"
+    )
     return Finding("wake-ups", "warning", message, "keep the file in a folder where `mkfifo` works for this user")
 
 

@@ -1,7 +1,7 @@
 -- One page of the jobs that pass a filter.
 -- Request: index, cursor, order, and any of states, queue, tag, task and floor, the least {time, number} of interest.
 -- Reply: the cursor, and {time, number, id} of each.
--- Include: records
+-- Include: readable
 -- Full Redis: reads
 local floor = request.floor or {0, 0}
 

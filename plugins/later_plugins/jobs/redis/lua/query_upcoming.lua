@@ -1,6 +1,6 @@
 -- The first scheduled jobs among the nearest timers, where leases stand too.
 -- Request: count.
--- Include: records
+-- Include: readable
 -- Full Redis: reads
 local found = {}
 for _, id in ipairs(call('ZRANGE', prefix .. 'jobs:timers', 0, 999)) do

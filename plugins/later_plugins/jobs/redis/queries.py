@@ -1,66 +1,48 @@
-"""The survey of a Redis store. No step reads more than about a thousand records."""
+"""Queries about jobs, on Redis. No step reads more than about a thousand records."""
 
 from __future__ import annotations
 
 import heapq
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ...batches.record import BatchRecord
 from ...core.messages import ENDED
-from ...core.records import load
-from ...jobs.record import Job, Stored
-from ...storage.redis import RedisStore
+from ...storage.reading import RedisQueries
 from ...storage.scripts import Scripts
-from .base import Backlog, Filter, Order, Standing, Totals, lane_of
+from ..record import Job, Stored
+from ..views import Backlog, Filter, Order, Totals
 
 _LUA = Scripts(Path(__file__).parent / "lua")
 _UNFINISHED, _ENDED = "jobs:timers", "jobs:ended"
 
 
-class StoreSurvey:
-    def __init__(self, store: RedisStore) -> None:
-        self._store = store
-
+class RedisJobQueries(RedisQueries):
     def find(self, where: Filter, order: Order, count: int | None) -> Iterator[Stored]:
         indexes = {_ENDED if state in ENDED else _UNFINISHED for state in where.states} or {_UNFINISHED, _ENDED}
         request = {name: value for name, value in asdict(where).items() if value} | {"order": order}
         # A job that ends meanwhile moves from the first index to the second, so it is not missed.
-        found = (match for index in sorted(indexes, reverse=True) for match in self._walk("find", index, request))
+        found = (match for index in sorted(indexes, reverse=True) for match in self._matches(index, request))
         ids = (match[-1] for match in found) if count is None else _latest(found, count, request)
         while chunk := list(islice(ids, 100)):
-            yield from map(Stored.load, self._store.run(_LUA["read"], ids=chunk))
+            yield from map(Stored.load, self._store.run(_LUA.query_read, ids=chunk))
 
     def totals(self, due_by: int) -> Totals:
-        return Totals(**self._store.run(_LUA["totals"], due_by=due_by))
+        return Totals(**self._store.run(_LUA.query_totals, due_by=due_by))
 
     def upcoming(self, count: int) -> list[Job]:
-        return [Job.load(record["id"], record) for record in self._store.run(_LUA["upcoming"], count=count)]
-
-    def batches(self, count: int) -> list[BatchRecord]:
-        return [load(BatchRecord, record) for record in self._store.run(_LUA["batches"], count=count)]
+        return [Job.load(record["id"], record) for record in self._store.run(_LUA.query_upcoming, count=count)]
 
     def backlog(self) -> Backlog:
-        parked: Counter[str] = Counter()
-        for route, count in self._walk("parked", "lines"):
-            parked[route] += count
-        return Backlog(parked, self._sizes("unpublished:"), self._sizes("published:") + self._sizes("offered:"))
+        return Backlog(self._sizes("unpublished:"), self._sizes("published:") + self._sizes("offered:"))
 
-    def standing(self, job: Job) -> Standing | None:
-        found = self._store.run(_LUA["standing"], id=job.id, lane=lane_of(job))
-        return Standing(**found) if found else None
-
-    def _walk(self, script: str, index: str, request: Mapping[str, object] | None = None) -> Iterator[Any]:
-        """Each page is asked for with what ``request`` holds by then."""
-        cursor = None
-        while cursor != "0":
-            cursor, found = self._store.run(_LUA[script], index=index, cursor=cursor or "0", **(request or {}))
-            yield from found
+    def _matches(self, index: str, request: dict[str, Any]) -> Iterator[Any]:
+        request["index"] = index
+        return self._scan(_LUA.query_find, request)
 
     def _sizes(self, family: str) -> Counter[str]:
         """The size of each sorted set of a family, which nothing but the key space lists."""

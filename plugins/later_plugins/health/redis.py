@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import closing
 
-from ...core.errors import StoreUnavailable
-from ...core.settings import settings
-from ...storage.redis import FORMAT, RedisStore
-from ...storage.redis_errors import is_full
-from ...storage.scripts import PROBE
-from .findings import Finding
+from ..core.errors import StoreUnavailable
+from ..core.settings import settings
+from ..storage.redis import FORMAT, RedisStore
+from ..storage.redis_errors import is_full
+from ..storage.scripts import PROBE
+from .finding import Finding
 
 
 def health(store: RedisStore) -> Iterator[Finding]:
     try:
         stored = _format(store)
     except StoreUnavailable as error:
-        yield Finding.of_error("store", error, "start Redis, or correct the address, the password and the ACL")
+        yield Finding("store", "fault", str(error), "start Redis, or correct the address, the password and the ACL")
         return
     yield Finding("store", "ok", store.location)
     yield stored
@@ -77,7 +77,7 @@ def _writes(store: RedisStore) -> Finding:
         if is_full(error.__cause__ or error):
             fix = "raise maxmemory, cancel jobs, or keep a worker running to delete the records that expire"
             return Finding("writes", "fault", "Redis has reached its maxmemory, and takes nothing new", fix)
-        return Finding.of_error("writes", error, "mend what the server names; workers then carry on by themselves")
+        return Finding("writes", "fault", str(error), "mend what the server names; workers then carry on by themselves")
     return Finding("writes", "ok", "the server takes writes")
 
 

@@ -1,7 +1,7 @@
 -- Counts the jobs in one page of lanes.
--- Request: index, cursor. Reply: the cursor, and {route, count} pairs.
+-- Request: cursor. Reply: the cursor, and {route, count} pairs.
 -- Full Redis: reads
-local page, counts, found = call('HSCAN', prefix .. request.index, request.cursor, 'MATCH', '=*', 'COUNT', 1000), {}, {}
+local page, counts, found = call('HSCAN', prefix .. 'lines', request.cursor, 'MATCH', '=*', 'COUNT', 1000), {}, {}
 for at = 1, #page[2], 2 do
   local lane = page[2][at]
   local route = string.match(lane, '\n([^\n]*)')

@@ -1,6 +1,6 @@
 -- The batches with the furthest timers. One that waits only for its members has none, and so comes first.
 -- Request: count.
--- Include: records
+-- Include: jobs/readable
 -- Full Redis: reads
 local found = {}
 for _, id in ipairs(call('ZREVRANGE', prefix .. 'batches', 0, request.count - 1)) do

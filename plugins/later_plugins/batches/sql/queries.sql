@@ -1,0 +1,2 @@
+-- name: active
+SELECT record FROM later_batches WHERE json_valid(record) ORDER BY timer DESC LIMIT ?;

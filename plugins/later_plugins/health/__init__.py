@@ -1,0 +1,1 @@
+"""Checks of the store itself: its server or file, its settings and its format."""

@@ -1,0 +1,14 @@
+"""What a check has found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    level: Literal["ok", "skipped", "warning", "fault"]
+    message: str
+    fix: str | None = None

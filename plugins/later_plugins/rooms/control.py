@@ -1,0 +1,41 @@
+"""What an operator changes in a room that only the store knows. A ``limit`` of ``None`` is the whole room."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ..core.errors import ConfigurationError
+from ..jobs.record import NEVER
+from .definition import limits_of, rule_of
+from .known import KnownRoom
+from .store import room_store
+
+
+def pause(room: KnownRoom, limit: str | None, wait: int | None) -> int | None:
+    """Pause for ``wait`` milliseconds, or until resumed. If a longer pause stands, gives what is left of that."""
+    wait = NEVER if wait is None else wait
+    room_store(room.store).control(room.id, limit, pause=wait)
+    figures = room.figures(limit)
+    left: int = figures["paused"] - figures["now"]
+    return left if left > wait else None
+
+
+def resume(room: KnownRoom, limit: str | None) -> None:
+    room_store(room.store).control(room.id, limit, resume=True)
+
+
+def set_limit(room: KnownRoom, limit: str | None, given: Mapping[str, str | None]) -> None:
+    """``given`` has ``times``, ``period``, ``burst`` and ``concurrency``, with ``None`` for those that stay."""
+    override = limits_of(**given)
+    if not room.rules:
+        raise ConfigurationError(
+            f"no live worker declares {room.name}, so its limit is unknown: start one, or give --app"
+        )
+    for rule in room.rules.values():
+        declared = {part: rule[part] for part in given if part in rule}
+        rule_of({**declared, **room.override, **override}, rule["window"], None, False)  # refuses a bad mix
+    room_store(room.store).control(room.id, limit, override=override)
+
+
+def reset_limit(room: KnownRoom, limit: str | None) -> None:
+    room_store(room.store).control(room.id, limit, reset=True)

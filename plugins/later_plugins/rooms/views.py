@@ -1,0 +1,34 @@
+"""What the queries about waiting rooms give. Times are in milliseconds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where a waiting job stands."""
+
+    limit: str
+    """What its lane waits for: a room's limit, or ``|`` if it waits only for a worker."""
+    in_lane: int
+    """Jobs ahead of it in its lane."""
+    turn: int
+    """Lanes ahead of its own, among the ``lanes`` that take turns."""
+    lanes: int
+    due: int | None = None
+    """When the limit next lets a job go, if a time can tell."""
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Why a job waits, and until about when."""
+
+    reason: str
+    ahead: int
+    """About how many jobs go before it."""
+    room: str | None = None
+    key: str | None = None
+    limit: str | None = None
+    until: int | None = None
+    """``None`` where no time can tell: it takes a resume, the end of a job, or a worker."""

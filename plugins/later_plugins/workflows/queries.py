@@ -1,0 +1,38 @@
+"""Read-only views of workflow runs. None reads the whole store in one step."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol
+
+from ..storage.base import Store
+from .record import RunRecord
+from .redis.queries import RedisRunQueries
+from .sql.queries import SqliteRunQueries
+from .store import workflow_store
+
+__all__ = ["RunRecord", "find_runs", "run_by_id", "run_ids_starting"]
+
+
+def find_runs(store: Store, workflow: str | None = None, state: str | None = None) -> Iterator[RunRecord]:
+    """In no order."""
+    return (run for run in workflow_store(store).scan() if workflow in (None, run.name) and state in (None, run.state))
+
+
+def run_by_id(store: Store, run_id: str) -> RunRecord | None:
+    found = workflow_store(store).read(run_id, (), most=0)
+    return found[0] if found else None
+
+
+def run_ids_starting(store: Store, start: str) -> list[str]:
+    """In order. The index also has runs that have expired and are not yet deleted, which are left out."""
+    return sorted(run_id for run_id in _queries(store).ids(start) if run_by_id(store, run_id))
+
+
+class _Queries(Protocol):
+    def ids(self, start: str) -> set[str]: ...
+
+
+def _queries(store: Store) -> _Queries:
+    redis: Callable[[Any], _Queries] = RedisRunQueries
+    return store.part(redis=redis, sqlite=SqliteRunQueries)

@@ -1,0 +1,15 @@
+"""Queries about workflows, on Redis."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ...storage.reading import RedisQueries
+from ...storage.scripts import Scripts
+
+_LUA = Scripts(Path(__file__).parent / "lua")
+
+
+class RedisRunQueries(RedisQueries):
+    def ids(self, start: str) -> set[str]:
+        return set(self._scan(_LUA.query_ids, {"start": start}))
