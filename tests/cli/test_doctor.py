@@ -47,7 +47,7 @@ def test_overdue_jobs_and_the_lack_of_a_pump_are_faults(sim):
     defer(sim.call(sim.task(), 1), delay="1m")
     sim.clock.advance(180_000)
     assert faults("doctor") == {
-        "pumps": "none is live, with 1 job unfinished",
+        "pumps": "no worker or `later pump` is live, with 1 job unfinished",
         "overdue": "1 job overdue, the oldest by 2m",
     }
     assert "fix: start a worker" in command("doctor", exit_code=1)
@@ -59,7 +59,7 @@ def test_a_queue_with_parked_jobs_and_no_worker_is_a_fault(sim):
     task = sim.task(WaitingRoom("api", times=1, period=60, key="key"))
     for n in range(3):
         defer(sim.call(task, n, n % 2).set(queue="mail"))
-    assert faults("doctor") == {"queues": "the queue 'mail' of sim has 3 parked jobs and no worker"}
+    assert faults("doctor") == {"queues": "the queue 'mail' of sim has 3 waiting jobs and no worker"}
     sim.queues.append("mail")
     sim.pump.beat()
     command("doctor")
@@ -72,7 +72,7 @@ def test_jobs_that_no_pump_will_publish_are_a_fault(sim):
     sim.broker = "another"
     sim.pump.beat()
     sim.tick()
-    assert faults("doctor") == {"queues": "the broker sim has 1 job to publish and no pump"}
+    assert faults("doctor") == {"queues": "sim has 1 job to be queued, and no worker or `later pump` is live for it"}
 
 
 def test_the_settings_and_the_absence_of_a_redis_are_reported(tmp_path):

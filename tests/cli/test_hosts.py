@@ -69,7 +69,8 @@ def test_without_the_app_jobs_are_retried_and_with_it_a_worker_without_the_gate_
         rig.wait_for_state(job.id, "failed")
         run(rig, "retry", job.id, "--url", rig.broker_url)
         assert job.result(timeout=60) == "once"
-        assert gates(0) == [("ok", f"1 {rig.host} worker found, none without the gate")]
+        host = {"celery": "Celery", "rq": "RQ"}[rig.host]
+        assert gates(0) == [("ok", f"1 {host} worker found, and none ignores limits")]
 
         if rig.host == "rq":
             stock = rig.worker("--name", "stock@rig", kind="rq.Worker")
@@ -82,9 +83,9 @@ def test_without_the_app_jobs_are_retried_and_with_it_a_worker_without_the_gate_
             options = ["-n", "stock@rig", "-Q", "default", "-P", "solo", "-l", "INFO", "--without-mingle"]
             stock = rig.start("celery", "-A", "stock", "worker", *options, env={"LATER_DB": "other.sqlite3"})
             stock.wait_for_log(" ready.")
-        assert gates(1) == [
-            ("fault", f"the {rig.host} worker stock@rig (on default) has no gate, or uses another store")
-        ]
+        [(level, message)] = gates(1)
+        assert level == "fault"
+        assert message.startswith(f"the {host} worker stock@rig (on default) does not enforce this store's limits")
         stock.kill()
         assert [level for level, _ in gates(0)] == ["ok"]
 
@@ -107,7 +108,7 @@ def test_a_plain_job_is_found_stranded_then_dead_and_is_retried(tmp_path, proces
     send = "from shop import *; defer(call(read, 'note'), key='first'); defer(call('os.getpid').set(queue='low'))"
     assert processes.start([sys.executable, "-c", send], cwd=tmp_path).wait() == 0
     report = plain("doctor", exit_code=1)
-    assert "the queue 'default' of local:own has 1 parked job and no worker" in report
+    assert "the queue 'default' of plain Python has 1 waiting job and no worker" in report
     assert "1 queued job and no worker" in report
     assert "later run --app MODULE --queues low" in report
 

@@ -16,9 +16,10 @@ from ..rooms.queries import known_rooms
 from ..schedule.queries import upcoming_schedules
 from ..storage.base import Store
 from . import room_views
+from .brokers import host_in_words
 from .output import cell, moment, state, table
 from .phrases import counted, relative
-from .workers import LATE, host_name, queues_of
+from .workers import LATE, queues_of
 
 _SAMPLE = 200
 """How many batches and schedules a frame reads, however many there are."""
@@ -91,10 +92,10 @@ def _batches(store: Store) -> _Section:
 
 def _workers(store: Store) -> _Section:
     rows: list[list[object]] = [
-        [worker.name, host_name(worker.routes[0]) if worker.routes else None, queues_of(worker)]
+        [worker.name, host_in_words(worker.routes[0]) if worker.routes else None, queues_of(worker)]
         for worker in sorted(queries.live_workers(store), key=lambda worker: worker.name)
     ]
-    return _Section("Workers", ["worker", "host", "queues"], rows, "No live worker")
+    return _Section("Workers", ["worker", "kind", "queues"], rows, "No live worker")
 
 
 def _due(store: Store, now: int) -> _Section:

@@ -26,7 +26,7 @@ from .workers import LATE
 def command(as_json: bool) -> None:
     """Look for faults in the store and the workers, and say how to fix each. Exits with 1 on a fault.
 
-    With --app it also asks the app's broker for workers that lack the gate.
+    With --app it also asks the app's broker for workers that run without later-plugins, and so ignore limits.
     """
     report(_findings(current_store()), as_json)
 

@@ -11,6 +11,7 @@ import click
 from ..runtime.handing_back import HandBack, Inventory
 from ..storage.current import current_store
 from .app_hosts import app_host
+from .brokers import broker_in_words
 from .errors import Mistake
 from .options import store_options
 from .output import note, say
@@ -32,7 +33,7 @@ def command(yes: bool) -> None:
     hand_back = HandBack(store, host)
     found = hand_back.inventory()
     states = ", ".join(f"{count:,} {state}" for state, count in sorted(found.states.items()))
-    say(f"The store {store.location} holds {found.states.total():,} job(s) for the broker {host.broker}.")
+    say(f"The store {store.location} holds {found.states.total():,} job(s) for {broker_in_words(host.broker)}.")
     if states:
         say(f"They are: {states}. No limit will hold them back.")
     _say_what_stays(found)
@@ -71,7 +72,7 @@ def _say_what_stays(found: Inventory) -> None:
     if found.event_jobs:
         say(f'{found.event_jobs:,} job(s) of subscriptions will get {{"later_event": JSON text}} in place of an Event.')
     for broker, count in sorted(found.others.items()):
-        say(f"{count:,} job(s) for the broker {broker} are not this app's, and stay.")
+        say(f"{count:,} job(s) for {broker_in_words(broker)} are not this app's, and stay.")
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ from ..core.messages import ENDED
 from ..jobs.queries import Job, Stored, live_workers
 from ..rooms.queries import Hold, hold_on
 from ..storage.current import current_store
+from .brokers import broker_in_words
 from .job_views import document, read_job, timeline
 from .options import store_options
 from .output import cell, json_option, moment, print_fields, print_json, print_table, say, say_lines, state, to_json
@@ -67,7 +68,7 @@ def _print(found: Stored, hold: Hold | None, details: dict[str, Any], now: int) 
             "because": hold and hold.reason + (f"; behind {counted(hold.ahead, 'job')}" if hold.ahead else ""),
             "until about": hold and when(moment(hold.until)),
             "queue": job.queue + (" (no live worker)" if stranded else ""),
-            "broker": job.broker,
+            "runs on": broker_in_words(job.broker),
             "attempt": details["attempt"],
             "priority": job.priority or None,
             "tags": ", ".join(details["tags"]) or None,

@@ -20,6 +20,7 @@ from ..storage.current import current_store
 from ..worker.functions import find
 from ..worker.host import adapter
 from .app_hosts import app_host
+from .brokers import broker_in_words
 from .options import imported_apps, store_options
 
 log = logging.getLogger("later")
@@ -30,8 +31,8 @@ log = logging.getLogger("later")
 def command() -> None:
     """Publish an app's jobs as they fall due, without running any.
 
-    Every worker has a pump of its own. Run this one where workers scale to zero, so that deferred, recurring and
-    parked jobs still reach their queues. It stops on SIGTERM or Ctrl-C.
+    Every worker does this too. Run this command where workers scale to zero, so that deferred and recurring jobs,
+    and those in waiting rooms, still reach their queues. It stops on SIGTERM or Ctrl-C.
     """
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     log.setLevel(logging.INFO)
@@ -41,7 +42,7 @@ def command() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         pump.start()
-        log.info("pumping for %s, on the broker %s", ", ".join(imported_apps()), host.broker)
+        log.info("pumping for %s, on %s", ", ".join(imported_apps()), broker_in_words(host.broker))
         while True:
             time.sleep(60)
     pump.stop()

@@ -79,7 +79,7 @@ def pause(name: str, duration: str | None, length: str | None, key: Key) -> None
 @_key_option
 @store_options()
 def resume(name: str, key: Key) -> None:
-    """End a pause, and close the breaker."""
+    """End a pause, also one that the room's circuit breaker began."""
     room, limit = _find(name, key)
     control.resume(room, limit)
     if key and room.document()["paused"]:
@@ -96,7 +96,7 @@ def resume(name: str, key: Key) -> None:
 @_key_option
 @store_options()
 def set_limit(name: str, key: Key, **given: str | None) -> None:
-    """Override part of a room's limit, for parked jobs too."""
+    """Override part of a room's limit, also for the jobs that already wait."""
     if all(text is None for text in given.values()):
         raise click.UsageError("give --times, --period, --burst or --concurrency")
     room, limit = _find(name, key)

@@ -15,7 +15,11 @@ from .paging import Page, page_options
 from .phrases import relative
 
 _name_argument = click.argument("name")
-_broker_option = click.option("--broker", metavar="BROKER", help="Picks among apps that share a store and a name.")
+_broker_option = click.option(
+    "--broker",
+    metavar="BROKER",
+    help="Picks among apps that use one name: the `broker` field of `later schedules --json`.",
+)
 
 
 @click.group("schedules", cls=Actions)

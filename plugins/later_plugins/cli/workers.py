@@ -19,10 +19,5 @@ def is_served(route: str, workers: Iterable[Worker]) -> bool:
     return route == str(HERE) or any(ways.intersection(worker.routes) for worker in workers)
 
 
-def host_name(route: str) -> str:
-    """``celery``, ``rq`` or ``local``, from a route or a broker's name."""
-    return route.partition("|")[0].partition(":")[0]
-
-
 def queues_of(worker: Worker) -> str:
     return ", ".join(sorted(Route.parse(route).queue or "(all)" for route in worker.routes))

@@ -8,9 +8,11 @@ from collections.abc import Iterator, Sequence
 from ...core.messages import Route
 from ...health.finding import Finding
 from ...jobs.queries import Backlog, Totals, Worker
+from ..brokers import broker_in_words, host_name
 from ..phrases import counted, span
-from ..workers import host_name, is_served
+from ..workers import is_served
 
+_NO_PUMP = "no worker or `later pump` is live"
 _START = "start a worker, or `later pump --app MODULE` if workers scale to zero"
 _WORKER = {
     "celery": "celery -A APP worker -Q {}",
@@ -21,16 +23,18 @@ _WORKER = {
 
 def pumps(workers: Sequence[Worker], totals: Totals) -> Finding:
     if workers:
-        return Finding("pumps", "ok", f"{len(workers):,} live")
+        return Finding(
+            "pumps", "ok", f"{len(workers):,} live (workers and `later pump`, which queue jobs as they fall due)"
+        )
     if totals.unfinished:
-        return Finding("pumps", "fault", f"none is live, with {counted(totals.unfinished, 'job')} unfinished", _START)
-    return Finding("pumps", "warning", "none is live", _START)
+        return Finding("pumps", "fault", f"{_NO_PUMP}, with {counted(totals.unfinished, 'job')} unfinished", _START)
+    return Finding("pumps", "warning", _NO_PUMP, _START)
 
 
 def overdue(workers: Sequence[Worker], totals: Totals, now: int) -> Finding:
     if totals.oldest is None:
         return Finding("overdue", "ok", "no job is overdue")
-    fix = 'the pumps are behind or stuck: look for "held up" in the workers\' logs' if workers else _START
+    fix = 'the workers are behind or stuck: look for "held up" in their logs' if workers else _START
     message = f"{counted(totals.overdue, 'job')} overdue, the oldest by {span(now - totals.oldest)}"
     return Finding("overdue", "fault", message, fix)
 
@@ -44,13 +48,16 @@ def _unserved(workers: Sequence[Worker], backlog: Backlog, waiting: Counter[str]
     for route in sorted({*waiting, *backlog.unstarted}):
         if not is_served(route, workers):
             broker, queue = Route.parse(route)
-            counts = {"parked": waiting[route], "queued": backlog.unstarted[route]}
+            counts = {"waiting": waiting[route], "queued": backlog.unstarted[route]}
             jobs = " and ".join(counted(count, f"{kind} job") for kind, count in counts.items() if count)
             how = _WORKER.get(host_name(route))
             fix = f"start one: `{how.format(queue)}`" if how else "start one"
-            yield Finding("queues", "fault", f"the queue {queue!r} of {broker} has {jobs} and no worker", fix)
+            yield Finding(
+                "queues", "fault", f"the queue {queue!r} of {broker_in_words(broker)} has {jobs} and no worker", fix
+            )
     pumped = {Route.parse(route).broker for worker in workers for route in worker.routes}
     for broker in sorted(backlog.unpublished.keys() - pumped):
-        message = f"the broker {broker} has {counted(backlog.unpublished[broker], 'job')} to publish and no pump"
+        jobs = counted(backlog.unpublished[broker], "job")
+        message = f"{broker_in_words(broker)} has {jobs} to be queued, and {_NO_PUMP} for it"
         fix = "start a worker of that app; if it knows the broker by another address, give both one broker_name"
         yield Finding("queues", "fault", message, fix)

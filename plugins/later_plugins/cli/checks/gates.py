@@ -14,10 +14,10 @@ from ...jobs import queries
 from ...jobs.queries import Backlog, Worker
 from ...storage.base import Store
 from ..app_hosts import app_host, find_celery_app
+from ..brokers import host_in_words, host_name
 from ..errors import is_expected
 from ..options import imported_apps
 from ..phrases import counted
-from ..workers import host_name
 
 Census = Callable[[], dict[str, list[str]]]
 
@@ -35,26 +35,35 @@ def gates(store: Store, workers: Sequence[Worker], backlog: Backlog, waiting: Co
             ours = {Route.parse(route).queue for route in routes if host_name(route) == host}
             yield from _compare(store, host, census, ours, host in in_use)
         elif host in in_use:
-            yield Finding("gates", "skipped", f"the {host} workers were not asked", "give --app MODULE")
+            yield Finding(
+                "gates",
+                "skipped",
+                f"the {host_in_words(host)} workers were not asked whether they enforce limits",
+                "give --app MODULE",
+            )
 
 
 def _compare(store: Store, host: str, census: Census, ours: set[str], in_use: bool) -> Iterator[Finding]:
+    title = host_in_words(host)
     try:
         live = census()
     except Exception as error:
         if not is_expected(error):
             raise
         if in_use or imported_apps():  # otherwise it was a guess, and the store's user may be kept to our keys
-            yield Finding("broker", "fault", str(error), f"start the {host} broker, or correct its address")
+            yield Finding("broker", "fault", str(error), f"start the {title} broker, or correct its address")
         return
     gated = {worker.name for worker in queries.live_workers(store)}  # read second, for a worker that has just started
     for name in sorted(live.keys() - gated):
-        message = f"the {host} worker {name} (on {', '.join(live[name])}) has no gate, or uses another store"
+        message = (
+            f"the {title} worker {name} (on {', '.join(live[name])}) does not enforce this store's limits: "
+            "it runs without later-plugins, or uses another store"
+        )
         # One that serves none of our queues may belong to an app with no use for a gate.
         harmless = bool(ours) and not ours & {"", *live[name]}
         yield Finding("gates", "warning" if harmless else "fault", message, _FIXES[host])
     if live.keys() <= gated and (live or in_use):
-        yield Finding("gates", "ok", f"{counted(len(live), f'{host} worker')} found, none without the gate")
+        yield Finding("gates", "ok", f"{counted(len(live), f'{title} worker')} found, and none ignores limits")
 
 
 def _celery() -> Census | None:
