@@ -1,14 +1,10 @@
 """Has each pump fire schedules. They add nothing to the steps of other jobs."""
 
-from pathlib import Path
-
 from ..core.drivers import Sandbox
 from ..jobs.plugins import Plugin
-from ..storage.sql import Schema
 from . import definition
 from .periodic import ScheduleWork
-
-SCHEMA = Schema("schedules", Path(__file__).parent / "sql" / "migrations")
+from .sql.tables import SCHEMA
 
 
 def _isolate(sandbox: Sandbox) -> None:

@@ -12,6 +12,8 @@ from ..core.text import escape
 from ..jobs.record import NEVER
 from .rule import Rule
 
+HANDOVER = 2_000
+"""For how long after firing a pump's ``since`` holds for other pumps too."""
 _MOST_VERSIONS = 16
 
 

@@ -13,8 +13,6 @@ from ..storage.base import Store
 from .record import Change, Record
 
 PAGE = 500
-HANDOVER = 2_000
-"""For how long after firing a pump's ``since`` holds for other pumps too."""
 
 
 @dataclass(frozen=True)

@@ -17,4 +17,4 @@ class Heard(NamedTuple):
 
 
 class Listeners(list[Callable[[Heard], None]]):
-    """The listeners of one SQLite step: ``jobs.part(Listeners)``. The Lua table ``Listeners`` is its twin."""
+    """The listeners of one step of the engine: ``jobs.part(Listeners)``. The Lua table ``Listeners`` is its twin."""

@@ -3,10 +3,10 @@
 from ..core.drivers import Sandbox
 from ..jobs.plugins import Plugin
 from . import subscriptions
-from .engine.log import SCHEMA
 from .event import in_hand, unwrap
 from .listeners import Listeners
 from .periodic import StreamWork
+from .sql.tables import SCHEMA
 
 
 def _isolate(sandbox: Sandbox) -> None:

@@ -42,16 +42,16 @@ REPLACE INTO later_groups VALUES (?, ?, ?, ?)
 SELECT stream || ' ' || name FROM later_groups WHERE declared <= ? ORDER BY declared LIMIT 20
 -- name: drop_group
 DELETE FROM later_groups WHERE stream = ? AND name = ?
--- name: drop_runs
+-- name: drop_spans
 DELETE FROM later_group_runs WHERE stream = ? AND name = ?
 -- name: drop_copies
 DELETE FROM later_group_copies WHERE stream = ? AND name = ?
 
--- name: hold
+-- name: add_span
 INSERT INTO later_group_runs VALUES (?, ?, ?, ?, ?, ?, ?)
--- name: drop_run
+-- name: drop_span
 DELETE FROM later_group_runs WHERE stream = ? AND name = ? AND first = ?
--- name: runs_down_from
+-- name: spans_down_from
 SELECT first, last, deliveries, due, copied FROM later_group_runs
 WHERE stream = ? AND name = ? AND first <= ? ORDER BY first DESC LIMIT ?
 -- name: first_due

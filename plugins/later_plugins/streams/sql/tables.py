@@ -1,0 +1,128 @@
+"""The tables of streams on SQLite, as ``engine/tables.py`` describes them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+
+from ...storage.sql import Queries, Schema
+from ...storage.sqlite import Step
+from ..engine.tables import GroupKey, NewEvent, Span
+
+SCHEMA = Schema("streams", Path(__file__).parent / "migrations")
+SQL = Queries(Path(__file__).parent / "streams.sql")
+
+
+class SqlTables:
+    def __init__(self, step: Step) -> None:
+        self._step, self.now = step, step.now
+
+    def notify(self, topic: str) -> None:
+        self._step.notify(topic)
+
+    def stream(self, name: str) -> str | None:
+        record: str | None = self._step.value(SQL.stream, (name,))
+        return record
+
+    def add_stream(self, name: str, record: str) -> None:
+        self._step.execute(SQL.add_stream, (record, name))
+
+    def save_stream(self, name: str, record: str) -> None:
+        self._step.execute(SQL.save_stream, (record, name))
+
+    def stream_names(self, after: str) -> list[str]:
+        return self._step.column(SQL.names, (after,))
+
+    def set_trim_time(self, name: str, time: int | None) -> None:
+        self._step.execute(SQL.set_trim_at, (time, name))
+
+    def streams_to_trim(self) -> list[str]:
+        return self._step.column(SQL.to_trim, (self.now,))
+
+    def next_trim_time(self) -> int | None:
+        time: int | None = self._step.value(SQL.next_trim)
+        return time
+
+    def schemas(self, stream: str) -> dict[str, str]:
+        return dict(self._step.execute(SQL.schemas, (stream,)).fetchall())
+
+    def set_schema(self, stream: str, name: str, text: str | None) -> None:
+        if text is None:
+            self._step.execute(SQL.drop_schema, (stream, name))
+        else:
+            self._step.execute(SQL.set_schema, (stream, name, text))
+
+    def append(self, events: Sequence[NewEvent]) -> None:
+        self._step.executemany(SQL.append, events)
+
+    def events(self, stream: str, start: int, count: int) -> list[str]:
+        return self._step.column(SQL.events, (stream, start, count))
+
+    def entries(self, stream: str, start: int, count: int) -> AbstractContextManager[Iterable[tuple[str, int, str]]]:
+        return closing(self._step.execute(SQL.entries, (stream, start, count)))
+
+    def due_times(self, stream: str, start: int, count: int) -> AbstractContextManager[Iterable[tuple[int]]]:
+        return closing(self._step.execute(SQL.dues, (stream, start, count)))
+
+    def delete_events(self, stream: str, before: int) -> None:
+        self._step.execute(SQL.trim, (stream, before))
+
+    def group(self, key: GroupKey) -> str | None:
+        record: str | None = self._step.value(SQL.group, key)
+        return record
+
+    def groups(self, stream: str) -> list[tuple[str, str, int | None]]:
+        return self._step.execute(SQL.groups, (stream,)).fetchall()
+
+    def save_group(self, key: GroupKey, record: str, declared: int | None) -> None:
+        self._step.execute(SQL.save_group, (*key, record, declared))
+
+    def delete_group(self, key: GroupKey) -> None:
+        for query in (SQL.drop_group, SQL.drop_spans, SQL.drop_copies):
+            self._step.execute(query, key)
+
+    def stale_groups(self, declared_by: int) -> list[str]:
+        return self._step.column(SQL.stale, (declared_by,))
+
+    def add_span(self, key: GroupKey, span: Span) -> None:
+        self._step.execute(SQL.add_span, (*key, *span))
+
+    def delete_span(self, key: GroupKey, first: int) -> None:
+        self._step.execute(SQL.drop_span, (*key, first))
+
+    @contextmanager
+    def spans_down_from(self, key: GroupKey, offset: int, count: int) -> Iterator[Iterable[Span]]:
+        with closing(self._step.execute(SQL.spans_down_from, (*key, offset, count))) as rows:
+            yield map(Span._make, rows)
+
+    def first_due_span(self, key: GroupKey) -> Span | None:
+        rows = self._step.execute(SQL.first_due, (*key, self.now)).fetchall()
+        return Span(*rows[0]) if rows else None
+
+    def next_due_time(self, key: GroupKey) -> int | None:
+        time: int | None = self._step.value(SQL.next_due, key)
+        return time
+
+    def add_dead(self, key: GroupKey, first: int, events: Sequence[str], deliveries: int, reason: str | None) -> None:
+        rows = [(*key, offset, deliveries, reason, text) for offset, text in enumerate(events, first)]
+        self._step.executemany(SQL.bury, rows)
+
+    def copy(self, key: GroupKey, offset: int) -> str | None:
+        text: str | None = self._step.value(SQL.copy, (*key, offset))
+        return text
+
+    def delete_copy(self, key: GroupKey, offset: int) -> None:
+        self._step.execute(SQL.drop_copy, (*key, offset))
+
+    def dead(self, key: GroupKey, start: int, count: int) -> list[tuple[int, int, str, str]]:
+        return self._step.execute(SQL.dead, (*key, start, count)).fetchall()
+
+    def count_dead(self, key: GroupKey) -> int:
+        return int(self._step.value(SQL.count_dead, key))
+
+    def revive(self, key: GroupKey, offset: int) -> bool:
+        return self._step.execute(SQL.revive, (*key, offset)).rowcount > 0
+
+    def delete_dead(self, key: GroupKey, start: int) -> None:
+        self._step.execute(SQL.drop_dead_from, (*key, start))
