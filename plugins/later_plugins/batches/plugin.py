@@ -1,14 +1,7 @@
 """Makes batches the owners of their members and callbacks."""
 
-from pathlib import Path
-
 from ..jobs.plugins import Plugin
-from ..storage.sql import Schema
-from .engine.batches import Batches
+from .engine.owners import join
+from .sql.tables import SCHEMA, tables_of
 
-_HERE = Path(__file__).parent
-
-plugin = Plugin(
-    schema=Schema("batches", _HERE / "sql" / "migrations"),
-    sql=Batches,
-)
+plugin = Plugin(schema=SCHEMA, sql=lambda jobs, step: join(jobs, tables_of(step)))

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..batches.engine.batches import SQL as BATCHES
 from ..batches.engine.batches import Batches
 from ..batches.record import BatchRecord
+from ..batches.sql.tables import SQL as BATCHES
 from ..core.messages import ENDED
 from ..core.records import compact, to_json
 from ..jobs.engine.records import indexes_of
@@ -21,10 +21,10 @@ from ..rooms.engine.lines import Need, lane_id
 from ..rooms.engine.models import Limit, Room
 from ..rooms.sql.tables import SQL as ROOMS
 from ..storage.sql import Queries
+from ..workflows.engine.records import TALLY
 from ..workflows.engine.runs import Runs
 from ..workflows.record import StepRecord, job_id
-from ..workflows.sql.records import SQL as RUNS
-from ..workflows.sql.records import TALLY
+from ..workflows.sql.tables import SQL as RUNS
 from .walk import PAGE
 
 SQL = Queries(Path(__file__).parent / "repair.sql")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -12,6 +12,9 @@ from ..takings import Worker
 Text = Literal["payload", "first"]
 Indexes = tuple[int | None, int | None, str | None]
 """What a job is found by: when it next needs a look, when it is deleted, and the list that it is in."""
+
+ShareToDelete = Callable[[Iterable[tuple[Any, int]]], list[Any]]
+"""Picks, from rows given with their sizes, those that one step may delete: ``Records.share_to_delete``."""
 
 LARGE = 16_384
 """A payload of more than this many bytes is enough to slow a step down."""

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Concatenate, ParamSpec, TypeVar
 
 from ...storage.sqlite import SqliteStore, Step
-from ..engine.records import Records
 from ..engine.states import Jobs
 from ..plugins import plugins
 from ..record import outgoing_of
@@ -64,11 +63,3 @@ class SqliteSteps:
 
     def _reply(self, jobs: Jobs, result: T) -> Reply[T]:
         return Reply(result, [outgoing_of(self._id, job) for job in jobs.outbox.outgoing()])
-
-
-def delete_some(jobs: Records, step: Step, sizes: str, delete: str, *parameters: object) -> bool:
-    """Delete a step's share of the rows whose rowids and sizes a query selects, and return whether any are left."""
-    with closing(step.execute(sizes, parameters)) as rows:
-        share = jobs.share_to_delete(rows)
-    step.executemany(delete, [(rowid,) for rowid in share])
-    return jobs.heavy

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from ...storage.sql import Queries, Schema
 from ...storage.sqlite import Step
-from ..engine.tables import LARGE, Indexes, Row, Tables, Text
+from ..engine.tables import LARGE, Indexes, Row, ShareToDelete, Tables, Text
 from ..record import Job
 from ..takings import Worker
 
@@ -36,6 +37,12 @@ class SqlTable:
     def _number(self, query: str, *parameters: object) -> int | None:
         number: int | None = self._step.value(query, parameters)
         return number
+
+    def _delete_some(self, share: ShareToDelete, sizes: str, delete: str, *parameters: object) -> None:
+        """Delete a step's share of the rows whose rowids and sizes a query selects."""
+        with closing(self._step.execute(sizes, parameters)) as rows:
+            rowids = share(rows)
+        self._step.executemany(delete, [(rowid,) for rowid in rowids])
 
 
 class SqlJobTable(SqlTable):

@@ -8,9 +8,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ...jobs.engine.records import DRAFT
 from ...jobs.engine.states import Jobs
+from ...jobs.engine.tables import Transaction
 from ...jobs.record import NEVER
-from ...jobs.sql.records import DRAFT
 from ...jobs.store import MOST_BYTES
 from ..record import HANDOVER
 from .tables import DueRow, Tables
@@ -29,18 +30,19 @@ class DueRows(NamedTuple):
     since: int | None
 
 
-def look(tables: Tables, broker: str, budget: int) -> DueRows:
+def look(transaction: Transaction, tables: Tables, broker: str, budget: int) -> DueRows:
+    now = transaction.now
     next_time, due, since = tables.next_due_time(broker) or NEVER, [], None
-    if next_time <= tables.now:
+    if next_time <= now:
         total = 0
-        with tables.due(broker, budget) as rows:
+        with tables.due(broker, now, budget) as rows:
             for row in rows:
                 due.append(row)
                 if (total := total + row[2]) >= MOST_BYTES:
                     break
-        if tables.now - (tables.number(f"schedules fired {broker}") or 0) < HANDOVER:
-            since = tables.number(f"schedules since {broker}")
-    return DueRows(tables.now, due, next_time, tables.number(_EDITS) or 0, since)
+        if now - (transaction.get(f"schedules fired {broker}") or 0) < HANDOVER:
+            since = transaction.get(f"schedules since {broker}")
+    return DueRows(now, due, next_time, transaction.get(_EDITS) or 0, since)
 
 
 def set_aside(jobs: Jobs, tables: Tables, ids: Sequence[str]) -> None:
@@ -51,9 +53,9 @@ def set_aside(jobs: Jobs, tables: Tables, ids: Sequence[str]) -> None:
 def edit(jobs: Jobs, tables: Tables, change: Mapping[str, Any]) -> bool:
     declared = not change["keeps_draft"]
     if declared:
-        tables.set_number(_EDITS, (tables.number(_EDITS) or 0) + 1)
-    if declared or change.get("due", NEVER) < tables.now + _SOON:
-        tables.notify("pump")
+        jobs.meta.set(_EDITS, (jobs.meta.get(_EDITS) or 0) + 1)
+    if declared or change.get("due", NEVER) < jobs.now + _SOON:
+        jobs.notify("pump")
     return _apply(jobs, tables, change)
 
 
@@ -61,8 +63,8 @@ def fire(
     jobs: Jobs, tables: Tables, broker: str, changes: Sequence[Mapping[str, Any]], since: int | None
 ) -> list[bool]:
     if since is not None:
-        tables.set_number(f"schedules fired {broker}", tables.now)
-        tables.set_number(f"schedules since {broker}", since)
+        jobs.meta.set(f"schedules fired {broker}", jobs.now)
+        jobs.meta.set(f"schedules since {broker}", since)
     return [_apply(jobs, tables, change) for change in changes]
 
 

@@ -11,19 +11,9 @@ DueRow = tuple[str, str, int]
 
 
 class Tables(Protocol):
-    now: int
-
-    def notify(self, topic: str) -> None:
-        """Wake the topic's listeners once the transaction has committed."""
-
-    def number(self, name: str) -> int | None:
-        """One of the store's named numbers."""
-
-    def set_number(self, name: str, value: int) -> None: ...
-
     def next_due_time(self, broker: str) -> int | None: ...
 
-    def due(self, broker: str, count: int) -> AbstractContextManager[Iterable[DueRow]]:
+    def due(self, broker: str, time: int, count: int) -> AbstractContextManager[Iterable[DueRow]]:
         """The earliest first. The reader may stop early."""
 
     def records(self, ids: Sequence[str]) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...jobs.sql.store import SqliteSteps
+from ...jobs.sql.steps import SqliteSteps
 from ..engine import steps
 from ..record import Change, Record
 from ..store import PAGE, DueSchedules, readable, readable_due
@@ -14,12 +14,11 @@ from .tables import SCHEMA, SqlTables
 class SqliteSchedules(SqliteSteps):
     def look(self, broker: str, budget: int) -> DueSchedules:
         with self._store.step(SCHEMA, write=False) as step:
-            due = steps.look(SqlTables(step), broker, budget)
+            due = steps.look(step, SqlTables(step), broker, budget)
         return DueSchedules(due.now, readable_due(self, broker, due.rows), due.next, due.edits, due.since)
 
     def set_aside(self, broker: str, ids: Sequence[str]) -> None:
-        with self._step() as jobs:
-            steps.set_aside(jobs, SqlTables(jobs.step), ids)
+        self._transact(lambda jobs: steps.set_aside(jobs, SqlTables(jobs.step), ids))
 
     def read(self, ids: Sequence[str]) -> list[Record]:
         with self._store.step(SCHEMA, write=False) as step:
@@ -37,10 +36,10 @@ class SqliteSchedules(SqliteSteps):
 
     def edit(self, change: Change) -> bool:
         request = change.to_request()
-        with self._step() as jobs:
-            return steps.edit(jobs, SqlTables(jobs.step), request)
+        return self._transact(lambda jobs: steps.edit(jobs, SqlTables(jobs.step), request))
 
     def fire(self, broker: str, changes: Sequence[Change], since: int | None = None) -> list[bool]:
         requests = [change.to_request() for change in changes]
-        with self._step(broker, pump=True) as jobs:
-            return steps.fire(jobs, SqlTables(jobs.step), broker, requests, since)
+        return self._transact(
+            lambda jobs: steps.fire(jobs, SqlTables(jobs.step), broker, requests, since), broker, pump=True
+        )

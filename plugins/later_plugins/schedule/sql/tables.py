@@ -6,34 +6,20 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
+from ...jobs.sql.tables import SqlTable
 from ...storage.sql import Queries, Schema
-from ...storage.sqlite import Step
 from ..engine.tables import DueRow
 
 SCHEMA = Schema("schedules", Path(__file__).parent / "migrations")
 SQL = Queries(Path(__file__).parent / "schedules.sql")
 
 
-class SqlTables:
-    def __init__(self, step: Step) -> None:
-        self._step, self.now = step, step.now
-
-    def notify(self, topic: str) -> None:
-        self._step.notify(topic)
-
-    def number(self, name: str) -> int | None:
-        value: int | None = self._step.get(name)
-        return value
-
-    def set_number(self, name: str, value: int) -> None:
-        self._step.set(name, value)
-
+class SqlTables(SqlTable):
     def next_due_time(self, broker: str) -> int | None:
-        time: int | None = self._step.value(SQL.next_time, (broker,))
-        return time
+        return self._number(SQL.next_time, broker)
 
-    def due(self, broker: str, count: int) -> AbstractContextManager[Iterable[DueRow]]:
-        return closing(self._step.execute(SQL.due, (broker, self.now, count)))
+    def due(self, broker: str, time: int, count: int) -> AbstractContextManager[Iterable[DueRow]]:
+        return closing(self._step.execute(SQL.due, (broker, time, count)))
 
     def records(self, ids: Sequence[str]) -> list[str]:
         return [text for one in ids for text in self._step.column(SQL.record, (one,))]
@@ -42,12 +28,10 @@ class SqlTables:
         return self._step.column(SQL.page, (after, before, count))
 
     def stamp(self, schedule_id: str) -> str | None:
-        stamp: str | None = self._step.value(SQL.stamp, (schedule_id,))
-        return stamp
+        return self._text(SQL.stamp, schedule_id)
 
     def draft(self, schedule_id: str) -> str | None:
-        draft: str | None = self._step.value(SQL.draft, (schedule_id,))
-        return draft
+        return self._text(SQL.draft, schedule_id)
 
     def save(self, schedule_id: str, broker: str, due: int | None, stamp: str, record: str, draft: str | None) -> None:
         row = {"id": schedule_id, "broker": broker, "due": due, "stamp": stamp, "record": record, "draft": draft}

@@ -33,8 +33,9 @@ class SqliteStreams(SqliteSteps):
     def emit(
         self, version: str, entries: Sequence[str], delay: int | None, correlation_id: str | None, claim: str | None
     ) -> Reply[Any]:
-        with self._step(claim) as jobs:
-            return self._reply(jobs, steps.emit(jobs, SqlTables(jobs.step), version, entries, delay, correlation_id))
+        return self._run_claiming(
+            claim, lambda jobs: steps.emit(jobs, SqlTables(jobs.step), version, entries, delay, correlation_id)
+        )
 
     def read(self, stream: str, start: int, count: int) -> Any:
         with self._store.step(SCHEMA, write=False) as step:
@@ -74,8 +75,9 @@ class SqliteStreams(SqliteSteps):
             return group_steps.settle(SqlTables(step), stream, group, action, spans, delay, reason)
 
     def dispatch(self, stream: str, group: str, jobs: Sequence[Mapping[str, Any]], claim: str | None) -> Reply[Any]:
-        with self._step(claim) as records:
-            return self._reply(records, group_steps.dispatch(records, SqlTables(records.step), stream, group, jobs))
+        return self._run_claiming(
+            claim, lambda records: group_steps.dispatch(records, SqlTables(records.step), stream, group, jobs)
+        )
 
     def poll(self, subscriptions: Sequence[Mapping[str, Any]]) -> list[int]:
         with self._store.step(SCHEMA, write=any("setup" in each for each in subscriptions), durable=False) as step:

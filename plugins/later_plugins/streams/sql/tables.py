@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
+from ...jobs.sql.tables import SqlTable
 from ...storage.sql import Queries, Schema
 from ...storage.sqlite import Step
 from ..engine.tables import GroupKey, NewEvent, Span
@@ -14,16 +15,16 @@ SCHEMA = Schema("streams", Path(__file__).parent / "migrations")
 SQL = Queries(Path(__file__).parent / "streams.sql")
 
 
-class SqlTables:
+class SqlTables(SqlTable):
     def __init__(self, step: Step) -> None:
-        self._step, self.now = step, step.now
+        super().__init__(step)
+        self.now = step.now
 
     def notify(self, topic: str) -> None:
         self._step.notify(topic)
 
     def stream(self, name: str) -> str | None:
-        record: str | None = self._step.value(SQL.stream, (name,))
-        return record
+        return self._text(SQL.stream, name)
 
     def add_stream(self, name: str, record: str) -> None:
         self._step.execute(SQL.add_stream, (record, name))
@@ -41,8 +42,7 @@ class SqlTables:
         return self._step.column(SQL.to_trim, (self.now,))
 
     def next_trim_time(self) -> int | None:
-        time: int | None = self._step.value(SQL.next_trim)
-        return time
+        return self._number(SQL.next_trim)
 
     def schemas(self, stream: str) -> dict[str, str]:
         return dict(self._step.execute(SQL.schemas, (stream,)).fetchall())
@@ -69,8 +69,7 @@ class SqlTables:
         self._step.execute(SQL.trim, (stream, before))
 
     def group(self, key: GroupKey) -> str | None:
-        record: str | None = self._step.value(SQL.group, key)
-        return record
+        return self._text(SQL.group, *key)
 
     def groups(self, stream: str) -> list[tuple[str, str, int | None]]:
         return self._step.execute(SQL.groups, (stream,)).fetchall()
@@ -101,16 +100,14 @@ class SqlTables:
         return Span(*rows[0]) if rows else None
 
     def next_due_time(self, key: GroupKey) -> int | None:
-        time: int | None = self._step.value(SQL.next_due, key)
-        return time
+        return self._number(SQL.next_due, *key)
 
     def add_dead(self, key: GroupKey, first: int, events: Sequence[str], deliveries: int, reason: str | None) -> None:
         rows = [(*key, offset, deliveries, reason, text) for offset, text in enumerate(events, first)]
         self._step.executemany(SQL.bury, rows)
 
     def copy(self, key: GroupKey, offset: int) -> str | None:
-        text: str | None = self._step.value(SQL.copy, (*key, offset))
-        return text
+        return self._text(SQL.copy, *key, offset)
 
     def delete_copy(self, key: GroupKey, offset: int) -> None:
         self._step.execute(SQL.drop_copy, (*key, offset))

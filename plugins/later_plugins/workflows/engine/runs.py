@@ -3,27 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from ...jobs.engine.hooks import Owner
 from ...jobs.engine.records import DRAFT
 from ...jobs.engine.states import LOST_RECORD, Jobs, failure_json
 from ...jobs.record import NEVER, Job
-from ...jobs.sql.steps import delete_some
-from ...storage.sql import Schema
-from ...storage.sqlite import Step
 from ...streams.listeners import Heard, Listeners
 from ..record import RunRecord, StepRecord, job_id
-from ..sql.records import BUDGET, SQL, RunRecords
+from . import journals
+from .records import BUDGET, RunRecords
+from .tables import Tables
 
-SCHEMA = Schema("workflows", Path(__file__).parent.parent / "sql" / "migrations")
 _RESUMABLE = ("failed", "expired", "cancelled")
 
 
 class Runs(RunRecords, Owner):
-    def __init__(self, jobs: Jobs, step: Step) -> None:
-        super().__init__(jobs, step)
+    def __init__(self, jobs: Jobs, tables: Tables) -> None:
+        super().__init__(jobs, tables)
         self._working = False
         jobs.owners["step"] = self
         jobs.tickers.append(self._tick)
@@ -35,9 +32,8 @@ class Runs(RunRecords, Owner):
             return
         self._working = True
         while run.todo and self.budget > 0 and not self.jobs.heavy:
-            [(row, chore, place)] = self.sql.execute(SQL.next_chore, (run.id,)).fetchall() or [(None, None, None)]
-            self.sql.execute(SQL.delete_chore, (row,))
-            if step := chore and self.step(run, place):
+            chore, place = self.tables.chores.pop(run.id) or ("", 0)
+            if chore and (step := self.step(run, place)):
                 self._perform(run, chore, step)
             else:
                 self.jobs.note_damage()
@@ -149,15 +145,15 @@ class Runs(RunRecords, Owner):
 
     def _tick(self, _: int) -> int:
         self.flush()
-        if (next_time := int(self.sql.value(SQL.next_time) or NEVER)) > self.now:
+        if (next_time := self.tables.timers.next_due() or NEVER) > self.now:
             return next_time
-        for name in self.sql.column(SQL.due, (self.now, BUDGET)):
+        for name in self.tables.timers.due(self.now, BUDGET):
             if self.budget <= 0 or self.jobs.heavy:
                 break
             kind, key, *place = name.split(":")
             run = None if kind == "journal" else self.get(key)
             if kind == "journal":
-                self._review_journal(key)
+                journals.review(self, key)
             elif run and kind == "run":
                 self.work(run)
             elif kind == "run":
@@ -168,13 +164,4 @@ class Runs(RunRecords, Owner):
                 self.set_timer(name, None)
             self.budget -= 1
         self.flush()
-        return int(self.sql.value(SQL.next_time) or NEVER)
-
-    def _review_journal(self, key: str) -> None:
-        """A journal stays while its job has a record, or an owner that could run it again."""
-        about = self.jobs.readable(self.sql.value(SQL.entry, (key, ""))) or {}
-        owner = self.jobs.owners.get(about["owner"]["kind"]) if "owner" in about else None
-        if "job" in about and (self.jobs.get(about["job"]) or (owner and owner.remembers(about["owner"]))):
-            self.set_timer(f"journal:{key}", self.now + about["keep"])
-        elif not delete_some(self.jobs, self.sql, SQL.entry_sizes, SQL.delete_entry, key):
-            self.set_timer(f"journal:{key}", None)
+        return self.tables.timers.next_due() or NEVER

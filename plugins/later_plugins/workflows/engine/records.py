@@ -1,18 +1,14 @@
-"""The rows of runs. A run's record is read once and written once in a step."""
+"""The records, parts, chores and timers of runs. A run's record is read once and written once in a step."""
 
 from __future__ import annotations
 
 import re
-from pathlib import Path
 
 from ...core.records import compact, to_json
 from ...jobs.engine.states import Jobs
-from ...jobs.sql.steps import delete_some
-from ...storage.sql import Queries
-from ...storage.sqlite import Step
 from ..record import RunRecord, StepRecord
+from .tables import Tables
 
-SQL = Queries(Path(__file__).parent / "workflows.sql")
 BUDGET = 100
 
 TALLY = {
@@ -26,8 +22,8 @@ TALLY = {
 
 
 class RunRecords:
-    def __init__(self, jobs: Jobs, step: Step) -> None:
-        self.jobs, self.sql, self.now = jobs, step, jobs.now
+    def __init__(self, jobs: Jobs, tables: Tables) -> None:
+        self.jobs, self.tables, self.now = jobs, tables, jobs.now
         self.budget = BUDGET
         self._runs: dict[str, RunRecord | None] = {}
         self._changed: dict[str, RunRecord] = {}
@@ -35,11 +31,11 @@ class RunRecords:
 
     def get(self, run_id: str) -> RunRecord | None:
         if run_id not in self._runs:
-            stored = self.sql.value(SQL.load, (run_id,))
+            stored = self.tables.runs.load(run_id)
             self._runs[run_id] = self.jobs.loaded(RunRecord, stored)
         run = self._runs[run_id]
         if run and run.ended is not None and run.ended + run.keep <= self.now:
-            self.sql.execute(SQL.delete, (run_id,))
+            self.tables.runs.delete(run_id)
             self.clear(run_id)
             self._runs[run_id] = None
             self._changed.pop(run_id, None)
@@ -48,8 +44,8 @@ class RunRecords:
 
     def clear(self, run_id: str) -> None:
         """Delete a share of the parts of a run that is gone. Its timer brings a pump back for the rest."""
-        more = delete_some(self.jobs, self.sql, SQL.part_sizes, SQL.delete_part_row, run_id)
-        self.set_timer(f"run:{run_id}", self.now if more else None)
+        self.tables.parts.delete_some(run_id, self.jobs.share_to_delete)
+        self.set_timer(f"run:{run_id}", self.now if self.jobs.heavy else None)
 
     def save(self, run: RunRecord) -> None:
         """Mark the run as changed, and work out whether it has ended."""
@@ -58,27 +54,27 @@ class RunRecords:
 
     def flush(self) -> None:
         for run in self._changed.values():
-            self.sql.execute(SQL.save, {"id": run.id, "record": to_json(compact(run))})
+            self.tables.runs.save(run.id, to_json(compact(run)))
             self.set_timer(f"run:{run.id}", self.now if run.todo else run.ended and run.ended + run.keep)
             if run.ended:
-                self.sql.notify(f"run:{run.id}")
+                self.jobs.notify(f"run:{run.id}")
         self._changed.clear()
 
     def set_timer(self, name: str, due: int | None) -> None:
         if due is None:
-            self.sql.execute(SQL.delete_timer, (name,))
+            self.tables.timers.delete(name)
         else:
-            self.sql.execute(SQL.set_timer, (name, due))
+            self.tables.timers.set(name, due)
             self.jobs.wake_at(due)
 
     def part(self, run: RunRecord, name: str) -> str:
-        return self.sql.value(SQL.part, (run.id, name)) or ""
+        return self.tables.parts.get(run.id, name) or ""
 
     def set_part(self, run: RunRecord, name: str, value: str | None) -> None:
         if value is None:
-            self.sql.execute(SQL.delete_part, (run.id, name))
+            self.tables.parts.delete(run.id, name)
         else:
-            self.sql.execute(SQL.set_part, (run.id, name, value))
+            self.tables.parts.set(run.id, {name: value})
 
     def step(self, run: RunRecord, place: int) -> StepRecord | None:
         return self.jobs.loaded(StepRecord, self.part(run, f"step:{place}"))
@@ -99,6 +95,6 @@ class RunRecords:
     def plan(self, run: RunRecord, chore: str, name: str) -> None:
         """Note a chore for each of the places that a part lists."""
         places = re.findall(r"\d+", self.part(run, name))
-        self.sql.executemany(SQL.add_chore, [(run.id, chore, int(place)) for place in places])
+        self.tables.chores.add(run.id, chore, map(int, places))
         run.todo += len(places)
         self.save(run)
