@@ -57,7 +57,7 @@ class PeriodicRunner:
         if isinstance(error, StoreUnavailable):
             self._store.identify()  # raises if the whole store is away, which is the pump's to report
         if self._complaints.get((duty, call)) != str(error):
-            name = type(duty).__name__.removesuffix("PeriodicWork").lower()
+            name = type(duty).__name__.removesuffix("Work").lower()
             log.error("the pump's %s work is held up: %s", name, error, exc_info=not isinstance(error, LaterError))
         self._complaints[duty, call] = str(error)
 
