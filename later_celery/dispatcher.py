@@ -36,6 +36,7 @@ log = logging.getLogger("later")
 
 _BROKERS_MOMENT = 0.003
 """For how many seconds a slot is kept on the broker's turn, for its next message to come."""
+_MOST_TURNS_LENT = 8
 _QUIET = 1.0
 """After so many seconds without a message or the end of one, the broker is taken to have none."""
 
@@ -59,6 +60,9 @@ class Dispatcher:
         self._prefetched_moved = threading.Event()
         self.held = HeldMessages(consumer, runtime)
         self._brokers_turn_ends: float | None = 0.0
+        self._last_brokers_job = float("-inf")
+        self._turns_lent = 0
+        """How many of its turns the store has used because the broker's next message was late."""
         self._last_message = time.monotonic()
         self._store_is_empty_until = 0.0
         self._priorities: dict[int | None, float] = {}
@@ -229,6 +233,7 @@ class Dispatcher:
     def _take(self, count: int) -> Callable[[], object]:
         queues, now = self._queues(), time.monotonic()
         self._priorities = {priority: seen for priority, seen in self._priorities.items() if now - seen < 60}
+        owed = self._taker.turns_owed
         taken = self._taker.take(
             queues,
             count,
@@ -236,6 +241,8 @@ class Dispatcher:
             lowest_priority=lowest_rank(self._consumer, self._priorities),
             unknown_tasks=list(self.stored.unknown_tasks),
         )
+        if not owed and now - self._last_brokers_job < _QUIET:
+            self._turns_lent = min(self._turns_lent + len(taken), _MOST_TURNS_LENT)
         return partial(self.stored.run, taken)
 
     def _start_prefetched(self) -> None:
@@ -266,8 +273,11 @@ class Dispatcher:
         return partial(request.later_drop, verdict.state if verdict.announce else None)
 
     def _run_brokers(self, request: Any) -> None:
-        self._taker.note_brokers_turn()
-        self._brokers_turn_ends = None
+        if self._turns_lent:
+            self._turns_lent -= 1
+        else:
+            self._taker.note_brokers_turn()
+        self._brokers_turn_ends, self._last_brokers_job = None, time.monotonic()
         self.slots.run(request)
 
     def _try(self, step: Step) -> Callable[[], object] | None:

@@ -82,7 +82,7 @@ class Slots:
 
         # On the object, since Celery's last subclass does not call the ``on_success`` of its bases.
         for name in _REPORTS:
-            setattr(request, name, partial(self._report_end, request, name, key, from_broker))
+            setattr(request, name, partial(self._report_end, getattr(request, name), name, key, from_broker))
         try:
             self._to_pool(request)
         finally:
@@ -102,9 +102,9 @@ class Slots:
         """Once the pool has stopped."""
         self._give_back(lambda slot: not (slot.request and slot.request.time_start))
 
-    def _report_end(self, request: Any, name: str, key: object, from_broker: bool, *args: Any, **kwargs: Any) -> Any:
+    def _report_end(self, method: Any, name: str, key: object, from_broker: bool, *args: Any, **kwargs: Any) -> Any:
         try:
-            return getattr(type(request), name)(request, *args, **kwargs)
+            return method(*args, **kwargs)
         finally:
             soft = name == "on_timeout" and (args[0] if args else kwargs["soft"])
             if not soft and self._release(key):

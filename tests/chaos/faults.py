@@ -17,10 +17,11 @@ HOUR = 3600
 def _busy_child(world):
     """Starts a long job, and returns the note of where it runs. Any worker may have been in trouble, so it insists."""
     rig, sent = world.rig, {}
+    victim = rig.call("victim").set(**({} if rig.host == "celery" else {"priority": 9}))  # ahead of any backlog
 
     def running():
         if time.monotonic() - max(sent.values(), default=0) > LEASE:
-            sent[rig.later.defer(rig.call("victim")).id] = time.monotonic()
+            sent[rig.later.defer(victim).id] = time.monotonic()
         ended = {note["id"] for note in rig.notes("ended", value="victim")}
         return [note for note in rig.notes("began", value="victim") if note["id"] in sent.keys() - ended]
 
