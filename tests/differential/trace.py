@@ -3,9 +3,13 @@
 import dataclasses
 import json
 from collections.abc import Iterator
+from itertools import groupby
 
 from later_plugins.jobs.record import NEVER
 from later_plugins.jobs.store import Reply
+
+_DEFAULT = ("state", "pending")
+"""A step with no state is pending. Only the Lua writes that out."""
 
 
 def plain(value):
@@ -14,7 +18,7 @@ def plain(value):
         value = vars(value)
     if isinstance(value, dict):
         fields = ((name, plain(field)) for name, field in value.items() if name != "store")
-        return {name: field for name, field in fields if field}
+        return {name: field for name, field in fields if field and (name, field) != _DEFAULT}
     if isinstance(value, list | tuple):
         return list(map(plain, value))
     if isinstance(value, str) and value.startswith(("{", "[")):
@@ -22,6 +26,22 @@ def plain(value):
     if isinstance(value, int) and value > NEVER // 2:
         return "never"
     return value
+
+
+def in_order(step, reply):
+    """Sorts what a store may give in any order, so that its caller also goes on in the same way."""
+    if isinstance(reply, Iterator):
+        return sorted(reply, key=repr)
+    if step == "status" and isinstance(reply, dict) and "windows" in reply:
+        reply["windows"] = sorted(reply["windows"], key=lambda window: sorted(window.items()))
+    if step == "workers":
+        return sorted(reply, key=lambda worker: worker.id)
+    if step == "describe" and reply:
+        reply["groups"] = sorted(reply["groups"], key=lambda group: group["record"]["name"])
+    if step == "look":  # only schedules that are due in the same millisecond change places
+        runs = groupby(reply.due, key=lambda due: due[0].next)
+        reply.due[:] = [due for _, run in runs for due in sorted(run, key=lambda due: due[0].terms.id)]
+    return reply
 
 
 class Recorded:
@@ -33,34 +53,47 @@ class Recorded:
     def __getattr__(self, name):
         def step(*args, **kwargs):
             reply = getattr(self._part, name)(*args, **kwargs)
-            if isinstance(reply, Iterator):
-                reply = sorted(reply, key=repr)
-            if name == "status" and isinstance(reply, dict) and "windows" in reply:  # one for each rule, in no order
-                reply["windows"] = sorted(reply["windows"], key=lambda window: sorted(window.items()))
+            reply = in_order(name, reply)
             self._trace.append((name, plain(reply)))
             return reply
 
         return step
 
 
-def record(store, monkeypatch):
-    trace, part = [], store.part
+class Disagreement(BaseException):
+    """Not an ``Exception``, which a pump would log and carry on from."""
 
-    def recorded(*, redis, sqlite):
-        found = part(redis=redis, sqlite=sqlite)
-        return found if redis is sqlite else Recorded(found, trace)  # what both kinds share takes no step
+
+class Trace(list):
+    """Pairs of a step's name and its reply."""
+
+    def __init__(self, expected=None):
+        self._expected = expected
+
+    def append(self, entry):
+        if self._expected and (found := list(differences(entry, self._expected[len(self)]))):
+            operation = next((name for kind, name in reversed(self) if kind == "operation"), "the setup")
+            raise Disagreement(f"at reply {len(self)}, to {entry[0]} in {operation}: {found}")
+        super().append(entry)
+
+
+def record(store, monkeypatch, trace):
+    part = store.part
+
+    def recorded(**kinds):
+        """What is made in one way for every store is no port of anything."""
+        return Recorded(part(**kinds), trace) if len(set(kinds.values())) > 1 else part(**kinds)
 
     monkeypatch.setattr(store, "part", recorded)
-    return trace
 
 
-def differences(lua, python, path=""):
+def differences(got, expected, path=""):
     """Where two plain values differ, as lines to read."""
-    if isinstance(lua, dict) and isinstance(python, dict):
-        for name in sorted(lua | python):
-            yield from differences(lua.get(name), python.get(name), f"{path}.{name}")
-    elif isinstance(lua, list | tuple) and isinstance(python, list | tuple) and len(lua) == len(python):
-        for index, pair in enumerate(zip(lua, python, strict=True)):
+    if isinstance(got, dict) and isinstance(expected, dict):
+        for name in sorted(got | expected):
+            yield from differences(got.get(name), expected.get(name), f"{path}.{name}")
+    elif isinstance(got, list | tuple) and isinstance(expected, list | tuple) and len(got) == len(expected):
+        for index, pair in enumerate(zip(got, expected, strict=True)):
             yield from differences(*pair, f"{path}[{index}]")
-    elif lua != python:
-        yield f"{path}: {lua!r} in Lua, {python!r} in Python"
+    elif got != expected:
+        yield f"{path}: {got!r} where the other store gave {expected!r}"

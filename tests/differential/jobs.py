@@ -5,6 +5,7 @@ import copy
 import itertools
 import random
 from datetime import datetime, timezone
+from types import MappingProxyType
 
 from later_plugins import Batch, BatchResults, Breaker, JobHandle, LaterError, RetryAfter, WaitingRoom, defer
 from later_plugins.jobs.attempts import Completion
@@ -22,7 +23,35 @@ from .trace import plain
 EPOCH = datetime.fromtimestamp(0, timezone.utc)
 
 
-class Play:
+class JobsPlay:
+    """``weights`` says how often each method is chosen. Other features' plays add to these workers and faults."""
+
+    weights = MappingProxyType(
+        {
+            "send": 14,
+            "defer": 10,
+            "fill_batch": 4,
+            "steer_job": 4,
+            "steer_batch": 1,
+            "steer_room": 3,
+            "start": 8,
+            "take": 10,
+            "begin": 14,
+            "arrive_with_no_slot": 3,
+            "enter": 4,
+            "end": 28,
+            "deploy": 2,
+            "wait": 8,
+            "kill": 3,
+            "come_back": 1,
+            "refuse_messages": 1,
+            "freeze": 4,
+            "lose_message": 2,
+            "repeat_message": 2,
+            "look": 4,
+        }
+    )
+
     def __init__(self, seed, sim: Sim, trace):
         self.dice, self.sim, self.trace = random.Random(seed), sim, trace
         self.numbers = itertools.count()
@@ -32,8 +61,8 @@ class Play:
         self.declare_tasks()
 
     def run(self, count):
-        operations = [getattr(self, name) for name in WEIGHTS]
-        for operation in self.dice.choices(operations, WEIGHTS.values(), k=count):
+        operations = [getattr(self, name) for name in self.weights]
+        for operation in self.dice.choices(operations, self.weights.values(), k=count):
             self.trace.append(("operation", operation.__name__))
             try:
                 operation()
@@ -73,6 +102,10 @@ class Play:
 
     def pick(self, items):
         return items.pop(self.dice.randrange(len(items))) if items else None
+
+    def note(self, what, value):
+        """Add what a public name has answered to the comparison."""
+        self.trace.append((what, plain(value)))
 
     # Senders.
 
@@ -215,28 +248,3 @@ class Play:
             with contextlib.suppress(LaterError):
                 results = BatchResults(batch.id)
                 self.trace.append((batch.id, plain(results.status()), results.results(), plain(results.errors())))
-
-
-WEIGHTS = {
-    "send": 14,
-    "defer": 10,
-    "fill_batch": 4,
-    "steer_job": 4,
-    "steer_batch": 1,
-    "steer_room": 3,
-    "start": 8,
-    "take": 10,
-    "begin": 14,
-    "arrive_with_no_slot": 3,
-    "enter": 4,
-    "end": 28,
-    "deploy": 2,
-    "wait": 8,
-    "kill": 3,
-    "come_back": 1,
-    "refuse_messages": 1,
-    "freeze": 4,
-    "lose_message": 2,
-    "repeat_message": 2,
-    "look": 4,
-}
