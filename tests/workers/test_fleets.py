@@ -17,12 +17,10 @@ def start_fleet(rig, count):
     return workers
 
 
-def assert_within_the_limit(rig, ids):
+def assert_within_the_limit(times):
     """A quarter of a period is allowed for a loaded machine. A burst would be far closer than that."""
-    starts, bodies = rig.start_times(ids), sorted(note["time"] for note in rig.notes("limited"))
-    assert len(starts) == len(bodies) == len(ids)
-    assert min(later - earlier for earlier, later in zip(starts, starts[5:], strict=False)) >= 750
-    assert min(later - earlier for earlier, later in zip(bodies, bodies[5:], strict=False)) >= 0.75
+    times = sorted(times)
+    assert min(later - earlier for earlier, later in zip(times, times[5:], strict=False)) >= 750
 
 
 @pytest.mark.parametrize("count", [1, 2, 4])
@@ -49,7 +47,16 @@ def test_there_is_no_burst_when_every_worker_stalls_and_resumes(request, setup):
             worker.resume()
         rig.notes("limited", 20)
         wait_until(lambda: set(map(rig.state, ids)) == {"succeeded"})
-        assert_within_the_limit(rig, ids)
+        starts = [rig.start_times([job_id])[-1] for job_id in ids]
+        notes = sorted(rig.notes("limited"), key=lambda note: note["value"])
+        assert [note["value"] for note in notes] == list(range(20))
+        assert_within_the_limit(starts)
+
+        # A worker that froze between a start's charge and its body runs that one body late, as the guarantees allow.
+        bodies = [note["time"] * 1000 for note in notes]
+        on_time = [body for start, body in zip(starts, bodies, strict=True) if not start < until < body]
+        assert len(bodies) - len(on_time) <= len(workers)
+        assert_within_the_limit(on_time)
 
 
 @pytest.mark.parametrize("setup", ["celery-rabbit-redis", "rq-redis-sqlite"])
