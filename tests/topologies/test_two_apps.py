@@ -1,4 +1,4 @@
-"""Two applications in one process, with the same names for everything."""
+"""Two applications in one process, with the same names for everything. No store is configured by hand."""
 
 import pickle
 
@@ -21,8 +21,7 @@ from later_plugins import (
     current_batch,
     defer,
 )
-from later_plugins.core import hosts, settings
-from later_plugins.core.host_api import Storage
+from later_plugins.core import hosts
 from later_plugins.core.messages import Route
 from later_plugins.jobs.leases import leases
 from later_plugins.jobs.store import job_store
@@ -40,9 +39,6 @@ class App(Sim):
     def __init__(self, store, broker="sim"):
         self.broker, store.clock = broker, store.clock or Clock()
         super().__init__(store, store.clock)
-
-    def storage(self):
-        return Storage(self.store)
 
     def _message(self, sent, redelivers):
         message = super()._message(sent, redelivers)
@@ -115,7 +111,7 @@ def test_a_batch_or_a_workflow_cannot_span_two_stores(apps):
 
 
 def test_two_brokers_in_one_store_share_a_named_room_and_never_a_job(redis_url):
-    settings.configure(store=(store := open_store(redis_url)))
+    store = open_store(redis_url)
     apps = {name: App(store, name) for name in ("shop", "blog")}
     room = WaitingRoom("api", times=1, period=10)
     for name, app in apps.items():
@@ -126,7 +122,7 @@ def test_two_brokers_in_one_store_share_a_named_room_and_never_a_job(redis_url):
         defer(app.call("plain", name), delay=5)
         Schedule.create("often", "40s", app.call("plain", name))
     for second in range(41):
-        for app in [*apps.values()] * 2:  # either pump may let out the other's job
+        for app in [*apps.values()] * 2:  # either pump may do the other's due work
             app.clock.now = app.began + second * 1000
             app.advance(0)
     assert sorted(time for app in apps.values() for time in app.times("limited")) == [0, 10, 20, 30]
