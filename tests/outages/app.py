@@ -8,11 +8,11 @@ from tests.workers.app import FOLDER, HOST, busy, callback, echo, hold, later, n
 __all__ = ["busy", "callback", "echo"]
 
 if HOST == "celery":
-    from later_celery import held_messages as holding
+    from later_celery import held_messages
 
     app = echo.app
     if os.environ.get("HOLD_LITTLE"):
-        holding._MOST_HELD, holding._LONGEST_HOLD = 2, 0.2
+        held_messages._MOST_HELD, held_messages._LONGEST_HOLD = 2, 0.2
 
 
 @task
