@@ -76,22 +76,24 @@ class Rig:
         """Make this process a sender of the rig's application."""
         package = "later_plugins.worker" if self.host == "local" else f"later_{self.host}"
         host = importlib.import_module(f"{package}.host")
+        state = getattr(host, "process", None) or host.adapter  # the plain host keeps its own on its adapter
+        default_host = getattr(host, "current_host", None) or host.adapter.default
         with ExitStack() as stack:
             stack.enter_context(settings.overridden(lease=LEASE))
             stack.callback(hosts.prefer, hosts.prefer(None))
-            stack.enter_context(mock.patch.dict(vars(host.process)))
+            stack.enter_context(mock.patch.dict(vars(state)))
             if fresh:
                 for name in (SHARED_APP, self._app):
                     sys.modules.pop(name, None)
                 with mock.patch.dict(os.environ, self.env), mock.patch.object(decorating, "named_rooms", {}):
                     self.jobs = importlib.import_module(self._app)
                 self._modules = {name: sys.modules[name] for name in (SHARED_APP, self._app)}
-                self.later, self._configured = self._modules[SHARED_APP].later, dict(vars(host.process))
+                self.later, self._configured = self._modules[SHARED_APP].later, dict(vars(state))
                 self.store = current_store()
                 self._exit.callback(self.store.close)
             sys.modules.update(self._modules)
-            vars(host.process).update(self._configured)
-            hosts.prefer(host.current_host())
+            vars(state).update(self._configured)
+            hosts.prefer(default_host())
             settings.configure(store=self.store)
             yield self
 
