@@ -10,7 +10,7 @@ from later_plugins.storage.redis import RedisStore
 GUARDS = {
     "the limit": ("if #rules == 0 then return now end", "do return now end"),
     "the rooms' turn": ("(lead == 0 and rooms_first)", "false"),
-    "the lapse of a lease": ("if now < grace and not job.graced then", "grace = NEVER if true then"),
+    "the lapse of a lease": ("if now < grace and not job.graced then", "grace = 9e13 if true then"),
     "telling the owner": ("Job.ask_owner(job, 'ended', value, failure)", ""),
     "the schedule's stamp": ("if stamp ~= change.expected then return stamp == change.stamp end", ""),
     "an event's acknowledgement": ("Group.finish(stream, group, run, job.offset, job.offset)", ""),
@@ -26,7 +26,7 @@ def removed(names):
     def weakened(source):
         for name in names.split(","):
             source = source.replace(*GUARDS[name])
-        return SimpleNamespace(source=source, sha=sha1(source.encode()).hexdigest())
+        return SimpleNamespace(source=source, sha=sha1(source.encode()).hexdigest(), locate_error=lambda _: None)
 
     def run_weakened(store, script, /, **request):
         return run(store, weakened(script.source), **request)

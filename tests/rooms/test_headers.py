@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from later_plugins import JobHandle, RetryAfter, WaitingRoom
 from later_plugins.rooms import headers
-from later_plugins.rooms.definition import MOST, UNIT
+from later_plugins.rooms.constants import UNIT
+from later_plugins.rooms.definition import MOST
 
 NOW = 1_893_499_200_000  # Tuesday 2030-01-01 12:00 UTC
 DATE = "Tue, 01 Jan 2030 12:01:30 GMT"

@@ -9,6 +9,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from ..core.messages import Outgoing, Ticket
 from ..storage.base import Store
 from .attempts import Completion, Verdict
+from .constants import MOST_BYTES
 from .record import Draft, Stored
 from .takings import TakeRequest, Takings, Worker
 
@@ -16,8 +17,6 @@ T = TypeVar("T")
 Rooms = Mapping[str, Any]
 """Definitions of waiting rooms by name, which only the gate reads."""
 
-MOST_BYTES = 1024 * 1024
-"""A step that has handled so much in payloads and results leaves the other jobs to the next."""
 
 NEAREST = 200
 """How many of the jobs that next need a look are searched for an abandoned one."""

@@ -71,7 +71,7 @@ SELECT record, stamp, draft IS NOT NULL, due IS NOT NULL FROM later_schedules WH
 DELETE FROM later_schedules WHERE id = ? AND stamp = ?;
 
 -- name: first_parked
-SELECT job FROM later_parked WHERE scope = ? ORDER BY place LIMIT 500;
+SELECT job FROM later_parked WHERE scope = ? ORDER BY place LIMIT ?;
 
 -- name: has_members
 SELECT 1 FROM later_batch_members WHERE uid = ? LIMIT 1;

@@ -25,6 +25,7 @@ from ..workflows.engine.records import TALLY
 from ..workflows.engine.runs import Runs
 from ..workflows.record import StepRecord, job_id
 from ..workflows.sql.tables import SQL as RUNS
+from .constants import BACKLOG_SAMPLE
 from .walk import PAGE
 
 SQL = Queries(Path(__file__).parent / "repair.sql")
@@ -247,7 +248,9 @@ def _check_job(jobs: SqlJobs, job: Job, indexes: tuple[Any, ...], finds: _Findin
 def _check_limit(jobs: SqlJobs, limit: Limit, finds: _Findings) -> None:
     if (waiting := jobs.step.value(ROOMS.parked, (limit.id,))) != limit.waiting and finds("count", limit.id):
         # The cost of a long line is judged from its first jobs.
-        needs = [_need_in(jobs.get(one), limit.id) for one in jobs.step.column(SQL.first_parked, (limit.id,))]
+        needs = [
+            _need_in(jobs.get(one), limit.id) for one in jobs.step.column(SQL.first_parked, (limit.id, BACKLOG_SAMPLE))
+        ]
         limit.waiting = waiting
         limit.backlog = sum(need["cost"] for need in needs if need) * waiting // (len(needs) or 1)
     if limit.probe and not ((probe := jobs.get(limit.probe)) and probe.charged) and finds("count", limit.id):

@@ -11,9 +11,8 @@ from typing import Any, Literal, get_args
 from ..core.durations import Duration, describe, milliseconds
 from ..core.errors import ConfigurationError
 from ..core.text import check_name, choice, escape, shown, suggest
+from .constants import UNIT
 
-UNIT = 1_000
-"""Amounts are kept in thousandths, so that fractional costs add up exactly."""
 MOST = 10**10
 UNPLACED = "?"
 """A room with no limit, for jobs whose key or cost only their own process can work out. No escaped name is like it."""

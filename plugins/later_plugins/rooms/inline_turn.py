@@ -19,7 +19,8 @@ from ..jobs.takings import ready_topic
 from ..storage.base import Store
 from ..storage.current import current_store
 from ..storage.threads import Abandoned, in_thread
-from .definition import UNIT, heeds_ends
+from .constants import UNIT
+from .definition import heeds_ends
 from .retry_after import MOST_WAIT, RetryAfter
 from .store import room_store
 

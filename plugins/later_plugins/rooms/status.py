@@ -11,7 +11,7 @@ from typing import Any
 from ..core.durations import LONGEST
 from ..core.times import to_datetime
 from ..jobs.record import NEVER
-from .definition import UNIT
+from .constants import UNIT
 
 FOREVER = datetime.max.replace(tzinfo=timezone.utc)
 

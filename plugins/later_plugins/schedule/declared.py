@@ -9,8 +9,8 @@ from ..core.calls import NotSent
 from ..core.errors import ConfigurationError, StoreUnavailable
 from ..core.host_api import Host
 from ..core.settings import settings
+from ..jobs.constants import MOST_BYTES
 from ..jobs.record import NEVER
-from ..jobs.store import MOST_BYTES
 from ..storage.base import Store
 from ..storage.current import serves
 from .definition import Definition, declarations

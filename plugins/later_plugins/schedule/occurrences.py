@@ -10,9 +10,10 @@ from ..core.durations import SECOND
 from ..core.messages import ENDED
 from ..core.times import to_datetime
 from ..core.zones import zone
+from ..jobs.constants import MOST_BYTES
 from ..jobs.record import NEVER
 from ..jobs.running import running
-from ..jobs.store import MOST_BYTES, job_store
+from ..jobs.store import job_store
 from ..storage.base import Store
 from .record import Change, Record
 from .rule import Rule

@@ -8,8 +8,8 @@ import time
 from ..core.durations import MINUTE, SECOND
 from ..core.errors import StoreUnavailable
 from ..core.host_api import Host
+from ..jobs.constants import MOST_BYTES
 from ..jobs.record import NEVER
-from ..jobs.store import MOST_BYTES
 from ..storage.base import Store
 from .declared import Declared
 from .occurrences import MOST_RUNS, advance

@@ -9,6 +9,8 @@ JSON reply. Lines of a file's comments steer this:
 - ``-- Include on demand: providers``: the script carries every such library, and defines it only when a step needs it.
 - ``-- Standalone: <why>``: the file is the whole script, and reads its own ``KEYS`` and ``ARGV``.
 
+Any file may use the names in a feature's ``constants.py``.
+
 A full Redis refuses a script whole, unless its file has one of these:
 
 - ``-- Full Redis: reads``: it runs, also on a server that refuses every write.
@@ -23,6 +25,8 @@ import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
+
+from .lua_constants import with_constants
 
 _PACKAGE = Path(__file__).parent.parent
 _LUA = Path(__file__).parent / "lua"
@@ -45,6 +49,11 @@ class Script:
     def sha(self) -> str:
         return hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
 
+    @property
+    def files(self) -> list[str]:
+        """What it is made of, named as ``origin`` names them."""
+        return [_shown(path) for path, _ in self._parts if path]
+
     def origin(self, line: int) -> str:
         """The file and line from which a line of ``source`` came."""
         for path, text in self._parts:
@@ -61,7 +70,7 @@ class Script:
     @cached_property
     def _parts(self) -> list[tuple[Path | None, str]]:
         """Whole lines of text, each with its file if it has one."""
-        return [(part, _text(part)) if isinstance(part, Path) else (None, part + "\n") for part in _plan(self._body)]
+        return [(part, _code(part)) if isinstance(part, Path) else (None, part + "\n") for part in _plan(self._body)]
 
 
 class Scripts:
@@ -144,6 +153,11 @@ def _header(path: Path, name: str) -> str | None:
 @cache
 def _text(path: Path) -> str:
     return path.read_text("utf-8").removesuffix("\n") + "\n"
+
+
+@cache
+def _code(path: Path) -> str:
+    return with_constants(_text(path))
 
 
 def _shown(path: Path) -> str:

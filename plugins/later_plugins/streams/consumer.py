@@ -11,10 +11,10 @@ from ..core.errors import ConfigurationError, LaterError, WaitTimeout
 from ..core.text import escape
 from ..jobs.running import running
 from ..storage.base import LONGEST_SLEEP, Store
+from .constants import EVENTS_PER_STEP
 from .event import Event, in_hand
 from .leases import leased, printable, spans_of
 from .options import offset_in, whole
-from .record import PAGE
 from .store import stream_store
 from .writing import Writer
 
@@ -167,8 +167,8 @@ class Consumer:
         self, action: str, events: Sequence[Event | int], delay: int | None = None, reason: str | None = None
     ) -> int:
         streams, count = stream_store(self._writer.store()), 0
-        for start in range(0, len(events), PAGE):
-            spans = spans_of(self.stream, events[start : start + PAGE])
+        for start in range(0, len(events), EVENTS_PER_STEP):
+            spans = spans_of(self.stream, events[start : start + EVENTS_PER_STEP])
             count += streams.settle(*self._key, action, spans, delay, reason)
         held = None if action == "extend" else in_hand.get()
         if held and held[0].stream == self.stream and (held[0] in events or held[0].offset in events):
@@ -178,6 +178,6 @@ class Consumer:
     def _unbury(self, events: Sequence[Event | int], *, discard: bool) -> int:
         offsets = (offset_in(self.stream, event, "event") for event in events or self.each_dead())
         streams, count = stream_store(self._writer.store()), 0
-        while page := list(islice(offsets, PAGE)):
+        while page := list(islice(offsets, EVENTS_PER_STEP)):
             count += streams.revive(*self._key, page, discard)
         return count

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from .constants import EVENTS_PER_STEP
 from .event import Event
 from .patterns import matches, read_types
-from .record import DEFAULT_STREAM, PAGE
+from .record import DEFAULT_STREAM
 from .status import StreamStatus
 from .stream import Stream
 
@@ -21,5 +22,8 @@ def stream_statuses() -> Iterator[StreamStatus]:
 def newest_events(stream: Stream, types: str) -> Iterator[Event]:
     """The events of these types, newest first."""
     patterns, status = read_types(types), stream.status()
-    pages = (list(stream.history(max(end - PAGE, 0), end)) for end in range(status.next, status.first, -PAGE))
+    pages = (
+        list(stream.history(max(end - EVENTS_PER_STEP, 0), end))
+        for end in range(status.next, status.first, -EVENTS_PER_STEP)
+    )
     return (event for page in pages for event in reversed(page) if matches(patterns, event.type))

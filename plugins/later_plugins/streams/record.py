@@ -10,9 +10,6 @@ DEFAULT_STREAM = "events"
 DEFAULTS = {DEFAULT_STREAM: {"retention": 7 * DAY, "force_after": 30 * DAY}}
 """The options that a stream is born with, by its name."""
 
-PAGE = 500
-"""The most events in one step."""
-
 
 @dataclass
 class StreamRecord:

@@ -16,11 +16,11 @@ from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError
 from ..core.text import escape, suggest
 from ..storage.current import current_store
+from .constants import EVENTS_PER_STEP
 from .consumer import Consumer
 from .event import Event
 from .options import StreamOptions, offset_in, read_definition, whole
 from .patterns import Types, check_type, matches, read_types, tidy_name
-from .record import PAGE
 from .status import StreamStatus, status_of
 from .store import stream_store
 from .subscriptions import Subscription, declare
@@ -181,7 +181,7 @@ class Stream:
         start, end = offset_in(self.name, start, "start"), None if end is None else offset_in(self.name, end, "end")
         streams = stream_store(self._writer.store())
         while end is None or start < end:
-            page = streams.read(self._key, start, PAGE if end is None else min(PAGE, end - start))
+            page = streams.read(self._key, start, EVENTS_PER_STEP if end is None else min(EVENTS_PER_STEP, end - start))
             end = page["next"] if end is None else min(end, page["next"])
             yield from ((event, page["now"]) for event in starmap(Event, page["events"]) if event.offset < end)
             start = page["events"][-1][0] + 1 if page["events"] else end

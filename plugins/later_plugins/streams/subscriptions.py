@@ -14,9 +14,9 @@ from ..core.errors import ConfigurationError, Failure, StoreUnavailable
 from ..core.host_api import Host
 from ..core.settings import settings
 from ..core.text import escape
+from ..jobs.constants import MOST_BYTES
 from ..jobs.drafting import draft
 from ..jobs.publishing import publish
-from ..jobs.store import MOST_BYTES
 from ..storage.base import Store
 from ..storage.current import serves, uses
 from .event import OWNER, Event, Parcel, lineage

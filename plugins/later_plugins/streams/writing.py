@@ -19,9 +19,10 @@ from ..jobs.publishing import claiming_if_eager
 from ..storage.base import Store
 from ..storage.current import Runtime, current_store
 from . import subscriptions
+from .constants import EVENTS_PER_STEP
 from .event import Event, current_lineage
 from .patterns import check_type, tidy_name
-from .record import DEFAULT_STREAM, PAGE
+from .record import DEFAULT_STREAM
 from .schemas import Rules
 from .store import stream_store
 
@@ -167,6 +168,6 @@ def _chunks(entries: Sequence[Entry], overhead: int) -> Iterator[Sequence[Entry]
     start = size = 0
     for end, entry in enumerate(entries, 1):
         size += len(entry[2]) + overhead
-        if size >= _STEP_BYTES or end - start == PAGE or end == len(entries):
+        if size >= _STEP_BYTES or end - start == EVENTS_PER_STEP or end == len(entries):
             yield entries[start:end]
             start, size = end, 0

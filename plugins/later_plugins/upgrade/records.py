@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..core.messages import ENDED
+from ..jobs.constants import LONGEST_HISTORY, PRIORITY_RANK
 from ..jobs.record import HERE, LOCAL
 
-_LONGEST_HISTORY = 50
-_RANK = 10**13
 _RENAMED = {"adopted": "known_to_host", "digest": "message_digest", "started": "charged"}
 _DROPPED = {
     *("id", "expires", "brief", "notice", "astray", "retrying", "resend", "missed", "copies"),
@@ -66,7 +65,7 @@ def job(old: OldJob) -> NewJob:
     was = {name: value for name, value in json.loads(old.record).items() if value is not None and value is not False}
     record = {_RENAMED.get(name, name): value for name, value in was.items() if name not in _DROPPED}
     lines = [line + "\n" for line in old.history.split("\n") if line]
-    new = NewJob(old.id, record, "".join(lines[:1] + lines[1:][1 - _LONGEST_HISTORY :]))
+    new = NewJob(old.id, record, "".join(lines[:1] + lines[1:][1 - LONGEST_HISTORY :]))
     if was.get("brief") and "copies" not in was:
         record["short_retention"] = True
     if "digest" in was:
@@ -130,7 +129,7 @@ def _line_up(old: OldJob, was: dict[str, Any], new: NewJob, lines: list[str]) ->
     else:
         new.goes = "unpublished" if _has_messages(was) and not record.get("published") else "offered"
         ranked = old.outbox is not None and not _has_messages(was)
-        new.at = (old.outbox or was["order"]) + (was.get("priority", 0) * _RANK if ranked else 0)
+        new.at = (old.outbox or was["order"]) + (was.get("priority", 0) * PRIORITY_RANK if ranked else 0)
 
 
 def _waiting_since(lines: list[str]) -> int | None:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from ...core.durations import DAY
 from ...core.records import compact, to_json
 from ...jobs.engine.records import DRAFT
 from ...jobs.engine.states import Jobs, failure_json
 from ...jobs.record import NEVER, Job
+from ..constants import OPEN_FOR
 from ..record import BatchRecord
 from .tables import Tables
-
-_OPEN_FOR = DAY
 
 
 class Batches:
@@ -105,7 +103,7 @@ class Batches:
 
     def hold_open(self, batch: BatchRecord) -> None:
         self.reopen(batch)
-        batch.open, batch.expires, batch.excused = True, self._now + _OPEN_FOR, False
+        batch.open, batch.expires, batch.excused = True, self._now + OPEN_FOR, False
 
     def close(self, batch: BatchRecord, aborted: str | None) -> None:
         if batch.aborted and not aborted:

@@ -6,13 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...jobs.engine.states import Jobs
+from ..constants import MOST_DEPTH, RESULT_BYTES_PER_STEP, RESULTS_PER_STEP
 from ..record import BatchRecord, Member
 from . import sweeps
 from .batches import Batches
-
-_MOST_DEPTH = 32
-_PAGE = 1_000
-_PAGE_BYTES = 4 * 1024 * 1024
 
 
 def open_batch(
@@ -41,7 +38,7 @@ def open_batch(
 
 def _add_child(batches: Batches, parent: BatchRecord, child: BatchRecord) -> str | None:
     """Returns why it cannot be added, if it cannot."""
-    if parent.depth >= _MOST_DEPTH:
+    if parent.depth >= MOST_DEPTH:
         return "depth"
     if batches.tables.members.id_of(parent.uid, child.name):
         return "taken"
@@ -113,7 +110,7 @@ def read(jobs: Jobs, batch_id: str, part: str, start: int) -> dict[str, Any] | N
         batches.save(batch)
     if not (batch.succeeded if part == "results" else batch.failed):
         return {"values": "{}", "next": None}
-    stop = start + max(min(_PAGE, _PAGE_BYTES // (batch.largest or 1)), 1)
+    stop = start + max(min(RESULTS_PER_STEP, RESULT_BYTES_PER_STEP // (batch.largest or 1)), 1)
     values = batches.tables.members.outcomes(batch.uid, part, start, stop)
     return {"values": values, "next": stop if stop < batch.total else None}
 

@@ -6,15 +6,14 @@ from typing import Any
 
 from ...jobs.engine.records import DRAFT
 from ...jobs.record import NEVER
+from ..constants import MEMBERS_PER_TICK
 from ..record import BatchRecord
 from .batches import Batches
-
-_SWEEP = 200
 
 
 def work(batches: Batches) -> int:
     """Do a bounded share of the sweeps and expiries that are due, and return when there is more."""
-    jobs, tables, budget = batches.jobs, batches.tables, _SWEEP
+    jobs, tables, budget = batches.jobs, batches.tables, MEMBERS_PER_TICK
     batches.flush()
     for batch in filter(None, map(batches.get, tables.batches.due(jobs.now))):
         if jobs.heavy:

@@ -11,7 +11,7 @@ DELETE FROM later_batches WHERE id = ?;
 SELECT id FROM later_batches WHERE id > ? ORDER BY id LIMIT 200;
 
 -- name: due
-SELECT id FROM later_batches WHERE timer <= ? ORDER BY timer LIMIT 20;
+SELECT id FROM later_batches WHERE timer <= ? ORDER BY timer LIMIT ?;
 
 -- name: next_time
 SELECT min(timer) FROM later_batches;

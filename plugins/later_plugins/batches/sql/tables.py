@@ -9,6 +9,7 @@ from ...jobs.engine.tables import ShareToDelete
 from ...jobs.sql.tables import SqlTable
 from ...storage.sql import Queries, Schema
 from ...storage.sqlite import Step
+from ..constants import BATCHES_PER_TICK
 from ..engine.tables import Tables
 
 SCHEMA = Schema("batches", Path(__file__).parent / "migrations")
@@ -33,7 +34,7 @@ class SqlBatchTable(SqlTable):
         return self._step.column(SQL.page, (after,))
 
     def due(self, time: int) -> list[str]:
-        return self._step.column(SQL.due, (time,))
+        return self._step.column(SQL.due, (time, BATCHES_PER_TICK))
 
     def next_due(self) -> int | None:
         return self._number(SQL.next_time)

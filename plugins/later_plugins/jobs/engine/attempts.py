@@ -6,13 +6,9 @@ from collections.abc import Sequence
 
 from ...core.messages import ENDED
 from ..attempts import Completion, Verdict
+from ..constants import FIRST_BACKOFF, LONGEST_BACKOFF, MOST_DOUBLINGS, MOST_LOSSES, NO_WAIT
 from ..record import Job
 from .states import Jobs, failure_json
-
-_MOST_LOSSES = 5
-_NO_WAIT = 10
-_FIRST_BACKOFF = 250
-_LONGEST_BACKOFF = 60_000
 
 
 def runs_under(job: Job, token: str) -> bool:
@@ -83,7 +79,7 @@ def lose(jobs: Jobs, job: Job, failure: str | None = None, detail: str | None = 
     """Its worker is gone, or its process died of ``failure``."""
     job.losses, job.short_retention = job.losses + 1, False  # its broker may deliver it again, much later
     job.redelivered = True
-    if (job.redelivers or failure) and job.losses < _MOST_LOSSES:
+    if (job.redelivers or failure) and job.losses < MOST_LOSSES:
         jobs.release(job)
         jobs.proceed(job, detail or "its worker was lost")
     else:
@@ -100,8 +96,8 @@ def postpone(
     if job is None or not runs_under(job, token):
         return Verdict("drop", job.state if job else "")
     postponed = job.postponed or {"times": 0, "since": jobs.now}
-    if delay < _NO_WAIT:
-        delay = min(_FIRST_BACKOFF << min(postponed["times"], 20), _LONGEST_BACKOFF)
+    if delay < NO_WAIT:
+        delay = min(FIRST_BACKOFF << min(postponed["times"], MOST_DOUBLINGS), LONGEST_BACKOFF)
     if postponed["times"] >= most_times or jobs.now + delay - postponed["since"] > most_wait:
         return Verdict("run", job.state)
     job.postponed, job.front = postponed | {"times": postponed["times"] + 1}, True

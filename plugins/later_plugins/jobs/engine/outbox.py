@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from ..constants import MOST_BYTES, MOST_CLAIMED, MOST_DAMAGED, PRIORITY_RANK
 from ..record import Job
-from ..store import MOST_BYTES
 from ..takings import ready_topic
 from .records import Records
 
-_MOST_CLAIMED = 500
-_RANK = 10**13
 _LEAST_RANK = -(2**62)
 
 
@@ -32,7 +30,7 @@ class Outbox:
     def listed(self, name: str, least: int = _LEAST_RANK, count: int = 1) -> Iterator[tuple[Job, int]]:
         """The first jobs in a list, with their ranks."""
         self._records.flush()
-        for _ in range(100):  # reading an unreadable record takes it out of the list
+        for _ in range(MOST_DAMAGED):  # reading an unreadable record takes it out of the list
             rows = self._lists.first(name, least, count)
             found = [(job, rank) for job_id, rank in rows if (job := self._records.get(job_id))]
             if found or not rows:
@@ -41,10 +39,10 @@ class Outbox:
 
     def watch(self, job: Job) -> None:
         """Leave a job to its host. If nothing is heard of it for a lease, workers may take it from the store."""
-        self._list(job, "published", self._records.now - job.priority * _RANK)
+        self._list(job, "published", self._records.now - job.priority * PRIORITY_RANK)
 
     def has_room(self) -> bool:
-        return len(self._claimed) < _MOST_CLAIMED and self._claimed_bytes < MOST_BYTES
+        return len(self._claimed) < MOST_CLAIMED and self._claimed_bytes < MOST_BYTES
 
     def claim(self, job: Job) -> None:
         job.published, job.in_broker = self._records.now, job.in_broker + 1
@@ -57,7 +55,7 @@ class Outbox:
         """Workers sleep only when nothing is offered, so only the first job needs a notification."""
         if not self._lists.first(f"offered:{job.route}", _LEAST_RANK, 1):
             self._records.notify(ready_topic(job.route))
-        self._list(job, "offered", (number or self._records.next_number()) - job.priority * _RANK)
+        self._list(job, "offered", (number or self._records.next_number()) - job.priority * PRIORITY_RANK)
 
     def add(self, job: Job) -> None:
         """An attempt is published once at most. After that it waits in the store."""
@@ -77,7 +75,7 @@ class Outbox:
     def next(self, route: str, idle: bool, lowest_priority: int | None) -> tuple[Job, int] | None:
         """The job with no room that a worker of the route should take next, and its rank among those of others."""
         if lost := self._lost(route, idle, lowest_priority):
-            return lost, -lost.priority * _RANK
+            return lost, -lost.priority * PRIORITY_RANK
         return next(self.listed(f"offered:{route}"), None)
 
     def routes(self, start: str) -> list[str]:
@@ -105,7 +103,7 @@ class Outbox:
         """The first published job that its broker seems to have lost. docs/guarantees.md gives the rule."""
         records, least = self._records, _LEAST_RANK
         while found := next(self.listed(f"published:{route}", least), None):
-            job, (band, heard) = found[0], divmod(found[1], _RANK)
+            job, (band, heard) = found[0], divmod(found[1], PRIORITY_RANK)
             if heard <= records.now - records.lease:
                 newest, moved = self._lists.progress(route, job.priority) or (0, 0)
                 stuck = max(heard, moved) <= records.now - 2 * records.lease
@@ -115,5 +113,5 @@ class Outbox:
                     or (stuck and lowest_priority is not None and job.priority >= lowest_priority)
                 ):
                     return job
-            least = (band + 1) * _RANK
+            least = (band + 1) * PRIORITY_RANK
         return None

@@ -8,15 +8,14 @@ from typing import Any, TypeVar
 
 from ...core.records import compact, load, to_json
 from ...core.settings import settings
+from ..constants import LARGE, LONGEST_HISTORY, LONGEST_PUMP_SLEEP, MOST_BYTES
 from ..record import NEVER, Job, earliest
-from ..store import MOST_BYTES
-from .tables import LARGE, Indexes, Meta, Row, Tables, Text, Transaction
+from .tables import Indexes, Meta, Row, Tables, Text, Transaction
 
 T = TypeVar("T")
 
 _from_json = json.JSONDecoder().raw_decode
 _NO_DETAIL = '""'
-_LONGEST_HISTORY = 50
 DRAFT = ("task", "route", "payload")
 _JOB = ("task", "route", "state")
 _ROW = 500  # deleting a row takes about as long as deleting so many more bytes
@@ -162,7 +161,7 @@ class Records:
         row = self.rows[job.id]
         job.state, job.lease, job.graced = state, 0, False
         job.list = row.taken = job.token = job.lease_ends = job.delete_at = None
-        if row.history.count("\n") >= _LONGEST_HISTORY:  # a full history keeps its first line and its latest
+        if row.history.count("\n") >= LONGEST_HISTORY:  # a full history keeps its first line and its latest
             first, _, rest = row.history.split("\n", 2)
             row.history = f"{first}\n{rest}"
         row.history += f'[{self.now},"{state}",{job.attempt},{to_json(detail) if detail else _NO_DETAIL}]\n'
@@ -184,5 +183,5 @@ class Records:
         if self._number:
             self.meta.set("sequence", self._number)
         # A pump sleeps a second at most, so only nearer times can need a notification.
-        if not self.pump and self._soonest < self.now + 1_000:
+        if not self.pump and self._soonest < self.now + LONGEST_PUMP_SLEEP:
             self.notify("pump")

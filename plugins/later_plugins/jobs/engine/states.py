@@ -6,11 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ...core.durations import DAY, HOUR
 from ...core.messages import ENDED
 from ...core.records import to_json
 from ..attempts import Verdict
-from ..record import HERE, Draft, Job, earliest
+from ..constants import HERE_ROUTE, LONGEST_IN_BROKER, SHORT_RETENTION
+from ..record import Draft, Job, earliest
 from .hooks import Gate, Owner
 from .outbox import Outbox
 from .records import DRAFT, Records
@@ -18,11 +18,8 @@ from .tables import Row, Tables, Transaction
 
 T = TypeVar("T")
 
-_SHORT_RETENTION = HOUR
-_LONGEST_IN_BROKER = 30 * DAY
 _OF_A_MESSAGE = ("task", "route", "needs", "rooms_digest")
 _NOBODY = Owner()
-_HERE = str(HERE)
 
 
 def failure_json(kind: str, message: str) -> str:
@@ -79,7 +76,7 @@ class Jobs(Records, ABC):
         row, ran = self.rows[job.id], job.state == "running"
         self.release(job, state if ran else None)
         self.move(job, state)
-        if job.route == _HERE:
+        if job.route == HERE_ROUTE:
             self.delete(job)
             return
         job.place, job.front, job.set_aside, job.held_by_host, job.published = None, False, False, False, 0
@@ -96,9 +93,9 @@ class Jobs(Records, ABC):
         """Set when an ended record goes, and drop the arguments once nothing can need them."""
         keep = self.dead_retention if job.state == "failed" else self.retention
         if job.state == "succeeded" and job.short_retention:
-            keep = min(keep, _SHORT_RETENTION)
+            keep = min(keep, SHORT_RETENTION)
         if job.in_broker or job.unannounced:  # only this record can stop a message that is still on the way
-            keep = max(keep, _LONGEST_IN_BROKER)
+            keep = max(keep, LONGEST_IN_BROKER)
         job.delete_at = self.now + keep
         if not (job.state in ("failed", "expired") or job.list):
             self.drop_payloads(job)

@@ -16,9 +16,6 @@ Indexes = tuple[int | None, int | None, str | None]
 ShareToDelete = Callable[[Iterable[tuple[Any, int]]], list[Any]]
 """Picks, from rows given with their sizes, those that one step may delete: ``Records.share_to_delete``."""
 
-LARGE = 16_384
-"""A payload of more than this many bytes is enough to slow a step down."""
-
 
 class Meta(Protocol):
     """Single values of the whole store, by name."""

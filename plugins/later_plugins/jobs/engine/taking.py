@@ -7,12 +7,11 @@ from typing import Any
 
 from ...core.messages import ENDED
 from ..attempts import Completion
+from ..constants import MOST_LOOKS
 from ..record import NEVER, Job, outgoing_of
 from ..takings import Taken, TakeRequest, Takings
 from . import attempts
 from .states import Jobs
-
-_MOST_LOOKS = 100
 
 
 def take(jobs: Jobs, store_id: str, request: TakeRequest, completions: Sequence[Completion]) -> tuple[Takings, int]:
@@ -49,7 +48,7 @@ class _Taking:
         while before := jobs.all(jobs.tables.jobs.taken(self._token)):  # the first reply was lost
             self._give(before[0], {"known_to_host": False, "rerun": False}, started=True)
         takings.wait = 0
-        for _ in range(_MOST_LOOKS):
+        for _ in range(MOST_LOOKS):
             if self._started >= self._request.count or jobs.heavy:
                 return
             if (job := self._choose()) is None:

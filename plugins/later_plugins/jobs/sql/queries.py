@@ -11,6 +11,7 @@ from pathlib import Path
 from ...storage.reading import SqliteQueries
 from ...storage.sql import Queries
 from ...storage.sqlite import SqliteStore
+from ..constants import UPCOMING_SAMPLE
 from ..record import Job, Stored
 from ..views import Backlog, Filter, Order, Totals
 from .tables import SCHEMA
@@ -40,7 +41,10 @@ class SqliteJobQueries(SqliteQueries):
         return Totals(kept - lapsed - ended, ended, *overdue)
 
     def upcoming(self, count: int) -> list[Job]:
-        return [Job.load(job_id, json.loads(record)) for job_id, record in self._rows(_SQL.upcoming, (count,))]
+        return [
+            Job.load(job_id, json.loads(record))
+            for job_id, record in self._rows(_SQL.upcoming, (UPCOMING_SAMPLE, count))
+        ]
 
     def backlog(self) -> Backlog:
         return Backlog(*(Counter(dict(self._rows(query))) for query in (_SQL.unpublished, _SQL.unstarted)))

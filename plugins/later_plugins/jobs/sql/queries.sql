@@ -30,7 +30,7 @@ FROM later_jobs WHERE timer <= :due_by;
 
 -- name: upcoming
 -- Leases stand among the timers too.
-SELECT id, record FROM (SELECT id, record, timer FROM later_jobs WHERE timer IS NOT NULL ORDER BY timer LIMIT 1000)
+SELECT id, record FROM (SELECT id, record, timer FROM later_jobs WHERE timer IS NOT NULL ORDER BY timer LIMIT ?)
 WHERE json_valid(record) AND json_extract(record, '$.state') = 'scheduled' ORDER BY timer LIMIT ?;
 
 -- name: unpublished

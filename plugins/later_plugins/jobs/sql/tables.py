@@ -10,7 +10,8 @@ from typing import Any
 
 from ...storage.sql import Queries, Schema
 from ...storage.sqlite import Step
-from ..engine.tables import LARGE, Indexes, Row, ShareToDelete, Tables, Text
+from ..constants import LARGE
+from ..engine.tables import Indexes, Row, ShareToDelete, Tables, Text
 from ..record import Job
 from ..takings import Worker
 

@@ -3,7 +3,7 @@
 -- Request: holders (scope -> ids), since, longest_lease.
 -- Include: findings, rooms/gate
 -- Full Redis: frees
-local SAMPLE, near = 500, nil
+local near
 
 local function running_in(scope, ...)
   local seen, count = {}, 0
@@ -18,7 +18,7 @@ end
 
 -- The cost of the jobs that wait. That of a long line is judged from its first.
 local function backlog_of(scope, waiting)
-  local ids, cost = call('ZRANGE', prefix .. 'parked:' .. scope, 0, SAMPLE - 1), 0
+  local ids, cost = call('ZRANGE', prefix .. 'parked:' .. scope, 0, BACKLOG_SAMPLE - 1), 0
   for _, id in ipairs(ids) do cost = cost + (need_in(Job.get(id), scope) or {cost = 0}).cost end
   return waiting > 0 and math.floor(cost * waiting / #ids) or 0
 end

@@ -49,9 +49,9 @@ local function check(job)
   end
   if job.parked then check_parked(job) end
   if not (job.parked or job.charged) then return end
-  local limits = {}
-  for at, need in ipairs(job.needs) do limits[at] = need.limit end
-  table.insert(limited, {job.id, job.charged and job.lease or 0, limits})
+  local ids = {}
+  for at, need in ipairs(job.needs) do ids[at] = need.limit end
+  table.insert(limited, {job.id, job.charged and job.lease or 0, ids})
 end
 
 for _, id in ipairs(request.ids) do

@@ -18,7 +18,8 @@ if batch.done then return reply end
 local stop = request.start + request.count
 for _, key in ipairs(call('LRANGE', Batch.key(batch, 'order'), request.start, stop - 1)) do
   if call('HEXISTS', Batch.key(batch, 'results'), key) + call('HEXISTS', Batch.key(batch, 'errors'), key) == 0 then
-    local child_id, member, ended = call('HGET', Batch.key(batch, 'children'), key), nil, nil
+    local child_id = call('HGET', Batch.key(batch, 'children'), key)
+    local member, ended
     if child_id then
       member = Batch.get(child_id)
       member = member and parent_of(member) == batch and member

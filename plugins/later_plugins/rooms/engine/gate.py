@@ -7,22 +7,20 @@ from collections.abc import Collection, Sequence
 from ...jobs.engine.states import Jobs
 from ...jobs.record import NEVER, Job
 from ...jobs.store import Rooms
+from ..constants import FRONT_PRIORITY, LANE_RANK, MOST_SET_ASIDE, RENEW_RULE_BELOW, RULE_LEASES, UNIT
 from .limits import OpenLimit, judge
 from .lines import Lines, Need
 from .models import Limit
 from .records import Records
 from .tables import Tables
 
-_RANK = 10**12
-_FRONT = 256
-
 
 def _ticket(job: Job) -> int:
-    return (job.place or 0) - _RANK * job.front
+    return (job.place or 0) - LANE_RANK * job.front
 
 
 def rank_of(job: Job) -> int:
-    return (job.place or 0) - _RANK * (_FRONT if job.front else job.priority)
+    return (job.place or 0) - LANE_RANK * (FRONT_PRIORITY if job.front else job.priority)
 
 
 class RoomGate:
@@ -44,10 +42,10 @@ class RoomGate:
         for name, rule in (rooms or {}).items():
             room = self.records.room(name)
             known = room.rules.get(rule["id"])
-            stale = known and renew and known["expires"] < self._now + self._jobs.lease * 1.4
+            stale = known and renew and known["expires"] < self._now + self._jobs.lease * RENEW_RULE_BELOW
             if stale or (not known and (by_worker or not room.rules)):
                 # It outlasts its worker's presence, so that no queue looks alive while its rooms look gone.
-                expires = max(known["expires"] if known else 0, self._now + self._jobs.lease * 3 // 2)
+                expires = max(known["expires"] if known else 0, self._now + int(self._jobs.lease * RULE_LEASES))
                 room.rules[rule["id"]] = {**rule, "expires": expires}
                 self.records.save(room)
 
@@ -62,7 +60,7 @@ class RoomGate:
             self.lines.arrange(lane)
 
     def next(self, route: str, unknown_tasks: Collection[str]) -> tuple[Job, int] | None:
-        for _ in range(20):
+        for _ in range(MOST_SET_ASIDE):
             if (found := self.lines.next(route)) is None or found[0].task not in unknown_tasks:
                 return found
             self._unpark(job := found[0])
@@ -104,7 +102,7 @@ class RoomGate:
         if job.charged or not (oversize := self.lines.oversize(job)):
             return rules, None
         limit, cost, capacity = oversize
-        sizes = f"a cost of {cost / 1000:.14g} is more than the whole capacity, {capacity / 1000:.14g},"
+        sizes = f"a cost of {cost / UNIT:.14g} is more than the whole capacity, {capacity / UNIT:.14g},"
         return rules, f"{sizes} of the waiting room {limit.room}"
 
     def undo(self, job: Job, quietly: bool) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ...core.durations import HOUR
 from ...jobs.record import NEVER, Job
+from ..constants import BREAKER_MEMORY
 from .log import Log
 from .models import Limit, Rule
 from .records import Records
@@ -96,6 +96,6 @@ def judge(records: Records, limit: Limit, job: Job, outcome: str | None) -> None
         if rule.failures and outcome == "succeeded":
             limit.failures = limit.open = 0
         elif rule.failures and outcome in ("failed", "retrying"):
-            limit.failures, limit.remember = failures, max(limit.remember, records.now + rule.cooldown + HOUR)
+            limit.failures, limit.remember = failures, max(limit.remember, records.now + rule.cooldown + BREAKER_MEMORY)
             if was_open or failures >= rule.failures:
                 limit.open = max(limit.open, records.now + rule.cooldown)

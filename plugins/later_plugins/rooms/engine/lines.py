@@ -4,17 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...jobs.constants import MOST_DAMAGED, MOST_DOUBLINGS
 from ...jobs.record import NEVER, Job
+from ..constants import CLAIM_PER_MOVE, FIRST_GRACE, FREE, MOST_MOVES, MOVES_BEFORE_CLAIM
 from .limits import OpenLimit
 from .models import Limit, Place
 from .records import Records
-
-_FREE = "|"
-"""In place of a limit: the line of those who wait only for a worker."""
-_FIRST_GRACE = 100
-_CLAIM_PER_MOVE = 30_000
-_MOVES_BEFORE_CLAIM = 3
-_MOST_MOVES = 200
 
 Need = dict[str, Any]
 
@@ -36,7 +31,7 @@ class Lines:
     def __init__(self, records: Records) -> None:
         self._records, self._tables, self._now = records, records.tables, records.now
         self._places: dict[str, Place] = {}
-        self._moves_left = _MOST_MOVES
+        self._moves_left = MOST_MOVES
 
     def needs(self, job: Job) -> list[tuple[Limit, Need]]:
         return [(self._records.limit(need["limit"]), need) for need in job.needs or ()]
@@ -49,7 +44,7 @@ class Lines:
 
     def head(self, lane: Place) -> Job | None:
         """The first job of a lane. Entries that have lost their jobs are dropped on the way."""
-        for _ in range(100):
+        for _ in range(MOST_DAMAGED):
             if not (first := self._tables.lanes.head(lane.id)):
                 break
             job = self._records.jobs.get(first[0])
@@ -65,7 +60,7 @@ class Lines:
         limit_id, _, route = (line or "").partition("\n")
         if self._tables.due.get(route, limit_id) is None:
             return False
-        return limit_id == _FREE or route in self._records.limit(limit_id).routes
+        return limit_id == FREE or route in self._records.limit(limit_id).routes
 
     def rejoin(self, lane: Place, job: Job) -> None:
         """Put a lane that is not reached where the next worker will look at it."""
@@ -74,7 +69,7 @@ class Lines:
         group = self._place(lane.line or "")
         self._move_to(group, None)
         group.ticket = self._first(group.id)[1]
-        self._move_to(group, f"{_FREE}\n{_route_of(job)}", self._now)
+        self._move_to(group, f"{FREE}\n{_route_of(job)}", self._now)
 
     def oversize(self, job: Job) -> tuple[Limit, int, int] | None:
         """A limit whose whole capacity is less than the job's cost, with both."""
@@ -113,7 +108,7 @@ class Lines:
                 other, ready = self._blocker(job, lane.ticket)
                 if other is None:
                     return job, lane.ticket
-                if limit_id not in (other.id, _FREE):
+                if limit_id not in (other.id, FREE):
                     self._claim_share(self._records.limit(limit_id), lane, job, ready)
                 self._claim_turn(other, lane, job, ready)
                 if other.id == limit_id:
@@ -186,7 +181,7 @@ class Lines:
     def _set_line(self, line: str, due: int | None, only_earlier: bool = False) -> None:
         limit_id, _, route = line.partition("\n")
         self._records.set_due(route, limit_id, due, only_earlier)
-        if limit_id != _FREE:
+        if limit_id != FREE:
             limit = self._records.limit(limit_id)
             if due is None:
                 limit.routes.pop(route, None)
@@ -206,7 +201,7 @@ class Lines:
     def _stand(self, lane: Place, job: Job, limit: Limit | None, ready: int) -> None:
         """Have a lane wait for ``limit``, or only for a worker."""
         self._withdraw(lane)
-        line = f"{limit.id if limit else _FREE}\n{_route_of(job)}"
+        line = f"{limit.id if limit else FREE}\n{_route_of(job)}"
         if limit and limit.keyed:
             self._move_to(lane, line, ready)
             return
@@ -245,14 +240,14 @@ class Lines:
         cost, timed = self._cost(limit, job), [rule for rule in self._records.rules(limit) if rule.times]
         recovery = max((r.period * cost / r.times if r.window == "bucket" else r.period for r in timed), default=-1)
         if ready - self._now <= recovery:
-            self._claim(limit, lane, job, expires=ready + _CLAIM_PER_MOVE)
-        elif lane.moves >= _MOVES_BEFORE_CLAIM:
-            self._claim(limit, lane, job, expires=self._now + lane.moves * _CLAIM_PER_MOVE)
+            self._claim(limit, lane, job, expires=ready + CLAIM_PER_MOVE)
+        elif lane.moves >= MOVES_BEFORE_CLAIM:
+            self._claim(limit, lane, job, expires=self._now + lane.moves * CLAIM_PER_MOVE)
 
     def _claim_turn(self, limit: Limit, lane: Place, job: Job, ready: int) -> None:
         """Keep the share of a lane whose worker came too early, for a moment that doubles each time it is missed."""
         if self._claimed_before(limit, lane.ticket):
             return
         self._note_miss(limit)
-        grace = min(_FIRST_GRACE << min(lane.misses, 20), self._records.jobs.lease)
+        grace = min(FIRST_GRACE << min(lane.misses, MOST_DOUBLINGS), self._records.jobs.lease)
         self._claim(limit, lane, job, grace=grace, expires=min(ready + grace, NEVER))

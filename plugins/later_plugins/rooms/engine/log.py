@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from ..constants import EXACT_ENTRIES, LOG_SLICES
 from .models import Limit
 from .records import Records
 
 # Past this many entries, starts within a thousandth of the period share the later time, which bounds the log's size.
-_EXACT = 256
 
 
 class Log:
@@ -49,7 +49,7 @@ class Log:
 
     def add(self, amount: int, shortest: int) -> None:
         limit = self.limit
-        time, width = max(self.now, limit.newest), -(-shortest // 1_000) if limit.entries >= _EXACT else 1
+        time, width = max(self.now, limit.newest), -(-shortest // LOG_SLICES) if limit.entries >= EXACT_ENTRIES else 1
         if limit.entries and limit.newest // width == time // width:
             self._change(limit.newest, time, amount)
         else:

@@ -11,17 +11,16 @@ from ...jobs.engine.states import Jobs
 from ...jobs.record import HERE, NEVER, Draft
 from ...jobs.store import Rooms
 from ...jobs.takings import ready_topic
+from ..constants import CALLER_BUDGET, MOST_CALLERS_STARTED, MOST_OBSERVED
 from .gate import RoomGate
 from .limits import OpenLimit
 from .models import Room
-
-_MOST_OBSERVED = 8
 
 
 def pass_through(jobs: Jobs, rooms: Rooms, limit: str, cost: int, holder: str | None) -> dict[str, int] | None:
     jobs.gate.declare(rooms, by_worker=True, renew=True)
     records = jobs.part(RoomGate).records
-    records.forget_idle(50)  # there may be no pump
+    records.forget_idle(CALLER_BUDGET)  # there may be no pump
     found = records.limit(limit)
     opened = OpenLimit(records, found)
     if holder is not None:
@@ -53,11 +52,11 @@ def visit(jobs: Jobs, draft: Draft, token: str) -> tuple[Verdict, int]:
     if job.state != "waiting":
         attempts.start_or_line_up(jobs, job, token, had_turn=again)
     if job.state == "waiting":
-        next_time = timers.do_due(jobs, 50)
+        next_time = timers.do_due(jobs, CALLER_BUDGET)
     else:
         next_time = jobs.now
-        jobs.part(RoomGate).records.forget_idle(50)
-    for _ in range(20):
+        jobs.part(RoomGate).records.forget_idle(CALLER_BUDGET)
+    for _ in range(MOST_CALLERS_STARTED):
         if job.state != "waiting" or (first := jobs.gate.next(here, ())) is None:
             break
         attempts.start(jobs, first[0], token)
@@ -84,7 +83,7 @@ def observe(jobs: Jobs, limit: str, remaining: int, reset: int) -> None:
     kept: list[dict[str, int]] = []
     for seen in sorted(counts, key=lambda seen: (-seen["expires"], seen["remaining"])):
         if seen["expires"] > jobs.now and (not kept or seen["remaining"] < kept[-1]["remaining"]):
-            if len(kept) < _MOST_OBSERVED:
+            if len(kept) < MOST_OBSERVED:
                 kept.append(seen)
             else:
                 kept[-1].update(remaining=seen["remaining"], charges=found.charges)

@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from ..constants import AMOUNT_TOLERANCE, MOST_LOWS, TIME_TOLERANCE
 from .log import Log
 from .models import Rule
-
-_MOST_LOWS = 32
 
 
 class Sliding:
@@ -81,17 +80,17 @@ class Bucket(Sliding):
         return {"used": used, "time": self.now, "rate": rule.times / rule.period, "lows": [[limit.charges + 1, 0]]}
 
     def used(self) -> int:
-        return math.ceil(float(self.meter["used"]) - 0.001)
+        return math.ceil(float(self.meter["used"]) - AMOUNT_TOLERANCE)
 
     def frees(self, amount: int) -> int:
         exact: float = amount - (self.used() - self.meter["used"])
-        return self.now + max(math.ceil(exact / float(self.meter["rate"]) - 0.000001), 1)
+        return self.now + max(math.ceil(exact / float(self.meter["rate"]) - TIME_TOLERANCE), 1)
 
     def charge(self, amount: int) -> None:
         meter, limit = self.meter, self.log.limit
         lows = meter["lows"] = [low for low in meter["lows"] if low[1] < meter["used"]]
         lows.append([limit.charges, meter["used"]])
-        if len(lows) > _MOST_LOWS:
+        if len(lows) > MOST_LOWS:
             lows[0][0] = lows.pop(1)[0]
         meter["used"] += amount
         limit.keep = max(limit.keep, self.now + math.ceil(meter["used"] / meter["rate"]))

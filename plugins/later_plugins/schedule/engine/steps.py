@@ -8,16 +8,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ...jobs.constants import MOST_BYTES
 from ...jobs.engine.records import DRAFT
 from ...jobs.engine.states import Jobs
 from ...jobs.engine.tables import Transaction
 from ...jobs.record import NEVER
-from ...jobs.store import MOST_BYTES
+from ..constants import DUE_SOON
 from ..record import HANDOVER
 from .tables import DueRow, Tables
 
 _EDITS = "schedule edits"
-_SOON = 1_500  # a pump sleeps a second at most, so only nearer times can need a notification
 
 
 class DueRows(NamedTuple):
@@ -54,7 +54,7 @@ def edit(jobs: Jobs, tables: Tables, change: Mapping[str, Any]) -> bool:
     declared = not change["keeps_draft"]
     if declared:
         jobs.meta.set(_EDITS, (jobs.meta.get(_EDITS) or 0) + 1)
-    if declared or change.get("due", NEVER) < jobs.now + _SOON:
+    if declared or change.get("due", NEVER) < jobs.now + DUE_SOON:
         jobs.notify("pump")
     return _apply(jobs, tables, change)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...jobs.constants import MOST_BYTES
 from ...jobs.record import NEVER
 from ...jobs.redis.store import RedisSteps
-from ...jobs.store import MOST_BYTES
 from ...storage.scripts import Scripts
 from ..record import HANDOVER, Change, Record
 from ..store import PAGE, DueSchedules, readable, readable_due

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...jobs.engine.states import Jobs
-from ..record import PAGE
+from ..constants import EVENTS_PER_STEP
 from .groups import Group
 from .log import Log
 from .tables import Span, Tables
@@ -110,7 +110,7 @@ def rewind(tables: Tables, stream: str, name: str, to: int) -> tuple[int, bool]:
     group, _ = Group.join(log, name, {"only_if_new": True})
     reach = to = min(max(to, log.record.first), log.record.next)
     if group.overlapping(to, log.record.next, 1) or tables.dead(group.key, to, 1):
-        reach = max(to, group.record.position - PAGE)
+        reach = max(to, group.record.position - EVENTS_PER_STEP)
     for span in group.overlapping(reach, log.record.next):
         group.finish(span, max(span.first, reach), span.last)
     tables.delete_dead(group.key, reach)

@@ -8,12 +8,11 @@ from itertools import takewhile
 from typing import Any
 
 from ...core.records import load
+from ..constants import EVENTS_PER_STEP, GROUP_LEASE, GROUP_MAX_DELIVERIES
 from ..patterns import matches
-from ..record import PAGE, GroupRecord
+from ..record import GroupRecord
 from .log import Log
 from .tables import Span
-
-_LEASE, _MAX_DELIVERIES = 30_000, 5
 
 
 class Group:
@@ -47,7 +46,7 @@ class Group:
 
     @property
     def lease(self) -> int:
-        return self.record.lease or _LEASE
+        return self.record.lease or GROUP_LEASE
 
     def save(self) -> None:
         self.tables.save_group(self.key, json.dumps(vars(self.record)), self.record.declared)
@@ -75,7 +74,7 @@ class Group:
         if span.copied:
             self.tables.delete_copy(self.key, first)
 
-    def overlapping(self, first: int, last: int, most: int = PAGE) -> list[Span]:
+    def overlapping(self, first: int, last: int, most: int = EVENTS_PER_STEP) -> list[Span]:
         with self.tables.spans_down_from(self.key, last, most) as spans:
             return list(takewhile(lambda span: span.last >= first, spans))
 
@@ -85,7 +84,7 @@ class Group:
 
     def is_spent(self, span: Span) -> bool:
         most = self.record.max_deliveries
-        return 0 < (_MAX_DELIVERIES if most is None else most) <= span.deliveries
+        return 0 < (GROUP_MAX_DELIVERIES if most is None else most) <= span.deliveries
 
     def wait(self) -> int | None:
         """Milliseconds until there is something to take."""

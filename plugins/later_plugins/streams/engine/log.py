@@ -8,10 +8,9 @@ from typing import Any
 
 from ...core.records import load
 from ...jobs.record import NEVER
-from ..record import DEFAULTS, PAGE, StreamRecord
+from ..constants import EVENT_BYTES_PER_STEP, EVENTS_PER_STEP, SHORTEST_TRIM_WAIT
+from ..record import DEFAULTS, StreamRecord
 from .tables import Tables
-
-_PAGE_BYTES = 8 * 1024 * 1024
 
 
 class Log:
@@ -35,7 +34,7 @@ class Log:
     @property
     def page(self) -> int:
         """How many events one step may read."""
-        return max(1, min(PAGE, _PAGE_BYTES // self.record.largest))
+        return max(1, min(EVENTS_PER_STEP, EVENT_BYTES_PER_STEP // self.record.largest))
 
     def save(self) -> None:
         self.tables.save_stream(self.name, json.dumps(vars(self.record)))
@@ -102,7 +101,7 @@ class Log:
         more = not stay and record.first < record.next
         wake, held = stay or (NEVER, False)
         record.held_by = holder if held else None
-        record.trim_at = now if more else max(wake, now + 1_000) if wake < NEVER else None
+        record.trim_at = now if more else max(wake, now + SHORTEST_TRIM_WAIT) if wake < NEVER else None
         self.tables.set_trim_time(self.name, record.trim_at)
         self.save()
         return record.first - start, more

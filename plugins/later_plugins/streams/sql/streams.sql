@@ -9,7 +9,7 @@ UPDATE later_streams SET trim_at = ? WHERE name = ?
 -- name: names
 SELECT name FROM later_streams WHERE name > ? ORDER BY name LIMIT 200
 -- name: to_trim
-SELECT name FROM later_streams WHERE trim_at <= ? ORDER BY trim_at LIMIT 4
+SELECT name FROM later_streams WHERE trim_at <= ? ORDER BY trim_at LIMIT ?
 -- name: next_trim
 SELECT min(trim_at) FROM later_streams WHERE trim_at IS NOT NULL
 
@@ -39,7 +39,7 @@ FROM later_groups AS own WHERE stream = ?
 -- name: save_group
 REPLACE INTO later_groups VALUES (?, ?, ?, ?)
 -- name: stale
-SELECT stream || ' ' || name FROM later_groups WHERE declared <= ? ORDER BY declared LIMIT 20
+SELECT stream || ' ' || name FROM later_groups WHERE declared <= ? ORDER BY declared LIMIT ?
 -- name: drop_group
 DELETE FROM later_groups WHERE stream = ? AND name = ?
 -- name: drop_spans

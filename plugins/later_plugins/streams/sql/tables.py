@@ -9,6 +9,7 @@ from pathlib import Path
 from ...jobs.sql.tables import SqlTable
 from ...storage.sql import Queries, Schema
 from ...storage.sqlite import Step
+from ..constants import STALE_GROUPS_PER_SWEEP, STREAMS_PER_SWEEP
 from ..engine.tables import GroupKey, NewEvent, Span
 
 SCHEMA = Schema("streams", Path(__file__).parent / "migrations")
@@ -39,7 +40,7 @@ class SqlTables(SqlTable):
         self._step.execute(SQL.set_trim_at, (time, name))
 
     def streams_to_trim(self) -> list[str]:
-        return self._step.column(SQL.to_trim, (self.now,))
+        return self._step.column(SQL.to_trim, (self.now, STREAMS_PER_SWEEP))
 
     def next_trim_time(self) -> int | None:
         return self._number(SQL.next_trim)
@@ -82,7 +83,7 @@ class SqlTables(SqlTable):
             self._step.execute(query, key)
 
     def stale_groups(self, declared_by: int) -> list[str]:
-        return self._step.column(SQL.stale, (declared_by,))
+        return self._step.column(SQL.stale, (declared_by, STALE_GROUPS_PER_SWEEP))
 
     def add_span(self, key: GroupKey, span: Span) -> None:
         self._step.execute(SQL.add_span, (*key, *span))

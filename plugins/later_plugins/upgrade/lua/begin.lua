@@ -8,9 +8,8 @@ local function still_to_come(key, count)
   return call('ZRANGEBYSCORE', prefix .. key, '(' .. now_text, '+inf', 'LIMIT', 0, count)
 end
 
-for _, id in ipairs(still_to_come('presence', 1)) do
-  return {worker = cjson.decode(call('HGET', prefix .. 'workers', id) or '{}').name or id}
-end
+local worker = still_to_come('presence', 1)[1]
+if worker then return {worker = cjson.decode(call('HGET', prefix .. 'workers', worker) or '{}').name or worker} end
 for _, id in ipairs(still_to_come('timers', request.nearest)) do
   local job = cjson.decode(call('HGET', prefix .. 'job:' .. id, 'record') or '{}')
   if job.state == 'running' and job.route ~= 'here|' then return {job = id} end

@@ -4,7 +4,6 @@
 -- Include: jobs/states, rooms/gate
 -- Full Redis: frees
 if tonumber(call('HGET', meta, 'format')) ~= request.format then return nil end
-local RANK = 1e13
 
 -- An old sender has written it since the upgrade. What that spent counts from now.
 local function merge_limit(late)
@@ -65,7 +64,7 @@ local function move_job(new)
     Outbox.offer(job, new.at)
   elseif new.goes == 'published' then
     Outbox.watch(job)
-    if (new.at or 0) > now then call('ZADD', Job.list_key(job), int(new.at - (job.priority or 0) * RANK), job.id) end
+    if (new.at or 0) > now then call('ZADD', Job.list_key(job), int(new.at - (job.priority or 0) * PRIORITY_RANK), job.id) end
   elseif new.goes == 'unpublished' then
     job.list = new.goes
     call('ZADD', Job.list_key(job), int(new.at), job.id)

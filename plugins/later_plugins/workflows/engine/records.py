@@ -6,10 +6,9 @@ import re
 
 from ...core.records import compact, to_json
 from ...jobs.engine.states import Jobs
+from ..constants import CHORES_PER_STEP
 from ..record import RunRecord, StepRecord
 from .tables import Tables
-
-BUDGET = 100
 
 TALLY = {
     "awaiting": "live",
@@ -24,7 +23,7 @@ TALLY = {
 class RunRecords:
     def __init__(self, jobs: Jobs, tables: Tables) -> None:
         self.jobs, self.tables, self.now = jobs, tables, jobs.now
-        self.budget = BUDGET
+        self.budget = CHORES_PER_STEP
         self._runs: dict[str, RunRecord | None] = {}
         self._changed: dict[str, RunRecord] = {}
         jobs.at_commit.append(self.flush)

@@ -10,9 +10,10 @@ from ...jobs.engine.records import DRAFT
 from ...jobs.engine.states import LOST_RECORD, Jobs, failure_json
 from ...jobs.record import NEVER, Job
 from ...streams.listeners import Heard, Listeners
+from ..constants import CHORES_PER_STEP
 from ..record import RunRecord, StepRecord, job_id
 from . import journals
-from .records import BUDGET, RunRecords
+from .records import RunRecords
 from .tables import Tables
 
 _RESUMABLE = ("failed", "expired", "cancelled")
@@ -147,7 +148,7 @@ class Runs(RunRecords, Owner):
         self.flush()
         if (next_time := self.tables.timers.next_due() or NEVER) > self.now:
             return next_time
-        for name in self.tables.timers.due(self.now, BUDGET):
+        for name in self.tables.timers.due(self.now, CHORES_PER_STEP):
             if self.budget <= 0 or self.jobs.heavy:
                 break
             kind, key, *place = name.split(":")

@@ -2,7 +2,6 @@
 -- Request: batch (a new record), options and callbacks (those given), opener (a member's id).
 -- Reply: opened (child, or a refusal: depth, taken or stopped).
 -- Include: steering
-local MOST_DEPTH = 32
 local batch = Batch.get(request.batch.id)
 local opener = request.opener and Job.get(request.opener)
 local parent = opener and opener.owner and Batch.get(opener.owner.id, opener.owner.uid)

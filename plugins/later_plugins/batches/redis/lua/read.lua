@@ -4,7 +4,6 @@
 -- The stored JSON is joined as text, so cjson rewrites no number, empty list or tag.
 -- Include: steering
 -- Full Redis: decides
-local PAGE, PAGE_BYTES = 1000, 4194304
 local batch = Batch.get(request.id)
 if not batch then return nil end
 if batch.done and not batch.read and request.part == 'results' then
@@ -16,7 +15,7 @@ end
 local hash = Batch.key(batch, request.part)
 if request.start >= batch.total or call('EXISTS', hash) == 0 then return '{"values":"{}","next":null}' end
 
-local stop = request.start + math.max(math.min(PAGE, math.floor(PAGE_BYTES / batch.largest)), 1)
+local stop = request.start + math.max(math.min(RESULTS_PER_STEP, math.floor(RESULT_BYTES_PER_STEP / batch.largest)), 1)
 local keys = call('LRANGE', Batch.key(batch, 'order'), request.start, stop - 1)
 local values, pieces, count, encode = call('HMGET', hash, unpack(keys)), {}, 0, cjson.encode
 for index = 1, #keys do

@@ -2,14 +2,13 @@
 -- Request: id, token, delay, rooms (names), most_times, most_wait. Result: a verdict; `run` if it has waited too much.
 -- Include: states
 -- Full Redis: frees
-local NO_WAIT, FIRST_BACKOFF, LONGEST_BACKOFF = 10, 250, 60000
 local job = Job.get(request.id)
 if not job or job.state ~= 'running' or job.token ~= request.token then
   return {action = 'drop', state = job and job.state or ''}
 end
 local postponed = job.postponed or {times = 0, since = now}
 local delay = request.delay
-if delay < NO_WAIT then delay = math.min(FIRST_BACKOFF * 2 ^ math.min(postponed.times, 20), LONGEST_BACKOFF) end
+if delay < NO_WAIT then delay = math.min(FIRST_BACKOFF * 2 ^ math.min(postponed.times, MOST_DOUBLINGS), LONGEST_BACKOFF) end
 if postponed.times >= request.most_times or now + delay - postponed.since > request.most_wait then
   return {action = 'run', state = job.state}
 end

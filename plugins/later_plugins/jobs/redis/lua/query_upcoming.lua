@@ -3,7 +3,7 @@
 -- Include: readable
 -- Full Redis: reads
 local found = {}
-for _, id in ipairs(call('ZRANGE', prefix .. 'jobs:timers', 0, 999)) do
+for _, id in ipairs(call('ZRANGE', prefix .. 'jobs:timers', 0, UPCOMING_SAMPLE - 1)) do
   local stored = redis.pcall('HGET', prefix .. 'job:' .. id, 'record')
   local job = readable(stored, 'route')
   if job and job.state == 'scheduled' then

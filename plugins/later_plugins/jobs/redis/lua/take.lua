@@ -5,7 +5,6 @@
 -- Include: states, allowance
 -- Full Redis: decides
 local may_start = draw_on_allowance(true)
-local MOST_LOOKS = 100
 local stale, taken, started, rooms_first = {}, {}, 0, request.rooms_first
 
 local function set_of(list)

@@ -2,7 +2,6 @@
 -- Request: limit, remaining, reset (milliseconds).
 -- Include: records
 -- Full Redis: frees
-local MOST = 8
 local limit, kept = Limit.get(request.limit), {}
 table.insert(limit.observed, {remaining = request.remaining, expires = now + request.reset, charges = limit.charges})
 table.sort(limit.observed, function(a, b)
@@ -12,7 +11,7 @@ end)
 for _, seen in ipairs(limit.observed) do
   local last = kept[#kept]
   if seen.expires > now and (not last or seen.remaining < last.remaining) then
-    if #kept < MOST then table.insert(kept, seen) else last.remaining, last.charges = seen.remaining, limit.charges end
+    if #kept < MOST_OBSERVED then table.insert(kept, seen) else last.remaining, last.charges = seen.remaining, limit.charges end
   end
 end
 limit.observed = kept

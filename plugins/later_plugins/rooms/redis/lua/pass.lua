@@ -3,7 +3,7 @@
 -- A caller inside the turn `holder` needs no slot or place in line. It gets a receipt, a `wait`, or null if it can never fit.
 -- Include: limits
 Room.declare(request.rooms, true, true)
-Limit.forget_idle(50)  -- there may be no pump
+Limit.forget_idle(CALLER_BUDGET)  -- there may be no pump
 local limit = Limit.get(request.limit)
 if request.holder then
   if Limit.too_small(limit, request.cost) then return nil end

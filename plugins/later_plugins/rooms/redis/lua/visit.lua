@@ -13,12 +13,12 @@ if job.state ~= 'waiting' then
   if (again and Gate.allows or Gate.is_open)(job) then Job.start(job, request.token) else Job.line_up(job) end
 end
 
-if job.state == 'waiting' then next_time = Job.tick(50) else Limit.forget_idle(50) end
-for _ = 1, 20 do
-  local first_caller = job.state == 'waiting' and Gate.next(Outbox.HERE, {})
+if job.state == 'waiting' then next_time = Job.tick(CALLER_BUDGET) else Limit.forget_idle(CALLER_BUDGET) end
+for _ = 1, MOST_CALLERS_STARTED do
+  local first_caller = job.state == 'waiting' and Gate.next(HERE_ROUTE, {})
   if not first_caller then break end
   Job.start(first_caller, request.token)
-  if first_caller ~= job then Outbox.notify_workers(Outbox.HERE) end
+  if first_caller ~= job then Outbox.notify_workers(HERE_ROUTE) end
 end
-next_time = math.min(next_time, select(2, first(Due.key(Outbox.HERE))) or NEVER)
+next_time = math.min(next_time, select(2, first(Due.key(HERE_ROUTE))) or NEVER)
 return {verdict = Job.verdict(job), wait = math.max(next_time - now, 0)}

@@ -32,7 +32,7 @@ local function apply(change)
   if not change.keeps_draft then
     call('HINCRBY', meta, 'schedule edits', 1)
     notify('pump')
-  elseif change.due and change.due < now + 1500 then  -- a pump looks every second anyway
+  elseif change.due and change.due < now + DUE_SOON then
     notify('pump')
   end
   return true

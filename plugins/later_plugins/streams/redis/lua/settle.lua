@@ -9,7 +9,7 @@ local stream = Log.get(request.stream)
 local group, action, count = Group.get(stream, request.group), request.action, 0
 if not group then return 0 end
 for _, span in ipairs(request.spans) do
-  for _, run in ipairs(Group.overlapping(stream, group, span[1], span[2], Log.PAGE)) do
+  for _, run in ipairs(Group.overlapping(stream, group, span[1], span[2], EVENTS_PER_STEP)) do
     local from, to = math.max(span[1], run.first), math.min(span[2], run.last)
     if action == 'ack' or span[3] == 0 or span[3] == run.deliveries then
       count = count + to - from + 1
@@ -19,7 +19,7 @@ for _, span in ipairs(request.spans) do
         Group.bury(stream, group, run, from, to, request.reason)
       else
         Group.cut(stream, group, run, from, to)
-        Group.hold(stream, group, from, to, run.deliveries, now + (request.delay or group.lease or 30000), run.copied)
+        Group.hold(stream, group, from, to, run.deliveries, now + (request.delay or group.lease or GROUP_LEASE), run.copied)
       end
     end
   end

@@ -11,7 +11,7 @@ if not group then return {absent = true} end
 if differs then return {types = group.types or '*'} end
 
 local page = Log.page(stream)
-local wanted, expires = math.min(request.count, page), now + (request.lease or group.lease or 30000)
+local wanted, expires = math.min(request.count, page), now + (request.lease or group.lease or GROUP_LEASE)
 local events, deliveries = {}, {}
 
 local function matches(pattern, text)

@@ -9,7 +9,7 @@ table.insert(Purgers, function(budget)
 end)
 lazily(Batch, function()
 
-local OPEN_FOR, SWEEP, CALLBACKS = 86400000, 200, {'on_complete', 'on_success'}
+local CALLBACKS = {'on_complete', 'on_success'}
 
 function Batch.delete(batch)
   call('UNLINK', Batch.key(batch))
@@ -124,8 +124,8 @@ end
 -- Does a bounded share of the sweeps and expiries that are due, and returns when there is more.
 function Batch.work()
   Batch.flush()
-  local budget = SWEEP
-  for _, id in ipairs(due_in(prefix .. 'batches', 20)) do
+  local budget = MEMBERS_PER_TICK
+  for _, id in ipairs(due_in(prefix .. 'batches', BATCHES_PER_TICK)) do
     if Bytes.heavy() then break end
     local batch = Batch.indexed(id)
     local sweep = batch and batch.sweep

@@ -5,7 +5,7 @@
 -- It is the step's first write. Returns whether the step may start jobs. If not, only a step that `goes_on` is let through.
 local function draw_on_allowance(goes_on)
   if type(redis.pcall('HSETNX', meta, 'id', ARGV[3])) ~= 'table' then return true end
-  local within = (tonumber(call('HGET', meta, 'overdraft')) or 0) < Bytes.MOST
+  local within = (tonumber(call('HGET', meta, 'overdraft')) or 0) < MOST_BYTES
   if within or goes_on then allow_if_full() else refuse_if_full() end
   Bytes.full = true
   table.insert(at_commit, function() call('HINCRBY', meta, 'overdraft', int(Bytes.added)) end)

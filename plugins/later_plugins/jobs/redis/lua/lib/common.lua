@@ -1,5 +1,4 @@
 -- What the libraries of every feature share: reading records, bounding a step's work, and waking the pumps.
-local NEVER = 9e13
 
 -- Redis defines a script's functions anew at each call, which is much of a step's time. So a file whose functions most
 -- steps can do without stands inside `lazily`, and is defined when one of them is first missed.
@@ -13,10 +12,10 @@ end
 
 -- The bytes of payloads and results that this step has handled, and how many of them it has added to the store.
 -- A loop over jobs stops once the step is heavy, so a step handles about one large job at most.
-local Bytes = {MOST = 1048576, handled = 0, added = 0}
+local Bytes = {handled = 0, added = 0}
 
 function Bytes.heavy()
-  return Bytes.handled >= Bytes.MOST
+  return Bytes.handled >= MOST_BYTES
 end
 
 function Bytes.add(count)
@@ -54,9 +53,8 @@ local function wake_at(time)
   soonest = math.min(soonest, time)
 end
 
--- A pump sleeps a second at most, so only nearer times can need a notification.
 table.insert(at_commit, function()
-  if not request.pump and soonest < now + 1000 and soonest < (tonumber(call('HGET', meta, 'wake')) or 0) then
+  if not request.pump and soonest < now + LONGEST_PUMP_SLEEP and soonest < (tonumber(call('HGET', meta, 'wake')) or 0) then
     call('HSET', meta, 'wake', int(soonest))
     notify('pump')
   end

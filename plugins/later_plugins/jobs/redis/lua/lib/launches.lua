@@ -3,7 +3,7 @@
 -- Include: records, outbox, plugins
 lazily(Job, function()
 
-local LARGE, RECORD, MOST_LOSSES = 16384, 600, 5
+local RECORD_BYTES = 600
 
 local function store_payload(job, payload)
   call('HSET', Job.key(job.id), 'payload', payload)
@@ -52,7 +52,7 @@ function Job.create(draft)
   job.due = draft.due or (draft.delay and now + draft.delay)
   if draft.lifetime then job.deadline = math.min(job.deadline or NEVER, (job.due or now) + draft.lifetime) end
   store_payload(job, draft.payload)
-  Bytes.added = Bytes.added + RECORD
+  Bytes.added = Bytes.added + RECORD_BYTES
   if draft.rooms then Gate.declare(draft.rooms, false) end
   job.payload, job.delay, job.lifetime, job.rooms = nil, nil, nil, nil
   Job.save(job)

@@ -7,10 +7,9 @@
 --   route:<route>         sorted set: the workers of a queue, by when their presence lapses
 -- A request with `claim` (a broker) takes what the step itself enqueues there, to publish at once.
 -- Include: records
-local Outbox = {HERE = 'here|'}
+local Outbox = {}
 lazily(Outbox, function()
 
-local MOST_CLAIMED, RANK = 500, 1e13
 local claimed, claimed_bytes, rung = {}, 0, {}
 
 local function notify_once(topic)
@@ -40,11 +39,11 @@ end
 
 -- Leaves a job to its host. If nothing is heard of it for a lease, workers may take it from the store.
 function Outbox.watch(job)
-  list(job, 'published', now - (job.priority or 0) * RANK)
+  list(job, 'published', now - (job.priority or 0) * PRIORITY_RANK)
 end
 
 function Outbox.has_room()
-  return #claimed < MOST_CLAIMED and claimed_bytes < Bytes.MOST
+  return #claimed < MOST_CLAIMED and claimed_bytes < MOST_BYTES
 end
 
 function Outbox.claim(job)
@@ -58,7 +57,7 @@ end
 -- Workers sleep only when nothing is offered, so only the first job needs a notification.
 function Outbox.offer(job, number)
   if call('EXISTS', prefix .. 'offered:' .. job.route) == 0 then Outbox.notify_workers(job.route) end
-  list(job, 'offered', (number or next_number()) - (job.priority or 0) * RANK)
+  list(job, 'offered', (number or next_number()) - (job.priority or 0) * PRIORITY_RANK)
 end
 
 -- An attempt is published once at most. After that it waits in the store.
@@ -80,22 +79,22 @@ local function lost(route, idle, lowest)
   while true do
     local found = call('ZRANGEBYSCORE', prefix .. 'published:' .. route, from, '+inf', 'WITHSCORES', 'LIMIT', 0, 1)
     if not found[1] then return nil end
-    local band = math.floor(tonumber(found[2]) / RANK)
-    local priority, heard = 0 - band, tonumber(found[2]) - band * RANK
+    local band = math.floor(tonumber(found[2]) / PRIORITY_RANK)
+    local priority, heard = 0 - band, tonumber(found[2]) - band * PRIORITY_RANK
     if heard <= now - request.lease then
       local newest, moved = string.match(call('HGET', prefix .. 'progress:' .. route, priority) or '0 0', '(%d+) (%d+)')
       local stuck = math.max(heard, tonumber(moved)) <= now - 2 * request.lease and lowest and priority >= lowest
-      if idle or heard < tonumber(newest) or stuck then return found[1], -priority * RANK end
+      if idle or heard < tonumber(newest) or stuck then return found[1], -priority * PRIORITY_RANK end
     end
-    from = int((band + 1) * RANK)
+    from = int((band + 1) * PRIORITY_RANK)
   end
 end
 
 -- The job with no room that a worker of the route should take next, and its rank among those of other routes.
 function Outbox.next(route, idle, lowest)
-  for _ = 1, 100 do
+  for _ = 1, MOST_DAMAGED do
     local name, id, rank = 'published:', nil, nil
-    if string.sub(route, 1, 6) ~= 'local:' then id, rank = lost(route, idle, lowest) end
+    if string.sub(route, 1, #LOCAL) ~= LOCAL then id, rank = lost(route, idle, lowest) end
     if not id then name, id, rank = 'offered:', first(prefix .. 'offered:' .. route) end
     if not id then return nil end
     local job = Job.listed(prefix .. name .. route, id)

@@ -6,7 +6,6 @@
 -- Every request that reaches this library carries `lease`, `retention` and `dead_retention`.
 -- Include: common
 local Job = {}
-local LONGEST_HISTORY = 50
 local TIMERS, TRASH, TAKEN = prefix .. 'jobs:timers', prefix .. 'jobs:ended', prefix .. 'jobs:taken'
 local ENDED = {succeeded = true, failed = true, cancelled = true, expired = true}
 local JOB, DRAFT = {task = 'string', route = 'string', state = 'string'}, {task = 'string', route = 'string', payload = 'string'}
@@ -46,7 +45,7 @@ end
 
 -- Whether its broker is the store itself.
 function Job.is_local(job)
-  return string.sub(job.route, 1, 6) == 'local:'
+  return string.sub(job.route, 1, #LOCAL) == LOCAL
 end
 
 -- The key of one of the lists that outbox.lua describes. A job is in one at most.

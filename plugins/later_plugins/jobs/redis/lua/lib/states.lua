@@ -1,7 +1,6 @@
 -- The job's states: scheduled -> waiting or queued -> running -> succeeded | failed | cancelled | expired.
 -- jobs/engine/states.py is the same machine.
 -- Include: records, outbox, plugins, launches
-local SHORT_RETENTION, LONGEST_IN_BROKER = 3600000, 30 * 86400000
 
 function Job.ask_owner(job, question, ...)
   local owner = job.owner and Owners[job.owner.kind]
@@ -30,7 +29,7 @@ function Job.finish(job, state, value, failure, seen)
   local key, ran = Job.key(job.id), job.state == 'running'
   if job.needs then Gate.leave(job, ran and state or nil) end
   Job.move(job, state)
-  if job.route == Outbox.HERE then return Job.delete(job) end
+  if job.route == HERE_ROUTE then return Job.delete(job) end
   job.place, job.front, job.set_aside, job.held_by_host, job.published = nil, nil, nil, nil, nil
   if value then call('HSET', key, 'value', value) end
   if failure then call('HSET', key, 'failure', failure) end

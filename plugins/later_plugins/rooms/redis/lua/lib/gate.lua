@@ -2,7 +2,6 @@
 --   parked:<limit>, parked:<keyed room>  sorted sets: waiting jobs, by since when
 -- Include: jobs/plugins, lines
 -- Provides: gate
-local RANK, FRONT = 1e12, 256
 
 local function each_limit(job, visit)
   for _, need in ipairs(job.needs or {}) do
@@ -52,7 +51,7 @@ Gate.declare = Room.declare
 
 -- A job's score in its lane.
 function Lines.rank(job)
-  return job.place - RANK * (job.front and FRONT or job.priority or 0)
+  return job.place - LANE_RANK * (job.front and FRONT_PRIORITY or job.priority or 0)
 end
 
 function Gate.park(job, since)
@@ -63,12 +62,12 @@ function Gate.park(job, since)
   if Lines.head(lane) ~= job then return end
   call('SADD', prefix .. (job.set_aside and 'routes:aside' or 'routes'), Lines.route_of(job))
   Lines.unclaim(lane, job)
-  lane.ticket = math.min(lane.line and lane.ticket or NEVER, job.front and job.place - RANK or job.place)
+  lane.ticket = math.min(lane.line and lane.ticket or NEVER, job.front and job.place - LANE_RANK or job.place)
   Lines.arrange(lane)
 end
 
 function Gate.next(route, unknown_tasks)
-  for _ = 1, 20 do
+  for _ = 1, MOST_SET_ASIDE do
     local job, lane = Lines.next(route)
     if not (job and unknown_tasks[job.task]) then return job, lane and lane.ticket end
     unpark(job)
@@ -116,7 +115,7 @@ function Gate.terms(job)
   if job.charged then return rules end
   local need, capacity = Lines.oversize(job)
   return rules, need and string.format('a cost of %.14g is more than the whole capacity, %.14g, of the waiting room %s',
-    need.cost / 1000, capacity / 1000, Limit.get(need.limit).room)
+    need.cost / UNIT, capacity / UNIT, Limit.get(need.limit).room)
 end
 
 function Gate.undo(job, quietly)

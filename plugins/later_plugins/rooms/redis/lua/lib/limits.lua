@@ -1,13 +1,12 @@
 -- What one limit allows:  the cost started in a window is at most `times`.
 -- Include: windows
-local AN_HOUR = 3600000
 
 -- The limit's rules, with its log and its meters brought up to now.
 function Limit.open(limit)
   local rules, span, meters = Limit.rules(limit), 0, {}
   for _, rule in ipairs(rules) do span = math.max(span, rule.times and rule.period or 0) end
   if span == 0 then return rules end
-  Log.trim(limit, span)
+  Spent.trim(limit, span)
   for _, rule in ipairs(rules) do
     local window = rule.times and Windows[rule.window]
     if window and window.meter then
@@ -67,7 +66,7 @@ function Limit.charge(limit, amount)
   for _, rule in ipairs(Limit.open(limit)) do shortest = math.min(shortest, rule.times and rule.period or NEVER) end
   limit.charges, limit.since = limit.charges + 1, limit.since or now
   if shortest < NEVER then
-    Log.add(limit, amount, shortest)
+    Spent.add(limit, amount, shortest)
     for name, meter in pairs(limit.meters) do window_of(name).charge(limit, meter, amount) end
   end
   for _, seen in ipairs(limit.observed) do seen.remaining = seen.remaining - amount end
@@ -81,7 +80,7 @@ function Limit.refund(limit, amount, started, number)
   for _, seen in ipairs(limit.observed) do
     if seen.charges < number then seen.remaining = seen.remaining + amount end  -- only what was taken from it
   end
-  if limit.span then Log.refund(limit, started, amount) end
+  if limit.span then Spent.refund(limit, started, amount) end
   for name, meter in pairs(limit.meters) do window_of(name).refund(meter, amount, started, number) end
   Limit.save(limit)
 end
@@ -94,7 +93,7 @@ function Limit.judge(limit, job, outcome)
     if rule.failures and outcome == 'succeeded' then
       limit.failures, limit.open = nil, nil
     elseif rule.failures and (outcome == 'failed' or outcome == 'retrying') then
-      limit.failures, limit.remember = failures, math.max(limit.remember or 0, now + rule.cooldown + AN_HOUR)
+      limit.failures, limit.remember = failures, math.max(limit.remember or 0, now + rule.cooldown + BREAKER_MEMORY)
       if was_open or failures >= rule.failures then limit.open = math.max(limit.open or 0, now + rule.cooldown) end
     end
   end

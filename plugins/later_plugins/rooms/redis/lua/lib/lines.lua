@@ -7,9 +7,8 @@
 --   lines         hash: for each lane and group, the line that it stands in, its ticket, and its tries without a turn
 -- Include: jobs/records, due
 local Lines = {}
-local FREE, FIRST_GRACE, CLAIM_PER_MOVE, MOVES_BEFORE_CLAIM = '|', 100, 30000, 3
 local PLACE = {line = 'string', ticket = 'number'}
-local places, changed_places, moves_left = {}, {}, 200
+local places, changed_places, moves_left = {}, {}, MOST_MOVES
 
 local function place_of(party)
   if not places[party] then
@@ -88,7 +87,7 @@ end
 
 -- The first job of a lane. Entries that have lost their jobs are dropped on the way.
 function Lines.head(lane)
-  for _ = 1, 100 do
+  for _ = 1, MOST_DAMAGED do
     local id = first(prefix .. 'lanes:' .. lane.id)
     local job = id and Job.get(id)
     if not id or Lines.holds(lane.id, job) then return job end
@@ -189,7 +188,7 @@ end
 local function claim_turn(limit, lane, job, ready)
   if claimed_before(limit, lane.ticket) then return end
   note_miss(limit)
-  local grace = math.min(FIRST_GRACE * 2 ^ math.min(lane.misses or 0, 20), request.lease)
+  local grace = math.min(FIRST_GRACE * 2 ^ math.min(lane.misses or 0, MOST_DOUBLINGS), request.lease)
   local expires = math.min(ready + grace, NEVER)
   limit.claim = {lane = lane.id, ticket = lane.ticket, cost = cost_in(limit, job), grace = grace, expires = expires}
   changed_places[lane.id] = lane

@@ -1,9 +1,8 @@
 -- A limit's recent starts. Every kind of window keeps them, so that a new definition knows what the old one spent.
 --   spent:<limit>  sorted set of `<time>:<amount>`
--- Past EXACT entries, starts within a thousandth of the period share the later time, which bounds the log's size.
+-- Past EXACT_ENTRIES, starts within a thousandth of the period share the later time, which bounds the log's size.
 -- Include: records
-local Log = {}
-local EXACT = 256
+local Spent = {}
 
 local function log_key(limit)
   return prefix .. 'spent:' .. limit.id
@@ -25,8 +24,8 @@ local function walk(limit, since, visit)
     local page = call('ZRANGEBYSCORE', log_key(limit), '(' .. int(since), '+inf', 'LIMIT', 0, size)
     for _, entry in ipairs(page) do
       local time, amount = parse_entry(entry)
-      local found = visit(time, amount)
-      if found then return found end
+      local answer = visit(time, amount)
+      if answer then return answer end
       since = time
     end
     if #page < size then return nil end
@@ -46,7 +45,7 @@ local function recount(limit)
   Limit.save(limit)
 end
 
-function Log.trim(limit, span)
+function Spent.trim(limit, span)
   if limit.new and not limit.span then recount(limit) end
   limit.span = span
   if limit.entries == 0 or limit.oldest > now - span then return end
@@ -59,7 +58,7 @@ function Log.trim(limit, span)
   Limit.save(limit)
 end
 
-function Log.used(limit, period)
+function Spent.used(limit, period)
   if period >= limit.span then return limit.total end
   local used = 0
   walk(limit, now - period, function(_, amount) used = used + amount end)
@@ -67,17 +66,17 @@ function Log.used(limit, period)
 end
 
 -- When `amount` of what is in the window will have left it. If the log is lost, that is when all of it has.
-function Log.frees(limit, period, amount)
+function Spent.frees(limit, period, amount)
   return walk(limit, now - period, function(time, spent)
     amount = amount - spent
     return amount <= 0 and time + period
   end) or math.max(limit.newest or now, now - period + 1) + period
 end
 
-function Log.add(limit, amount, shortest)
-  local time, slice = math.max(now, limit.newest or 0), math.ceil(shortest / 1000)
+function Spent.add(limit, amount, shortest)
+  local time, slice = math.max(now, limit.newest or 0), math.ceil(shortest / LOG_SLICES)
   limit.total = limit.total + amount
-  local shared = limit.entries >= EXACT and math.floor(limit.newest / slice) == math.floor(time / slice)
+  local shared = limit.entries >= EXACT_ENTRIES and math.floor(limit.newest / slice) == math.floor(time / slice)
   local last = (shared or (limit.entries > 0 and limit.newest == time)) and call('ZPOPMAX', log_key(limit))[1]
   if last then
     amount = amount + select(2, parse_entry(last))
@@ -90,7 +89,7 @@ function Log.add(limit, amount, shortest)
 end
 
 -- A start that has left the log has nothing to give back.
-function Log.refund(limit, started, amount)
+function Spent.refund(limit, started, amount)
   if started <= now - limit.span then return end
   local entry = call('ZRANGEBYSCORE', log_key(limit), int(started), '+inf', 'LIMIT', 0, 1)[1]
   if not entry then return end

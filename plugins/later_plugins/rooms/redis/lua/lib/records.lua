@@ -49,10 +49,10 @@ function Room.declare(definitions, by_worker, renew)
   for name, rule in pairs(definitions or {}) do
     local room = Room.get(name)
     local known = room.rules[rule.id]
-    local stale = known and renew and known.expires < now + request.lease * 1.4
+    local stale = known and renew and known.expires < now + request.lease * RENEW_RULE_BELOW
     if stale or (not known and (by_worker or not next(room.rules))) then
       -- It outlasts its worker's presence, so that no queue looks alive while its rooms look gone.
-      rule.expires = math.max(known and known.expires or 0, now + math.floor(request.lease * 1.5))
+      rule.expires = math.max(known and known.expires or 0, now + math.floor(request.lease * RULE_LEASES))
       room.rules[rule.id] = rule
       Room.index(room)
     end

@@ -4,24 +4,23 @@
 local Windows = {sliding = {}}
 
 function Windows.sliding.used(limit, rule)
-  return Log.used(limit, rule.period)
+  return Spent.used(limit, rule.period)
 end
 
 function Windows.sliding.frees(limit, rule, amount)
-  return Log.frees(limit, rule.period, amount)
+  return Spent.frees(limit, rule.period, amount)
 end
 
 lazily(Windows, function()
 
 Windows.fixed, Windows.bucket = {}, {}
-local MOST_LOWS = 32
 
 function Windows.fixed.name(rule)
   return 'fixed:' .. int(rule.period)
 end
 
 function Windows.fixed.meter(limit, rule, meter)
-  meter = meter or {used = Log.used(limit, rule.period), opened = limit.newest}
+  meter = meter or {used = Spent.used(limit, rule.period), opened = limit.newest}
   if meter.opened and now >= meter.opened + rule.period then return {used = 0} end
   return meter
 end
@@ -53,7 +52,7 @@ function Windows.bucket.meter(limit, rule, meter)
     for _, other in pairs(limit.meters) do
       if other.rate then used = math.max(used or 0, other.used - (now - other.time) * other.rate) end
     end
-    used = math.min(used or Log.used(limit, rule.period), rule.capacity)
+    used = math.min(used or Spent.used(limit, rule.period), rule.capacity)
     meter = {used = used, time = now, rate = rule.times / rule.period, lows = {{limit.charges + 1, 0}}}
   end
   meter.used = math.max(meter.used - math.max(now - meter.time, 0) * meter.rate, 0)
@@ -62,12 +61,12 @@ function Windows.bucket.meter(limit, rule, meter)
 end
 
 function Windows.bucket.used(_, rule)
-  return math.ceil(rule.meter.used - 0.001)
+  return math.ceil(rule.meter.used - AMOUNT_TOLERANCE)
 end
 
 function Windows.bucket.frees(limit, rule, amount)
   local exact = amount - (Windows.bucket.used(limit, rule) - rule.meter.used)
-  return now + math.max(math.ceil(exact / rule.meter.rate - 0.000001), 1)
+  return now + math.max(math.ceil(exact / rule.meter.rate - TIME_TOLERANCE), 1)
 end
 
 -- What overflowed a full bucket is gone, so a refund is at most the lowest that `used` has been since its charge.

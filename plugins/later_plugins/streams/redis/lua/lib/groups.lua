@@ -123,7 +123,7 @@ function Group.bury(stream, group, run, from, to, reason)
 end
 
 function Group.is_spent(group, run)
-  local most = group.max_deliveries or 5
+  local most = group.max_deliveries or GROUP_MAX_DELIVERIES
   return most > 0 and run.deliveries >= most
 end
 

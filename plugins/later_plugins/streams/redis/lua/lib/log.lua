@@ -3,7 +3,7 @@
 --   streams:trim           sorted set: streams, by when retention next has something to remove
 --   stream:<name>:log      Redis stream: id <offset>-<due>, one field named after the type, and a second if delayed
 --   stream:<name>:schemas  hash: schema, schemas
-local Log = {NEVER = 9e13, PAGE = 500, PAGE_BYTES = 8 * 1024 * 1024}
+local Log = {}
 
 function Log.key(stream, part)
   return prefix .. 'stream:' .. stream.name .. ':' .. part
@@ -39,7 +39,7 @@ end
 
 -- How many events one step may read.
 function Log.page(stream)
-  return math.max(1, math.min(Log.PAGE, math.floor(Log.PAGE_BYTES / stream.largest)))
+  return math.max(1, math.min(EVENTS_PER_STEP, math.floor(EVENT_BYTES_PER_STEP / stream.largest)))
 end
 
 function Log.read(stream, from, count)
@@ -63,9 +63,9 @@ end
 -- Whether the event must stay, until when, and whether for a group's sake alone.
 local function stays(stream, offset, due, surplus, floor, force)
   if due > now and not (force and offset < surplus) then return true, due end
-  local expires = stream.retention and due + stream.retention or Log.NEVER
+  local expires = stream.retention and due + stream.retention or NEVER
   if offset >= surplus and expires > now then return true, expires end
-  local forced = stream.force_after and due + stream.force_after or Log.NEVER
+  local forced = stream.force_after and due + stream.force_after or NEVER
   return offset >= floor and not force and forced > now, forced, true
 end
 
@@ -92,7 +92,7 @@ function Log.trim(stream, budget, compact)
 
   local more = not stopped and stream.first < stream.next
   stream.held_by = stopped and held and holder or nil
-  stream.trim_at = more and now or (stopped and wake < Log.NEVER and math.max(wake, now + 1000)) or nil
+  stream.trim_at = more and now or (stopped and wake < NEVER and math.max(wake, now + SHORTEST_TRIM_WAIT)) or nil
   if stream.trim_at then
     call('ZADD', prefix .. 'streams:trim', int(stream.trim_at), stream.name)
   else

@@ -7,13 +7,13 @@
 -- Provides: step, listener
 local Run = {}
 do
-  local TIMERS, BUDGET = prefix .. 'workflow-timers', 100
+  local RUN_TIMERS = prefix .. 'workflow-timers'
   local TALLY = {
     awaiting = 'live', launched = 'live',
     succeeded = 'succeeded', failed = 'failed', expired = 'failed', cancelled = 'cancelled',
   }
   Run.TALLY = TALLY
-  local runs, changed, budget, working = {}, {}, BUDGET, false
+  local runs, changed, budget, working = {}, {}, CHORES_PER_STEP, false
 
   function Run.key(id)
     return prefix .. 'run:' .. id
@@ -26,7 +26,7 @@ do
     if runs[id] and runs[id].ended and runs[id].ended + runs[id].keep <= now then
       call('UNLINK', Run.key(id))
       call('ZREM', prefix .. 'runs', id)
-      call('ZREM', TIMERS, 'run:' .. id)
+      call('ZREM', RUN_TIMERS, 'run:' .. id)
       runs[id], changed[id], budget = false, nil, budget - 1
     end
     return runs[id] or nil
@@ -42,7 +42,7 @@ do
     for id, run in pairs(changed) do
       call('HSET', Run.key(id), 'record', cjson.encode(run))
       local timer = run.todo > 0 and now or run.ended and run.ended + run.keep
-      if timer then call('ZADD', TIMERS, int(timer), 'run:' .. id) else call('ZREM', TIMERS, 'run:' .. id) end
+      if timer then call('ZADD', RUN_TIMERS, int(timer), 'run:' .. id) else call('ZREM', RUN_TIMERS, 'run:' .. id) end
       wake_at(timer or NEVER)
       if run.ended then notify('run:' .. id) end
     end
@@ -61,7 +61,7 @@ do
     local from, to = TALLY[step.state], TALLY[state]
     if from then run[from] = run[from] - 1 end
     if to then run[to] = run[to] + 1 end
-    if step.state == 'awaiting' then call('ZREM', TIMERS, 'wait:' .. run.id .. ':' .. step.place) end
+    if step.state == 'awaiting' then call('ZREM', RUN_TIMERS, 'wait:' .. run.id .. ':' .. step.place) end
     if from == 'failed' then call('HDEL', Run.key(run.id), 'failure:' .. step.place) end
     if to == 'failed' then call('HSET', Run.key(run.id), 'failure:' .. step.place, failure) end
     step.state, step.ended = state, to and to ~= 'live' and now or nil
@@ -71,9 +71,9 @@ do
 
   -- Notes a chore for each of the places that a part lists.
   function Run.plan(run, chore, name)
-    local places = readable(part(run, name), {}) or {}
-    for index, place in ipairs(places) do places[index] = chore .. ':' .. place end
-    if #places > 0 then run.todo = call('RPUSH', prefix .. 'chores:' .. run.id, unpack(places)) end
+    local chores = readable(part(run, name), {}) or {}
+    for index, place in ipairs(chores) do chores[index] = chore .. ':' .. place end
+    if #chores > 0 then run.todo = call('RPUSH', prefix .. 'chores:' .. run.id, unpack(chores)) end
     Run.save(run)
   end
 
@@ -98,7 +98,7 @@ do
     end
     move(run, step, 'awaiting')
     local timer = math.min(heard, step.deadline or NEVER)
-    if timer < NEVER then call('ZADD', TIMERS, int(timer), 'wait:' .. run.id .. ':' .. step.place) end
+    if timer < NEVER then call('ZADD', RUN_TIMERS, int(timer), 'wait:' .. run.id .. ':' .. step.place) end
     wake_at(timer)
   end
 
@@ -148,10 +148,10 @@ do
     local about = read_record(prefix .. name, '', {}) or {}
     local owner = about.owner and Owners[about.owner.kind]
     if about.job and (Job.get(about.job) or (owner and owner.remembers and owner.remembers(about.owner))) then
-      call('ZADD', TIMERS, int(now + about.keep), name)
+      call('ZADD', RUN_TIMERS, int(now + about.keep), name)
     else
       call('UNLINK', prefix .. name)
-      call('ZREM', TIMERS, name)
+      call('ZREM', RUN_TIMERS, name)
     end
   end
 
@@ -159,9 +159,9 @@ do
 
   table.insert(Tickers, function()
     flush()
-    local _, next_time = first(TIMERS)
+    local _, next_time = first(RUN_TIMERS)
     if not next_time or next_time > now then return next_time or NEVER end
-    for _, name in ipairs(due_in(TIMERS, BUDGET)) do
+    for _, name in ipairs(due_in(RUN_TIMERS, CHORES_PER_STEP)) do
       if budget <= 0 or Bytes.heavy() then break end
       local kind, id, place = string.match(name, '^(%a+):([^:]*):?(%d*)')
       local run = kind ~= 'journal' and Run.get(id)
@@ -173,21 +173,21 @@ do
       elseif step and step.state == 'awaiting' then
         proceed(run, step)
       else
-        call('ZREM', TIMERS, name)
+        call('ZREM', RUN_TIMERS, name)
       end
       budget = budget - 1
     end
     flush()
-    return select(2, first(TIMERS)) or NEVER
+    return select(2, first(RUN_TIMERS)) or NEVER
   end)
 
   table.insert(Purgers, function()
-    local due = due_in(TIMERS, BUDGET)
+    local due = due_in(RUN_TIMERS, CHORES_PER_STEP)
     for _, name in ipairs(due) do
       local kind, id = string.match(name, '^(%a+):([^:]*)')
-      if kind == 'journal' then review_journal(name) elseif not Run.get(id) then call('ZREM', TIMERS, name) end
+      if kind == 'journal' then review_journal(name) elseif not Run.get(id) then call('ZREM', RUN_TIMERS, name) end
     end
-    return #due > 0 and not call('ZSCORE', TIMERS, due[#due])
+    return #due > 0 and not call('ZSCORE', RUN_TIMERS, due[#due])
   end)
 
   -- Of several events of one type, the run keeps the first to come due.

@@ -1,0 +1,58 @@
+"""Values that the engine and its Lua share. Times are in milliseconds."""
+
+from ..core.durations import HOUR
+
+UNIT = 1_000
+"""Amounts are kept in thousandths, so that fractional costs add up exactly."""
+
+RULE_LEASES = 1.5
+"""How many leases a declared room lasts: longer than its worker's presence."""
+
+RENEW_RULE_BELOW = 1.4
+"""A declaration is renewed once it has fewer leases than this left."""
+
+BREAKER_MEMORY = HOUR
+"""How long after its cooldown a breaker remembers failures."""
+
+MOST_OBSERVED = 8
+"""Counts from the provider that one limit keeps."""
+
+EXACT_ENTRIES = 256
+"""Past so many entries in a limit's log, starts within one slice of the period share the later time."""
+
+LOG_SLICES = 1_000
+
+MOST_LOWS = 32
+"""Low points that a bucket keeps, to bound refunds."""
+
+AMOUNT_TOLERANCE = 0.001
+TIME_TOLERANCE = 0.000001
+"""Floating-point error that a bucket ignores when it rounds up."""
+
+FREE = "|"
+"""Stands for the limit of a line whose lanes wait only for a worker."""
+
+LANE_RANK = 10**12
+"""What one level of priority is worth in a lane's order."""
+
+FRONT_PRIORITY = 256
+"""The priority of a job that is put back first in its lane: above any that a user can give."""
+
+FIRST_GRACE = 100
+"""How long a lane's share is first kept for it after it is ready."""
+
+CLAIM_PER_MOVE = 30_000
+MOVES_BEFORE_CLAIM = 3
+"""A lane that has been moved between limits so often keeps its share, for ``CLAIM_PER_MOVE`` for each move."""
+
+MOST_MOVES = 200
+"""Lanes that one step moves in search of a job."""
+
+MOST_SET_ASIDE = 20
+"""Jobs of unknown tasks that one look sets aside."""
+
+CALLER_BUDGET = 50
+"""How much of a pump's work is done by a caller who waits in place."""
+
+MOST_CALLERS_STARTED = 20
+"""Callers ahead of it that such a caller starts in one step."""

@@ -1,0 +1,72 @@
+import re
+from importlib.resources import files
+
+import pytest
+import redis
+
+from later_plugins.jobs.constants import NEVER
+from later_plugins.storage.opening import open_store
+from later_plugins.storage.scripts import Scripts
+
+
+@pytest.fixture
+def folder(tmp_path):
+    def make(**files):
+        (tmp_path / "lib").mkdir()
+        for name, text in files.items():
+            (tmp_path / f"{name.replace('lib_', 'lib/')}.lua").write_text(text)
+        return Scripts(tmp_path)
+
+    return make
+
+
+def test_a_library_stands_once_and_after_those_that_it_includes(redis_url, folder):
+    lua = folder(
+        lib_base="local seen = {'base'}",
+        lib_left="-- Include: base\ntable.insert(seen, 'left')",
+        lib_right="-- Include: base\ntable.insert(seen, 'right')",
+        lib_unused="table.insert(seen, 'unused')",
+        step="-- Include: right, left\nreturn seen",
+    )
+    assert open_store(redis_url).run(lua.step) == ["base", "right", "left"]
+
+
+def test_a_plugin_is_defined_only_when_a_step_needs_it(redis_url, lua):
+    step = lua("-- Include: jobs/states\nreturn {rawget(Owners, 'step') ~= nil, Owners.step ~= nil, next(Gate) ~= nil}")
+    assert open_store(redis_url).run(step) == [False, True, False]
+
+
+def test_a_missing_library_is_named(folder):
+    with pytest.raises(ValueError, match=r"step\.lua includes jobs/sates, but there is no .*lib/sates\.lua"):
+        _ = folder(step="-- Include: jobs/sates").step.source
+
+
+def test_a_circle_of_libraries_is_named(folder):
+    lua = folder(lib_a="-- Include: b", lib_b="-- Include: a", step="-- Include: a")
+    with pytest.raises(ValueError, match=r"include one another: .*a\.lua, .*b\.lua"):
+        _ = lua.step.source
+
+
+def test_a_constant_has_its_value_from_python_but_not_in_a_string_or_as_a_field(redis_url, lua):
+    step = lua("-- it's NEVER\nlocal t = {}\nt.NEVER = 1\nreturn {int(NEVER), 'a \\' NEVER', t['NEVER'], 'x'..LOCAL}")
+    assert open_store(redis_url).run(step) == [str(NEVER), "a ' NEVER", 1, "xlocal:"]
+
+
+@pytest.mark.parametrize("fault", ["return nil + 1", "call('NO-SUCH-COMMAND')", "return misspelt", "return return"])
+def test_an_error_names_its_file_and_line(redis_url, folder, fault):
+    lua = folder(
+        lib_faulty=f"-- Include: jobs/states\n\nlocal function fail() {fault} end",
+        in_library="-- Include: faulty\nfail()",
+        in_body=f"-- Include: jobs/states\n{fault}",
+    )
+    store = open_store(redis_url)
+    for script, place in [(lua.in_library, r"lib/faulty\.lua:3\b"), (lua.in_body, r"in_body\.lua:2\b")] * 2:
+        with pytest.raises(redis.ResponseError, match=place):
+            store.run(script)
+
+
+def test_an_error_in_a_plugin_that_was_defined_on_demand_names_its_file_and_line(redis_url, lua):
+    with pytest.raises(redis.ResponseError) as raised:
+        open_store(redis_url).run(lua("-- Include: jobs/states\nGate.start(nil)"))
+    path, line = re.search(r"later_plugins/(rooms/redis/lua/lib/gate\.lua):(\d+)", str(raised.value)).groups()
+    assert files("later_plugins").joinpath(path).read_text().splitlines()[int(line) - 2] == "function Gate.start(job)"
