@@ -24,7 +24,7 @@ else
   if not newer then Job.leave_broker(job) end
   if not newer and (draft.attempt < job.attempt or job.state ~= 'queued') then return Job.turn_away(job) end
   if ENDED[job.state] then Job.reopen(job) end
-  if job.needs then Gate.leave(job, job.state == 'running' and 'retrying' or nil) end
+  Job.release(job, job.state == 'running' and 'retrying' or nil)
   if job.state == 'running' then job.state = 'queued' end
   Job.replace_message(job, draft, newer)
   job.attempt, job.arrival = draft.attempt, draft.arrival
@@ -32,5 +32,5 @@ end
 job.known_to_host, job.published = true, now
 
 if Job.keep_back(job) then return ENDED[job.state] and Job.turn_away(job) or Job.verdict(job) end
-if request.slot_is_free and (not job.needs or Gate.is_open(job)) then Job.start(job, draft.arrival) else Job.line_up(job) end
+if request.slot_is_free then Job.start_or_line_up(job, draft.arrival) else Job.line_up(job) end
 return Job.verdict(job)

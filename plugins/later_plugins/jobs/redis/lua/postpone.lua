@@ -13,7 +13,7 @@ if postponed.times >= request.most_times or now + delay - postponed.since > requ
   return {action = 'run', state = job.state}
 end
 job.postponed, job.front = {times = postponed.times + 1, since = postponed.since}, true
-if job.needs then Gate.leave(job) end
+Job.release(job)
 if not (job.needs and Gate.pause(job, request.rooms, now + delay)) then job.due = now + delay end
 job.state = 'queued'  -- if it ends here, its host has seen no outcome
 Job.proceed(job, 'told to wait')

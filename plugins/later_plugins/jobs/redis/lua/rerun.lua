@@ -4,5 +4,5 @@
 local job = Job.get(request.id)
 if not job or (job.state ~= 'failed' and job.state ~= 'expired') then return Outbox.reply(false) end
 Job.reopen(job)
-Job.rerun(Job.redraft(job))
+Job.launch(Job.redraft(job), true)
 return Outbox.reply(true)

@@ -21,9 +21,5 @@ if Job.end_if_barred(job) then return Job.turn_away(job) end
 
 if placement and placement.rooms then Gate.declare(placement.rooms, true) end
 if not same_rooms then job.needs, job.rooms_digest = placement.needs, placement.rooms_digest end
-if not job.needs or (same_rooms and Gate.allows or Gate.is_open)(job) then
-  Job.start(job, request.token)
-else
-  Job.line_up(job, same_rooms and 'sent back' or nil)
-end
+Job.start_or_line_up(job, request.token, same_rooms, same_rooms and 'sent back' or nil)
 return Job.verdict(job)

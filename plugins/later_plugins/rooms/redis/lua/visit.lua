@@ -9,9 +9,7 @@ if again then Job.unstart(job, true) end
 job = job or Job.create(request.draft)
 job.deadline = now + request.lease
 Job.save(job)
-if job.state ~= 'waiting' then
-  if (again and Gate.allows or Gate.is_open)(job) then Job.start(job, request.token) else Job.line_up(job) end
-end
+if job.state ~= 'waiting' then Job.start_or_line_up(job, request.token, again) end
 
 if job.state == 'waiting' then next_time = Job.tick(CALLER_BUDGET) else Limit.forget_idle(CALLER_BUDGET) end
 for _ = 1, MOST_CALLERS_STARTED do

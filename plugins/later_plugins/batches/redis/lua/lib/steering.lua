@@ -117,7 +117,7 @@ local function sweep_member(batch, kind, key)
     if job and job.owner and job.owner.uid == batch.uid then Job.cancel(job) end
   else
     local draft = read_record(Batch.key(batch, 'reruns'), key, DRAFT)
-    if draft and Batch.forget_failure(batch, key) then Job.rerun(draft) end
+    if draft and Batch.forget_failure(batch, key) then Job.launch(draft, true) end
   end
 end
 

@@ -59,9 +59,15 @@ function Job.create(draft)
   return job
 end
 
-function Job.launch(draft)
+-- Makes a job and sends it on its way. One that runs `again` keeps its history, and its key if it has it.
+function Job.launch(draft, again)
+  local old = again and Job.get(draft.id)
+  local history = old and histories[draft.id]
+  local has_key = again and draft.key and call('HGET', prefix .. 'keys', draft.key) == draft.id
   local job = Job.create(draft)
-  Job.proceed(job)
+  if old then histories[job.id], job.in_broker = history, old.in_broker end
+  if has_key then call('HSET', prefix .. 'keys', job.key, job.id) end
+  Job.proceed(job, again and 'rerun' or nil)
   return job
 end
 
@@ -106,22 +112,12 @@ function Job.redraft(job)
   return draft
 end
 
-function Job.rerun(draft)
-  local old = Job.get(draft.id)
-  local history = old and histories[draft.id] or ''
-  local newest = draft.key and call('HGET', prefix .. 'keys', draft.key)
-  local job = Job.create(draft)
-  histories[job.id], job.in_broker = history, old and old.in_broker
-  if newest == job.id then call('HSET', prefix .. 'keys', job.key, job.id) end
-  Job.proceed(job, 'rerun')
-end
-
 -- Its worker is gone, or its process died of `failure`.
 local function lose(job, failure, detail)
   job.losses, job.short_retention = (job.losses or 0) + 1, nil  -- its broker may deliver it again, much later
   job.redelivered = true
   if (job.redelivers or failure) and job.losses < MOST_LOSSES then
-    if job.needs then Gate.leave(job) end
+    Job.release(job)
     return Job.proceed(job, detail or 'its worker was lost')
   end
   local times = job.losses > 1 and ', ' .. job.losses .. ' times' or ''
@@ -134,7 +130,7 @@ function Job.put_back(job, completion)
   if state == 'lost' or (state == 'returned' and completion.failure) then
     return lose(job, completion.failure, completion.detail)
   end
-  if job.needs then Gate.leave(job, state == 'retrying' and state or nil) end
+  Job.release(job, state == 'retrying' and state or nil)
   if state == 'returned' and not completion.unstarted then job.redelivered = true end
   if state == 'unknown_task' then job.set_aside = true end
   if state ~= 'retrying' then return Job.proceed(job, completion.detail) end

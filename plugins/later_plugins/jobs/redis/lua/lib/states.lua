@@ -24,10 +24,15 @@ local function retain(job)
   Job.save(job)
 end
 
+-- Frees what a job holds in its rooms, whether it waits or runs. Their breakers count an `outcome`.
+function Job.release(job, outcome)
+  if job.needs then Gate.leave(job, outcome) end
+end
+
 -- Ends a job, and tells its owner in the same step. `seen` means that the host knows already.
 function Job.finish(job, state, value, failure, seen)
   local key, ran = Job.key(job.id), job.state == 'running'
-  if job.needs then Gate.leave(job, ran and state or nil) end
+  Job.release(job, ran and state or nil)
   Job.move(job, state)
   if job.route == HERE_ROUTE then return Job.delete(job) end
   job.place, job.front, job.set_aside, job.held_by_host, job.published = nil, nil, nil, nil, nil
@@ -89,6 +94,12 @@ function Job.start(job, token)
   Job.move(job, 'running')
   job.known_to_host, job.rerun, job.held_by_host, job.lost_token = true, nil, nil, nil
   job.token, job.lease, job.lease_ends = token, request.lease, now + request.lease
+end
+
+-- Starts a job if its limits have the capacity. Unless it `had_turn` already, it passes nobody who waits.
+function Job.start_or_line_up(job, token, had_turn, detail)
+  if not job.needs or (had_turn and Gate.allows or Gate.is_open)(job) then return Job.start(job, token) end
+  Job.line_up(job, detail)
 end
 
 -- Takes back a start whose body has not begun. `quietly`, if it is about to be made again.

@@ -84,7 +84,7 @@ do
     if step.delay then draft.due = step.ready + step.delay end
     draft.deadline = step.deadline and math.min(step.deadline, draft.deadline or NEVER) or draft.deadline
     move(run, step, 'launched')
-    if step.attempt then Job.rerun(draft) else Job.launch(draft) end
+    Job.launch(draft, step.attempt ~= nil)
   end
 
   -- Takes a step whose parents have succeeded as far as it can go now.
