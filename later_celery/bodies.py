@@ -11,7 +11,7 @@ from typing import Any
 
 from celery.exceptions import Ignore, Reject, Retry
 
-from later_plugins.jobs.plugins import revived
+from later_plugins.jobs.arguments import revived
 from later_plugins.rooms.entries import Admission, current_entry, in_worker
 from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.runtime.attempt import Declined, in_place

@@ -7,7 +7,7 @@ from typing import Any
 
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.messages import Ticket
-from later_plugins.jobs.plugins import revived
+from later_plugins.jobs.arguments import revived
 from later_plugins.jobs.record import Draft, draft_of
 from later_plugins.rooms.task_rooms import TaskRooms
 from later_plugins.runtime.arrival import Start

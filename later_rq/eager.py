@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from later_plugins.core.messages import Outcome, Outgoing
-from later_plugins.jobs.plugins import revived
+from later_plugins.jobs.arguments import revived
 from later_plugins.runtime.attempt import Attempt
 from later_plugins.runtime.runtime import WorkerRuntime
 

@@ -11,8 +11,8 @@ from later_plugins.core.durations import milliseconds
 from later_plugins.core.host_api import Host, Storage
 from later_plugins.core.messages import Message, Outcome, Route, Ticket, unmarked
 from later_plugins.core.settings import settings
+from later_plugins.jobs.arguments import revived
 from later_plugins.jobs.attempts import Completion
-from later_plugins.jobs.plugins import revived
 from later_plugins.jobs.record import NEVER
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms.retry_after import RetryAfter

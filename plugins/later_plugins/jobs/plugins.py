@@ -7,31 +7,22 @@ joins in the same way, through ``jobs/redis/lua/lib/plugins.lua``.
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from ..core.calls import Call
 from ..core.drivers import Sandbox
 from ..core.host_api import Host
 from ..storage.base import Store
 from ..storage.sql import Schema
+from .periodic import PeriodicWork
 
 if TYPE_CHECKING:
     from ..storage.sqlite import Step
     from .engine.states import Jobs
-
-
-class PeriodicWork(Protocol):
-    """Work that a pump does in Python, between its steps."""
-
-    def beat(self) -> None:
-        """Called when the pump starts and three times a lease."""
-
-    def tick(self) -> int | None:
-        """Do a bounded share of what is due, and return the milliseconds until there is more."""
 
 
 @dataclass(frozen=True)
@@ -53,15 +44,3 @@ def plugins() -> tuple[Plugin, ...]:
     package = Path(__file__).parent.parent
     names = sorted(path.parent.name for path in package.glob("*/plugin.py"))
     return tuple(importlib.import_module(f"{package.name}.{name}.plugin").plugin for name in names)
-
-
-@cache
-def _revivers() -> tuple[Callable[[Any], Any], ...]:
-    return tuple(plugin.revive for plugin in plugins() if plugin.revive)
-
-
-def revived(args: Sequence[Any]) -> Sequence[Any]:
-    """A job's positional arguments as its body and its rooms see them."""
-    for revive in _revivers() if args else ():
-        args = (revive(args[0]), *args[1:])
-    return args

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..jobs.plugins import revived
+from ..jobs.arguments import revived
 from ..jobs.running import Running, running
 from ..storage.base import retry_forever
 from ..storage.threads import in_thread

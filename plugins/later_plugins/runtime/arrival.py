@@ -12,8 +12,8 @@ from typing import Any
 from ..core.errors import LaterError
 from ..core.ids import nonce
 from ..core.messages import Message, Ticket, unmarked
+from ..jobs.arguments import revived
 from ..jobs.attempts import Verdict
-from ..jobs.plugins import revived
 from ..jobs.record import draft_of
 from ..jobs.store import job_store
 from ..rooms.task_rooms import TaskRooms

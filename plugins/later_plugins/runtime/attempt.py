@@ -14,9 +14,9 @@ from ..core.host_api import Host
 from ..core.messages import Outcome, Ticket
 from ..core.settings import settings
 from ..core.text import escape
+from ..jobs.arguments import revived
 from ..jobs.attempts import Completion, Verdict
 from ..jobs.leases import leases
-from ..jobs.plugins import revived
 from ..jobs.publishing import publish
 from ..jobs.running import Running, running
 from ..jobs.store import job_store

@@ -7,7 +7,8 @@ import time
 
 from ..core.errors import ConfigurationError, LaterError, StoreUnavailable
 from ..core.host_api import Host
-from ..jobs.plugins import PeriodicWork, plugins
+from ..jobs.periodic import PeriodicWork
+from ..jobs.plugins import plugins
 from ..storage.base import Store
 
 log = logging.getLogger("later")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ..core.host_api import Host
-from ..jobs.plugins import PeriodicWork, Plugin
+from ..jobs.periodic import PeriodicWork
+from ..jobs.plugins import Plugin
 from ..storage.base import Store
 
 

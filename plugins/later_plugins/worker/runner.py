@@ -13,8 +13,8 @@ from typing import Any
 from ..core.durations import describe
 from ..core.errors import Failure, StoreUnavailable
 from ..core.messages import Outcome, Outgoing
+from ..jobs.arguments import revived
 from ..jobs.attempts import Completion
-from ..jobs.plugins import revived
 from ..rooms.entries import in_worker
 from ..rooms.retry_after import RetryAfter
 from ..rooms.task_rooms import rooms_of
