@@ -16,11 +16,11 @@ SEEDS = range(int(os.environ.get("DIFFERENTIAL_SEEDS", 2)))
 # By feature: the play that must notice, text that stands once in the product, and what takes its place.
 IN_LUA = {
     "jobs": ("jobs", "(job.retried or 0) + 1", "(job.retried or 0) + 2"),
-    "rooms": ("jobs", "Log.frees(limit, rule.period, amount)", "Log.frees(limit, rule.period, amount) + 1"),
+    "rooms": ("jobs", "Spent.frees(limit, rule.period, amount)", "Spent.frees(limit, rule.period, amount) + 1"),
     "batches": ("jobs", "batch.failed > batch.max_failures", "batch.failed >= batch.max_failures"),
     "schedules": ("schedules", "'schedule edits', 1)", "'schedule edits', 2)"),
     "streams": ("streams", "span[3] == run.deliveries", "span[3] ~= run.deliveries"),
-    "events": ("workflows", "or NEVER) <= event.due", "or NEVER) > event.due"),
+    "events": ("workflows", ") <= event.due then return", ") > event.due then return"),
     "workflows": ("workflows", "draft.due = step.ready + step.delay", "draft.due = step.ready + step.delay + 1"),
     "journals": ("workflows", "'HSETNX', prefix .. name", "'HSET', prefix .. name"),
 }
