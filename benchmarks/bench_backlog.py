@@ -1,8 +1,9 @@
 """A limited backlog of no-op Celery jobs, beside Celery with ``limits`` and ``retry``.
 
-Two prefork workers of two, on a Redis broker. The jobs are sent with ``delay()``, then one unlimited job. Starts are
-timed in the task's body. "Most starts" is over any 975 ms, which allows 25 ms between the decision and the body. The
-quota used is the ideal time from the first start of the first window to that of the last, over the real one.
+Two prefork workers on a Redis broker, with two slots each unless a row gives their total. The jobs are sent with
+``delay()``, then one unlimited job. Starts are timed in the task's body. "Most starts" is over any 975 ms, which allows
+25 ms between the decision and the body. The quota used is the ideal time from the first start of the first window to
+that of the last, over the real one.
 
 On the busy fleet the room has a backlog throughout, and is watched for 20 s from when its first window is full. A start
 spends one of the quota's places for a second, and the quota used is the share of the watch for which they were spent.
@@ -26,7 +27,8 @@ from .fleet import CeleryFleet
 from .support import Row, in_turns, lab
 
 PEER = "Celery + limits"
-BACKLOGS = ((500, 50), (5_000, 500))
+BACKLOGS = ((500, 50, 2), (5_000, 500, 8), (5_000, 500, 2))
+"""Jobs, their limit a second, and the slots of each worker."""
 BUSY_RATE, WATCH, CHORE = 20, 20, 0.05
 JOBS, HUGE, TURNS = 5_000, 50_000, 3
 POOLS = ("prefork", "threads", "solo", "gevent")
@@ -53,12 +55,12 @@ def _figures(fleet: CeleryFleet, task, count: int, rate: int) -> dict[str, float
 
 
 def _idle_fleet(fleet: CeleryFleet) -> Iterator[Row]:
-    for count, rate in BACKLOGS:
+    for count, rate, slots in BACKLOGS:
         os.environ["BENCH_RATE"] = str(rate)
         fleet.reset()
-        with fleet.running():
+        with fleet.running(slots=slots):
             ours, theirs = (_figures(fleet, task, count, rate) for task in (fleet.tasks.parked, fleet.tasks.retried))
-        work = f"{count:,} jobs at {rate} a second"
+        work = f"{count:,} jobs at {rate} a second" + (f", {2 * slots} slots" if rate > 100 else "")
         yield Row(f"{work}: most starts in a period", "", ours["most"], "the limit", rate)
         yield Row(f"{work}: quota used", "%", ours["quota"], PEER, theirs["quota"])
         yield Row(f"{work}: deliveries a job", "", ours["deliveries"], PEER, theirs["deliveries"])

@@ -12,7 +12,7 @@ from .support import ROOT, Lab
 
 
 class CeleryFleet:
-    """Two workers of two slots each, on a Redis broker, running one of this folder's apps.
+    """Two workers, on a Redis broker, running one of this folder's apps.
 
     Besides the default queue, each serves one of its own: ``a`` or ``b``.
     """
@@ -25,8 +25,8 @@ class CeleryFleet:
         self.tasks = importlib.import_module(f"benchmarks.{app}")
 
     @contextmanager
-    def running(self, pool: str = "prefork") -> Iterator[list]:
-        command = [sys.executable, "-m", "celery", "-A", self.tasks.__name__, "worker", "-c", "2"]
+    def running(self, pool: str = "prefork", slots: int = 2) -> Iterator[list]:
+        command = [sys.executable, "-m", "celery", "-A", self.tasks.__name__, "worker", "-c", str(slots)]
         command += ["-P", pool, "--without-mingle", "--without-gossip", "--without-heartbeat"]
         ready, environment = len(self.notes("ready")), self._settings
         workers = [

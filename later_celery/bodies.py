@@ -113,7 +113,10 @@ def _as_a_job(task: Any) -> Iterator[None]:
 
 def _unbegun_request(task: Any) -> Any:
     """Outside a real worker, ``Task.__call__`` puts a request of its own on top of the job's."""
-    return next((request for request in reversed(task.request_stack.stack) if request.get("later_unbegun")), None)
+    for request in reversed(task.request_stack.stack):
+        if request.get("later_unbegun"):
+            return request
+    return None
 
 
 def _postponing(task: Any, body: Body) -> Body:
