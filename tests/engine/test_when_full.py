@@ -104,13 +104,13 @@ def test_an_rq_worker_takes_no_job_that_rq_could_not_run(store):
     configure(store=store)
     queues = [later_rq.Queue(name, connection=store.given) for name in ("default", "other")]
     worker = later_rq.Worker(queues, connection=store.given)
-    fetcher = Fetcher(worker.later_host, worker, worker.later_gate, lambda: None)
+    fetcher = Fetcher(worker.later_runtime, worker, worker.later_gate, lambda: None)
     job = defer(Call(worker.later_host, limited, f"{__name__}.limited", ()))
     fill(store)
     assert fetcher.next(queues, None, connection=store.given, job_class=Job) is None
     assert job.status() == "waiting"
     store.client.config_set("maxmemory", 0)
-    fetcher = Fetcher(worker.later_host, worker, worker.later_gate, lambda: None)
+    fetcher = Fetcher(worker.later_runtime, worker, worker.later_gate, lambda: None)
     assert fetcher.next(queues, None, connection=store.given, job_class=Job)[0].id == job.id
 
 

@@ -160,14 +160,16 @@ class StoreRecords(SqliteSteps):
         return dict(zip(("record", "stamp", "has_draft", "indexed"), row[0], strict=True)) if row else None
 
     def delete_schedule(self, schedule_id: str, stamp: str) -> None:
-        with self._step() as jobs:
-            jobs.step.execute(SQL.delete_schedule, (schedule_id, stamp))
+        with self._store.step(*self._schemas) as step:
+            step.execute(SQL.delete_schedule, (schedule_id, stamp))
 
     @contextmanager
     def _check(self, repair: bool) -> Iterator[tuple[SqlJobs, _Findings]]:
-        with self._step() as jobs:
+        with self._store.step(*self._schemas) as step:
+            jobs = SqlJobs(step)
             jobs.checking = True
             yield jobs, _Findings(repair)
+            jobs.commit()
 
     def _column(self, query: str, *parameters: object) -> list[Any]:
         with self._store.step(*self._schemas, write=False) as step:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Concatenate, ParamSpec, TypeVar
 
 from ...storage.sqlite import SqliteStore, Step
@@ -52,14 +51,6 @@ class SqliteSteps:
     ) -> Reply[T]:
         """The reply has the jobs that the step enqueued for the broker ``claim``."""
         return self._transact(lambda jobs: self._reply(jobs, step(jobs, *args, **kwargs)), claim)
-
-    @contextmanager
-    def _step(self, claim: str | None = None, pump: bool = False) -> Iterator[SqlJobs]:
-        """A transaction for code that is particular to this store, and so is never run again."""
-        with self._store.step(*self._schemas) as transaction:
-            jobs = SqlJobs(transaction, claim, pump)
-            yield jobs
-            jobs.commit()
 
     def _reply(self, jobs: Jobs, result: T) -> Reply[T]:
         return Reply(result, [outgoing_of(self._id, job) for job in jobs.outbox.outgoing()])
