@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from later_plugins.jobs.record import NEVER
-from later_plugins.jobs.store import Reply
+from later_plugins.jobs.replies import Reply
 
 _DEFAULT = ("state", "pending")
 """A step with no state is pending. Only the Lua writes that out."""

@@ -8,7 +8,7 @@ import pytest
 
 from later_plugins import Batch, BatchResults, Schedule, Stream, Workflow, emit, journal, on
 from later_plugins.batches.sql.store import SqliteBatches
-from later_plugins.jobs.store import Reply
+from later_plugins.jobs.replies import Reply
 from later_plugins.schedule.sql.store import SqliteSchedules
 from later_plugins.streams import subscriptions
 from later_plugins.streams.sql.store import SqliteStreams

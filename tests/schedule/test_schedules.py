@@ -241,7 +241,7 @@ def test_a_name_is_either_declared_or_created(worker, sim, clock, ran, caplog):
 
 
 def test_schedules_are_listed_by_name_and_leave_nothing_when_deleted(sim, monkeypatch):
-    for module in ("store", "redis.store", "sql.store"):
+    for module in ("redis.store", "sql.store"):
         monkeypatch.setattr(f"later_plugins.schedule.{module}.PAGE", 2)
     task, names = sim.task(), ["*", "a", "a b", "a:7", "é|{x}"]
     before = contents(sim.store)

@@ -47,3 +47,6 @@ PRIORITY_RANK = 10**13
 
 UPCOMING_SAMPLE = 1_000
 """How many of the nearest timers are searched for the scheduled jobs that come next."""
+
+NEAREST = 200
+"""How many of the jobs that next need a look are searched for an abandoned one."""

@@ -15,7 +15,8 @@ from ..core.hosts import using
 from ..core.messages import Outgoing, Ticket
 from ..storage.base import Store
 from ..storage.current import Runtime
-from .store import Reply, job_store
+from .replies import Reply
+from .store import job_store
 
 T = TypeVar("T")
 log = logging.getLogger("later")

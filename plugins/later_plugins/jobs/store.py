@@ -2,32 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, Generic, Protocol, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Protocol
 
-from ..core.messages import Outgoing, Ticket
+from ..core.messages import Ticket
 from ..storage.base import Store
 from .attempts import Completion, Verdict
-from .constants import MOST_BYTES
 from .record import Draft, Stored
+from .replies import Reply, Rooms
 from .takings import TakeRequest, Takings, Worker
-
-T = TypeVar("T")
-Rooms = Mapping[str, Any]
-"""Definitions of waiting rooms by name, which only the gate reads."""
-
-
-NEAREST = 200
-"""How many of the jobs that next need a look are searched for an abandoned one."""
-
-
-class Reply(Generic[T]):
-    """A step's result, and the jobs that it enqueued for the broker named as ``claim``, for the caller to publish."""
-
-    def __init__(self, result: T, outgoing: list[Outgoing]) -> None:
-        self.result = result
-        self.outgoing = outgoing
 
 
 class JobStore(Protocol):
@@ -95,24 +78,6 @@ class JobStore(Protocol):
 
     def unserved(self, broker: str) -> list[str]:
         """The routes that have a job to take, and no worker."""
-
-
-def take_in_steps(
-    step: Callable[[TakeRequest, Sequence[Completion]], tuple[Takings, int]],
-    request: TakeRequest,
-    completions: Sequence[Completion],
-) -> Takings:
-    """Large completions go ahead in steps of their own. ``step`` also gives how many of its share it left."""
-    stale: list[str] = []
-    while True:
-        count = size = 0
-        while count < len(completions) and size < MOST_BYTES:
-            size += len(completions[count].value or "") + len((completions[count].next or {}).get("payload", ""))
-            count += 1
-        takings, left = step(request if count == len(completions) else replace(request, count=0), completions[:count])
-        stale = takings.stale = stale + takings.stale
-        if not (completions := completions[count - left :]):
-            return takings
 
 
 def job_store(store: Store) -> JobStore:

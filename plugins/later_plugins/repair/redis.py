@@ -9,7 +9,7 @@ from typing import Any
 
 from ..jobs.redis.store import RedisSteps
 from ..storage.scripts import Scripts
-from .walk import PAGE
+from .pages import PAGE
 
 _LUA = Scripts(Path(__file__).parent / "lua")
 _INDEX_OF_JOBS = re.compile(r"(jobs:(timers|ended)$|(lanes|parked|unpublished|published|offered):)")

@@ -26,7 +26,7 @@ from ..workflows.engine.runs import Runs
 from ..workflows.record import StepRecord, job_id
 from ..workflows.sql.tables import SQL as RUNS
 from .constants import BACKLOG_SAMPLE
-from .walk import PAGE
+from .pages import PAGE
 
 SQL = Queries(Path(__file__).parent / "repair.sql")
 

@@ -14,8 +14,7 @@ from ..jobs.store import job_store
 from ..schedule.record import Change, Record
 from ..schedule.store import schedule_store
 from ..storage.base import Store
-
-PAGE = 200
+from .pages import PAGE
 
 _WORDS = {
     "job": "the job {} has lost its record, and must be sent again",

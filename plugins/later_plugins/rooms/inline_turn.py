@@ -13,8 +13,9 @@ from ..core.settings import settings
 from ..jobs.attempts import Completion, Verdict
 from ..jobs.leases import leases
 from ..jobs.record import HERE, Draft
+from ..jobs.replies import Rooms
 from ..jobs.running import Running
-from ..jobs.store import Rooms, job_store
+from ..jobs.store import job_store
 from ..jobs.takings import ready_topic
 from ..storage.base import Store
 from ..storage.current import current_store

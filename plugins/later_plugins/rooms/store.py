@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from ..jobs.attempts import Verdict
 from ..jobs.record import Draft
-from ..jobs.store import Rooms
+from ..jobs.replies import Rooms
 from ..storage.base import Store
 from .redis.store import RedisRooms
 from .sql.store import SqliteRooms

@@ -13,8 +13,9 @@ from ..jobs.record import NEVER
 from ..storage.base import Store
 from .declared import Declared
 from .occurrences import MOST_RUNS, advance
+from .pages import DueSchedules
 from .record import Change
-from .store import DueSchedules, schedule_store
+from .store import schedule_store
 
 log = logging.getLogger("later")
 

@@ -5,27 +5,12 @@ Rules are worked out in Python, so a write says which record it was worked out f
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 from ..storage.base import Store
+from .pages import DueSchedules
 from .record import Change, Record
-
-PAGE = 500
-
-
-@dataclass(frozen=True)
-class DueSchedules:
-    now: int
-    due: list[tuple[Record, int]]
-    """Each with the size of its draft. They are as many as one step may copy."""
-    next: int
-    """When the first schedule in the index is due."""
-    edits: int
-    """Goes up when someone other than a pump changes a declared schedule."""
-    since: int | None
-    """If another pump is firing just now: since when it has been there."""
 
 
 class ScheduleStore(Protocol):
@@ -48,21 +33,6 @@ class ScheduleStore(Protocol):
 
     def fire(self, broker: str, changes: Sequence[Change], since: int | None = None) -> list[bool]:
         """Make a pump's changes and launch their runs, which its next tick publishes."""
-
-
-def readable(schedules: ScheduleStore, texts: Iterable[str]) -> list[Record]:
-    records = list(map(Record.loads, texts))
-    if None in records:
-        schedules.set_aside("", [])
-    return list(filter(None, records))
-
-
-def readable_due(schedules: ScheduleStore, broker: str, rows: Iterable[Any]) -> list[tuple[Record, int]]:
-    """Each row has a schedule's id, its record and the size of its draft."""
-    loaded = [(schedule_id, Record.loads(text), size) for schedule_id, text, size in rows]
-    if unreadable := [schedule_id for schedule_id, record, _ in loaded if record is None]:
-        schedules.set_aside(broker, unreadable)
-    return [(record, size) for _, record, size in loaded if record]
 
 
 def schedule_store(store: Store) -> ScheduleStore:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
-from ..jobs.store import Reply
+from ..jobs.replies import Reply
 from ..storage.base import Store
 from .redis.store import RedisStreams
 from .sql.store import SqliteStreams

@@ -13,7 +13,8 @@ from ..runtime.brokers import renamed
 from ..schedule.record import Change, Record
 from ..schedule.store import scan, schedule_store
 from ..storage.base import Store
-from .store import Page, upgrade_store
+from .pages import Page
+from .store import upgrade_store
 
 log = logging.getLogger("later")
 

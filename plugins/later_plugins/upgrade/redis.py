@@ -12,7 +12,7 @@ from ..jobs.redis.store import RedisSteps
 from ..storage.redis import FORMAT
 from ..storage.scripts import Script, Scripts
 from . import records
-from .store import NEAREST, PAGE, PAGE_BYTES, Names, Page
+from .pages import NEAREST, PAGE, PAGE_BYTES, Names, Page
 
 _LUA = Scripts(Path(__file__).parent / "lua")
 _DRAFT_HASHES = {

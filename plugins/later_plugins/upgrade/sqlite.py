@@ -20,7 +20,7 @@ from ..rooms.sql.tables import SQL as ROOMS_SQL
 from ..storage.sql import Queries
 from ..storage.sqlite import UPGRADING, SqliteStore, Step, is_old, jobs_version
 from . import records
-from .store import NEAREST, PAGE, PAGE_BYTES, Names, Page
+from .pages import NEAREST, PAGE, PAGE_BYTES, Names, Page
 
 SQL = Queries(Path(__file__).parent / "upgrade.sql")
 _DRAFTS = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, Protocol
 
-from ..jobs.store import Reply
+from ..jobs.replies import Reply
 from ..storage.base import Store
 from .record import RunRecord
 from .redis.store import RedisWorkflows

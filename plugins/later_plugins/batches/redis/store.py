@@ -9,7 +9,7 @@ from typing import Any
 from ...core import resultjson
 from ...core.records import load
 from ...jobs.redis.store import RedisSteps
-from ...jobs.store import Reply
+from ...jobs.replies import Reply
 from ...storage.scripts import Scripts
 from ..record import BatchRecord, Member
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...core import resultjson
+from ...jobs.replies import Reply
 from ...jobs.sql.steps import SqliteSteps
-from ...jobs.store import Reply
 from ..engine import steps
 from ..record import BatchRecord, Member
 

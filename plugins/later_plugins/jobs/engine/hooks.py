@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Protocol
 
 from ..record import Job
-from ..store import Rooms
+from ..replies import Rooms
 
 
 class Gate(Protocol):

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...core.messages import ENDED, Ticket
+from ..constants import NEAREST
 from ..record import NEVER, Draft, Job, Stored
-from ..store import NEAREST, Rooms
+from ..replies import Rooms
 from ..takings import Worker
 from . import attempts, timers
 from .states import Jobs

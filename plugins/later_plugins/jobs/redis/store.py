@@ -14,8 +14,9 @@ from ...core.records import compact, load
 from ...core.settings import settings
 from ...storage.scripts import Script, Scripts
 from ..attempts import Completion, Verdict
+from ..constants import NEAREST
 from ..record import Draft, Stored, outgoing_of
-from ..store import NEAREST, Reply, Rooms, take_in_steps
+from ..replies import Reply, Rooms, take_in_steps
 from ..takings import Taken, TakeRequest, Takings, Worker
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from ...storage.sqlite import SqliteStore, Step
 from ..engine.states import Jobs
 from ..plugins import plugins
 from ..record import outgoing_of
-from ..store import Reply
+from ..replies import Reply
 from .tables import SCHEMA, tables_of
 
 T = TypeVar("T")

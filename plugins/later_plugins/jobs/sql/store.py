@@ -9,7 +9,7 @@ from ...core.messages import Ticket
 from ..attempts import Completion, Verdict
 from ..engine import arrival, attempts, steps, taking
 from ..record import Draft, Stored
-from ..store import Reply, Rooms, take_in_steps
+from ..replies import Reply, Rooms, take_in_steps
 from ..takings import TakeRequest, Takings, Worker
 from .steps import SqliteSteps
 from .tables import SCHEMA, SqlWorkerTable

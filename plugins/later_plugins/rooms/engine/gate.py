@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from ...jobs.engine.states import Jobs
 from ...jobs.record import NEVER, Job
-from ...jobs.store import Rooms
+from ...jobs.replies import Rooms
 from ..constants import FRONT_PRIORITY, LANE_RANK, MOST_SET_ASIDE, RENEW_RULE_BELOW, RULE_LEASES, UNIT
 from .limits import OpenLimit, judge
 from .lines import Lines, Need

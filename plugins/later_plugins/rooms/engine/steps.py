@@ -9,7 +9,7 @@ from ...jobs.attempts import Verdict
 from ...jobs.engine import attempts, timers
 from ...jobs.engine.states import Jobs
 from ...jobs.record import HERE, NEVER, Draft
-from ...jobs.store import Rooms
+from ...jobs.replies import Rooms
 from ...jobs.takings import ready_topic
 from ..constants import CALLER_BUDGET, MOST_CALLERS_STARTED, MOST_OBSERVED
 from .gate import RoomGate

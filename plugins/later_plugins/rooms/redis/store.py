@@ -9,7 +9,7 @@ from typing import Any
 from ...jobs.attempts import Verdict
 from ...jobs.record import Draft
 from ...jobs.redis.store import RedisSteps
-from ...jobs.store import Rooms
+from ...jobs.replies import Rooms
 from ...storage.base import waiting_up_to
 from ...storage.scripts import Scripts
 

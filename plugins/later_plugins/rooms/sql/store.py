@@ -7,8 +7,8 @@ from typing import Any
 
 from ...jobs.attempts import Verdict
 from ...jobs.record import Draft
+from ...jobs.replies import Rooms
 from ...jobs.sql.steps import SqliteSteps
-from ...jobs.store import Rooms
 from ..engine import steps
 
 

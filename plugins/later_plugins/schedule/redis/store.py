@@ -9,8 +9,8 @@ from ...jobs.constants import MOST_BYTES
 from ...jobs.record import NEVER
 from ...jobs.redis.store import RedisSteps
 from ...storage.scripts import Scripts
+from ..pages import PAGE, DueSchedules, readable, readable_due
 from ..record import HANDOVER, Change, Record
-from ..store import PAGE, DueSchedules, readable, readable_due
 
 _LUA = Scripts(Path(__file__).parent / "lua")
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from ...jobs.sql.steps import SqliteSteps
 from ..engine import steps
+from ..pages import PAGE, DueSchedules, readable, readable_due
 from ..record import Change, Record
-from ..store import PAGE, DueSchedules, readable, readable_due
 from .tables import SCHEMA, SqlTables
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from uuid import uuid4
 
 from ...jobs.redis.store import RedisSteps
-from ...jobs.store import Reply
+from ...jobs.replies import Reply
 from ...storage.scripts import Scripts
 from ..record import DEFAULT_STREAM, DEFAULTS
 

@@ -10,8 +10,8 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ...jobs.replies import Reply
 from ...jobs.sql.steps import SqliteSteps
-from ...jobs.store import Reply
 from ..engine import group_steps, steps
 from .tables import SCHEMA, SqlTables
 

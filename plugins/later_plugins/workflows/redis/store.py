@@ -8,7 +8,7 @@ from typing import Any
 
 from ...core.records import load
 from ...jobs.redis.store import RedisSteps
-from ...jobs.store import Reply
+from ...jobs.replies import Reply
 from ...storage.scripts import Scripts
 from ..record import RunRecord
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ...jobs.replies import Reply
 from ...jobs.sql.steps import SqliteSteps
-from ...jobs.store import Reply
 from ..engine import journals, steps
 from ..record import RunRecord
 from .tables import SCHEMA, tables_of
