@@ -16,7 +16,7 @@ from later_plugins.repair.periodic import RepairWork
 from later_plugins.repair.walk import records, walk
 from later_plugins.schedule.periodic import ScheduleWork
 from tests.cli.running import as_json, command
-from tests.differential.play import Play
+from tests.differential.jobs import JobsPlay
 
 pytestmark = pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
 ways = pytest.mark.parametrize("text", [None, "{not json", "[1]"], ids=["missing", "unreadable", "misshapen"])
@@ -246,7 +246,7 @@ def test_a_duty_that_keeps_raising_is_logged_once_and_holds_up_no_job(sim, monke
 def test_a_busy_store_that_is_sound_is_found_so(sim, seed, monkeypatch):
     """Also when workers go on between the steps of the check."""
     monkeypatch.setattr(RepairWork, "beat", lambda _: None)
-    play = Play(seed, sim, [])
+    play = JobsPlay(seed, sim, [])
     play.run(80)
     for found in islice(walk(sim.store, repair=False), 500):
         assert found == []
@@ -257,7 +257,7 @@ def test_a_busy_store_that_is_sound_is_found_so(sim, seed, monkeypatch):
 @seeds
 @pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")
 def test_any_mix_of_damage_is_outlived(sim, seed):
-    play = Play(seed, sim, [])
+    play = JobsPlay(seed, sim, [])
     for _ in range(5):
         play.run(30)
         for kind in play.dice.choices(["job", "job", "scope", "batch"], k=3):
