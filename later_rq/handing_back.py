@@ -105,7 +105,7 @@ def _place(job: Any, queue: Any, leaving: Leaving, template: Template) -> None:
                 pipeline.zrem(registry.key, job.id)
             pipeline.lrem(queue.intermediate_queue_key, 0, job.id)
             pipeline.sadd(queue.redis_queues_keys, queue.key)
-            pipeline.retry_forever(job.key)
+            pipeline.persist(job.key)
             if leaving.due is None:
                 job.set_status(JobStatus.QUEUED, pipeline=pipeline)
                 queue.push_job_id(job.id, pipeline=pipeline, at_front=template.at_front)
