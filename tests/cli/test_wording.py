@@ -6,8 +6,8 @@ import click
 import pytest
 
 from later_plugins import WaitingRoom, defer
-from later_plugins.cli.brokers import broker_in_words
 from later_plugins.cli.main import main
+from later_plugins.core.broker_words import broker_in_words
 from later_plugins.jobs.store import job_store
 
 from .running import as_json, command

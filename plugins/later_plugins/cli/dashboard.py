@@ -11,12 +11,12 @@ from rich.rule import Rule
 from rich.text import Text
 
 from ..batches.queries import BatchRecord, active_batches, condition
+from ..core.broker_words import host_in_words
 from ..jobs import queries
 from ..rooms.queries import known_rooms
 from ..schedule.queries import upcoming_schedules
 from ..storage.base import Store
 from . import room_views
-from .brokers import host_in_words
 from .output import cell, moment, state, table
 from .phrases import counted, relative
 from .workers import LATE, queues_of

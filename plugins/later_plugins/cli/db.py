@@ -31,7 +31,7 @@ def command() -> None:
 def check(repair: bool, as_json: bool) -> None:
     """Check the store's integrity, migrations and records. Exits with 1 on a fault.
 
-    It reads the whole store. Without --repair it changes nothing, except that expired records are deleted.
+    It reads the whole store. Without --repair it changes no record, except that expired ones are deleted.
     """
     store = current_store()
     found = integrity(store)

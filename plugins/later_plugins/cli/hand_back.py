@@ -8,10 +8,10 @@ from contextlib import contextmanager
 
 import click
 
+from ..core.broker_words import broker_in_words
 from ..runtime.handing_back import HandBack, Inventory
 from ..storage.current import current_store
 from .app_hosts import app_host
-from .brokers import broker_in_words
 from .errors import Mistake
 from .options import store_options
 from .output import note, say

@@ -12,6 +12,7 @@ from typing import cast
 
 import click
 
+from ..core.broker_words import broker_in_words
 from ..core.host_api import Host
 from ..rooms.task_rooms import TaskRooms, rooms_of
 from ..runtime.pump import Pump
@@ -20,7 +21,6 @@ from ..storage.current import current_store
 from ..worker.functions import find
 from ..worker.host import adapter
 from .app_hosts import app_host
-from .brokers import broker_in_words
 from .options import imported_apps, store_options
 
 log = logging.getLogger("later")

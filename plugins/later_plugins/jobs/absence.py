@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 
+from ..core.broker_words import broker_in_words
 from ..storage.base import Store
 from .store import job_store
 
@@ -22,7 +23,7 @@ def absence(store: Store, broker: str) -> str | None:
         return None
     _next_look[seen] = math.inf
     return (
-        f"no worker or pump with later-plugins is alive for the broker {broker} on the store {store.location}; "
+        f"no worker or pump with later-plugins is alive for {broker_in_words(broker)} on the store {store.location}; "
         "jobs are kept, but only such a worker moves and records them. A Celery worker must import later_celery, "
         "and an RQ worker needs `-w later_rq.Worker`"
     )

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from ...core.broker_words import broker_in_words, host_name
 from ...core.messages import Route
 from ...health.finding import Finding
 from ...jobs.queries import Backlog, Totals, Worker
-from ..brokers import broker_in_words, host_name
 from ..phrases import counted, span
 from ..workers import is_served
 

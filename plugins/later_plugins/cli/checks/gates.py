@@ -8,13 +8,13 @@ from importlib.util import find_spec
 from typing import Any
 
 from ...core import hosts
+from ...core.broker_words import host_in_words, host_name
 from ...core.messages import Route
 from ...health.finding import Finding
 from ...jobs import queries
 from ...jobs.queries import Backlog, Worker
 from ...storage.base import Store
 from ..app_hosts import app_host, find_celery_app
-from ..brokers import host_in_words, host_name
 from ..errors import is_expected
 from ..options import imported_apps
 from ..phrases import counted
