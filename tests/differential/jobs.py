@@ -243,8 +243,8 @@ class JobsPlay:
         for job_id in self.ids[-25:]:
             job_store(self.sim.store).read(job_id)
         for name, room in self.rooms.items():
-            self.trace.append((name, [plain(room.status(key=key)) for key in ("xyz" if room.key else [None])]))
+            self.note(name, [room.status(key=key) for key in ("xyz" if room.key else [None])])
         for batch in self.batches[-4:]:
             with contextlib.suppress(LaterError):
                 results = BatchResults(batch.id)
-                self.trace.append((batch.id, plain(results.status()), results.results(), plain(results.errors())))
+                self.note(batch.id, [results.status(), results.results(), results.errors()])

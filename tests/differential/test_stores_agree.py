@@ -11,7 +11,7 @@ from .trace import Disagreement
 
 pytestmark = pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")
 
-SEEDS = range(int(os.environ.get("DIFFERENTIAL_SEEDS", 2)))
+SEEDS = range(int(os.environ.get("DIFFERENTIAL_SEEDS", 3)))
 
 # By feature: the play that must notice, text that stands once in the product, and what takes its place.
 IN_LUA = {
