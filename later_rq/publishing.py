@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from redis.exceptions import ResponseError
 from rq.exceptions import InvalidJobOperation, NoSuchJobError
 
 from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Outcome, Outgoing
 from later_plugins.runtime.arrival import job_id_of
-from later_plugins.storage.scripts import Scripts
+from later_plugins.storage.scripts import Script, Scripts
 
 from .internals import IS_RQ_2, utcformat
 from .record_ref import RecordRef, reading_refs, tracked_key
@@ -34,7 +35,7 @@ def publish(host: RQHost, jobs: Sequence[Outgoing]) -> None:
     templates = [Template.loads(job.payload) if job.payload else Template({}) for job in jobs]
     script = host.connection.register_script(_LUA.publish.source)
     keys = {name: _queue_keys(queue) for name, queue in queues.items()}
-    with host.connection.pipeline(transaction=False) as pipeline:
+    with _locating_errors(_LUA.publish), host.connection.pipeline(transaction=False) as pipeline:
         for name, task in {(job.queue, job.task) for job in jobs}:
             pipeline.sadd(tracked_key(queues[name]), task)
         for job, template in zip(jobs, templates, strict=True):
@@ -51,14 +52,20 @@ def publish(host: RQHost, jobs: Sequence[Outgoing]) -> None:
 def save(queue: Any, job: Outgoing) -> None:
     """Write a job's hash from its template, and put it in no list."""
     keys = [queue.job_class.key_for(job_id_of(job.ticket)), *_queue_keys(queue)]
-    queue.connection.register_script(_LUA.publish.source)(keys, _arguments(job, Template.loads(job.payload), "none"))
+    with _locating_errors(_LUA.publish):
+        queue.connection.register_script(_LUA.publish.source)(
+            keys, _arguments(job, Template.loads(job.payload), "none")
+        )
 
 
 def claim(queue: Any, taken: Outgoing, token: str) -> tuple[Any, Outcome]:
     """RQ's job for one that a worker has taken from the store, out of every list. Or else how it has ended in RQ."""
     job_id, template = job_id_of(taken.ticket), Template.loads(taken.payload) if taken.payload else Template({})
     keys = [queue.job_class.key_for(job_id), *_queue_keys(queue)]
-    refusal = queue.connection.register_script(_LUA.publish.source)(keys, _arguments(taken, template, "worker", token))
+    with _locating_errors(_LUA.publish):
+        refusal = queue.connection.register_script(_LUA.publish.source)(
+            keys, _arguments(taken, template, "worker", token)
+        )
     if refusal == b"canceled":
         return None, _CANCELLED
     try:
@@ -72,13 +79,17 @@ def park(job: Any, queue: Any, ref: RecordRef) -> None:
     keys = [job.key, queue.intermediate_queue_key, queue.deferred_job_registry.key]
     score = "+inf" if IS_RQ_2 else int(time.time())  # RQ 2 fails a job once its score has passed
     # Sent whole: a script that is loaded first can be flushed before it runs, and an error here ends the worker.
-    job.connection.eval(_LUA.park.source, len(keys), *keys, job.id, ref.taken, score)
+    with _locating_errors(_LUA.park):
+        job.connection.eval(_LUA.park.source, len(keys), *keys, job.id, ref.taken, score)
 
 
 def put_back(job: Any, queue: Any, ref: RecordRef, *, in_doubt: bool) -> int:
     """Returns how many jobs the queue then has."""
     keys = [job.key, queue.key, queue.intermediate_queue_key]
-    return int(job.connection.eval(_LUA.put_back.source, len(keys), *keys, job.id, ref.enqueued_at if in_doubt else ""))
+    with _locating_errors(_LUA.put_back):
+        return int(
+            job.connection.eval(_LUA.put_back.source, len(keys), *keys, job.id, ref.enqueued_at if in_doubt else "")
+        )
 
 
 def cancel(queue: Any, job_id: str) -> None:
@@ -86,6 +97,15 @@ def cancel(queue: Any, job_id: str) -> None:
     queue.deferred_job_registry.remove(job_id)
     with suppress(NoSuchJobError, InvalidJobOperation):
         _fetch(queue, job_id).cancel()
+
+
+@contextmanager
+def _locating_errors(script: Script) -> Iterator[None]:
+    try:
+        yield
+    except ResponseError as error:
+        script.locate_error(error)
+        raise
 
 
 def _fetch(queue: Any, job_id: str) -> Any:

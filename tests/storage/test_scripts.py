@@ -3,10 +3,13 @@ from importlib.resources import files
 
 import pytest
 import redis
+import rq
 
 from later_plugins.jobs.constants import NEVER
 from later_plugins.storage.opening import open_store
+from later_plugins.storage.redis_errors import is_full
 from later_plugins.storage.scripts import Scripts
+from later_rq.publishing import put_back
 
 
 @pytest.fixture
@@ -70,3 +73,19 @@ def test_an_error_in_a_plugin_that_was_defined_on_demand_names_its_file_and_line
         open_store(redis_url).run(lua("-- Include: jobs/states\nGate.start(nil)"))
     path, line = re.search(r"later_plugins/(rooms/redis/lua/lib/gate\.lua):(\d+)", str(raised.value)).groups()
     assert files("later_plugins").joinpath(path).read_text().splitlines()[int(line) - 2] == "function Gate.start(job)"
+
+
+@pytest.mark.parametrize("place", ["@user_script:24: -", "@user_script:24: @user_script: 24: -"])
+def test_a_full_server_is_still_recognised_in_the_words_of_redis_6(lua, place):
+    error = redis.ResponseError(f"Error running script (call to f_1a): {place}OOM command not allowed")
+    lua("return 1").locate_error(error)
+    assert is_full(error)
+
+
+def test_an_error_in_a_script_of_the_rq_host_names_its_file_and_line(redis_url):
+    connection = redis.Redis.from_url(redis_url)
+    queue = rq.Queue(connection=connection)
+    job = queue.create_job("os.getpid")
+    connection.set(job.key, "not a hash")
+    with pytest.raises(redis.ResponseError, match=r"later_rq/lua/put_back\.lua:6\b"):
+        put_back(job, queue, None, in_doubt=False)

@@ -186,8 +186,7 @@ class RedisStore(Store):
             except exceptions.NoScriptError:
                 return self.client.eval(script.source, 1, self._meta, *arguments)
         except exceptions.ResponseError as error:
-            if not is_outage(error):
-                script.locate_error(error)
+            script.locate_error(error)
             raise
 
     def _refuse_eviction(self) -> None:

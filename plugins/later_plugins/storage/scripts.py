@@ -31,7 +31,8 @@ from .lua_constants import with_constants
 _PACKAGE = Path(__file__).parent.parent
 _LUA = Path(__file__).parent / "lua"
 _FIRST_WRITE = {None: "refuse_if_full()", "frees": "allow_if_full()", "reads": "", "decides": ""}
-_PLACE = re.compile(r"@?user_script:(\d+)")
+# A place that is followed by an error's code stays, since that is how redis_errors.py finds the code on Redis 6.2.
+_PLACE = re.compile(r"@?user_script:(\d+)\b(?!: -?[A-Z]{3,} )")
 
 
 class Script:
@@ -146,6 +147,7 @@ def _names(path: Path, header: str) -> list[str]:
     return (_header(path, header) or "").replace(",", " ").split()
 
 
+@cache
 def _header(path: Path, name: str) -> str | None:
     return " ".join(re.findall(rf"^-- {name}:(.*)$", _text(path), re.MULTILINE)).strip() or None
 
