@@ -20,7 +20,7 @@ from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.leases import leases
 from later_plugins.runtime.alarm import Alarm
 from later_plugins.runtime.arrival import start_published
-from later_plugins.runtime.outages import LOOK_EVERY, Watch
+from later_plugins.runtime.outages import LOOK_EVERY, StoreLink
 from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.runtime.taking import Taker
 from later_plugins.storage.base import LONGEST_SLEEP, waiting_up_to
@@ -72,7 +72,7 @@ class Dispatcher:
     def start(self) -> None:
         self._stopped, self._last_message = False, time.monotonic()
         if not isinstance(self._consumer.pool, Prefork):
-            leases.use_deputy()
+            leases.use_lease_process()
         if self._consumer.hub and self._pipe is None:
             self._pipe = os.pipe()
             for end in self._pipe:
@@ -96,8 +96,8 @@ class Dispatcher:
         """Once the pool has stopped."""
         self.stop()
         self.slots.give_back_unbegun()
-        self._watch.last_call()
-        leases.dismiss_deputy()
+        self._link.flush_before_exit()
+        leases.stop_lease_process()
 
     @property
     def has_free_slot(self) -> bool:
@@ -106,7 +106,7 @@ class Dispatcher:
     def ask_store(self, waiting: Waiting) -> None:
         """Make a message's step now or, in order, when the store is back. Other messages flow past it meanwhile."""
         with self._lock:
-            if self._watch.away or self.held.first or not self._try_message(waiting):
+            if self._link.down or self.held.first or not self._try_message(waiting):
                 self.held.add(waiting)
                 self._sleep()
 
@@ -114,8 +114,8 @@ class Dispatcher:
         self._last_message = self._priorities[priority] = time.monotonic()
 
     @property
-    def _watch(self) -> Watch:
-        return self._runtime.watch
+    def _link(self) -> StoreLink:
+        return self._runtime.link
 
     @property
     def _working(self) -> bool:
@@ -217,7 +217,7 @@ class Dispatcher:
         return [queue.name for queue in reader.queues] if reader else []
 
     def _store_wait(self) -> float:
-        return self._taker.wait(self._queues()) or (LOOK_EVERY if self._watch.away else 0)
+        return self._taker.wait(self._queues()) or (LOOK_EVERY if self._link.down else 0)
 
     def _stores_share(self, free: int) -> int:
         if self._store_wait() > 0:
@@ -257,7 +257,7 @@ class Dispatcher:
 
     def _start_published(self, request: Any, tracking: Tracking) -> Callable[[], object]:
         if self.slots.free <= 0:  # it had to wait for the store, and has lost its slot
-            self._watch.tell(Completion.unbegun(tracking.ticket.id, tracking.token))
+            self._link.tell(Completion.unbegun(tracking.ticket.id, tracking.token))
             tracking.token = nonce()
             return partial(self._prefetched.append, request)
         try:
@@ -285,7 +285,7 @@ class Dispatcher:
             with waiting_up_to(0):
                 return step()
         except Exception as error:
-            self._watch.note_failure(error)
+            self._link.note_failure(error)
             return None
 
     def _try_message(self, waiting: Waiting, *, is_held: bool = False) -> bool:
@@ -298,6 +298,6 @@ class Dispatcher:
         return True
 
     def _catch_up(self) -> None:
-        while (waiting := self.held.first) and not self._watch.away and self._working:
+        while (waiting := self.held.first) and not self._link.down and self._working:
             self._try_message(waiting, is_held=True)
         self.held.put_back_due()

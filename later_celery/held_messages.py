@@ -1,4 +1,4 @@
-"""The messages that need a store which is away: held for a while, and then sent to the tail of their queue."""
+"""The messages that need a store which is down: held for a while, and then sent to the tail of their queue."""
 
 from __future__ import annotations
 
@@ -117,7 +117,7 @@ class HeldMessages:
 
     def _take_back_start(self, waiting: Waiting) -> None:
         if waiting.in_doubt:
-            self._runtime.watch.tell_later(Completion.unbegun(waiting.job_id, waiting.token))
+            self._runtime.link.tell_later(Completion.unbegun(waiting.job_id, waiting.token))
 
     @property
     def _lines(self) -> tuple[deque[Waiting], ...]:

@@ -33,10 +33,10 @@ class Publisher:
         done = 0
         while done < len(messages):
             reused, stop = self._connection is not None, len(messages)
-            away: tuple[type[Exception], ...] = (Exception,)
+            unreachable: tuple[type[Exception], ...] = (Exception,)
             try:
                 with self._connected() as connection:
-                    away = (*connection.connection_errors, OSError)
+                    unreachable = (*connection.connection_errors, OSError)
                     self._declare(connection, {queue for queue, _ in messages})
                     producer: Any = Producer(connection.default_channel, auto_declare=False)
                     # Newer kombu can pipeline them to Redis, where they get through or fail together.
@@ -48,7 +48,7 @@ class Publisher:
                             done = done if together else stop
                     done = len(messages)
             except Exception as error:
-                if not reused and isinstance(error, away):  # an old connection may only have been closed as idle
+                if not reused and isinstance(error, unreachable):  # an old connection may only have been closed as idle
                     stop = len(messages)
                 errors |= dict.fromkeys(range(done, stop), error)
                 done = stop

@@ -12,7 +12,7 @@ from rq.exceptions import DequeueTimeout
 from later_plugins.core.calls import MAX_PRIORITY
 from later_plugins.core.errors import ConfigurationError, StoreUnavailable
 from later_plugins.runtime.alarm import Alarm
-from later_plugins.runtime.outages import LOOK_EVERY, Watch
+from later_plugins.runtime.outages import LOOK_EVERY, StoreLink
 from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.runtime.taking import Taker
 from later_plugins.storage.base import LONGEST_SLEEP
@@ -31,9 +31,9 @@ _SHORTEST_BLOCK = 0.005
 
 
 class Fetcher:
-    def __init__(self, runtime: WorkerRuntime, worker: Any, gate: Gate, last_call: Callable[[], None]) -> None:
-        """``last_call`` is for a burst worker that has found nothing: it makes ready whatever is due."""
-        self._runtime, self._worker, self._gate, self._last_call = runtime, worker, gate, last_call
+    def __init__(self, runtime: WorkerRuntime, worker: Any, gate: Gate, publish_due: Callable[[], None]) -> None:
+        """``publish_due`` is for a burst worker that has found nothing: it makes ready whatever is due."""
+        self._runtime, self._worker, self._gate, self._publish_due = runtime, worker, gate, publish_due
         self._dequeue_any = worker.queue_class.dequeue_any
         self.taker = Taker(runtime)
         self.blocked = False
@@ -59,7 +59,7 @@ class Fetcher:
             found = self._look(queues, options)
             if found is None and timeout is None:
                 resting = self._gate.backoff.resting()
-                self.drained = asked_all and not (resting or self._watch.away)
+                self.drained = asked_all and not (resting or self._link.down)
                 if self.drained or not self._call_last():
                     break
                 time.sleep(max(resting.values(), default=0))
@@ -73,18 +73,18 @@ class Fetcher:
         return None
 
     @property
-    def _watch(self) -> Watch:
-        return self._runtime.watch
+    def _link(self) -> StoreLink:
+        return self._runtime.link
 
     def _call_last(self) -> bool:
-        """False if the store stays away for as long as a sender would wait."""
+        """False if the store stays down for as long as a sender would wait."""
         try:
-            self._last_call()
+            self._publish_due()
         except StoreUnavailable as error:
             log.warning("%s; the jobs that need the store wait for the next worker", error)
             return False
         self.taker.notify()
-        if self._watch.away:
+        if self._link.down:
             time.sleep(LOOK_EVERY)
         return True
 
@@ -101,7 +101,7 @@ class Fetcher:
 
     def _store_wait(self, queues: Sequence[Any]) -> float:
         wait = max(self.taker.wait([queue.name for queue in queues]), self._next_take - time.monotonic())
-        return wait or (LOOK_EVERY if self._watch.away else 0)
+        return wait or (LOOK_EVERY if self._link.down else 0)
 
     def _take(self, queues: Sequence[Any]) -> Found | bool | None:
         """From the queues that come before the first with a job in RQ, and from that one if it is the store's turn."""
@@ -123,7 +123,7 @@ class Fetcher:
         names = [queue.name for queue in chosen]
         idle = [name for name, length in zip(names[:empty], lengths, strict=False) if not length]
         try:
-            taken = self._watch.ask(
+            taken = self._link.ask(
                 lambda: self.taker.take(names, ordered=True, idle=idle, lowest_priority=-MAX_PRIORITY)
             )
         except (StoreUnavailable, ConfigurationError):  # the pump reports it

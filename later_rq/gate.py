@@ -33,8 +33,8 @@ _PAIRING = "RQ's rate_limit would keep its slot while the job waits: use the wai
 
 
 @dataclass(frozen=True)
-class Admission:
-    """A job that may run. One with no start is none of our business."""
+class AdmittedJob:
+    """A job that may run. One with no ``start`` has no record, and runs as on a stock worker."""
 
     ref: RecordRef
     start: Start | None = None
@@ -73,15 +73,15 @@ class Gate:
         """False if the job has been parked, dropped or put back."""
         ref, (name, rooms, refusal) = RecordRef.read(job), self.look_up(job)
         if not (ref.ticket or rooms or refusal):
-            job.later_admission = Admission(ref)
+            job.later_admission = AdmittedJob(ref)
             return True
         self._track(name, rooms, queue)
         if ref.ticket and (status := job.get_status(refresh=False)) != "queued":
             log.warning("job %s is in the queue again while it is %s, and is not run twice", job.id, status.value)
             retry_on_outage(lambda: queue.intermediate_queue.remove(job.id))
             return False
-        store = self._runtime.watch
-        asked = not store.away
+        store = self._runtime.link
+        asked = not store.down
         try:
             start = store.ask(lambda: self._start(job, queue, ref, name, rooms))
         except StoreUnavailable:
@@ -99,7 +99,7 @@ class Gate:
             return False
         if start.ticket != ref.ticket:
             retry_on_outage(lambda: job.connection.hset(job.key, FIELD, ref.text(start.ticket)))
-        job.later_admission = Admission(replace(ref, ticket=start.ticket), start)
+        job.later_admission = AdmittedJob(replace(ref, ticket=start.ticket), start)
         return True
 
     def receive(self, taken: Sequence[TakenJob], queues: Mapping[str, Any]) -> tuple[Any, Any] | None:
@@ -157,7 +157,7 @@ class Gate:
             self._end(taken, start.token, ending, keeps_result=start.verdict.keeps_result)
             return None
         self._track(*self.look_up(job)[:2], queue)
-        job.later_token, job.later_admission = start.token, Admission(RecordRef.read(job), start)
+        job.later_token, job.later_admission = start.token, AdmittedJob(RecordRef.read(job), start)
         return job
 
     def _ask_about(self, taken: Outgoing, queue: Any) -> None:

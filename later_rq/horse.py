@@ -17,7 +17,7 @@ from later_plugins.rooms.entries import Entry, in_worker
 from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.runtime.arrival import Start
 from later_plugins.runtime.attempt import Attempt, Declined, completion_of
-from later_plugins.runtime.outages import watch
+from later_plugins.runtime.outages import store_link
 from later_plugins.runtime.runtime import WorkerRuntime
 
 from .eager import perform_revived
@@ -162,7 +162,7 @@ class HorseMixin(OutageMixin):
         """RQ's clean-up fails a job that a dead worker had dequeued, but one with a record is taken from there."""
         ticket, store = RecordRef.read(job).ticket, self.later_runtime.store
         try:
-            found = ticket and watch(store).ask(lambda: job_store(store).read(ticket.id))
+            found = ticket and store_link(store).ask(lambda: job_store(store).read(ticket.id))
         except StoreUnavailable:
             return True
         return bool(found and found.job.state not in ENDED)

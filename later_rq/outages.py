@@ -1,4 +1,4 @@
-"""Keeps a worker, and the job in its hands, through a time when RQ's own Redis is away or refuses writes."""
+"""Keeps a worker, and the job in its hands, through a time when RQ's own Redis is down or refuses writes."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _TRIES_A_WARNING = 50
 
 
 def retry_on_outage(command: Callable[[], T], unless: Callable[[], bool] = bool) -> T:
-    """Repeat a command while RQ's Redis is away. An error would end the worker, with a dequeued job in its hands."""
+    """Repeat a command while RQ's Redis is down. An error would end the worker, with a dequeued job in its hands."""
     tries = 0
     while True:
         try:
@@ -45,7 +45,7 @@ def retry_on_outage(command: Callable[[], T], unless: Callable[[], bool] = bool)
 
 
 @contextmanager
-def _unless_away(what: str) -> Iterator[None]:
+def _unless_down(what: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -76,15 +76,15 @@ class OutageMixin(_Worker):  # type: ignore[misc]
         retry_on_outage(partial(super().prepare_job_execution, *args, **kwargs))
 
     def run_maintenance_tasks(self) -> None:
-        with _unless_away("RQ's maintenance"):
+        with _unless_down("RQ's maintenance"):
             super().run_maintenance_tasks()
 
     def maintain_heartbeats(self, *args: Any, **kwargs: Any) -> None:
-        with _unless_away("a job's heartbeat"):
+        with _unless_down("a job's heartbeat"):
             super().maintain_heartbeats(*args, **kwargs)
 
     def handle_execution_ended(self, *args: Any, **kwargs: Any) -> None:
-        with _unless_away("a job's heartbeat"):
+        with _unless_down("a job's heartbeat"):
             super().handle_execution_ended(*args, **kwargs)
 
     def later_write_success(self, job: Any, write: Callable[[], None], record: Callable[[], None]) -> None:

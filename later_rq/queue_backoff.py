@@ -1,4 +1,4 @@
-"""While the store is away, rests a queue in which every job needs it, so that a worker serves its other queues."""
+"""While the store is down, rests a queue in which every job needs it, so that a worker serves its other queues."""
 
 from __future__ import annotations
 

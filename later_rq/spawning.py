@@ -15,7 +15,7 @@ from later_plugins.core.messages import Ticket
 from later_plugins.jobs.attempts import Verdict
 from later_plugins.runtime.arrival import Start
 
-from .gate import Admission
+from .gate import AdmittedJob
 from .internals import Execution, import_attribute
 from .record_ref import RecordRef
 
@@ -33,7 +33,7 @@ def take_handover(job: Any) -> None:
     job.later_token, found = json.loads(os.environ.pop(_HANDOVER, "null")) or (nonce(), None)
     if found:
         start = Start(Ticket(**found["ticket"]), found["token"], Verdict(**found["verdict"]), found["asked"])
-        job.later_admission = Admission(RecordRef.read(job), start)
+        job.later_admission = AdmittedJob(RecordRef.read(job), start)
 
 
 def _name(value: Any) -> str:

@@ -18,7 +18,7 @@ from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.leases import leases
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms.task_rooms import TaskRooms, parked_in
-from later_plugins.runtime.outages import watch
+from later_plugins.runtime.outages import store_link
 from later_plugins.runtime.pump import Pump
 
 from .fetching import Fetcher
@@ -39,7 +39,7 @@ class WorkerMixin(HorseMixin):
 
     @cached_property
     def later_fetcher(self) -> Fetcher:
-        return Fetcher(self.later_runtime, self, self.later_gate, self._later_last_call)
+        return Fetcher(self.later_runtime, self, self.later_gate, self._later_publish_due)
 
     def bootstrap(self, *args: Any, **kwargs: Any) -> None:
         check_worker(self)
@@ -57,7 +57,7 @@ class WorkerMixin(HorseMixin):
             raise
         self._later_pump = pump
         if isinstance(self, rq.SimpleWorker):
-            leases.use_deputy()
+            leases.use_lease_process()
         if not self.later_host.standing_by:
             self.log.info("later-plugins uses the store %s", pump.store.location)
 
@@ -69,8 +69,8 @@ class WorkerMixin(HorseMixin):
             pump, self._later_pump = self._later_pump, None
             if pump:
                 pump.stop()
-                watch(pump.store).last_call()
-            leases.dismiss_deputy()
+                store_link(pump.store).flush_before_exit()
+            leases.stop_lease_process()
             process.working, preferred = self._later_before
             hosts.prefer(preferred)
             stop_listening(self)
@@ -123,7 +123,7 @@ class WorkerMixin(HorseMixin):
 
         return type(self.queue_class.__name__, (self.queue_class,), {"dequeue_any": staticmethod(dequeue_any)})
 
-    def _later_last_call(self) -> None:
+    def _later_publish_due(self) -> None:
         if (pump := self._later_pump) and not self.later_host.standing_by:
             pump.beat()
             # A dead worker's job holds its slot until a pump has seen its lease run out, and there may be no other.

@@ -155,14 +155,14 @@ class Backend(_Backend):  # type: ignore[misc]
         """Count the times to look: at once, at each notification and at each interval, until the timeout."""
         end = _seconds() + (math.inf if timeout is None else timeout)
         yield (look := 1)
-        with closing(self.results.store.listen(topic)) as bell:
+        with closing(self.results.store.listen(topic)) as listener:
             while True:
                 yield (look := look + 1)
                 if on_interval:
                     on_interval()
                 if (left := end - _seconds()) <= 0:
                     return
-                bell.wait(min(left, interval or LONGEST_SLEEP))
+                listener.wait(min(left, interval or LONGEST_SLEEP))
 
     # Celery's own counting would take a redelivered member for two, and reads the whole group for each.
 

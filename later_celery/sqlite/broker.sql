@@ -50,7 +50,7 @@ WHERE queue = ? AND lease IS NULL ORDER BY priority DESC, id LIMIT 1
 -- name: hold
 UPDATE later_broker_messages SET lease = ? WHERE id = ?
 -- name: remove
--- If the lease lapsed and another consumer has the message, it is that consumer's to settle.
+-- If the lease expired and another consumer has the message, it is that consumer's to settle.
 DELETE FROM later_broker_messages WHERE id = ? AND (lease = ? OR lease IS NULL)
 -- name: queue_of
 SELECT queue FROM later_broker_messages WHERE id = ?
@@ -67,7 +67,7 @@ DELETE FROM later_broker_messages WHERE queue = ? AND lease IS NOT NULL
 INSERT INTO later_broker_leases (expires, id) VALUES (?, ?)
 -- name: renew_lease
 UPDATE later_broker_leases SET expires = ? WHERE id = ?
--- name: lapsed_leases
+-- name: expired_leases
 SELECT id FROM later_broker_leases WHERE expires < ? LIMIT 100
 -- name: end_lease
 DELETE FROM later_broker_leases WHERE id = ?

@@ -85,7 +85,7 @@ class Lease:
         return None
 
     def settle(self, tag: str, *, requeue: bool) -> None:
-        """Remove a delivered message or give it back. If the file is away, the next renewal does it."""
+        """Remove a delivered message or give it back. If the file is down, the next renewal does it."""
         if (message := self.held.get(tag)) is None or not self._is_ours():
             return
         self._unwritten[tag] = (message, requeue)
@@ -107,7 +107,7 @@ class Lease:
             with self._step() as step:
                 queues.end_lease(step, self._id)
         except StoreUnavailable as error:
-            log.warning("%s; unacknowledged messages will return when their lease lapses", error)
+            log.warning("%s; unacknowledged messages will return when their lease expires", error)
 
     def _is_ours(self) -> bool:
         # A forked child closes the connections that it inherited, which must not touch what its parent holds.

@@ -12,7 +12,7 @@ SQL = Queries(Path(__file__).parent / "broker.sql")
 
 
 def topic(queue: str) -> str:
-    """What rings when the queue has a message."""
+    """The topic that is notified when the queue has a message."""
     return f"broker:{queue}"
 
 
@@ -73,7 +73,7 @@ def end_lease(step: Step, lease: str) -> None:
 
 def sweep(step: Step) -> None:
     """Clear up after the dead."""
-    for lease in step.column(SQL.lapsed_leases, (step.now,)):
+    for lease in step.column(SQL.expired_leases, (step.now,)):
         end_lease(step, lease)
     for queue in step.column(SQL.idle_queues, (step.now,)):
         delete(step, queue)

@@ -1,4 +1,4 @@
-"""The kombu transport: sleeps on a bell, and delivers one message at a time."""
+"""The kombu transport: sleeps until it is notified, and delivers one message at a time."""
 
 from __future__ import annotations
 
@@ -82,8 +82,8 @@ class Transport(_Transport):  # type: ignore[misc]
 
     def nudge(self) -> None:
         """Have whoever waits on this connection look again."""
-        if (bell := self._listener) is not None:
-            bell.nudge()
+        if (listener := self._listener) is not None:
+            listener.nudge()
 
     def drain_events(self, connection: Any, timeout: float | None = None) -> None:
         end = time.monotonic() + (float("inf") if timeout is None else timeout)

@@ -9,7 +9,7 @@ from tests.support.waiting import wait_until
 HELD = "SELECT id FROM later_broker_messages WHERE queue = 'celery' AND lease IS NOT NULL"
 
 
-def test_a_result_comes_back_at_a_ring_with_no_polling_on_either_side(busy_site):
+def test_a_result_comes_back_at_a_notification_with_no_polling_on_either_side(busy_site):
     for number in range(20):
         assert busy_site.task("echo").delay(number).get(timeout=600, interval=600) == number
 

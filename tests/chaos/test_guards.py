@@ -14,8 +14,8 @@ def repeats(world, kind, field):
     return len(set(causes)) < len(causes)
 
 
-def test_without_the_limit_the_stamp_and_the_trash_the_checks_find_bursts_repeats_and_leaks(request):
-    with world_of(request, "local-redis-redis", 1, "the limit,the schedule's stamp,the trash") as world:
+def test_without_the_limit_the_stamp_and_the_deletion_the_checks_find_bursts_repeats_and_leaks(request):
+    with world_of(request, "local-redis-redis", 1, "the limit,the schedule's stamp,the deletion") as world:
         world.begin()
         rig = world.rig
         for call in [rig.call("slow")] * 12 + [rig.call("metered", "a")] * 30:
@@ -26,7 +26,7 @@ def test_without_the_limit_the_stamp_and_the_trash_the_checks_find_bursts_repeat
 
 
 def test_without_leases_owners_and_acknowledgements_the_checks_find_work_that_never_ends(request):
-    without = "the lapse of a lease,telling the owner,an event's acknowledgement"
+    without = "the expiry of a lease,telling the owner,an event's acknowledgement"
     with world_of(request, "local-redis-redis", 1, without) as world:
         world.begin()
         world.rig.notes("round", 1)

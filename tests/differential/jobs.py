@@ -182,7 +182,7 @@ class JobsPlay:
             return
         new = {"id": f"caller-{next(self.numbers)}", "task": "caller", "route": str(HERE), "payload": ""}
         draft = (dice.random() < 0.6 and self.pick(self.callers)) or new | {"rooms": rooms.definitions, "needs": needs}
-        if store.visit(draft, "here")[0].action == "run" and dice.random() < 0.8:
+        if store.poll_turn(draft, "here")[0].action == "run" and dice.random() < 0.8:
             job_store(self.sim.store).finish(Completion(draft["id"], "here", dice.choice(["succeeded", "failed"])))
         else:
             self.callers.append(draft)

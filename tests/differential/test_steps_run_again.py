@@ -70,7 +70,7 @@ def test_a_step_that_is_run_again_gives_the_same_reply_and_rows(name, tmp_path, 
     once = play(name, 0, tmp_path / "once.sqlite3")
     ran = request.getfixturevalue("twice")
     assert len(play(name, 0, tmp_path / "twice.sqlite3", expected=once)) == len(once)
-    assert ran >= ({"submit", "arrive", "start", "take", "complete", "visit"} if name == "jobs" else {"beat"})
+    assert ran >= ({"submit", "arrive", "start", "take", "complete", "poll_turn"} if name == "jobs" else {"beat"})
 
 
 @pytest.mark.parametrize(("fault", "message"), [("memory", "second run differs"), ("argument", "its arguments")])

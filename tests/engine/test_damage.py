@@ -232,7 +232,7 @@ def test_a_worker(sim):
 
 
 @pytest.mark.parametrize("call", ["beat", "tick"])
-def test_a_duty_that_keeps_raising_is_logged_once_and_holds_up_no_job(sim, monkeypatch, caplog, call):
+def test_periodic_work_that_keeps_raising_is_logged_once_and_holds_up_no_job(sim, monkeypatch, caplog, call):
     monkeypatch.setattr(ScheduleWork, call, lambda _: 1 / 0)
     defer(sim.call(sim.task(), 1), delay=5)
     sim.advance(30)

@@ -74,7 +74,7 @@ def test_one_step_ends_a_job_and_starts_the_next(hand):
     assert (first.result(0), taken.ticket.id, second.status()) == (7, second.id, "running")
 
 
-def test_a_job_sent_to_an_empty_queue_rings_its_workers(hand):
+def test_a_job_sent_to_an_empty_queue_notifies_its_workers(hand):
     with closing(hand.store.listen(ready_topic(host.broker))) as listener:
         for _ in range(2):
             hand.send()

@@ -15,7 +15,7 @@ APP = "tests.outages.app"
 
 
 def deputies(worker):
-    return [process for process in worker.tree() if "deputy.main" in " ".join(process.cmdline())]
+    return [process for process in worker.tree() if "lease_process.main" in " ".join(process.cmdline())]
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_a_job_that_keeps_the_interpreter_keeps_its_lease_and_its_neighbours(req
             assert [entry.state for entry in JobHandle(job_id).history()] == ["queued", "running", "succeeded"]
 
 
-def test_the_deputy_starts_with_a_tracked_job_is_replaced_and_covers_for_no_stopped_or_dead_worker(request):
+def test_the_lease_process_starts_with_a_tracked_job_is_replaced_and_covers_for_no_stopped_or_dead_worker(request):
     with running(request, "celery-redis-redis", app=APP) as rig:
         rig.worker(kind="solo", queues=["other"])
         worker = rig.worker(kind="solo")

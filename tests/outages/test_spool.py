@@ -8,9 +8,9 @@ import pytest
 
 from later_plugins.core.errors import StoreUnavailable
 from later_plugins.jobs.store import job_store
-from later_plugins.runtime import notes
-from later_plugins.runtime.notes import Ending
-from later_plugins.runtime.outages import Watch
+from later_plugins.runtime import reports
+from later_plugins.runtime.outages import StoreLink
+from later_plugins.runtime.reports import Ending
 from later_plugins.runtime.spool import Spool
 from later_plugins.storage.opening import open_store
 
@@ -31,25 +31,25 @@ def states(store):
 
 
 def test_a_damaged_note_and_one_that_is_always_refused_hold_up_no_other(store):
-    watch, tell = Watch(store), notes.tell
+    link, tell = StoreLink(store), reports.tell
     Spool(store).add("[")
-    watch.tell_later(Ending("a", "cancelled")), watch.tell_later(Ending("b", "cancelled"))
+    link.tell_later(Ending("a", "cancelled")), link.tell_later(Ending("b", "cancelled"))
 
-    def refusing_a(jobs, note):
-        if note.id == "a":
+    def refusing_a(jobs, report):
+        if report.id == "a":
             raise StoreUnavailable("too large")
-        tell(jobs, note)
+        tell(jobs, report)
 
-    with mock.patch.object(notes, "tell", refusing_a):
-        watch.catch_up()
+    with mock.patch.object(reports, "tell", refusing_a):
+        link.catch_up()
     assert states(store) == ["queued", "cancelled"]
-    Watch(store).catch_up()
+    StoreLink(store).catch_up()
     assert (states(store), Spool(store).files()) == (["cancelled", "cancelled"], [])
 
 
 @pytest.mark.parametrize("obstacle", ["a file", "an open folder", "a link"])
 def test_without_a_private_folder_a_note_waits_in_memory(store, tmp_path, obstacle):
-    folder, watch = Spool(store).folder, Watch(store)
+    folder, link = Spool(store).folder, StoreLink(store)
     if obstacle == "a file":
         folder.touch()
     elif obstacle == "a link":
@@ -57,18 +57,18 @@ def test_without_a_private_folder_a_note_waits_in_memory(store, tmp_path, obstac
     else:
         folder.mkdir()
         folder.chmod(0o755)
-    watch.tell_later(Ending("a", "cancelled"))
+    link.tell_later(Ending("a", "cancelled"))
     assert not folder.is_dir() or os.listdir(folder) == []
-    watch.catch_up()
+    link.catch_up()
     assert states(store) == ["cancelled", "queued"]
 
 
 def test_the_note_of_another_store_at_the_same_place_is_left_until_it_is_old(store):
     spool = Spool(store)
-    Watch(store).tell_later(Ending("a", "cancelled"))
+    StoreLink(store).tell_later(Ending("a", "cancelled"))
     (path,) = spool.files()
     path = path.rename(path.with_suffix(".another"))
-    Watch(store).catch_up()
+    StoreLink(store).catch_up()
     assert (states(store), path.exists()) == (["queued", "queued"], True)
     os.utime(path, (0, 0))
     assert (spool.files(), path.exists()) == ([], False)

@@ -8,7 +8,7 @@ import pytest
 
 from later_plugins import Breaker, ConfigurationError, JobHandle, RetryAfter, WaitedTooLong, WaitingRoom, defer
 from later_plugins.core.times import to_datetime
-from later_plugins.runtime import notes
+from later_plugins.runtime import reports
 
 WINDOWS = [{"window": "sliding"}, {"window": "fixed"}, {"window": "bucket", "burst": 4000}]
 
@@ -148,7 +148,7 @@ def test_being_told_again_and_again_to_wait_no_time_backs_off(sim, limited):
 
 
 def test_a_job_that_is_told_to_wait_for_ever_fails(sim, monkeypatch):
-    monkeypatch.setattr(notes, "MOST_TIMES", 5)
+    monkeypatch.setattr(reports, "MOST_TIMES", 5)
 
     def refused(value):
         raise RetryAfter(1)

@@ -279,12 +279,12 @@ def test_a_backlog_is_not_missed_even_by_a_pump_that_joins_it(sim, clock, real_t
     task = sim.task()
     for number in range(250):
         Schedule.create(number, "5s", sim.call(task), missed="skip")
-    duty = ScheduleWork(sim.store, sim)
+    work = ScheduleWork(sim.store, sim)
     for step in (4_000, 2_000, 1_000, 1_000):
         clock.advance(step)
-        duty.beat()
-        duty.tick()
-        duty = duty if step == 4_000 else ScheduleWork(sim.store, sim)
+        work.beat()
+        work.tick()
+        work = work if step == 4_000 else ScheduleWork(sim.store, sim)
     assert [status.last_at for status in Schedule.list()] == [to_datetime(sim.began + 5_000)] * 250
 
 
@@ -292,11 +292,11 @@ def test_a_backlog_is_not_missed_even_by_a_pump_that_joins_it(sim, clock, real_t
 def test_a_busy_pump_does_not_ask_the_store_at_every_turn(sim, real_time, monkeypatch):
     monkeypatch.setattr("later_plugins.schedule.periodic._LOOK_EVERY", 600)
     every("1h", sim.call(sim.task()))
-    duty = ScheduleWork(sim.store, sim)
-    duty.beat()
-    duty.tick()
+    work = ScheduleWork(sim.store, sim)
+    work.beat()
+    work.tick()
     monkeypatch.setattr(sim.store, "step", None)
-    assert 0 < duty.tick() <= 600_001
+    assert 0 < work.tick() <= 600_001
 
 
 def test_only_one_worker_sends_a_run_and_another_takes_over_if_it_dies_meanwhile(worker, clock, ran):

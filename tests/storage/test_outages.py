@@ -207,7 +207,7 @@ def frozen(*servers):
 
 @pytest.fixture
 def hasty(monkeypatch):
-    """A caller with no patience gives up at once, and one who used another timeout would outlast the test."""
+    """A caller with no timeout gives up at once, and one who used another timeout would outlast the test."""
     monkeypatch.setattr(redis_servers, "SHORT_TIMEOUT", 0.2)
     monkeypatch.setattr(redis_servers, "TIMEOUT", 3_600)
 

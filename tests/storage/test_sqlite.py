@@ -60,17 +60,17 @@ def test_the_file_is_in_wal_mode_and_a_step_waits_for_the_disk_unless_told_not_t
     assert levels == [2, 1, 2, 1, 2]
 
 
-def test_a_step_that_raises_writes_nothing_and_rings_nobody(store):
+def test_a_step_that_raises_writes_nothing_and_notifies_nobody(store):
     def fail():
         with store.step() as step:
             step.set("n", 1)
             step.notify("topic")
             count(store)
 
-    with closing(store.listen("topic")) as bell:
+    with closing(store.listen("topic")) as listener:
         with pytest.raises(RuntimeError, match="inside another"):
             fail()
-        assert (total(store), bell.wait(0)) == (0, False)
+        assert (total(store), listener.wait(0)) == (0, False)
 
 
 def test_a_mistake_in_sql_is_not_taken_for_an_outage(store):
@@ -214,7 +214,7 @@ def test_forking_while_a_thread_is_in_a_step_harms_neither_side(store, script):
 
 def test_a_killed_process_keeps_its_commits_and_leaves_no_lock_half_step_or_pipe(store, script):
     process = script("""
-        bell = store.listen("never rung again")
+        listener = store.listen("never notified again")
         count(durable=False)
         with store.step() as step:
             step.set("n", 100)
@@ -229,17 +229,17 @@ def test_a_killed_process_keeps_its_commits_and_leaves_no_lock_half_step_or_pipe
     assert os.listdir(f"{store.path}-bells") == []
 
 
-def test_a_ring_crosses_processes_even_after_a_child_closed_the_bell(store, script):
+def test_a_notification_crosses_processes_even_after_a_child_closed_the_listener(store, script):
     process = script("""
-        bell = store.listen("first")
-        bell.add("second")
+        listener = store.listen("first")
+        listener.add("second")
         if os.fork() == 0:
-            bell.close()
+            listener.close()
             os._exit(0)
         os.wait()
         print("listening")
-        print("rung", bell.wait(60))
+        print("notified", listener.wait(60))
     """)
     process.wait_for_log("listening")
     store.notify("second")
-    process.wait_for_log("rung True")
+    process.wait_for_log("notified True")

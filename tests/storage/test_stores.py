@@ -39,7 +39,7 @@ def test_a_virtual_clock_replaces_it(store, clock):
     assert clock.advance(5) == store.now()
 
 
-def test_a_ring_reaches_each_listener_of_its_topic_and_no_other(store):
+def test_a_notification_reaches_each_listener_of_its_topic_and_no_other(store):
     topic = "a/../b *"
     with closing(store.listen(topic)) as one, closing(store.listen(topic)) as two, closing(store.listen("a")) as other:
         store.notify(topic)
@@ -47,7 +47,7 @@ def test_a_ring_reaches_each_listener_of_its_topic_and_no_other(store):
         assert (one.wait(0.01), other.wait(0.01)) == (False, False)
 
 
-def test_wait_for_looks_again_at_a_ring(store):
+def test_wait_for_looks_again_at_a_notification(store):
     looks = []
     ringer = threading.Thread(target=store.notify, args=["topic"])
 

@@ -50,7 +50,7 @@ def wake_ups(url):
     return next(one for one in as_json("doctor", "--url", url) if one["check"] == "wake-ups")
 
 
-def test_a_waiter_looks_again_without_a_ring_and_doctor_says_why(deaf):
+def test_a_waiter_looks_again_without_a_notification_and_doctor_says_why(deaf):
     store, looks = open_store(deaf), iter([None, None, "found"])
     store.identify()
     store.notify("topic")
@@ -59,7 +59,7 @@ def test_a_waiter_looks_again_without_a_ring_and_doctor_says_why(deaf):
     assert (found["level"], found["message"][:12]) == ("warning", "workers poll")
 
 
-def test_a_step_that_may_not_ring_runs_to_its_end(server, lua):
+def test_a_step_that_may_not_notify_runs_to_its_end(server, lua):
     store = open_store(user(server, "~*", "+@all"))
     assert store.run(lua("notify('pump')\nreturn call('INCR', prefix .. 'count')")) == 1
 
@@ -83,11 +83,11 @@ def test_the_acl_in_the_manual_is_enough(server, write):
     assert wake_ups(url)["level"] == "ok"
 
 
-def test_an_event_loop_can_watch_and_nudge_a_bell_that_has_no_named_pipe(tmp_path, monkeypatch):
+def test_an_event_loop_can_watch_and_nudge_a_listener_that_has_no_named_pipe(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "mkfifo", refuse)
-    with closing(open_store(tmp_path / "jobs.db").listen("topic")) as bell:
-        bell.add("queue")
-        bell.discard("queue")
-        assert select.select([bell], [], [], 0)[0] == []
-        bell.nudge()
-        assert select.select([bell], [], [], 30)[0] == [bell]
+    with closing(open_store(tmp_path / "jobs.db").listen("topic")) as listener:
+        listener.add("queue")
+        listener.discard("queue")
+        assert select.select([listener], [], [], 0)[0] == []
+        listener.nudge()
+        assert select.select([listener], [], [], 30)[0] == [listener]

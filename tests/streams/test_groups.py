@@ -195,7 +195,7 @@ def test_a_deleted_group_starts_afresh(orders):
     assert offsets(consumer.take()) == [0, 1]
 
 
-def test_a_blocked_read_sleeps_until_it_is_rung(store, monkeypatch):
+def test_a_blocked_read_sleeps_until_it_is_notified(store, monkeypatch):
     settings.configure(store=store)
     monkeypatch.setattr("later_plugins.streams.consumer.LONGEST_SLEEP", 600)
     streams, looks, got = stream_store(store), [], []

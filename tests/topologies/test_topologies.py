@@ -64,7 +64,7 @@ def test_every_feature_works(sim, store, request):
     ]
 
 
-def test_a_listener_hears_rings_and_nothing_else(store):
+def test_a_listener_hears_notifications_and_nothing_else(store):
     with closing(store.listen("topic")) as listener:
         assert not listener.wait(0.01)
         store.notify("topic")

@@ -59,7 +59,7 @@ def test_meters_overrides_pauses_breakers_and_observations_hold(app):
     assert started["deferred"] == 20 * 60 - 60
 
 
-def test_a_running_job_holds_its_slot_until_its_lease_lapses(resume):
+def test_a_running_job_holds_its_slot_until_its_lease_expires(resume):
     app = resume(lease="30s")
     app.sim.tick()
     assert (find("running").status(), app.slots.status().running) == ("running", 1)

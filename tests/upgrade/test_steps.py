@@ -107,7 +107,7 @@ def test_it_waits_for_the_last_job_of_a_worker_that_is_shutting_down(target, ope
         store.identify()
 
 
-def test_a_sender_goes_on_when_the_old_worker_goes_within_its_patience(target, opened, monkeypatch):
+def test_a_sender_goes_on_when_the_old_worker_goes_within_its_retry_timeout(target, opened, monkeypatch):
     restore("engine", target)
     store = opened(after=0)
     monkeypatch.setattr(running.time, "sleep", lambda seconds: store.clock.advance(10_000))

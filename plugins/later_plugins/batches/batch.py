@@ -18,8 +18,8 @@ from ..core.host_api import Host
 from ..core.hosts import default_host, named_host
 from ..core.settings import settings
 from ..core.text import check_name, escape, shown
-from ..jobs.absence import absence
 from ..jobs.drafting import draft
+from ..jobs.no_worker import no_worker_warning
 from ..jobs.publishing import publish
 from ..jobs.running import running
 from ..storage.base import Store
@@ -211,7 +211,7 @@ class Batch(Handle):
         if reply.result is None:
             raise not_found(self.id, store)
         publish(store, host, reply.outgoing)
-        if not (reply.result["workers"] or host.eager) and (warning := absence(store, host.broker)):
+        if not (reply.result["workers"] or host.eager) and (warning := no_worker_warning(store, host.broker)):
             log.warning("%s", warning)
         ids = list(reply.result["ids"])
         self._clashes += (str(member.key) for member, job_id in zip(members, ids, strict=True) if not job_id)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from ..core.errors import StoreUnavailable
 from ..core.settings import settings
 from ..storage.base import LONGEST_SLEEP
-from .deputy import Deputy
+from .lease_process import LeaseProcess
 from .renewing import Lease, renew
 
 log = logging.getLogger("later")
@@ -19,14 +19,14 @@ log = logging.getLogger("later")
 
 class _Keeper:
     def __init__(self) -> None:
-        self._deputy: Deputy | None = None
+        self._lease_process: LeaseProcess | None = None
         self._reset()
         os.register_at_fork(after_in_child=self._reset)
 
     def _reset(self) -> None:
-        if self._deputy:
-            self._deputy.let_go()
-        self._deputy = None
+        if self._lease_process:
+            self._lease_process.let_go()
+        self._lease_process = None
         self._held: set[Lease] = set()
         self._sources: set[Callable[[], Iterable[Lease]]] = set()
         self._starting = threading.Lock()
@@ -35,27 +35,27 @@ class _Keeper:
     def hold(self, lease: Lease) -> None:
         if lease not in self._held:
             self._held.add(lease)
-            if deputy := self._deputy:
-                deputy.tell(lease, True)
+            if lease_process := self._lease_process:
+                lease_process.tell(lease, True)
             if self._thread is None:
                 self._start()
 
     def drop(self, lease: Lease) -> None:
         if lease in self._held:
             self._held.discard(lease)
-            if deputy := self._deputy:
-                deputy.tell(lease, False)
+            if lease_process := self._lease_process:
+                lease_process.tell(lease, False)
 
-    def use_deputy(self) -> None:
+    def use_lease_process(self) -> None:
         """For a worker that runs jobs in its main process, where one may block every thread."""
-        self._deputy = self._deputy or Deputy(self._held.copy)
+        self._lease_process = self._lease_process or LeaseProcess(self._held.copy)
 
-    def dismiss_deputy(self) -> None:
-        deputy, self._deputy = self._deputy, None
-        if deputy:
-            deputy.stop()
+    def stop_lease_process(self) -> None:
+        lease_process, self._lease_process = self._lease_process, None
+        if lease_process:
+            lease_process.stop()
 
-    def watch(self, source: Callable[[], Iterable[Lease]]) -> None:
+    def add_source(self, source: Callable[[], Iterable[Lease]]) -> None:
         """Also renew whatever ``source`` lists each time, for a host that knows best what it holds."""
         self._sources.add(source)
         self._start()
@@ -81,8 +81,8 @@ class _Keeper:
                     log.exception("leases were not renewed")
 
     def _renew(self) -> None:
-        if deputy := self._deputy:
-            deputy.refresh()
+        if lease_process := self._lease_process:
+            lease_process.refresh()
         renew(self._held.copy().union(*(source() for source in self._sources.copy())))
 
 

@@ -97,7 +97,7 @@ class StoreRecords(SqliteSteps):
                 if isinstance(record, Limit):
                     _check_limit(jobs, record, finds)
                     if repair and ("count", scope) in finds:
-                        records.poke(record)
+                        records.wake_lines(record)
         return finds
 
     def members(self, batch_id: str, start: int, repair: bool) -> Mapping[str, Any]:

@@ -14,7 +14,7 @@ from ..jobs.arguments import revived
 from ..jobs.running import Running, running
 from ..storage.base import retry_forever
 from ..storage.threads import in_thread
-from .inline_turn import InlineTurn, visits
+from .inline_turn import InlineTurn, inline_turns
 from .task_rooms import NO_ROOMS, Guard, TaskRooms
 
 LastLook = Callable[[Sequence[Any], Mapping[str, Any]], None]
@@ -84,25 +84,25 @@ class Admission:
 
     @contextmanager
     def blocking(self) -> Iterator[None]:
-        visit = self._visit()
-        turn = retry_forever(lambda: visit.wait(lambda: None)) if visit else None
+        inline = self._inline_turn()
+        turn = retry_forever(lambda: inline.wait(lambda: None)) if inline else None
         try:
             with self._inside(turn):
                 yield
         except BaseException as error:
-            if visit and turn:
-                visit.leave(turn, error)
+            if inline and turn:
+                inline.leave(turn, error)
             raise
-        if visit and turn:
-            visit.leave(turn)
+        if inline and turn:
+            inline.leave(turn)
 
     @asynccontextmanager
     async def awaited(self) -> AsyncIterator[None]:
-        if (visit := self._visit()) is None:
+        if (inline := self._inline_turn()) is None:
             with self._inside(None):
                 yield
             return
-        turn = await in_thread(lambda check: retry_forever(lambda: visit.wait(check)), discard=visit.leave)
+        turn = await in_thread(lambda check: retry_forever(lambda: inline.wait(check)), discard=inline.leave)
         raised: BaseException | None = None
         try:
             with self._inside(turn):
@@ -111,9 +111,9 @@ class Admission:
             raised = error
             raise
         finally:
-            await in_thread(lambda _: visit.leave(turn, raised))
+            await in_thread(lambda _: inline.leave(turn, raised))
 
-    def _visit(self) -> InlineTurn | None:
+    def _inline_turn(self) -> InlineTurn | None:
         entry, rooms = self._entry, self._entry.rooms
         if self._has_arguments and entry.last_look:
             entry.last_look(self._args, self._kwargs)
@@ -128,11 +128,14 @@ class Admission:
     def _inside(self, turn: Running | None) -> Iterator[None]:
         if turn:
             self._entry.turn, turn.room_names = turn, self._entry.rooms.names
-        entered, visited = _current.set(self._entry), visits.set((*visits.get(), turn) if turn else visits.get())
+        entered, turns_token = (
+            _current.set(self._entry),
+            inline_turns.set((*inline_turns.get(), turn) if turn else inline_turns.get()),
+        )
         try:
             yield
         finally:
-            visits.reset(visited)
+            inline_turns.reset(turns_token)
             _current.reset(entered)
 
 
@@ -149,7 +152,7 @@ def _less_shared(entry: Entry, needs: list[dict[str, Any]]) -> list[dict[str, An
 
 def _slots_held(entry: Entry) -> dict[str, str]:
     """For each limit that the caller is inside of already, the id of the turn that holds it."""
-    turns = [entry.turn, running.get(), *visits.get()]
+    turns = [entry.turn, running.get(), *inline_turns.get()]
     while entry.outer:
         entry = entry.outer
         turns.append(entry.turn)

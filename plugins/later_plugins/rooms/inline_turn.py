@@ -25,7 +25,7 @@ from .definition import heeds_ends
 from .retry_after import MOST_WAIT, RetryAfter
 from .store import room_store
 
-visits: ContextVar[tuple[Running, ...]] = ContextVar("later_visits", default=())
+inline_turns: ContextVar[tuple[Running, ...]] = ContextVar("later_inline_turns", default=())
 _NO_RECORD = ""
 
 
@@ -59,14 +59,14 @@ class InlineTurn:
         self._draft: Draft = {"task": name, "route": str(HERE), "payload": "", "rooms": rooms, "needs": lined_up}
 
     def __enter__(self) -> None:
-        visits.set((*visits.get(), self.wait(lambda: None)))
+        inline_turns.set((*inline_turns.get(), self.wait(lambda: None)))
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.leave(self._pop(), error)
 
     async def __aenter__(self) -> None:
         turn = await in_thread(self.wait, discard=self.leave)
-        visits.set((*visits.get(), turn))
+        inline_turns.set((*inline_turns.get(), turn))
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         turn = self._pop()
@@ -112,7 +112,7 @@ class InlineTurn:
             if verdict.refusal:
                 raise ConfigurationError(verdict.refusal)
         except BaseException:
-            with suppress(StoreUnavailable):  # then its place lapses by itself
+            with suppress(StoreUnavailable):  # then its place expires by itself
                 job_store(turn.store).end(turn.id, "cancelled")  # first, since another caller may start it meanwhile
                 self._finish(turn, "cancelled")
             raise
@@ -123,7 +123,7 @@ class InlineTurn:
         if turn.id == _NO_RECORD and not isinstance(error, RetryAfter):
             return
         leases.drop((turn.store, turn.id, turn.token))
-        with suppress(StoreUnavailable):  # then its slot lapses by itself
+        with suppress(StoreUnavailable):  # then its slot expires by itself
             if isinstance(error, RetryAfter):
                 pause = min(error.wait.counted_from(turn.store.now()), MOST_WAIT)
                 for need in turn.needs:
@@ -137,7 +137,7 @@ class InlineTurn:
         def look() -> Verdict | None:
             nonlocal due_in
             check()
-            verdict, due_in = room_store(turn.store).visit({**self._draft, "id": turn.id}, turn.token)
+            verdict, due_in = room_store(turn.store).poll_turn({**self._draft, "id": turn.id}, turn.token)
             return verdict if verdict.action == "run" else None
 
         def pause() -> float:
@@ -155,6 +155,6 @@ class InlineTurn:
 
     @staticmethod
     def _pop() -> Running:
-        *outer, turn = visits.get()
-        visits.set(tuple(outer))
+        *outer, turn = inline_turns.get()
+        inline_turns.set(tuple(outer))
         return turn

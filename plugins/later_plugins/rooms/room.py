@@ -19,7 +19,7 @@ from ..storage.current import current_store, runtime_with
 from .decorating import decorate, register
 from .definition import Breaker, Window, amount, limit_id, limits_of, rule_of
 from .headers import Field, tightest
-from .inline_turn import InlineTurn, settle, visits
+from .inline_turn import InlineTurn, inline_turns, settle
 from .retry_after import MOST_WAIT
 from .status import RoomStatus
 from .store import room_store
@@ -170,7 +170,7 @@ class WaitingRoom:
 
     def _report(self, step: Callable[[Running, str, Any], None]) -> None:
         """Run ``step(turn, room, need)`` for the innermost turn in this room, if there is one."""
-        for turn in filter(None, [*reversed(visits.get()), running.get()]):
+        for turn in filter(None, [*reversed(inline_turns.get()), running.get()]):
             room = escape(turn.room_names.get(self) or self.name or "")
             for need in (need for need in turn.needs if need["limit"].startswith(f"{room}:")):
                 try:

@@ -18,7 +18,7 @@ from .sql.store import SqliteRooms
 
 class RoomStore(Protocol):
     def pass_through(self, rooms: Rooms, limit: str, cost: int, holder: str | None = None) -> dict[str, int] | None:
-        """Charge a caller who need not wait and has no slot to hold. Gives a receipt, or ``None`` if it must visit.
+        """Charge a caller who need not wait and has no slot to hold. Gives a receipt, or ``None`` if it must wait.
 
         One inside the turn ``holder`` gets a receipt, a ``wait``, or ``None`` if its cost can never fit.
         """
@@ -26,7 +26,7 @@ class RoomStore(Protocol):
     def settle_pass(self, need: Mapping[str, Any], amount: int) -> None:
         """Settle a need that carries its receipt. This step alone is not safe to repeat."""
 
-    def visit(self, draft: Draft, token: str) -> tuple[Verdict, int]:
+    def poll_turn(self, draft: Draft, token: str) -> tuple[Verdict, int]:
         """Start a caller who waits in place, or say how long until something is due."""
 
     def settle(self, job_id: str, token: str, room: str, amount: int) -> None: ...

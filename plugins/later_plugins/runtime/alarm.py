@@ -19,7 +19,7 @@ log = logging.getLogger("later")
 
 
 class Alarm:
-    """Calls ``wake``, on a thread of its own, at the time that is set and whenever the store rings."""
+    """Calls ``wake``, on a thread of its own, at the time that is set and whenever the store notifies it."""
 
     def __init__(self, runtime: WorkerRuntime, taker: Taker, wake: Callable[[], None]) -> None:
         self._runtime, self._host, self._taker, self._wake = runtime, runtime.host, taker, wake
@@ -67,12 +67,12 @@ class Alarm:
                     store = self._runtime.store
                     listener = store.listen(ready_topic(self._host.broker))
                 with closing(listener):
-                    rung = True  # while it was not listening
+                    notified = True  # while it was not listening
                     while not self._stopped and store is self._runtime.store:
-                        if rung:
+                        if notified:
                             self._taker.notify()
                             self.set(0)
-                        rung = listener.wait(LONGEST_SLEEP)
+                        notified = listener.wait(LONGEST_SLEEP)
             except Exception as error:  # the pump reports an outage, and the worker looks each second anyway
                 log.debug("not listening to the store: %r", error)
                 time.sleep(LONGEST_SLEEP)

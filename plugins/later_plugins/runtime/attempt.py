@@ -25,8 +25,8 @@ from ..rooms.retry_after import RetryAfter
 from ..rooms.task_rooms import NO_ROOMS, TaskRooms
 from ..storage.base import Store, retry_forever
 from .arrival import Start, start_published
-from .notes import Note, Postponement, waited_too_long
-from .outages import watch
+from .outages import store_link
+from .reports import Postponement, Report, waited_too_long
 from .runtime import WorkerRuntime
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ _FRESH = (0.01, 0.02)
 
 
 class Declined(BaseException):
-    """Carries the store's no out through the decorators around a body, which must not take it for a failure."""
+    """The store refused the start. It passes through a body's decorators, which must not take it for a failure."""
 
     def __init__(self, error: Exception | None = None) -> None:
         """With ``error`` the job fails. Otherwise it has gone back to the store, or has ended there."""
@@ -46,7 +46,7 @@ class Declined(BaseException):
 
 
 class Attempt:
-    """It does not keep its slot for a store that is away: what it has to say is left for the worker to tell."""
+    """If the store is down, the attempt's report is saved for the worker to send, so that its slot is freed."""
 
     def __init__(self, runtime: WorkerRuntime, start: Start, rooms: TaskRooms = NO_ROOMS) -> None:
         self.ticket, self.token, self.verdict = start.ticket, start.token, start.verdict
@@ -115,7 +115,7 @@ class Attempt:
             raise error
         rooms = self._rooms_to_pause(error)
         try:
-            now = watch(self._store).ask(self._store.now)
+            now = store_link(self._store).ask(self._store.now)
         except StoreUnavailable:
             now = time.time_ns() // 1_000_000
         note = Postponement(self.ticket.id, self.token, error.wait.counted_from(now), rooms, time.time())
@@ -173,13 +173,13 @@ class Attempt:
         given = {name: value for name, value in placement.items() if value}
         return self._jobs.start(self.ticket, self.token, given, again=True)
 
-    def _ask(self, step: Callable[[], T], otherwise: Note) -> T | None:
-        """``None`` if the store is away and will be told ``otherwise``. With no worker or disk for that, it waits."""
+    def _ask(self, step: Callable[[], T], otherwise: Report) -> T | None:
+        """``None`` if the store is down and will be told ``otherwise``. With no worker or disk for that, it waits."""
         if not self._host.eager:
             try:
-                return watch(self._store).ask(step)
+                return store_link(self._store).ask(step)
             except StoreUnavailable:
-                if watch(self._store).keep(otherwise):
+                if store_link(self._store).keep(otherwise):
                     return None
         return retry_forever(step)
 

@@ -70,7 +70,7 @@ class HandBack:
                 found.others[job.broker] += 1
                 continue
             if job.state == "running" and (job.lease_ends or 0) > now:
-                raise CannotHandBack(f"job {job.id} is still running: wait for it to end, or for its lease to lapse")
+                raise CannotHandBack(f"job {job.id} is still running: wait for it to end, or for its lease to expire")
             found.states[job.state] += 1
             if job.owner and job.owner["kind"] == "event":
                 found.event_jobs += 1
@@ -102,7 +102,7 @@ class HandBack:
                     spool.seek(place)
                     fields, payload = json.loads(spool.readline())
                     job = Job.load(fields["id"], fields)
-                    if ending := self._barred(job, unknowable):
+                    if ending := self._outcome_if_cannot_start(job, unknowable):
                         end_unseen(self._store, job.id, ending)
                         self._way.cancel(self._leaving(job, payload))
                     elif error := self._send(job, payload):
@@ -142,7 +142,7 @@ class HandBack:
             if batch.parent:
                 yield from self._lineage(batch.parent["id"], batch.parent["uid"])
 
-    def _barred(self, job: Job, unknowable: set[str]) -> Outcome | None:
+    def _outcome_if_cannot_start(self, job: Job, unknowable: set[str]) -> Outcome | None:
         owner: dict[str, Any] = job.owner or {}
         if job.deadline is not None and job.deadline <= self._store.now():
             return Outcome("expired", failure=_EXPIRED)

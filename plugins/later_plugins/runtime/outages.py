@@ -1,4 +1,4 @@
-"""How a process goes on while its store is away: it asks nothing more, and keeps what it has to tell."""
+"""How a process goes on while its store is down: it stops asking, and saves its reports for later."""
 
 from __future__ import annotations
 
@@ -15,39 +15,39 @@ from ..core.errors import LaterError, StoreUnavailable
 from ..jobs.store import job_store
 from ..storage.base import Store, waiting_up_to
 from ..storage.forks import forks
-from . import notes
-from .notes import Note
+from . import reports
+from .reports import Report
 from .spool import Spool
 
 T = TypeVar("T")
 log = logging.getLogger("later")
 
 LOOK_EVERY = 0.25
-"""The seconds between looks at a store that is away."""
+"""The seconds between looks at a store that is down."""
 _REPEAT_AFTER = 30.0
 _LAST_TRIES = 3.0
 _MOST_REFUSED = 3
-"""So many notes may be refused before the rest are left for later. One that can never be told holds up no other."""
+"""So many reports may be refused before the rest are left for later. One that can never be told holds up no other."""
 
 
-class Watch:
-    """One store, as this process finds it."""
+class StoreLink:
+    """This process's way to one store. It knows whether the store is down, and saves reports until it is back."""
 
     def __init__(self, store: Store) -> None:
         self._store, self._spool = store, Spool(store)
         self._looking = threading.Lock()
         self._telling = threading.Lock()
-        self._in_memory: deque[Note] = deque()
+        self._in_memory: deque[Report] = deque()
         self._quiet_until = 0.0
 
     @property
-    def away(self) -> bool:
+    def down(self) -> bool:
         """A step has failed, and the store has not answered since. A silent one would hold up whoever asked."""
         return self._looking.locked()
 
     def ask(self, step: Callable[[], T]) -> T:
-        """Try a step once, unless the store is away."""
-        if self.away:
+        """Try a step once, unless the store is down."""
+        if self.down:
             raise StoreUnavailable(f"the store {self._store.location} is unavailable")
         try:
             with waiting_up_to(0):
@@ -61,28 +61,28 @@ class Watch:
             self._quiet_until = time.monotonic() + _REPEAT_AFTER
             trace = None if isinstance(error, LaterError) else error
             log.error("%s; the jobs that need the store wait for it", error, exc_info=trace)
-        self.suspect()
+        self.mark_down()
 
-    def suspect(self) -> None:
-        """Take the store to be away until it next answers."""
+    def mark_down(self) -> None:
+        """Take the store to be down until it next answers."""
         if self._looking.acquire(blocking=False):
             threading.Thread(target=self._await_answer, name="later-outage", daemon=True).start()
 
-    def tell(self, note: Note) -> None:
-        """Now or later, without waiting. If the disk fails too, the note lasts only as long as this process."""
+    def tell(self, report: Report) -> None:
+        """Now or later, without waiting. If the disk fails too, the report lasts only as long as this process."""
         try:
-            self.ask(lambda: self._tell(note))
+            self.ask(lambda: self._tell(report))
         except StoreUnavailable:
-            self.tell_later(note)
+            self.tell_later(report)
 
-    def tell_later(self, note: Note) -> None:
-        if not self.keep(note):
-            self._in_memory.append(note)
+    def tell_later(self, report: Report) -> None:
+        if not self.keep(report):
+            self._in_memory.append(report)
 
-    def keep(self, note: Note) -> bool:
-        """Leave a note for any worker on this machine to tell. False if the disk will not take it."""
+    def keep(self, report: Report) -> bool:
+        """Leave a report for any worker on this machine to tell. False if the disk will not take it."""
         try:
-            self._spool.add(notes.dumps(note))
+            self._spool.add(reports.dumps(report))
         except OSError as error:
             log.error("an outcome cannot wait for the store on disk, so its process must stay up: %s", error)
             return False
@@ -92,14 +92,14 @@ class Watch:
         """Tell what has been kept, as far as the store will hear it."""
         with self._telling, suppress(StoreUnavailable), waiting_up_to(0):
             refused = 0
-            for note in list(self._in_memory):
-                if self._told(note):
-                    self._in_memory.remove(note)
+            for report in list(self._in_memory):
+                if self._told(report):
+                    self._in_memory.remove(report)
                 elif (refused := refused + 1) >= _MOST_REFUSED:
                     return
             for path in self._spool.files():
                 try:
-                    if self._told(notes.loads(path.read_text())):
+                    if self._told(reports.loads(path.read_text())):
                         path.unlink()
                     elif (refused := refused + 1) >= _MOST_REFUSED:
                         return
@@ -110,8 +110,8 @@ class Watch:
                     with suppress(OSError):
                         path.rename(path.with_suffix(".damaged"))
 
-    def last_call(self) -> None:
-        """For a worker that is about to end."""
+    def flush_before_exit(self) -> None:
+        """Try for a few seconds to send the saved reports, and log any that are left."""
         end = time.monotonic() + _LAST_TRIES
         while (kept := len(self._spool.files())) or self._in_memory:
             if time.monotonic() >= end:
@@ -121,23 +121,23 @@ class Watch:
                 if self._in_memory:
                     log.error("%d outcome(s) are lost, and their jobs end with their leases", len(self._in_memory))
                 return
-            if not self.away:
+            if not self.down:
                 self.catch_up()
             time.sleep(LOOK_EVERY / 5)
 
-    def _told(self, note: Note) -> bool:
+    def _told(self, report: Report) -> bool:
         """False if the store refuses it. Raises if the store does not answer at all."""
         try:
-            self._tell(note)
+            self._tell(report)
         except StoreUnavailable:
             self._store.identify()
             return False
         return True
 
-    def _tell(self, note: Note) -> None:
+    def _tell(self, report: Report) -> None:
         try:
             with forks.held_off():
-                notes.tell(job_store(self._store), note)
+                reports.tell(job_store(self._store), report)
         except StoreUnavailable:
             raise
         except Exception:  # the job's lease will end it
@@ -155,11 +155,11 @@ class Watch:
             self._looking.release()
 
 
-def watch(store: Store) -> Watch:
+def store_link(store: Store) -> StoreLink:
     """A forked process starts afresh, since its parent's thread is not there."""
     found = store.part(redis=_by_process, sqlite=_by_process)
-    return found.get(pid := os.getpid()) or found.setdefault(pid, Watch(store))
+    return found.get(pid := os.getpid()) or found.setdefault(pid, StoreLink(store))
 
 
-def _by_process(_: Store) -> dict[int, Watch]:
+def _by_process(_: Store) -> dict[int, StoreLink]:
     return {}

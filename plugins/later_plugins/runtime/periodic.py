@@ -1,4 +1,4 @@
-"""A pump's work for the plugins. A duty that keeps raising holds up nothing but itself."""
+"""A pump's work for the plugins. One whose work keeps raising holds up no other."""
 
 from __future__ import annotations
 
@@ -26,41 +26,41 @@ class PeriodicRunner:
     def beat(self) -> None:
         """Raises ``ConfigurationError``, which stops a worker that is starting, once all have had their turn."""
         mistakes = []
-        for duty in self._periodic:
+        for work in self._periodic:
             try:
-                duty.beat()
-                self._complaints.pop((duty, "beat"), None)
+                work.beat()
+                self._complaints.pop((work, "beat"), None)
             except ConfigurationError as error:
                 mistakes.append(error)
             except Exception as error:
-                self._complain(duty, "beat", error)
+                self._complain(work, "beat", error)
         if mistakes:
             raise mistakes[0]
 
     def tick(self) -> list[int]:
         """The milliseconds until each has more to do."""
-        return [wait for duty in self._periodic if (wait := self._tick(duty)) is not None]
+        return [wait for work in self._periodic if (wait := self._tick(work)) is not None]
 
-    def _tick(self, duty: PeriodicWork) -> int | None:
-        if duty in self._paused and (left := self._paused[duty] - self._now()) > 0:
+    def _tick(self, work: PeriodicWork) -> int | None:
+        if work in self._paused and (left := self._paused[work] - self._now()) > 0:
             return left
         try:
-            wait = duty.tick()
+            wait = work.tick()
         except Exception as error:
-            self._complain(duty, "tick", error)
-            self._paused[duty] = self._now() + _PAUSE
+            self._complain(work, "tick", error)
+            self._paused[work] = self._now() + _PAUSE
             return _PAUSE
-        self._paused.pop(duty, None)
-        self._complaints.pop((duty, "tick"), None)
+        self._paused.pop(work, None)
+        self._complaints.pop((work, "tick"), None)
         return wait
 
-    def _complain(self, duty: PeriodicWork, call: str, error: Exception) -> None:
+    def _complain(self, work: PeriodicWork, call: str, error: Exception) -> None:
         if isinstance(error, StoreUnavailable):
-            self._store.identify()  # raises if the whole store is away, which is the pump's to report
-        if self._complaints.get((duty, call)) != str(error):
-            name = type(duty).__name__.removesuffix("Work").lower()
+            self._store.identify()  # raises if the whole store is down, which is the pump's to report
+        if self._complaints.get((work, call)) != str(error):
+            name = type(work).__name__.removesuffix("Work").lower()
             log.error("the pump's %s work is held up: %s", name, error, exc_info=not isinstance(error, LaterError))
-        self._complaints[duty, call] = str(error)
+        self._complaints[work, call] = str(error)
 
     def _now(self) -> int:
         return self._store.clock() if self._store.clock else time.monotonic_ns() // 1_000_000

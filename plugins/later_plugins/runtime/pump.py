@@ -21,7 +21,7 @@ from ..jobs.takings import Worker
 from ..rooms.task_rooms import TaskRooms
 from ..storage.base import LONGEST_SLEEP, Listener, Store, waiting_up_to
 from ..storage.forks import forks
-from .outages import watch
+from .outages import store_link
 from .periodic import PeriodicRunner
 from .runtime import WorkerRuntime
 from .standby import STANDING_BY, declares_nothing
@@ -105,7 +105,7 @@ class Pump:
         """Do a bounded share of what is due, and return the milliseconds until there is more."""
         with self._turning, using(self.host):
             store = self.store
-            watch(store).catch_up()  # before a lease can end a job whose outcome is known
+            store_link(store).catch_up()  # before a lease can end a job whose outcome is known
             waits = self._periodic.tick()
             reply = job_store(store).tick(self.host.broker, budget=_BUDGET, sleep=int(LONGEST_SLEEP * 1_000))
             publish(store, self.host, reply.outgoing)
@@ -144,7 +144,7 @@ class Pump:
                     self._stopping.wait(LONGEST_SLEEP)
                     continue
                 if isinstance(error, StoreUnavailable):
-                    watch(self.store).suspect()
+                    store_link(self.store).mark_down()
                 if str(error) != self.complaint:
                     log.error("the pump is held up: %s", error, exc_info=not isinstance(error, LaterError))
                 self.complaint = str(error)

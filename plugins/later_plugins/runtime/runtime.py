@@ -8,8 +8,8 @@ from ..core.settings import Settings, settings
 from ..jobs.attempts import Completion
 from ..storage.base import Store
 from ..storage.current import current_store
-from .notes import Ending
-from .outages import Watch, watch
+from .outages import StoreLink, store_link
+from .reports import Ending
 
 
 class WorkerRuntime:
@@ -31,18 +31,18 @@ class WorkerRuntime:
         return found[1]
 
     @property
-    def watch(self) -> Watch:
-        """This process's view of whether the store is away."""
-        return watch(self.store)
+    def link(self) -> StoreLink:
+        """The way to the store for steps that must not wait through an outage."""
+        return store_link(self.store)
 
     def report(self, completion: Completion) -> None:
-        self.watch.tell(completion)
+        self.link.tell(completion)
 
     def report_unstarted(self, job_id: str, outcome: Outcome) -> None:
         """Record that the host has given up a job, whichever attempt the record is at."""
         assert outcome.state in ENDED
-        self.watch.tell(Ending(job_id, outcome.state, outcome.failure_json, seen=True))
+        self.link.tell(Ending(job_id, outcome.state, outcome.failure_json, seen=True))
 
     def report_revoked(self, job_id: str) -> None:
         """Cancel a job in the store, where the host's own list of revoked jobs does not reach."""
-        self.watch.tell(Ending(job_id, "cancelled"))
+        self.link.tell(Ending(job_id, "cancelled"))

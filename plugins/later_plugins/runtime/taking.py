@@ -14,7 +14,7 @@ from ..jobs.store import job_store
 from ..jobs.takings import TakeRequest
 from ..storage.base import LONGEST_SLEEP
 from .arrival import Start
-from .notes import Unclaimed
+from .reports import Unclaimed
 from .runtime import WorkerRuntime
 
 log = logging.getLogger("later")
@@ -73,7 +73,7 @@ class Taker:
         """After a ``take`` that failed: hand back whatever the store started all the same, before its lease ends."""
         if self._most_asked:
             tokens = [f"{self._token}-{number + 1}" for number in range(self._most_asked)]
-            self._runtime.watch.tell_later(Unclaimed(tokens))
+            self._runtime.link.tell_later(Unclaimed(tokens))
         self._token, self._asked, self._most_asked = nonce(), None, 0
 
     def take(

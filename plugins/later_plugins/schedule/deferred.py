@@ -16,9 +16,9 @@ from ..core.settings import settings
 from ..core.text import check_name, choice, shown
 from ..core.times import instant, looks_like_time
 from ..core.zones import zone
-from ..jobs.absence import absence
 from ..jobs.drafting import draft
 from ..jobs.handle import JobHandle
+from ..jobs.no_worker import no_worker_warning
 from ..jobs.publishing import publish
 from ..jobs.record import Draft
 from ..jobs.store import job_store
@@ -87,7 +87,7 @@ def _submit(store: Store, host: Host, record: Draft, keep: bool) -> str:
     reply = job_store(store).submit(record, keep=keep, claim=broker)
     publish(store, host, reply.outgoing)
     seen_to = reply.result["workers"] or (reply.outgoing and host.eager)
-    if not seen_to and (warning := absence(store, broker)):
+    if not seen_to and (warning := no_worker_warning(store, broker)):
         warnings.warn(warning, NoWorkerWarning, stacklevel=3)
     return str(reply.result["id"])
 

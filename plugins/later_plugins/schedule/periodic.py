@@ -42,35 +42,35 @@ class ScheduleWork:
         # A busy pump turns far more often than it need look. A virtual clock may have jumped, though.
         if self._store.clock is None and (wait := min(self._looked + _LOOK_EVERY, self._due) - began) > 0:
             return int(wait * 1_000) + 1
-        outlook = schedule_store(self._store).look(self._host.broker, _BUDGET)
-        self._looked, now = time.monotonic(), outlook.now
+        reply = schedule_store(self._store).look(self._host.broker, _BUDGET)
+        self._looked, now = time.monotonic(), reply.now
         if not 0 <= now - self._seen <= (0 if self._store.clock else _LONGEST_GAP):
             self._since = now
-        if outlook.edits != self._edits:
+        if reply.edits != self._edits:
             self._declared.read_again()
-        self._seen, self._edits = now, outlook.edits
+        self._seen, self._edits = now, reply.edits
 
-        if outlook.due:
-            self._fire(outlook)
-        next_time = min(outlook.next, self._declared.attend(now, self._since, _BUDGET))
+        if reply.due:
+            self._fire(reply)
+        next_time = min(reply.next, self._declared.attend(now, self._since, _BUDGET))
         self._due = self._looked + (next_time - now) / 1_000
         if next_time >= NEVER:
             return None
         spent = 0 if self._store.clock else int((time.monotonic() - self._looked) * 1_000)
         return max(next_time - now - spent, 0)
 
-    def _fire(self, outlook: DueSchedules) -> None:
+    def _fire(self, reply: DueSchedules) -> None:
         # What another pump is still working through was not missed.
-        since = self._since if self._store.clock else min(self._since, outlook.since or NEVER)
+        since = self._since if self._store.clock else min(self._since, reply.since or NEVER)
         changes, runs, total = [], 0, 0
-        for record, size in outlook.due:
+        for record, size in reply.due:
             try:
-                changes.append(advance(self._store, record, outlook.now, since, size))
+                changes.append(advance(self._store, record, reply.now, since, size))
             except StoreUnavailable:
                 raise
             except Exception as error:  # such as a zone that this machine lacks
                 log.error("the schedule %r is held up: %s", record.terms.name, error)
-                changes.append(Change(record, not_before=outlook.now + MINUTE))
+                changes.append(Change(record, not_before=reply.now + MINUTE))
             runs, total = runs + len(changes[-1].runs), total + size * len(changes[-1].runs)
             if runs >= MOST_RUNS or total >= MOST_BYTES:
                 break

@@ -23,7 +23,7 @@ def id_prefix(name: str) -> str:
 
 @dataclass(frozen=True)
 class Terms:
-    """What its author said."""
+    """A schedule's definition, as its author gave it."""
 
     name: str
     broker: str
@@ -94,8 +94,8 @@ class Record:
             versions.pop(version, None)
         if versions.get(version, 0) < now + lease * 3 // 4:  # so most beats of a large fleet write nothing
             versions[version] = now + lease
-        lapsed = [other for other, until in versions.items() if until <= now]
-        for other in lapsed[:-_MOST_VERSIONS]:
+        expired = [other for other, until in versions.items() if until <= now]
+        for other in expired[:-_MOST_VERSIONS]:
             del versions[other]
         return replace(self, versions=versions)
 

@@ -13,8 +13,8 @@ from ..core.calls import Call
 from ..core.durations import Duration
 from ..core.errors import ConfigurationError, LaterError
 from ..core.host_api import Host
-from ..jobs.absence import absence
 from ..jobs.handle import JobHandle
+from ..jobs.no_worker import no_worker_warning
 from ..jobs.record import NEVER
 from ..storage.base import Store
 from ..storage.current import Runtime, current_store, runtime_of, runtime_with, uses
@@ -107,7 +107,7 @@ class Schedule:
             _refuse_declared(store, terms.name, terms.broker, old, now, "give this one another name")
             if schedules.edit(Change(replace(Record.under(terms, old, now), versions={}), draft)):
                 break
-        if warning := absence(store, terms.broker):
+        if warning := no_worker_warning(store, terms.broker):
             warnings.warn(warning, NoWorkerWarning, stacklevel=2)
         return cls._on(definition)
 

@@ -40,7 +40,7 @@ class waiting_up_to:
 
 
 def retry_forever(step: Callable[[], T]) -> T:
-    """Repeat an idempotent step for as long as the store is away."""
+    """Repeat an idempotent step for as long as the store is down."""
     while True:
         try:
             return step()
@@ -137,7 +137,7 @@ class Store(ABC):
 
     @abstractmethod
     def listen(self, topic: str) -> Listener:
-        """A listener, which polls if the store will not carry rings."""
+        """A listener, which polls if the store will not carry notifications."""
 
     @abstractmethod
     def close(self) -> None:
@@ -158,7 +158,7 @@ class Store(ABC):
         what: str,
         every: Callable[[], float] = lambda: LONGEST_SLEEP,
     ) -> T:
-        """Return the first thing that ``look`` finds, looking when ``topic`` rings and each ``every()`` seconds."""
+        """The first thing that ``look`` finds. It looks when ``topic`` is notified, and each ``every()`` seconds."""
         if (found := look()) is not None:
             return found
         end = time.monotonic() + (float("inf") if timeout is None else timeout)

@@ -95,23 +95,23 @@ def runtime_with(holds: Callable[[Store], object], what: str) -> Runtime:
         default = used[0]
     others = [other for other in used if other.store is not default.store]
     found: list[Runtime] = []
-    away: list[Runtime] = []
+    unreachable: list[Runtime] = []
     for runtime in (default, *others) if others else ():
         try:
             with waiting_up_to(0):
                 found += [runtime] if holds(runtime.store) else []
         except StoreUnavailable:
-            away.append(runtime)
+            unreachable.append(runtime)
         except ConfigurationError:  # such as the store of a test's app, which went with it
             continue
-        if runtime is default and (found or away) and named_host():
+        if runtime is default and (found or unreachable) and named_host():
             return default
     if len(found) > 1:
         raise ConfigurationError(
             f"{what} is in the stores of several apps, {' and '.join(each.store.location for each in found)}: "
             "say which is meant, in `with later_celery.using(app):` or `with later_rq.using(queue):`"
         )
-    return next(iter(found or away), default)
+    return next(iter(found or unreachable), default)
 
 
 def same_store(one: Store, other: Store) -> bool:

@@ -1,6 +1,6 @@
 """Wake-ups between the processes that share a SQLite file, which has none of its own.
 
-Each listener reads a named pipe in a folder beside the file, and ringing writes a byte to each pipe of the topic.
+Each listener reads a named pipe in a folder beside the file, and ``notify`` writes a byte to each pipe of the topic.
 """
 
 from __future__ import annotations
@@ -119,7 +119,7 @@ class PipeListener:
 
     def nudge(self) -> None:
         """Wake this listener alone."""
-        with suppress(OSError):  # full, and so already rung, or closed
+        with suppress(OSError):  # full, and so already notified, or closed
             os.write(self._inlet, b".")
 
     def wait(self, timeout: float) -> bool:

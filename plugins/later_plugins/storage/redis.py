@@ -17,7 +17,7 @@ from ..core.errors import ConfigurationError, StoreUnavailable
 from ..core.text import escape, redact
 from .base import Store, retry_timeout, waiting_up_to
 from .redis_errors import is_denied, is_full, is_outage, is_withheld
-from .redis_listening import Subscription
+from .redis_listening import RedisListener
 from .redis_servers import TIMEOUT, Servers
 from .scripts import IDENTIFY, Script
 
@@ -112,7 +112,7 @@ class RedisStore(Store):
         return json.loads(self._evaluate(script, request))
 
     def attempt(self, command: Callable[[], T]) -> T:
-        """Run a command, waiting for a server that is away for as long as ``retry_timeout`` allows."""
+        """Run a command, waiting for a server that is down for as long as ``retry_timeout`` allows."""
         give_up, redirected = time.monotonic() + retry_timeout.get(), False
         while True:
             moves = self._servers.moves
@@ -166,8 +166,8 @@ class RedisStore(Store):
     def notify(self, topic: str) -> None:
         self.ask("PUBLISH", f"{self.prefix}ring:{topic}", "")
 
-    def listen(self, topic: str) -> Subscription:
-        return self.attempt(lambda: Subscription(self._servers, f"{self.prefix}ring:{topic}"))
+    def listen(self, topic: str) -> RedisListener:
+        return self.attempt(lambda: RedisListener(self._servers, f"{self.prefix}ring:{topic}"))
 
     def close(self) -> None:
         self._servers.close()

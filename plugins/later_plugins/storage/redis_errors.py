@@ -16,7 +16,7 @@ _REFUSALS = frozenset(
     | {"TRYAGAIN", "UNBLOCKED"}
 )
 _DENIED_IN_SCRIPT = re.compile("ACL failure in script|The user executing the script can't")
-_AWAY = (
+_UNREACHABLE = (
     StoreUnavailable,
     exceptions.ConnectionError,
     exceptions.TimeoutError,
@@ -29,8 +29,8 @@ _AWAY = (
 
 
 def is_outage(error: BaseException) -> bool:
-    """Whether Redis is away or is refusing, so that the same command may work later. For any client's errors."""
-    return isinstance(error, _AWAY) or bool(_codes(error) & _REFUSALS) or is_full(error) or is_denied(error)
+    """Whether Redis is down or is refusing, so that the same command may work later. For any client's errors."""
+    return isinstance(error, _UNREACHABLE) or bool(_codes(error) & _REFUSALS) or is_full(error) or is_denied(error)
 
 
 def is_full(error: BaseException) -> bool:

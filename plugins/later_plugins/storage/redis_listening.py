@@ -15,7 +15,7 @@ _ASK_AGAIN = 10.0
 """Seconds until a listener that was refused its channel asks again."""
 
 
-class Subscription:
+class RedisListener:
     def __init__(self, servers: Servers, channel: str) -> None:
         self._servers, self._channel = servers, channel
         self._pubsub: Any = None
@@ -32,8 +32,8 @@ class Subscription:
                 with waiting_up_to(0):
                     self._subscribe()
                 return True  # a notification may have been missed
-            rung = self._pubsub.get_message(timeout=timeout) is not None
-            for _ in range(1_000 if rung else 0):
+            notified = self._pubsub.get_message(timeout=timeout) is not None
+            for _ in range(1_000 if notified else 0):
                 if self._pubsub.get_message(timeout=0) is None:
                     break
         except Exception as error:
@@ -42,7 +42,7 @@ class Subscription:
             self.close()
             time.sleep(min(timeout, 0.1))
             return True  # the caller's next step reports the outage
-        return rung
+        return notified
 
     def close(self) -> None:
         pubsub, self._pubsub = self._pubsub, None

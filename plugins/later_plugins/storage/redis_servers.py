@@ -1,6 +1,6 @@
 """The store's own connections to wherever the user's client points.
 
-The user's client may wait for ever, or repeat a step that must not be repeated. So it only lends its address and
+The user's client may wait for ever, or repeat a step that must not be repeated. So we take only its address and
 credentials, and the timeouts and retries are the store's.
 """
 

@@ -23,7 +23,7 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 _META = Schema("meta", Path(__file__).parent / "migrations")
 # SQLite's own handler backs off to 100 ms, which starves a writer under load. So it gets a short turn, repeatedly.
 _BUSY_TURN = 0.003
-_LEAST_PATIENCE = 1.0
+_LEAST_TIMEOUT = 1.0
 _OLDEST = (3, 31)  # the first to read a JSON array from its end
 _PAGE_SIZE = 2_048  # of a new file: most steps change a few bytes on each of a few pages, and write them whole
 _OUTAGES = (
@@ -129,7 +129,7 @@ class SqliteStore(Store):
         """
         if not self._up_to_date and any(schema.component in UPGRADING for schema in schemas):
             self._upgrade_if_old()
-        began, seconds = time.monotonic(), max(retry_timeout.get(), _LEAST_PATIENCE)
+        began, seconds = time.monotonic(), max(retry_timeout.get(), _LEAST_TIMEOUT)
         with forks.kept_out():
             if not self._lock.acquire(timeout=min(seconds, threading.TIMEOUT_MAX)):
                 raise StoreUnavailable(f"the store {self.location} is unavailable: it is locked by another thread")

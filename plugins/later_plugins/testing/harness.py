@@ -26,7 +26,7 @@ from .clock import Clock
 from .loops import no_running_loop
 from .waits import DrivenStore
 
-_LEASE = LONGEST  # nothing dies in a test, so no lease or presence may lapse when the clock jumps
+_LEASE = LONGEST  # nothing dies in a test, so no lease or presence may expire when the clock jumps
 _MOST_JOBS = 1_000_000
 _active: list[Later] = []
 

@@ -14,7 +14,7 @@ from ..core.errors import WaitTimeout
 from ..jobs.record import HERE
 from ..jobs.store import job_store
 from ..jobs.takings import ready_topic
-from ..rooms.inline_turn import visits
+from ..rooms.inline_turn import inline_turns
 from ..storage.sqlite import SqliteStore
 from ..storage.threads import awaited
 from .clock import Clock
@@ -84,7 +84,7 @@ class DrivenStore(SqliteStore):
 
     def _await(self, loop: Any, wait: _Wait, for_turn: bool) -> None:
         """Each awaited wait has a thread, but the work is done on the test's, a step at a time."""
-        pauses, own = 0, {turn.id for turn in visits.get()}
+        pauses, own = 0, {turn.id for turn in inline_turns.get()}
 
         def step() -> bool:
             """False if the clock must wait for another coroutine."""

@@ -1,4 +1,4 @@
-"""The upgrade itself, to which every process that needs the store lends a hand."""
+"""Runs the upgrade. Every process that needs the store does a share of the work."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .store import upgrade_store
 log = logging.getLogger("later")
 
 _LEAST_WORK = 0.5
-"""Seconds. Workers have no retry_timeout, and without this would spend their time between tries."""
+"""Seconds. Workers have a ``retry_timeout`` of zero, and without this would spend their time between tries."""
 _LOOK_EVERY = 0.2
 
 

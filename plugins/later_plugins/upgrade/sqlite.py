@@ -32,7 +32,7 @@ _DRAFTS = (
 _SMALL_ROWS = 10
 """How many rows of an old index count as one record."""
 
-InlineTurn = Callable[[Step, list[Any], Names], set[str]]
+PageHandler = Callable[[Step, list[Any], Names], set[str]]
 
 
 class SqliteUpgrade:
@@ -91,7 +91,7 @@ class SqliteUpgrade:
             step.executemany(SQL.forget, [{"broker": old} for old in names])
             step.set(f"upgraded {broker}", step.now)
 
-    def _pages(self, query: str, visit: InlineTurn) -> Iterator[Page]:
+    def _pages(self, query: str, handle: PageHandler) -> Iterator[Page]:
         """The query's rows begin with a rowid and a size."""
         after = 0
         rows: list[Any] = []
@@ -99,7 +99,7 @@ class SqliteUpgrade:
         def page(names: Names) -> set[str]:
             with self._store.step(*self._schemas) as step:
                 rows[:] = _within_bytes(step.execute(query, (after, PAGE)), size=1)
-                return visit(step, rows, names)
+                return handle(step, rows, names)
 
         while True:
             yield page
@@ -151,7 +151,7 @@ def _move_job(jobs: SqlJobs, new: records.NewJob) -> None:
     elif new.goes == "offered":
         jobs.outbox.offer(job, new.at)
     elif new.goes == "published":
-        jobs.outbox.watch(job)
+        jobs.outbox.leave_to_host(job)
         row.rank = (row.rank or 0) + max((new.at or 0) - jobs.now, 0)
     elif new.goes == "unpublished":
         job.list, row.rank = new.goes, new.at

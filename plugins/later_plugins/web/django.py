@@ -48,14 +48,14 @@ class DjangoMiddleware:
             response = self.get_response(request)
         while _is_asgi(request) and (room := pending.full()):
             room.result()
-        return _watch(request, response, pending)
+        return _link(request, response, pending)
 
     async def _call_async(self, request: Any) -> Any:
         with _within(pending := Pending(self._options)):
             response = await self.get_response(request)
             while room := pending.full():
                 await until(room)
-        return _watch(request, response, pending)
+        return _link(request, response, pending)
 
 
 def _is_asgi(request: Any) -> bool:
@@ -74,7 +74,7 @@ def _within(pending: Pending, failure: type[BaseException] = BaseException) -> I
         current.reset(token)
 
 
-def _watch(request: Any, response: Any, pending: Pending) -> Any:
+def _link(request: Any, response: Any, pending: Pending) -> Any:
     is_file = getattr(response, "file_to_stream", None) is not None
     if response.streaming and not is_file:
         follow = _follow_async if response.is_async else _follow

@@ -19,7 +19,7 @@ from ..core.errors import StoreUnavailable
 from ..core.host_api import ROOMS
 from ..jobs.attempts import Completion
 from ..jobs.takings import ready_topic
-from ..runtime.outages import LOOK_EVERY, watch
+from ..runtime.outages import LOOK_EVERY, store_link
 from ..runtime.runtime import WorkerRuntime
 from ..runtime.taking import TakenJob
 from ..storage.base import Listener
@@ -46,7 +46,7 @@ def overran(timeout: int | None) -> str:
 
 class Child(Runner):
     def __init__(self, slot: Slot, queues: Sequence[str], idle_sleep: float, limited: Connection) -> None:
-        """It sleeps for ``idle_sleep`` seconds unless rung, and sends the names of its limited tasks to ``limited``."""
+        """It sleeps ``idle_sleep`` seconds unless notified, and sends its limited tasks' names to ``limited``."""
         super().__init__(WorkerRuntime(host), queues, idle_sleep)
         self._slot, self._limited = slot, limited
         self._supervisor = self._pid = os.getpid()
@@ -121,7 +121,7 @@ class Child(Runner):
         listener: Listener | None = None
         while not (slot.stop or self._spent):
             try:
-                listener = listener or watch(store).ask(lambda: store.listen(ready_topic(host.broker)))
+                listener = listener or store_link(store).ask(lambda: store.listen(ready_topic(host.broker)))
                 looked, slot.taking = time.monotonic(), self.taker.token.encode()
                 taken, done = self.take(done), []
             except StoreUnavailable:

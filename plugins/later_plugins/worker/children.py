@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection
 
 from ..core.errors import Failure
 from ..jobs.attempts import Completion
-from ..runtime.notes import Note, Unclaimed
+from ..runtime.reports import Report, Unclaimed
 from .child import SPENT, Child, JobTimeout, overran
 from .runner import failed
 from .slot import Holding, Slot
@@ -46,7 +46,7 @@ class Supervised:
         self.process.kill()
         self.process.join(5)
 
-    def bury(self) -> list[Note]:
+    def bury(self) -> list[Report]:
         """Once it has ended: what becomes of its job. Reading one that it was still taking may be what killed it."""
         token = self.slot.taking.decode()
         return [*self._ending(), *([Unclaimed([token], lost=not self._killed)] if token else [])]

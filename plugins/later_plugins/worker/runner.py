@@ -49,8 +49,8 @@ class Runner:
         self.taker = Taker(self.runtime, longest_sleep)
 
     def take(self, completions: Sequence[Completion] = (), count: int = 1) -> TakenJob | None:
-        """Raises ``StoreUnavailable`` if the store is away, and the completions are then kept for it."""
-        store = self.runtime.watch
+        """Raises ``StoreUnavailable`` if the store is down, and the completions are then kept for it."""
+        store = self.runtime.link
         try:
             return next(iter(store.ask(lambda: self.taker.take(self.queues, count, completions=completions))), None)
         except StoreUnavailable:

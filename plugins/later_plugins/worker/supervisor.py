@@ -1,4 +1,4 @@
-"""The main process of ``later run``. It runs no job, so nothing that a job does can keep it from its duties."""
+"""The main process of ``later run``. It runs no job, so nothing that a job does can keep it from its work."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ..jobs.renewing import Lease
 from ..jobs.store import job_store
 from ..jobs.takings import ready_topic
 from ..rooms.task_rooms import TaskRooms, parked_in, rooms_of
-from ..runtime.outages import watch
+from ..runtime.outages import store_link
 from ..runtime.pump import Pump
 from ..runtime.taking import EVERY_QUEUE
 from ..storage.base import LONGEST_SLEEP
@@ -56,7 +56,7 @@ class Supervisor:
         for task in adapter.limited.copy():
             self._learn(task)
         self._pump.start()
-        leases.watch(self._leases)  # a child cannot renew its own while its job holds the interpreter
+        leases.add_source(self._leases)  # a child cannot renew its own while its job holds the interpreter
         try:
             queues = f"the queues {', '.join(self._queues)}" if self._queues else "every queue"
             log.info("ready: %d job(s) at a time, from %s", self._concurrency, queues)
@@ -65,7 +65,7 @@ class Supervisor:
         finally:
             self._kill_all()
             self._pump.stop()
-            watch(self._pump.store).last_call()
+            store_link(self._pump.store).flush_before_exit()
             for number, handler in before.items():
                 signal.signal(number, handler)
         log.info("stopped")
@@ -88,7 +88,7 @@ class Supervisor:
         while self._limited_in.poll():
             self._learn(self._limited_in.recv_bytes().decode())
         with suppress(StoreUnavailable):
-            ask = watch(self._pump.store).ask
+            ask = store_link(self._pump.store).ask
             if self._burst and not self._stopping and ask(self._drained):
                 self._stopping = True
                 return
@@ -101,7 +101,7 @@ class Supervisor:
             wait(sentinels, _HURRY if self._burst else _WATCH)
 
     def _fill(self) -> None:
-        # Rings wake them. Between them they also look about once a second, in case one is missed.
+        # Notifications wake them. They also look about once a second, in case one is missed.
         idle_sleep = min(LONGEST_SLEEP * self._concurrency, _MOST_IDLE_SLEEP)
         for number in range(1, self._concurrency + 1):
             if number not in self._children and time.monotonic() >= self._no_fork_before:
@@ -122,8 +122,8 @@ class Supervisor:
     def _bury(self) -> None:
         for number, child in list(self._children.items()):
             if not child.process.is_alive():
-                for note in child.bury():
-                    watch(self._pump.store).tell(note)
+                for report in child.bury():
+                    store_link(self._pump.store).tell(report)
                 if child.faulty:
                     self._no_fork_before = time.monotonic() + _PAUSE_AFTER_FAULT
                 self._children.pop(number).process.close()

@@ -70,7 +70,7 @@ def _named_by_us(job: Running) -> bool:
 
 
 class _Entry:
-    """Waits for a store that is away: the call must neither be repeated nor go unrecorded."""
+    """Waits for a store that is down: the call must neither be repeated nor go unrecorded."""
 
     def __init__(self, ids: list[str], name: str) -> None:
         job, self._name = running.get(), name

@@ -19,8 +19,8 @@ from ..core.settings import settings
 from ..core.text import check_name
 from ..core.times import instant, looks_like_time
 from ..core.zones import zone
-from ..jobs.absence import absence
 from ..jobs.drafting import draft
+from ..jobs.no_worker import no_worker_warning
 from ..jobs.publishing import publish
 from ..storage.current import Runtime, current_store, uses
 from ..streams.patterns import check_type
@@ -124,7 +124,7 @@ class Workflow:
         publish(store, host, reply.outgoing)
         if reply.result["more"] or host.eager:
             change(store, host, run.id, None)
-        if not host.eager and (warning := absence(store, host.broker)):
+        if not host.eager and (warning := no_worker_warning(store, host.broker)):
             log.warning("%s", warning)
         return WorkflowRun(run.id)._in(Runtime(store, host))
 

@@ -16,7 +16,7 @@ def work(batches: Batches) -> int:
     jobs, tables, budget = batches.jobs, batches.tables, MEMBERS_PER_TICK
     batches.flush()
     for batch in filter(None, map(batches.get, tables.batches.due(jobs.now))):
-        if jobs.heavy:
+        if jobs.over_byte_limit:
             break
         if batch.sweep and budget > 0:
             budget -= _sweep(batches, batch, batch.sweep, budget)
@@ -25,7 +25,7 @@ def work(batches: Batches) -> int:
     batches.flush()
     if uid := tables.members.next_discarded():
         tables.members.delete_some(uid, jobs.share_to_delete)
-        if not jobs.heavy:
+        if not jobs.over_byte_limit:
             tables.members.forget_discarded(uid)
         return jobs.now
     return tables.batches.next_due() or NEVER
@@ -36,7 +36,7 @@ def _sweep(batches: Batches, batch: BatchRecord, sweep: dict[str, Any], budget: 
     start: int = sweep["next"]
     stop: int = min(start + budget, sweep["stop"])
     for position, member in enumerate(batches.tables.members.between(batch.uid, start, stop), start):
-        if batches.jobs.heavy:
+        if batches.jobs.over_byte_limit:
             stop = position
             break
         if batch.sweep is sweep:  # a member's end can start another

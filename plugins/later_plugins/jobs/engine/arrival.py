@@ -18,7 +18,7 @@ def arrive(jobs: Jobs, draft: Draft, ticketed: bool, redelivered: bool, slot_is_
         jobs.gate.declare(draft["rooms"], by_worker=True)
     if job and job.arrival == token:  # the first reply was lost
         moved_on = job.state in ENDED or (job.state == "running" and job.token != token)
-        return jobs.turn_away(job) if moved_on else jobs.verdict(job)
+        return jobs.drop_verdict(job) if moved_on else jobs.verdict(job)
     if job and not ticketed and not (redelivered and job.message_digest == draft.get("message_digest")):
         if job.state not in ENDED:
             return Verdict("id_in_use", job.state)
@@ -30,7 +30,7 @@ def arrive(jobs: Jobs, draft: Draft, ticketed: bool, redelivered: bool, slot_is_
         if not (newer := draft["attempt"] > job.attempt):
             jobs.leave_broker(job)
             if draft["attempt"] < job.attempt or job.state != "queued":
-                return jobs.turn_away(job)
+                return jobs.drop_verdict(job)
         if job.state in ENDED:
             jobs.reopen(job)
         jobs.release(job, "retrying" if job.state == "running" else None)
@@ -41,7 +41,7 @@ def arrive(jobs: Jobs, draft: Draft, ticketed: bool, redelivered: bool, slot_is_
     job.known_to_host, job.published = True, jobs.now
 
     if jobs.keep_back(job):
-        return jobs.turn_away(job) if job.state in ENDED else jobs.verdict(job)
+        return jobs.drop_verdict(job) if job.state in ENDED else jobs.verdict(job)
     if slot_is_free:
         attempts.start_or_line_up(jobs, job, token)
     else:
@@ -58,15 +58,15 @@ def start(jobs: Jobs, ticket: Ticket, token: str, placement: Mapping[str, Any] |
     if attempts.runs_under(job, token):
         attempts.unstart(jobs, job, quietly=same_rooms)
     elif again:
-        return jobs.turn_away(job)
+        return jobs.drop_verdict(job)
     else:
         jobs.leave_broker(job)
         if job.attempt > ticket.attempt or job.state != "queued":
-            return jobs.turn_away(job)
+            return jobs.drop_verdict(job)
         if job.list == "published" and job.published and not job.held_by_host:
             jobs.outbox.note_progress(job)
-    if jobs.end_if_barred(job):
-        return jobs.turn_away(job)
+    if jobs.end_if_cannot_start(job):
+        return jobs.drop_verdict(job)
 
     if placement and "rooms" in placement:
         jobs.gate.declare(placement["rooms"], by_worker=True)

@@ -106,7 +106,7 @@ def postpone(
         job.due = jobs.now + delay
     job.state = "queued"  # if it ends here, its host has seen no outcome
     jobs.proceed(job, "told to wait")
-    return jobs.turn_away(job) if job.state in ENDED else jobs.verdict(job)
+    return jobs.drop_verdict(job) if job.state in ENDED else jobs.verdict(job)
 
 
 def _retry(jobs: Jobs, job: Job, completion: Completion) -> None:
@@ -118,7 +118,7 @@ def _retry(jobs: Jobs, job: Job, completion: Completion) -> None:
         return
     job.needs, job.rooms_digest, job.held_by_host = None, None, True  # it meets its rooms when it arrives again
     jobs.move(job, "queued", completion.detail)
-    jobs.outbox.watch(job)
+    jobs.outbox.leave_to_host(job)
 
 
 def _mends_a_loss(job: Job, completion: Completion) -> bool:

@@ -37,7 +37,7 @@ class Outbox:
                 break
         return iter(found)
 
-    def watch(self, job: Job) -> None:
+    def leave_to_host(self, job: Job) -> None:
         """Leave a job to its host. If nothing is heard of it for a lease, workers may take it from the store."""
         self._list(job, "published", self._records.now - job.priority * PRIORITY_RANK)
 
@@ -46,7 +46,7 @@ class Outbox:
 
     def claim(self, job: Job) -> None:
         job.published, job.in_broker = self._records.now, job.in_broker + 1
-        self.watch(job)
+        self.leave_to_host(job)
         self._claimed.append(job)
         if job.id not in self.drafted:
             self._claimed_bytes += job.large or len(self._records.text(job))

@@ -50,8 +50,8 @@ class Records:
         self._number: int | None = None
 
     @property
-    def heavy(self) -> bool:
-        """A loop over jobs stops here, so a step handles about one large job at most."""
+    def over_byte_limit(self) -> bool:
+        """Whether the step has handled its share of bytes. Loops stop there, so it handles about one large job."""
         return self.handled >= MOST_BYTES
 
     def note_damage(self) -> None:
@@ -98,10 +98,10 @@ class Records:
         row.payload, row.first, job.large = None, None, 0
 
     def share_to_delete(self, sized: Iterable[tuple[T, int]]) -> list[T]:
-        """As many of some rows, given with their sizes, as this step may delete. If it is heavy, more may be left."""
+        """As many of the rows, given with their sizes, as this step may delete. Over its byte limit, some are left."""
         share = []
         for row, size in sized:
-            if self.heavy:
+            if self.over_byte_limit:
                 break
             share.append(row)
             self.handled += size + _ROW

@@ -108,7 +108,7 @@ class Jobs(Records, ABC):
         self._retain(job)
         return unannounced
 
-    def turn_away(self, job: Job) -> Verdict:
+    def drop_verdict(self, job: Job) -> Verdict:
         """The verdict on a message that must not run."""
         return Verdict("drop", job.state, job.state in ENDED and self.announce(job))
 
@@ -127,12 +127,12 @@ class Jobs(Records, ABC):
         self.finish(job, "expired", failure=failure_json("Expired", "the job did not start before its deadline"))
         return True
 
-    def end_if_barred(self, job: Job) -> bool:
+    def end_if_cannot_start(self, job: Job) -> bool:
         """End a job that may no longer start, and return whether it did."""
         return (not self.owner_of(job).allows(job) and self.cancel(job)) or self.expire_if_late(job)
 
     def keep_back(self, job: Job, detail: str | None = None) -> bool:
-        """Keep back a job that is barred or not yet due, and return whether it did."""
+        """Keep back a job that its owner forbids or that is not yet due, and return whether it did."""
         if job.state and not self.owner_of(job).allows(job):
             self.finish(job, "cancelled")
         elif job.due and job.due > self.now:

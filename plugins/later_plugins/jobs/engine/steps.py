@@ -59,7 +59,7 @@ def scan(jobs: Jobs, cursor: int, payloads: bool) -> tuple[list[Stored], int | N
     """Some records, and the cursor to go on from, or ``None`` at the end."""
     page, found = jobs.tables.jobs.page(cursor), []
     for position, job_id in page:
-        if jobs.heavy:
+        if jobs.over_byte_limit:
             break
         cursor = position
         if job := jobs.get(job_id):

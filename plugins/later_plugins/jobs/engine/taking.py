@@ -18,7 +18,7 @@ def take(jobs: Jobs, store_id: str, request: TakeRequest, completions: Sequence[
     """Also gives how many of the completions are left for another step."""
     takings = Takings([], [])
     for number, completion in enumerate(completions):
-        if jobs.heavy:
+        if jobs.over_byte_limit:
             return takings, len(completions) - number
         if not attempts.complete(jobs, completion):
             takings.stale.append(completion.id)
@@ -49,7 +49,7 @@ class _Taking:
             self._give(before[0], {"known_to_host": False, "rerun": False}, started=True)
         takings.wait = 0
         for _ in range(MOST_LOOKS):
-            if self._started >= self._request.count or jobs.heavy:
+            if self._started >= self._request.count or jobs.over_byte_limit:
                 return
             if (job := self._choose()) is None:
                 due = min((jobs.gate.due(each) for routes in self._routes.values() for each in routes), default=NEVER)
@@ -57,9 +57,9 @@ class _Taking:
                 return
             was = {"known_to_host": job.known_to_host, "rerun": job.rerun}
             if job.state in ENDED or job.held_by_host:  # the worker has only to ask or tell its host
-                jobs.outbox.watch(job)
+                jobs.outbox.leave_to_host(job)
                 self._give(job, was, started=False)
-            elif not jobs.end_if_barred(job):
+            elif not jobs.end_if_cannot_start(job):
                 takings.rooms_first = not job.needs
                 attempts.start(jobs, job, self._token)
                 jobs.rows[job.id].taken = self._token

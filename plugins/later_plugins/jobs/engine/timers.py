@@ -19,12 +19,12 @@ def do_due(jobs: Jobs, budget: int) -> int:
         jobs.meta.set("ticked", jobs.now)
 
     for job in sorted(jobs.all(jobs.tables.jobs.due(jobs.now, budget)), key=lambda job: (job.due or 0, job.order)):
-        if jobs.heavy:
+        if jobs.over_byte_limit:
             break
         if job.state in ENDED or timer_of(job) > jobs.now:
             continue  # an earlier job's step has moved it on
         if job.state == "running":
-            _lapse(jobs, job)
+            _expire_lease(jobs, job)
         elif not jobs.expire_if_late(job):
             jobs.proceed(job)
 
@@ -38,14 +38,14 @@ def _delete_expired(jobs: Jobs, budget: int) -> bool:
     """Delete some of the records that have expired, and return whether there may be more."""
     expired = jobs.tables.jobs.expired(jobs.now, budget)
     for job_id in expired:
-        if jobs.heavy:
+        if jobs.over_byte_limit:
             return True
         jobs.get(job_id)  # which deletes it
     return len(expired) == budget
 
 
-def _lapse(jobs: Jobs, job: Job) -> None:
-    # After an outage, or a freeze of every worker, the living get half a lease to show themselves. They get it
+def _expire_lease(jobs: Jobs, job: Job) -> None:
+    # After an outage, or a freeze of every worker, live workers get half a lease to renew theirs. They get it
     # once, or else workers that each live for less than that would never find anyone dead.
     grace = (jobs.meta.get("resumed") or 0) + job.lease // 2
     if jobs.now < grace and not job.graced:

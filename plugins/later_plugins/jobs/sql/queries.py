@@ -37,8 +37,8 @@ class SqliteJobQueries(SqliteQueries):
             wanted["after"] = places[-1][0]
 
     def totals(self, due_by: int) -> Totals:
-        [(kept, lapsed, ended, *overdue)] = self._rows(_SQL.totals, {"now": self._store.now(), "due_by": due_by})
-        return Totals(kept - lapsed - ended, ended, *overdue)
+        [(kept, to_delete, ended, *overdue)] = self._rows(_SQL.totals, {"now": self._store.now(), "due_by": due_by})
+        return Totals(kept - to_delete - ended, ended, *overdue)
 
     def upcoming(self, count: int) -> list[Job]:
         return [

@@ -37,14 +37,14 @@ for scope, holders in pairs(request.holders) do
     if is_limit then
       record.waiting, record.backlog = waiting, backlog_of(scope, waiting)
       Limit.open(record)
-      Limit.poke(record)
+      Limit.wake_lines(record)
     else
       Room.save(record)
     end
   end
   if is_limit and record.probe and not (Job.get(record.probe) or {}).charged and finds('count', scope) then
     record.probe = nil
-    Limit.poke(record)
+    Limit.wake_lines(record)
   end
 end
 return found

@@ -43,9 +43,10 @@ local function check_parked(job)
 end
 
 local function check(job)
-  if not call('ZSCORE', job.delete_at and TRASH or TIMERS, job.id) and finds('place', job.id) then Job.save(job) end
+  local index = job.delete_at and ENDED_JOBS or TIMERS
+  if not call('ZSCORE', index, job.id) and finds('place', job.id) then Job.save(job) end
   if job.list and not call('ZSCORE', Job.list_key(job), job.id) and finds('place', job.id) then
-    if job.list == 'published' then Outbox.watch(job) else Outbox.offer(job) end
+    if job.list == 'published' then Outbox.leave_to_host(job) else Outbox.offer(job) end
   end
   if job.parked then check_parked(job) end
   if not (job.parked or job.charged) then return end

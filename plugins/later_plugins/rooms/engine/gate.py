@@ -110,7 +110,7 @@ class RoomGate:
             for limit, need in self.limits(job):
                 OpenLimit(self.records, limit).refund(need["cost"], job.charged, need["charge"])
                 if not quietly:
-                    self.records.poke(limit)
+                    self.records.wake_lines(limit)
             self.leave(job)
 
     def leave(self, job: Job, outcome: str | None = None) -> None:
@@ -127,7 +127,7 @@ class RoomGate:
             if limit.probe == job.id:
                 limit.probe = None
             if any(rule.concurrency or rule.failures for rule in self.records.rules(limit)):
-                self.records.poke(limit)
+                self.records.wake_lines(limit)
 
     def pause(self, job: Job, rooms: Sequence[str], until: int) -> bool:
         chosen = [limit for limit, _ in self.limits(job) if limit.room in rooms]
@@ -172,7 +172,7 @@ class RoomGate:
     def _tick(self, budget: int) -> int:
         records, rooms = self.records, self._tables.rooms
         records.flush()
-        for room in map(records.room, rooms.lapsed(self._now, budget)):
+        for room in map(records.room, rooms.expired(self._now, budget)):
             room.rules = {name: rule for name, rule in room.rules.items() if rule["expires"] > self._now}
             records.rescan(room)
         records.flush()
@@ -181,7 +181,7 @@ class RoomGate:
             room = records.room(rescanning)
             ids = records.limits_of(room, budget, after=room.rescan or "")
             for limit_id in ids:
-                records.poke(records.limit(limit_id))
+                records.wake_lines(records.limit(limit_id))
             room.rescan = ids[-1] if len(ids) == budget else None
             records.save(room)
         return self._now if records.forget_idle(budget) or rescanning else NEVER

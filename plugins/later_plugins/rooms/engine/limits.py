@@ -1,4 +1,4 @@
-"""What one limit allows:  the cost started in a window is at most ``times``."""
+"""What one limit allows: the cost started in a window is at most ``times``."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import Any
 
 from ...jobs.record import NEVER, Job
 from ..constants import BREAKER_MEMORY
-from .log import Log
-from .models import Limit, Rule
+from .log import StartLog
+from .models import Limit, LimitRule
 from .records import Records
 from .windows import WINDOWS, Sliding
 
@@ -18,7 +18,7 @@ class OpenLimit:
 
     def __init__(self, records: Records, limit: Limit) -> None:
         self._records, self._limit, self._now = records, limit, records.now
-        self._log = Log(records, limit)
+        self._log = StartLog(records, limit)
         self._windows: dict[str, Sliding] = {}
         self.rules = records.rules(limit)
         self.timed = [rule for rule in self.rules if rule.times]
@@ -29,14 +29,14 @@ class OpenLimit:
                 self._windows[kind.name(rule)] = kind(self._log, rule, limit.meters.get(kind.name(rule)))
             limit.meters = {name: window.meter for name, window in self._windows.items() if window.meter}
 
-    def window(self, rule: Rule) -> Sliding:
+    def window(self, rule: LimitRule) -> Sliding:
         return self._windows[WINDOWS[rule.window].name(rule)]
 
     @property
     def paused_until(self) -> int:
         return max(self._limit.paused, self._records.room_of(self._limit).paused)
 
-    def room_for(self, rule: Rule, amount: int) -> int:
+    def room_for(self, rule: LimitRule, amount: int) -> int:
         """When a window will have room. ``NEVER``, if that is more than it holds."""
         window = self.window(rule)
         used = window.used()
@@ -84,7 +84,7 @@ class OpenLimit:
             self.charge(amount - need["cost"])
         else:
             self.refund(need["cost"] - amount, started, need["charge"])
-            self._records.poke(self._limit)
+            self._records.wake_lines(self._limit)
 
 
 def judge(records: Records, limit: Limit, job: Job, outcome: str | None) -> None:

@@ -84,10 +84,10 @@ class Lines:
         for limit, _ in self.needs(job):
             if limit.claim and limit.claim["lane"] == lane.id:
                 limit.claim = None
-                self._records.poke(limit)
+                self._records.wake_lines(limit)
 
     def arrange(self, lane: Place, asked: bool = False) -> None:
-        """Put a lane where its first job has to wait, or away if it has none. ``asked``: its worker is there."""
+        """Put a lane where its first job has to wait, or drop it if it has none. ``asked``: its worker is there."""
         job = self.head(lane)
         self._withdraw(lane)
         if job:

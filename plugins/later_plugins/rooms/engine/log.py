@@ -9,7 +9,7 @@ from .records import Records
 # Past this many entries, starts within a thousandth of the period share the later time, which bounds the log's size.
 
 
-class Log:
+class StartLog:
     def __init__(self, records: Records, limit: Limit) -> None:
         self._records = records
         self._starts = records.tables.starts

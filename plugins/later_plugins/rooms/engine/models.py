@@ -71,7 +71,7 @@ class Limit:
 
 
 @dataclass
-class Rule:
+class LimitRule:
     """A definition with the overrides applied. ``times`` is zero where there is no window."""
 
     id: str

@@ -8,7 +8,7 @@ from ...core.records import compact, load, to_json
 from ...jobs.engine.states import Jobs
 from ...jobs.record import NEVER
 from ...jobs.takings import ready_topic
-from .models import Limit, Room, Rule
+from .models import Limit, LimitRule, Room
 from .tables import Tables
 
 
@@ -89,7 +89,7 @@ class Records:
         if time < self._due_before[route]:
             self.jobs.notify(ready_topic(route))
 
-    def poke(self, limit: Limit) -> None:
+    def wake_lines(self, limit: Limit) -> None:
         """Have the first in each of the limit's lines looked at again, since capacity may have come early."""
         for route in limit.routes:
             self.set_due(route, limit.id, self.now, only_earlier=True)
@@ -97,11 +97,11 @@ class Records:
             limit.claim["expires"] = min(limit.claim["expires"], self.now + limit.claim["grace"])
         self.save(limit)
 
-    def rules(self, limit: Limit) -> list[Rule]:
+    def rules(self, limit: Limit) -> list[LimitRule]:
         """Every live definition holds, so the stricter one does. With none, the room is gone and holds nobody."""
         room = self.room_of(limit)
         overrides: dict[str, Any] = (room.override or {}) | (limit.override or {})
-        return [load(Rule, declared | overrides) for declared in room.rules.values()]
+        return [load(LimitRule, declared | overrides) for declared in room.rules.values()]
 
     def forget_idle(self, budget: int) -> bool:
         """Have some of the limits deleted that have nothing left to remember, and return whether there may be more."""

@@ -42,7 +42,7 @@ def settle_pass(jobs: Jobs, need: Mapping[str, Any], amount: int) -> None:
     OpenLimit(records, records.limit(need["limit"])).settle(need, need["started"], amount)
 
 
-def visit(jobs: Jobs, draft: Draft, token: str) -> tuple[Verdict, int]:
+def poll_turn(jobs: Jobs, draft: Draft, token: str) -> tuple[Verdict, int]:
     jobs.gate.declare(draft["rooms"], by_worker=True, renew=True)
     job, here = jobs.get(draft["id"]) or jobs.create(draft), str(HERE)
     if again := job.state == "running":
@@ -119,7 +119,7 @@ def control(
     else:
         if resume:
             target.failures = target.open = 0
-        records.poke(target)
+        records.wake_lines(target)
 
 
 def status(jobs: Jobs, room: str, limit: str | None, rooms: Rooms | None) -> dict[str, Any]:

@@ -20,7 +20,7 @@ class RoomTable(Protocol):
 
     def delete(self, name: str) -> None: ...
 
-    def lapsed(self, now: int, count: int) -> list[str]:
+    def expired(self, now: int, count: int) -> list[str]:
         """Those that were saved with an ``expires`` that has come."""
 
     def rescanning(self) -> str | None:

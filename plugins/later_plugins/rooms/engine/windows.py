@@ -6,17 +6,17 @@ import math
 from typing import Any
 
 from ..constants import AMOUNT_TOLERANCE, MOST_LOWS, TIME_TOLERANCE
-from .log import Log
-from .models import Rule
+from .log import StartLog
+from .models import LimitRule
 
 
 class Sliding:
-    def __init__(self, log: Log, rule: Rule, stored: dict[str, Any] | None) -> None:
+    def __init__(self, log: StartLog, rule: LimitRule, stored: dict[str, Any] | None) -> None:
         self.log, self.rule, self.now = log, rule, log.now
         self.meter = self._bring_up_to_date(stored)
 
     @staticmethod
-    def name(rule: Rule) -> str:
+    def name(rule: LimitRule) -> str:
         """Rules with one name share a meter."""
         return f"{rule.window}:{rule.period}"
 
@@ -64,7 +64,7 @@ class Bucket(Sliding):
     """
 
     @staticmethod
-    def name(rule: Rule) -> str:
+    def name(rule: LimitRule) -> str:
         return f"bucket:{rule.period}:{rule.times}"
 
     def _drained(self, meter: dict[str, Any]) -> float:

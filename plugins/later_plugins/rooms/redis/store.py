@@ -25,8 +25,8 @@ class RedisRooms(RedisSteps):
         with waiting_up_to(0):
             self._run(_LUA.settle_pass, need=need, amount=amount)
 
-    def visit(self, draft: Draft, token: str) -> tuple[Verdict, int]:
-        reply = self._run(_LUA.visit, draft=draft, token=token)
+    def poll_turn(self, draft: Draft, token: str) -> tuple[Verdict, int]:
+        reply = self._run(_LUA.poll_turn, draft=draft, token=token)
         return Verdict(**reply["verdict"]), reply["wait"]
 
     def settle(self, job_id: str, token: str, room: str, amount: int) -> None:

@@ -10,7 +10,7 @@ DELETE FROM later_rooms WHERE name = ?;
 -- name: rooms
 SELECT record FROM later_rooms;
 
--- name: lapsed_rooms
+-- name: expired_rooms
 SELECT name FROM later_rooms WHERE expires <= ? LIMIT ?;
 
 -- name: rescanning_room

@@ -19,8 +19,8 @@ class SqliteRooms(SqliteSteps):
     def settle_pass(self, need: Mapping[str, Any], amount: int) -> None:
         self._run(steps.settle_pass, need, amount)
 
-    def visit(self, draft: Draft, token: str) -> tuple[Verdict, int]:
-        return self._run(steps.visit, draft, token)
+    def poll_turn(self, draft: Draft, token: str) -> tuple[Verdict, int]:
+        return self._run(steps.poll_turn, draft, token)
 
     def settle(self, job_id: str, token: str, room: str, amount: int) -> None:
         self._run(steps.settle, job_id, token, room, amount)

@@ -40,8 +40,8 @@ class SqlRoomTable(SqlTable):
     def delete(self, name: str) -> None:
         self._step.execute(SQL.delete_room, (name,))
 
-    def lapsed(self, now: int, count: int) -> list[str]:
-        return self._step.column(SQL.lapsed_rooms, (now, count))
+    def expired(self, now: int, count: int) -> list[str]:
+        return self._step.column(SQL.expired_rooms, (now, count))
 
     def rescanning(self) -> str | None:
         return self._text(SQL.rescanning_room)

@@ -12,7 +12,7 @@ local function merge_limit(late)
   if late.paused then limit.paused = math.max(limit.paused or 0, late.paused) end
   limit.override = late.override or limit.override
   Room.forget_rules()
-  Limit.poke(limit)
+  Limit.wake_lines(limit)
 end
 
 local function move_limit(id, new)
@@ -63,7 +63,7 @@ local function move_job(new)
   elseif new.goes == 'offered' then
     Outbox.offer(job, new.at)
   elseif new.goes == 'published' then
-    Outbox.watch(job)
+    Outbox.leave_to_host(job)
     if (new.at or 0) > now then call('ZADD', Job.list_key(job), int(new.at - (job.priority or 0) * PRIORITY_RANK), job.id) end
   elseif new.goes == 'unpublished' then
     job.list = new.goes

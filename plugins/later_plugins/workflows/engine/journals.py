@@ -26,5 +26,5 @@ def review(records: RunRecords, key: str) -> None:
         records.set_timer(f"journal:{key}", jobs.now + about["keep"])
         return
     journals.delete_some(key, jobs.share_to_delete)
-    if not jobs.heavy:
+    if not jobs.over_byte_limit:
         records.set_timer(f"journal:{key}", None)

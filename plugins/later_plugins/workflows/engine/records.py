@@ -44,7 +44,7 @@ class RunRecords:
     def clear(self, run_id: str) -> None:
         """Delete a share of the parts of a run that is gone. Its timer brings a pump back for the rest."""
         self.tables.parts.delete_some(run_id, self.jobs.share_to_delete)
-        self.set_timer(f"run:{run_id}", self.now if self.jobs.heavy else None)
+        self.set_timer(f"run:{run_id}", self.now if self.jobs.over_byte_limit else None)
 
     def save(self, run: RunRecord) -> None:
         """Mark the run as changed, and work out whether it has ended."""

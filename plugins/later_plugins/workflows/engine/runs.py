@@ -32,7 +32,7 @@ class Runs(RunRecords, Owner):
         if self._working:
             return
         self._working = True
-        while run.todo and self.budget > 0 and not self.jobs.heavy:
+        while run.todo and self.budget > 0 and not self.jobs.over_byte_limit:
             chore, place = self.tables.chores.pop(run.id) or ("", 0)
             if chore and (step := self.step(run, place)):
                 self._perform(run, chore, step)
@@ -149,7 +149,7 @@ class Runs(RunRecords, Owner):
         if (next_time := self.tables.timers.next_due() or NEVER) > self.now:
             return next_time
         for name in self.tables.timers.due(self.now, CHORES_PER_STEP):
-            if self.budget <= 0 or self.jobs.heavy:
+            if self.budget <= 0 or self.jobs.over_byte_limit:
                 break
             kind, key, *place = name.split(":")
             run = None if kind == "journal" else self.get(key)

@@ -9,7 +9,7 @@ local job = Job.get(draft.id)
 if draft.rooms then Gate.declare(draft.rooms, true) end
 
 if job and job.arrival == draft.arrival then  -- the first reply was lost
-  if ENDED[job.state] or (job.state == 'running' and job.token ~= draft.arrival) then return Job.turn_away(job) end
+  if ENDED[job.state] or (job.state == 'running' and job.token ~= draft.arrival) then return Job.drop_verdict(job) end
   return Job.verdict(job)
 end
 if job and not request.ticketed and not (request.redelivered and job.message_digest == draft.message_digest) then
@@ -22,7 +22,7 @@ if not job then
 else
   local newer = draft.attempt > job.attempt
   if not newer then Job.leave_broker(job) end
-  if not newer and (draft.attempt < job.attempt or job.state ~= 'queued') then return Job.turn_away(job) end
+  if not newer and (draft.attempt < job.attempt or job.state ~= 'queued') then return Job.drop_verdict(job) end
   if ENDED[job.state] then Job.reopen(job) end
   Job.release(job, job.state == 'running' and 'retrying' or nil)
   if job.state == 'running' then job.state = 'queued' end
@@ -31,6 +31,6 @@ else
 end
 job.known_to_host, job.published = true, now
 
-if Job.keep_back(job) then return ENDED[job.state] and Job.turn_away(job) or Job.verdict(job) end
+if Job.keep_back(job) then return ENDED[job.state] and Job.drop_verdict(job) or Job.verdict(job) end
 if request.slot_is_free then Job.start_or_line_up(job, draft.arrival) else Job.line_up(job) end
 return Job.verdict(job)

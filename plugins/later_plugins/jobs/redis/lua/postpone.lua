@@ -17,4 +17,4 @@ Job.release(job)
 if not (job.needs and Gate.pause(job, request.rooms, now + delay)) then job.due = now + delay end
 job.state = 'queued'  -- if it ends here, its host has seen no outcome
 Job.proceed(job, 'told to wait')
-return ENDED[job.state] and Job.turn_away(job) or Job.verdict(job)
+return ENDED[job.state] and Job.drop_verdict(job) or Job.verdict(job)

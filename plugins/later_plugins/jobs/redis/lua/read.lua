@@ -4,7 +4,7 @@
 -- Full Redis: frees
 local found, ids = {}, request.ids or {call('HGET', prefix .. 'keys', request.key) or nil}
 for number, id in ipairs(ids) do
-  if Bytes.heavy() then return {found = found, left = #ids - number + 1} end
+  if Bytes.over_limit() then return {found = found, left = #ids - number + 1} end
   local job = Job.get(id)
   if job then
     local stored = call('HMGET', Job.key(id), 'history', 'value', 'failure')

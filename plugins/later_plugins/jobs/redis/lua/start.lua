@@ -11,13 +11,13 @@ local same_rooms = not placement or placement.rooms_digest == job.rooms_digest
 if job.state == 'running' and job.token == request.token then
   Job.unstart(job, same_rooms)
 elseif request.again then
-  return Job.turn_away(job)
+  return Job.drop_verdict(job)
 else
   Job.leave_broker(job)
-  if job.attempt > request.attempt or job.state ~= 'queued' then return Job.turn_away(job) end
+  if job.attempt > request.attempt or job.state ~= 'queued' then return Job.drop_verdict(job) end
   if job.list == 'published' and job.published and not job.held_by_host then Outbox.note_progress(job) end
 end
-if Job.end_if_barred(job) then return Job.turn_away(job) end
+if Job.end_if_cannot_start(job) then return Job.drop_verdict(job) end
 
 if placement and placement.rooms then Gate.declare(placement.rooms, true) end
 if not same_rooms then job.needs, job.rooms_digest = placement.needs, placement.rooms_digest end

@@ -1,6 +1,6 @@
 -- Records completions, then starts the next jobs that a worker may run: charged, and leased to it.
 -- Repeated with the same token, it gives the same jobs. jobs/engine/taking.py is the same.
--- Request: completions, and the fields of TakeRequest in jobs/record.py. Result: see Takings there, and `left`:
+-- Request: completions, and the fields of TakeRequest in jobs/takings.py. Result: see Takings there, and `left`:
 -- how many of the completions were too much for this step, which then takes nothing.
 -- Include: states, allowance
 -- Full Redis: decides
@@ -21,7 +21,7 @@ local function give(job, token, known_to_host, rerun)
 end
 
 for number, completion in ipairs(request.completions) do
-  if Bytes.heavy() then return {stale = stale, taken = taken, left = #request.completions - number + 1} end
+  if Bytes.over_limit() then return {stale = stale, taken = taken, left = #request.completions - number + 1} end
   if not Job.complete(completion) then table.insert(stale, completion.id) end
 end
 if request.count == 0 then return {stale = stale, taken = taken} end
@@ -86,7 +86,7 @@ end
 
 local due = now
 for _ = 1, MOST_LOOKS do
-  if started >= request.count or Bytes.heavy() then break end
+  if started >= request.count or Bytes.over_limit() then break end
   local job = choose()
   if not job then
     due = NEVER
@@ -97,9 +97,9 @@ for _ = 1, MOST_LOOKS do
   end
   local known_to_host, rerun = job.known_to_host, job.rerun
   if ENDED[job.state] or job.held_by_host then  -- the worker has only to ask or tell its host
-    Outbox.watch(job)
+    Outbox.leave_to_host(job)
     give(job, nil, known_to_host, rerun)
-  elseif not Job.end_if_barred(job) then
+  elseif not Job.end_if_cannot_start(job) then
     rooms_first = not job.needs
     call('HSET', TAKEN, next_token(), job.id)
     Job.start(job, next_token())

@@ -18,7 +18,7 @@ if request.override then
   for name, value in pairs(request.override) do target.override[name] = value end
 end
 
-if request.limit then return Limit.poke(target) end
+if request.limit then return Limit.wake_lines(target) end
 if request.resume then room.resumes = room.resumes + 1 end
 if request.reset then room.resets = room.resets + 1 end
 Room.save(room)

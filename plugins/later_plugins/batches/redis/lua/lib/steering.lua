@@ -126,13 +126,13 @@ function Batch.work()
   Batch.flush()
   local budget = MEMBERS_PER_TICK
   for _, id in ipairs(due_in(prefix .. 'batches', BATCHES_PER_TICK)) do
-    if Bytes.heavy() then break end
+    if Bytes.over_limit() then break end
     local batch = Batch.indexed(id)
     local sweep = batch and batch.sweep
     if sweep and budget > 0 then
       local stop = math.min(sweep.next + budget, sweep.stop)
       for number, key in ipairs(stop > 0 and call('LRANGE', Batch.key(batch, 'order'), sweep.next, stop - 1) or {}) do
-        if Bytes.heavy() then
+        if Bytes.over_limit() then
           stop = sweep.next + number - 1
           break
         end

@@ -11,10 +11,10 @@ local function lazily(functions, define)
 end
 
 -- The bytes of payloads and results that this step has handled, and how many of them it has added to the store.
--- A loop over jobs stops once the step is heavy, so a step handles about one large job at most.
+-- A loop over jobs stops once the step is over its byte limit, so a step handles about one large job at most.
 local Bytes = {handled = 0, added = 0}
 
-function Bytes.heavy()
+function Bytes.over_limit()
   return Bytes.handled >= MOST_BYTES
 end
 

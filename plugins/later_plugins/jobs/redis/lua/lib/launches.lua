@@ -20,7 +20,7 @@ function Job.cancel(job)
   return job.state == 'cancelled'
 end
 
--- Keeps back a job that is barred or not yet due, and returns whether it did.
+-- Keeps back a job that its owner forbids or that is not yet due, and returns whether it did.
 function Job.keep_back(job, detail)
   if job.state and not Job.ask_owner(job, 'allows') then
     Job.finish(job, 'cancelled')
@@ -140,11 +140,11 @@ function Job.put_back(job, completion)
   if completion.next then return Job.proceed(job, completion.detail) end
   job.needs, job.rooms_digest, job.held_by_host = nil, nil, true  -- it meets its rooms when it arrives again
   Job.move(job, 'queued', completion.detail)
-  Outbox.watch(job)
+  Outbox.leave_to_host(job)
 end
 
-local function lapse(job)
-  -- After an outage, or a freeze of every worker, the living get half a lease to show themselves. They get it
+local function expire_lease(job)
+  -- After an outage, or a freeze of every worker, live workers get half a lease to renew theirs. They get it
   -- once, or else workers that each live for less than that would never find anyone dead.
   local grace = (tonumber(call('HGET', meta, 'resumed')) or 0) + math.floor(job.lease / 2)
   if now < grace and not job.graced then
@@ -156,19 +156,19 @@ local function lapse(job)
 end
 
 -- Deletes some of the records that have expired, and returns whether there may be more.
-local function empty_trash(budget)
-  local trash = due_in(TRASH, budget)
-  for _, id in ipairs(trash) do
-    if Bytes.heavy() then return true end
-    if not Job.get(id) and call('ZREM', TRASH, id) == 1 then call('UNLINK', Job.key(id)) end
+local function delete_ended(budget)
+  local due_ids = due_in(ENDED_JOBS, budget)
+  for _, id in ipairs(due_ids) do
+    if Bytes.over_limit() then return true end
+    if not Job.get(id) and call('ZREM', ENDED_JOBS, id) == 1 then call('UNLINK', Job.key(id)) end
   end
-  return #trash == budget
+  return #due_ids == budget
 end
 
 -- Deletes a bounded share of what has expired, and adds nothing. Returns whether there may be more.
 function Job.purge(budget)
   require_plugin()
-  local more = empty_trash(budget)
+  local more = delete_ended(budget)
   for _, purge in ipairs(Purgers) do more = purge(budget) or more end
   return more
 end
@@ -190,17 +190,17 @@ function Job.tick(budget)
     return (a.order or 0) < (b.order or 0)
   end)
   for _, job in ipairs(due) do
-    if Bytes.heavy() then break end
+    if Bytes.over_limit() then break end
     if ENDED[job.state] or timer_of(job) > now then
       Job.save(job)  -- an earlier job's step has moved it on
     elseif job.state == 'running' then
-      lapse(job)
+      expire_lease(job)
     elseif not Job.expire_if_late(job) then
       Job.proceed(job)
     end
   end
 
-  local next_time = empty_trash(budget) and now or NEVER
+  local next_time = delete_ended(budget) and now or NEVER
   for _, ticker in ipairs(Tickers) do next_time = math.min(next_time, ticker(budget)) end
   Job.flush()
   Outbox.tidy()

@@ -4,17 +4,17 @@
 --   offered:<route>       sorted set: jobs for workers to take from the store, by priority and then in order
 --   progress:<route>      hash: priority -> when the latest job to come out of the broker was published, and came out
 --   routes                set: the routes that may have any of these, or parked jobs
---   route:<route>         sorted set: the workers of a queue, by when their presence lapses
+--   route:<route>         sorted set: the workers of a queue, by when their presence expires
 -- A request with `claim` (a broker) takes what the step itself enqueues there, to publish at once.
 -- Include: records
 local Outbox = {}
 lazily(Outbox, function()
 
-local claimed, claimed_bytes, rung = {}, 0, {}
+local claimed, claimed_bytes, notified = {}, 0, {}
 
 local function notify_once(topic)
-  if not rung[topic] then notify(topic) end
-  rung[topic] = true
+  if not notified[topic] then notify(topic) end
+  notified[topic] = true
 end
 
 function Outbox.notify_workers(route)
@@ -38,7 +38,7 @@ function Outbox.describe(job, payload)
 end
 
 -- Leaves a job to its host. If nothing is heard of it for a lease, workers may take it from the store.
-function Outbox.watch(job)
+function Outbox.leave_to_host(job)
   list(job, 'published', now - (job.priority or 0) * PRIORITY_RANK)
 end
 
@@ -48,7 +48,7 @@ end
 
 function Outbox.claim(job)
   job.published, job.in_broker = now, (job.in_broker or 0) + 1
-  Outbox.watch(job)
+  Outbox.leave_to_host(job)
   table.insert(claimed, job)
   if Outbox.drafted and Outbox.drafted[job.id] then return end
   claimed_bytes = claimed_bytes + call('HSTRLEN', Job.key(job.id), 'payload')

@@ -6,7 +6,7 @@
 -- Every request that reaches this library carries `lease`, `retention` and `dead_retention`.
 -- Include: common
 local Job = {}
-local TIMERS, TRASH, TAKEN = prefix .. 'jobs:timers', prefix .. 'jobs:ended', prefix .. 'jobs:taken'
+local TIMERS, ENDED_JOBS, TAKEN = prefix .. 'jobs:timers', prefix .. 'jobs:ended', prefix .. 'jobs:taken'
 local ENDED = {succeeded = true, failed = true, cancelled = true, expired = true}
 local JOB, DRAFT = {task = 'string', route = 'string', state = 'string'}, {task = 'string', route = 'string', payload = 'string'}
 
@@ -70,7 +70,7 @@ function Job.delete(job)
   Job.weigh_freed(job)
   call('UNLINK', Job.key(job.id))
   call('ZREM', TIMERS, job.id)
-  call('ZREM', TRASH, job.id)
+  call('ZREM', ENDED_JOBS, job.id)
   if job.key and call('HGET', prefix .. 'keys', job.key) == job.id then call('HDEL', prefix .. 'keys', job.key) end
 end
 
@@ -89,7 +89,7 @@ function Job.move(job, state, detail)
   if ENDED[state] then
     call('ZREM', TIMERS, job.id)
   elseif ENDED[job.state] then
-    call('ZREM', TRASH, job.id)
+    call('ZREM', ENDED_JOBS, job.id)
   end
   job.state, job.token, job.lease, job.lease_ends, job.graced, job.delete_at = state, nil, nil, nil, nil, nil
   local line = string.format('[%s,"%s",%d,%s]\n', now_text, state, job.attempt, detail and cjson.encode(detail) or '""')
@@ -110,7 +110,7 @@ function Job.flush()
     call('HSET', Job.key(id), 'record', cjson.encode(job), 'history', histories[id])
     job.id, job.attempt = id, attempt
     if job.delete_at then
-      call('ZADD', TRASH, int(job.delete_at), id)
+      call('ZADD', ENDED_JOBS, int(job.delete_at), id)
     else
       local timer = timer_of(job)
       call('ZADD', TIMERS, int(timer), id)

@@ -58,7 +58,7 @@ function Job.announce(job)
 end
 
 -- The verdict on a message that must not run.
-function Job.turn_away(job)
+function Job.drop_verdict(job)
   return {action = 'drop', state = job.state, announce = ENDED[job.state] and Job.announce(job) or nil}
 end
 
@@ -74,7 +74,7 @@ function Job.expire_if_late(job)
 end
 
 -- Ends a job that may no longer start, and returns whether it did.
-function Job.end_if_barred(job)
+function Job.end_if_cannot_start(job)
   return (not Job.ask_owner(job, 'allows') and Job.cancel(job)) or Job.expire_if_late(job)
 end
 
@@ -108,7 +108,7 @@ function Job.unstart(job, quietly)
   job.state, histories[job.id] = 'queued', string.match(histories[job.id], '^(.*\n).') or ''
 end
 
--- Records how an attempt ended (Completion in jobs/record.py), unless the job has moved on. Returns whether it counted.
+-- Records how an attempt ended (Completion in jobs/attempts.py), unless the job has moved on. True if it counted.
 function Job.complete(completion)
   local job, state = Job.get(completion.id), completion.state
   if not job then return false end

@@ -18,7 +18,7 @@ function Due.set(route, limit_id, time, only_earlier)
 end
 
 -- Has the first in each of the limit's lines looked at again, since capacity may have come early.
-function Limit.poke(limit)
+function Limit.wake_lines(limit)
   for route in pairs(limit.routes) do Due.set(route, limit.id, now, true) end
   local claim = limit.claim
   if claim and claim.grace then claim.expires = math.min(claim.expires, now + claim.grace) end
@@ -28,5 +28,5 @@ end
 function Limit.settle(limit, need, started, amount)
   if amount > need.cost then return Limit.charge(limit, amount - need.cost) end
   Limit.refund(limit, need.cost - amount, started, need.charge)
-  Limit.poke(limit)
+  Limit.wake_lines(limit)
 end

@@ -122,7 +122,7 @@ function Gate.undo(job, quietly)
   if not job.charged then return end
   each_limit(job, function(limit, need)
     Limit.refund(limit, need.cost, job.charged, need.charge)
-    if not quietly then Limit.poke(limit) end
+    if not quietly then Limit.wake_lines(limit) end
   end)
   Gate.leave(job)
 end
@@ -137,7 +137,7 @@ function Gate.leave(job, outcome)
     Limit.judge(limit, job, outcome)
     if limit.probe == job.id then limit.probe = nil end
     for _, rule in ipairs(Limit.rules(limit)) do
-      if rule.concurrency or rule.failures then Limit.poke(limit) end
+      if rule.concurrency or rule.failures then Limit.wake_lines(limit) end
     end
   end)
 end
@@ -152,7 +152,7 @@ function Gate.pause(job, names, time)
   return paused
 end
 
-local function drop_lapsed_rules(room)
+local function drop_expired_rules(room)
   for id, rule in pairs(room.rules) do
     if rule.expires <= now then room.rules[id] = nil end
   end
@@ -170,7 +170,7 @@ local function continue_rescan(budget)
   end
   if not name then return false end
   local ids = call('ZRANGEBYLEX', prefix .. 'room:' .. name, from, '+', 'LIMIT', 0, budget)
-  for _, id in ipairs(ids) do Limit.poke(Limit.get(id)) end
+  for _, id in ipairs(ids) do Limit.wake_lines(Limit.get(id)) end
   if #ids == budget then
     call('HSET', prefix .. 'rooms:rescans', name, '(' .. ids[#ids])
   else
@@ -180,7 +180,7 @@ local function continue_rescan(budget)
 end
 
 table.insert(Tickers, function(budget)
-  for _, name in ipairs(due_in(prefix .. 'rooms:expiry', budget)) do drop_lapsed_rules(Room.get(name)) end
+  for _, name in ipairs(due_in(prefix .. 'rooms:expiry', budget)) do drop_expired_rules(Room.get(name)) end
   Room.flush()
   local more = continue_rescan(budget)
   return (Limit.forget_idle(budget) or more) and now or NEVER

@@ -1,4 +1,4 @@
--- What one limit allows:  the cost started in a window is at most `times`.
+-- What one limit allows: the cost started in a window is at most `times`.
 -- Include: windows
 
 -- The limit's rules, with its log and its meters brought up to now.

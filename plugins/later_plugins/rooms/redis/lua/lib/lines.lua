@@ -201,12 +201,12 @@ function Lines.unclaim(lane, job)
     local limit = Limit.get(need.limit)
     if limit.claim and limit.claim.lane == lane.id then
       limit.claim = nil
-      Limit.poke(limit)
+      Limit.wake_lines(limit)
     end
   end
 end
 
--- Puts a lane where its first job has to wait, or away if it has none. `asked` means that its worker is there.
+-- Puts a lane where its first job has to wait, or drops it if it has none. `asked` means that its worker is there.
 function Lines.arrange(lane, asked)
   local job = Lines.head(lane)
   withdraw(lane)

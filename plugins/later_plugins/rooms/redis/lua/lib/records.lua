@@ -1,7 +1,7 @@
--- Rooms and limits, each read once and written once in a step. The fields are those of rooms/sql/records.py.
+-- Rooms and limits, each read once and written once in a step. The fields are those of rooms/engine/models.py.
 -- A limit is one key of one room, `<room>:<key>`. Amounts are in thousandths of a unit.
 --   rooms, limits:records  hashes of JSON records
---   rooms:expiry           sorted set: when a room's first definition lapses
+--   rooms:expiry           sorted set: when a room's first definition expires
 --   rooms:rescans          hash: how far each changed room's limits have been woken
 --   room:<room>            sorted set: the room's limits, by name
 --   limits:idle            sorted set: when each unused limit may have nothing left to remember

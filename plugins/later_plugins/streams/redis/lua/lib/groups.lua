@@ -1,5 +1,5 @@
 -- A group has passed every event before its position. Those it has not finished with are kept as runs: stretches of
--- offsets that share a count of deliveries and a time at which they are due again. sqlite/groups.py is the twin.
+-- offsets that share a count of deliveries and a time at which they are due again. engine/groups.py is the twin.
 --   stream:<name>:groups          hash: each group's record
 --   stream:<name>:held:<group>    sorted set: runs, by first offset
 --   stream:<name>:due:<group>     sorted set: the same runs, by time

@@ -1,4 +1,4 @@
--- A stream's log and its retention. The records' fields are those of streams/record.py; sqlite/log.py is the twin.
+-- A stream's log and its retention. The records' fields are those of streams/record.py; engine/log.py is the twin.
 --   streams                hash: each stream's record
 --   streams:trim           sorted set: streams, by when retention next has something to remove
 --   stream:<name>:log      Redis stream: id <offset>-<due>, one field named after the type, and a second if delayed

@@ -133,7 +133,7 @@ do
   function Run.work(run)
     if working then return end
     working = true
-    while run.todo > 0 and budget > 0 and not Bytes.heavy() do
+    while run.todo > 0 and budget > 0 and not Bytes.over_limit() do
       local chore, place = string.match(call('LPOP', prefix .. 'chores:' .. run.id) or '', '(%a+):(%d+)')
       local step = chore and Run.step(run, place)
       if step then perform(run, chore, step) else note_damage() end
@@ -162,7 +162,7 @@ do
     local _, next_time = first(RUN_TIMERS)
     if not next_time or next_time > now then return next_time or NEVER end
     for _, name in ipairs(due_in(RUN_TIMERS, CHORES_PER_STEP)) do
-      if budget <= 0 or Bytes.heavy() then break end
+      if budget <= 0 or Bytes.over_limit() then break end
       local kind, id, place = string.match(name, '^(%a+):([^:]*):?(%d*)')
       local run = kind ~= 'journal' and Run.get(id)
       local step = run and kind == 'wait' and Run.step(run, place)

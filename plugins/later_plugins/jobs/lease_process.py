@@ -26,7 +26,7 @@ _READ_EVERY = 0.01
 _RESTART_AFTER = 5.0
 
 
-class Deputy:
+class LeaseProcess:
     """The worker's side. The process starts with the first lease, and each change costs one write to a pipe.
 
     It is spawned, since a fork would take along the worker's greenlets, sockets and memory.
@@ -73,7 +73,7 @@ class Deputy:
         if time.monotonic() < self._next_start:
             return
         self._next_start = time.monotonic() + _RESTART_AFTER
-        code = f"import sys; sys.path[:] = {sys.path!r}; import {__name__} as deputy; deputy.main({os.getpid()})"
+        code = f"import sys; sys.path[:] = {sys.path!r}; import {__name__}; {__name__}.main({os.getpid()})"
         theirs, ours = os.pipe()
         try:
             self._pid = os.posix_spawn(
@@ -126,8 +126,8 @@ _UNREACHABLE = (
 )
 
 
-class _Unhurried(io.FileIO):
-    """Reads many changes at a time, so that a busy worker does not wake this process for each."""
+class _BatchedReader(io.FileIO):
+    """Pauses before each read, so that a busy worker does not wake this process for each."""
 
     def readinto(self, buffer: Any) -> int:
         time.sleep(_READ_EVERY)
@@ -156,7 +156,7 @@ def main(worker_pid: int) -> None:
 
 
 def _follow(stores: dict[int, tuple[bytes, Store]], held: set[tuple[int, str, str]]) -> None:
-    changes = io.BufferedReader(_Unhurried(0), 65_536)
+    changes = io.BufferedReader(_BatchedReader(0), 65_536)
     while True:
         try:
             what, key, first, second = pickle.load(changes)

@@ -1,4 +1,4 @@
-"""What a worker has to tell its store, in a form that can wait in a file. Each is safe to tell twice."""
+"""A worker's reports to its store, in a form that can wait in a file. Each is safe to send twice."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _SHORTEST_DELAY = 10
 
 @dataclass
 class Ending:
-    """Of a job that is not running. ``seen`` means that its host knows already."""
+    """The end of a job that is not running. ``seen`` means that its host knows already."""
 
     id: str
     state: str
@@ -52,15 +52,15 @@ class Unclaimed:
     """The process died while taking them, and perhaps because of them."""
 
 
-Note = Completion | Ending | Postponement | Unclaimed
-_KINDS: dict[str, type[Note]] = {kind.__name__: kind for kind in (Completion, Ending, Postponement, Unclaimed)}
+Report = Completion | Ending | Postponement | Unclaimed
+_KINDS: dict[str, type[Report]] = {kind.__name__: kind for kind in (Completion, Ending, Postponement, Unclaimed)}
 
 
-def dumps(note: Note) -> str:
-    return json.dumps([type(note).__name__, asdict(note)])
+def dumps(report: Report) -> str:
+    return json.dumps([type(report).__name__, asdict(report)])
 
 
-def loads(text: str) -> Note:
+def loads(text: str) -> Report:
     kind, fields = json.loads(text)
     return load(_KINDS[kind], fields)
 
@@ -70,16 +70,16 @@ def waited_too_long() -> WaitedTooLong:
     return WaitedTooLong(f"the job was told to wait {limits}")
 
 
-def tell(jobs: JobStore, note: Note) -> None:
-    if isinstance(note, Completion):
-        jobs.finish(note)
-    elif isinstance(note, Ending):
-        jobs.end(note.id, note.state, note.failure, seen=note.seen)
-    elif isinstance(note, Postponement):
-        if note.tell(jobs, max(int((time.time() - note.made) * 1_000), 0)).action == "run":
+def tell(jobs: JobStore, report: Report) -> None:
+    if isinstance(report, Completion):
+        jobs.finish(report)
+    elif isinstance(report, Ending):
+        jobs.end(report.id, report.state, report.failure, seen=report.seen)
+    elif isinstance(report, Postponement):
+        if report.tell(jobs, max(int((time.time() - report.made) * 1_000), 0)).action == "run":
             failure = Outcome.failed(waited_too_long()).failure_json
-            jobs.finish(Completion(note.id, note.token, "failed", failure=failure))
+            jobs.finish(Completion(report.id, report.token, "failed", failure=failure))
     else:
-        for token in note.tokens:
+        for token in report.tokens:
             if (job_id := jobs.held(token)) is not None:
-                jobs.finish(Completion(job_id, token, "lost") if note.lost else Completion.unbegun(job_id, token))
+                jobs.finish(Completion(job_id, token, "lost") if report.lost else Completion.unbegun(job_id, token))

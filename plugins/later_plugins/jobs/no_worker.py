@@ -13,7 +13,7 @@ _LOOK_EVERY = 10.0
 _next_look: dict[tuple[str, str], float] = {}
 
 
-def absence(store: Store, broker: str) -> str | None:
+def no_worker_warning(store: Store, broker: str) -> str | None:
     """A warning, once, if no worker or pump of the broker is alive. While one is, it looks only now and then."""
     seen, now = (store.id, broker), time.monotonic()
     if now < _next_look.get(seen, 0):
