@@ -68,11 +68,11 @@ def add(jobs: Jobs, batch_id: str, members: Sequence[Member], filling: bool) -> 
             launches.append(draft | {"owner": {"kind": "member", "id": batch.id, "uid": batch.uid, "key": key}})
     if launches and not batch.stopped:
         batches.reopen(batch, changes=True)
-    for job in map(jobs.create, launches):
+    for draft in launches:
         if batch.stopped:
-            jobs.finish(job, "cancelled")
+            jobs.finish(jobs.create(draft), "cancelled")
         else:
-            jobs.proceed(job)
+            jobs.launch(draft)
     return {"ids": ids, "workers": jobs.outbox.workers(members[-1].draft["route"])}
 
 

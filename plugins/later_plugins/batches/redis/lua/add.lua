@@ -26,7 +26,6 @@ end
 if #launches > 0 and not batch.stopped then Batch.reopen(batch, true) end
 batch.total = batch.total + #launches
 for _, draft in ipairs(launches) do
-  local job = Job.create(draft)
-  if batch.stopped then Job.finish(job, 'cancelled') else Job.proceed(job) end
+  if batch.stopped then Job.finish(Job.create(draft), 'cancelled') else Job.launch(draft) end
 end
 return Outbox.reply({ids = ids, workers = Outbox.workers(request.members[#request.members].draft.route)})
