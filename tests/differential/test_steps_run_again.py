@@ -19,25 +19,23 @@ class Conflict(Exception):
     pass
 
 
-def effects(jobs, reply):
+def effects(transaction, reply):
     """The reply, the notifications and every row, as the step is about to commit them."""
-    jobs.commit()
-    jobs.commit = lambda: None
-    tables = jobs.step.column("SELECT name FROM sqlite_master WHERE type = 'table'")
-    rows = {name: jobs.step.execute(f"SELECT * FROM {name}").fetchall() for name in tables}
-    return copy.deepcopy(vars(reply) if isinstance(reply, Reply) else reply), jobs.step.topics, rows
+    tables = transaction.column("SELECT name FROM sqlite_master WHERE type = 'table'")
+    rows = {name: transaction.execute(f"SELECT * FROM {name}").fetchall() for name in tables}
+    return copy.deepcopy(vars(reply) if isinstance(reply, Reply) else reply), transaction.topics, rows
 
 
 @pytest.fixture
 def twice(monkeypatch):
     """Has every step rolled back once before it is made, and gives the names of the steps that ran."""
-    transact, names = SqliteSteps._transact, set()
+    transact, names = SqliteSteps._in_transaction, set()
 
     def transact_twice(self, step, *options, **named):
         runs = []
 
-        def run(jobs):
-            runs.append(effects(jobs, reply := step(jobs)))
+        def run(transaction):
+            runs.append(effects(transaction, reply := step(transaction)))
             if len(runs) == 1:
                 raise Conflict
             return reply
@@ -59,7 +57,7 @@ def twice(monkeypatch):
 
         return run
 
-    monkeypatch.setattr(SqliteSteps, "_transact", transact_twice)
+    monkeypatch.setattr(SqliteSteps, "_in_transaction", transact_twice)
     for name in ("_run", "_run_claiming"):
         monkeypatch.setattr(SqliteSteps, name, guarding_arguments(getattr(SqliteSteps, name)))
     return names

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Concatenate, ParamSpec, TypeVar
 
+from ...storage.sql import Schema
 from ...storage.sqlite import SqliteStore, Step
 from ..engine.states import Jobs
 from ..plugins import plugins
@@ -35,13 +36,23 @@ class SqliteSteps:
         self._id = store.id
         self._schemas = [SCHEMA, *(plugin.schema for plugin in plugins() if plugin.schema)]
 
+    def _in_transaction(
+        self, step: Callable[[Step], T], *schemas: Schema, write: bool = True, durable: bool = True
+    ) -> T:
+        """Every step of an engine runs here. A store whose transactions can conflict would call ``step`` again."""
+        with self._store.step(*schemas, write=write, durable=durable) as transaction:
+            return step(transaction)
+
     def _transact(self, step: Callable[[SqlJobs], T], claim: str | None = None, pump: bool = False) -> T:
-        """A store whose transactions can conflict would call ``step`` again here, with new ``Jobs``."""
-        with self._store.step(*self._schemas) as transaction:
+        """For a step that may move jobs. Each run of it has new ``Jobs``."""
+
+        def with_jobs(transaction: Step) -> T:
             jobs = SqlJobs(transaction, claim, pump)
             result = step(jobs)
             jobs.commit()
             return result
+
+        return self._in_transaction(with_jobs, *self._schemas)
 
     def _run(self, step: Callable[Concatenate[SqlJobs, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return self._transact(lambda jobs: step(jobs, *args, **kwargs))

@@ -37,8 +37,7 @@ class SqliteJobs(SqliteSteps):
             yield from found
 
     def workers(self) -> list[Worker]:
-        with self._store.step(SCHEMA, write=False) as step:
-            return SqlWorkerTable(step).live(step.now)
+        return self._in_transaction(lambda step: SqlWorkerTable(step).live(step.now), SCHEMA, write=False)
 
     def arrive(self, draft: Draft, *, ticketed: bool, redelivered: bool, slot_is_free: bool) -> Verdict:
         return self._run(arrival.arrive, draft, ticketed, redelivered, slot_is_free)

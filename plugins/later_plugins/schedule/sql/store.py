@@ -1,4 +1,4 @@
-"""``ScheduleStore`` on SQLite: each method opens a transaction for a step of the engine."""
+"""``ScheduleStore`` on SQLite: each method runs a step of the engine."""
 
 from __future__ import annotations
 
@@ -13,26 +13,24 @@ from .tables import SCHEMA, SqlTables
 
 class SqliteSchedules(SqliteSteps):
     def look(self, broker: str, budget: int) -> DueSchedules:
-        with self._store.step(SCHEMA, write=False) as step:
-            due = steps.look(step, SqlTables(step), broker, budget)
+        due = self._in_transaction(lambda step: steps.look(step, SqlTables(step), broker, budget), SCHEMA, write=False)
         return DueSchedules(due.now, readable_due(self, broker, due.rows), due.next, due.edits, due.since)
 
     def set_aside(self, broker: str, ids: Sequence[str]) -> None:
         self._transact(lambda jobs: steps.set_aside(jobs, SqlTables(jobs.step), ids))
 
     def read(self, ids: Sequence[str]) -> list[Record]:
-        with self._store.step(SCHEMA, write=False) as step:
-            texts = SqlTables(step).records(ids)
+        texts = self._in_transaction(lambda step: SqlTables(step).records(ids), SCHEMA, write=False)
         return readable(self, texts)
 
     def page(self, after: str, before: str) -> list[Record]:
-        with self._store.step(SCHEMA, write=False) as step:
-            texts = SqlTables(step).records_between(after, before, PAGE)
+        texts = self._in_transaction(
+            lambda step: SqlTables(step).records_between(after, before, PAGE), SCHEMA, write=False
+        )
         return readable(self, texts)
 
     def draft(self, schedule_id: str) -> str | None:
-        with self._store.step(SCHEMA, write=False) as step:
-            return SqlTables(step).draft(schedule_id)
+        return self._in_transaction(lambda step: SqlTables(step).draft(schedule_id), SCHEMA, write=False)
 
     def edit(self, change: Change) -> bool:
         request = change.to_request()

@@ -1,4 +1,4 @@
-"""``StreamStore`` on SQLite: each method opens a transaction for a step of the engine.
+"""``StreamStore`` on SQLite: each method runs a step of the engine.
 
 Only appends and changes by hand wait for the disk. A lease or an acknowledgement that a power cut undoes costs one more
 delivery, which consumers must allow for anyway.
@@ -7,13 +7,15 @@ delivery, which consumers must allow for anyway.
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 from ...jobs.replies import Reply
 from ...jobs.sql.steps import SqliteSteps
 from ..engine import group_steps, steps
 from .tables import SCHEMA, SqlTables
+
+T = TypeVar("T")
 
 
 def _decoded(reply: dict[str, Any]) -> dict[str, Any]:
@@ -23,12 +25,10 @@ def _decoded(reply: dict[str, Any]) -> dict[str, Any]:
 
 class SqliteStreams(SqliteSteps):
     def define(self, stream: str, limits: Mapping[str, Any], schemas: Mapping[str, Any], version: str) -> Any:
-        with self._store.step(SCHEMA) as step:
-            return steps.define(SqlTables(step), stream, limits, schemas, version)
+        return self._on_tables(lambda tables: steps.define(tables, stream, limits, schemas, version))
 
     def append(self, stream: str, version: str, entries: Sequence[str], delay: int | None) -> Any:
-        with self._store.step(SCHEMA) as step:
-            return steps.append(SqlTables(step), stream, version, entries, delay)
+        return self._on_tables(lambda tables: steps.append(tables, stream, version, entries, delay))
 
     def emit(
         self, version: str, entries: Sequence[str], delay: int | None, correlation_id: str | None, claim: str | None
@@ -38,41 +38,40 @@ class SqliteStreams(SqliteSteps):
         )
 
     def read(self, stream: str, start: int, count: int) -> Any:
-        with self._store.step(SCHEMA, write=False) as step:
-            reply = steps.read(SqlTables(step), stream, start, count)
+        reply = self._on_tables(lambda tables: steps.read(tables, stream, start, count), write=False)
         return _decoded(reply)
 
     def describe(self, stream: str, group: str | None = None) -> Any:
-        with self._store.step(SCHEMA, write=False) as step:
-            return steps.describe(SqlTables(step), stream, group)
+        return self._on_tables(lambda tables: steps.describe(tables, stream, group), write=False)
 
     def compact(self, stream: str, before: int | None, force: bool) -> Any:
-        with self._store.step(SCHEMA) as step:
-            return steps.compact(SqlTables(step), stream, before, force)
+        return self._on_tables(lambda tables: steps.compact(tables, stream, before, force))
 
     def sweep(self, stale: int) -> Any:
-        with self._store.step(SCHEMA, durable=False) as step:
-            return steps.sweep(SqlTables(step), stale)
+        return self._on_tables(lambda tables: steps.sweep(tables, stale), durable=False)
 
     def names(self) -> Iterator[str]:
         page = [""]
-        while page:
-            with self._store.step(SCHEMA, write=False) as step:
-                page = SqlTables(step).stream_names(page[-1])
+        while page := self._names_after(page[-1]):
             yield from page
+
+    def _names_after(self, name: str) -> list[str]:
+        return self._on_tables(lambda tables: tables.stream_names(name), write=False)
 
     def take(
         self, stream: str, group: str, count: int, setup: Mapping[str, Any] | None, lease: int | None, quiet: bool
     ) -> Any:
-        with self._store.step(SCHEMA, durable=False) as step:
-            reply = group_steps.take(SqlTables(step), stream, group, count, setup, lease, quiet)
+        reply = self._on_tables(
+            lambda tables: group_steps.take(tables, stream, group, count, setup, lease, quiet), durable=False
+        )
         return _decoded(reply)
 
     def settle(
         self, stream: str, group: str, action: str, spans: list[list[int]], delay: int | None, reason: str | None
     ) -> int:
-        with self._store.step(SCHEMA, durable=False) as step:
-            return group_steps.settle(SqlTables(step), stream, group, action, spans, delay, reason)
+        return self._on_tables(
+            lambda tables: group_steps.settle(tables, stream, group, action, spans, delay, reason), durable=False
+        )
 
     def dispatch(self, stream: str, group: str, jobs: Sequence[Mapping[str, Any]], claim: str | None) -> Reply[Any]:
         return self._run_claiming(
@@ -80,22 +79,22 @@ class SqliteStreams(SqliteSteps):
         )
 
     def poll(self, subscriptions: Sequence[Mapping[str, Any]]) -> list[int]:
-        with self._store.step(SCHEMA, write=any("setup" in each for each in subscriptions), durable=False) as step:
-            return group_steps.poll(SqlTables(step), subscriptions)
+        sets_up = any("setup" in each for each in subscriptions)
+        return self._on_tables(lambda tables: group_steps.poll(tables, subscriptions), write=sets_up, durable=False)
 
     def dead(self, stream: str, group: str, start: int) -> Any:
-        with self._store.step(SCHEMA, write=False) as step:
-            rows = group_steps.dead(SqlTables(step), stream, group, start)
+        rows = self._on_tables(lambda tables: group_steps.dead(tables, stream, group, start), write=False)
         return [(death, json.loads(text)) for *death, text in rows]
 
     def revive(self, stream: str, group: str, offsets: Sequence[int], discard: bool) -> int:
-        with self._store.step(SCHEMA) as step:
-            return group_steps.revive(SqlTables(step), stream, group, offsets, discard)
+        return self._on_tables(lambda tables: group_steps.revive(tables, stream, group, offsets, discard))
 
     def rewind(self, stream: str, group: str, to: int) -> Any:
-        with self._store.step(SCHEMA) as step:
-            return group_steps.rewind(SqlTables(step), stream, group, to)
+        return self._on_tables(lambda tables: group_steps.rewind(tables, stream, group, to))
 
     def delete_group(self, stream: str, group: str) -> bool:
-        with self._store.step(SCHEMA) as step:
-            return group_steps.delete_group(SqlTables(step), stream, group)
+        return self._on_tables(lambda tables: group_steps.delete_group(tables, stream, group))
+
+    def _on_tables(self, step: Callable[[SqlTables], T], *, write: bool = True, durable: bool = True) -> T:
+        """For a step that moves no job."""
+        return self._in_transaction(lambda opened: step(SqlTables(opened)), SCHEMA, write=write, durable=durable)

@@ -30,5 +30,8 @@ class SqliteWorkflows(SqliteSteps):
 
     def journal(self, key: str, name: str, value: str | None, *, about: str, keep: int) -> str | None:
         # A look that is lost in a power cut only fails to keep the journal longer.
-        with self._store.step(SCHEMA, durable=value is not None) as step:
-            return journals.entry(tables_of(step), step.now, key, name, value, about, keep)
+        return self._in_transaction(
+            lambda step: journals.entry(tables_of(step), step.now, key, name, value, about, keep),
+            SCHEMA,
+            durable=value is not None,
+        )
