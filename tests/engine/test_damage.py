@@ -13,7 +13,8 @@ from later_plugins.batches.store import batch_store
 from later_plugins.core.messages import ENDED
 from later_plugins.jobs.store import job_store
 from later_plugins.repair.periodic import RepairWork
-from later_plugins.repair.walk import records, walk
+from later_plugins.repair.store import repair_store
+from later_plugins.repair.walk import walk
 from later_plugins.schedule.periodic import ScheduleWork
 from tests.cli.running import as_json, command
 from tests.differential.jobs import JobsPlay
@@ -251,7 +252,7 @@ def test_a_busy_store_that_is_sound_is_found_so(sim, seed, monkeypatch):
     for found in islice(walk(sim.store, repair=False), 500):
         assert found == []
         play.run(2)
-    assert not records(sim.store).claim(1)
+    assert not repair_store(sim.store).claim(1)
 
 
 @seeds
@@ -261,7 +262,7 @@ def test_any_mix_of_damage_is_outlived(sim, seed):
     for _ in range(5):
         play.run(30)
         for kind in play.dice.choices(["job", "job", "scope", "batch"], k=3):
-            if names := sorted(name for page in records(sim.store).ids(kind) for name in page):
+            if names := sorted(name for page in repair_store(sim.store).ids(kind) for name in page):
                 name, text = play.dice.choice(names), play.dice.choice([None, "{"])
                 with suppress(AssertionError):  # it was spoiled already
                     spoil(sim.store, kind if kind != "scope" else "limit" if ":" in name else "room", name, text)

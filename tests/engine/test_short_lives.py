@@ -3,7 +3,7 @@
 import pytest
 
 from later_plugins import WaitingRoom, defer
-from later_plugins.repair.walk import records
+from later_plugins.repair.store import repair_store
 
 
 def test_ticks_that_are_far_apart_find_a_dead_worker(sim):
@@ -35,4 +35,4 @@ def test_callers_remove_idle_keys(sim, more):
         sim.clock.advance(2_000 if user == "stays" else 0)
         with room.enter(key=user):
             pass
-    assert sorted(scope for page in records(sim.store).ids("scope") for scope in page) == ["web", "web:stays"]
+    assert sorted(scope for page in repair_store(sim.store).ids("scope") for scope in page) == ["web", "web:stays"]

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from ..core.durations import MINUTE
 from ..core.host_api import Host
 from ..storage.base import Store
-from .walk import Damage, records, walk
+from .store import repair_store
+from .walk import Damage, walk
 
 log = logging.getLogger("later")
 
@@ -22,7 +23,7 @@ class RepairWork:
         self._steps: Iterator[list[Damage]] | None = None
 
     def beat(self) -> None:
-        if self._steps is None and records(self._store).claim(_TURN):
+        if self._steps is None and repair_store(self._store).claim(_TURN):
             self._steps = walk(self._store, repair=True)
 
     def tick(self) -> int | None:
@@ -30,7 +31,7 @@ class RepairWork:
         if steps is None:
             return None
         if (found := next(steps, None)) is None:
-            records(self._store).release()
+            repair_store(self._store).release()
             return None
         for damage in found:
             log.warning("repaired the store: %s", damage)

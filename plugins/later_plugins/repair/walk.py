@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from importlib import import_module
+from collections.abc import Iterator
 from itertools import islice
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from ..core.settings import settings
@@ -15,6 +14,7 @@ from ..schedule.record import Change, Record
 from ..schedule.store import schedule_store
 from ..storage.base import Store
 from .pages import PAGE
+from .store import RepairStore, repair_store
 
 _WORDS = {
     "job": "the job {} has lost its record, and must be sent again",
@@ -43,57 +43,16 @@ class Damage(NamedTuple):
         return _WORDS[self.kind].format(repr(unquote(self.name)))
 
 
-class Records(Protocol):
-    """With ``repair``, a step mends what it finds. Most give pairs of the fields of ``Damage``."""
-
-    def claim(self, turn: int) -> bool:
-        """Whether damage has been noted and nobody is repairing it. If so, this caller is, for ``turn``."""
-
-    def release(self) -> None:
-        """Clear the note, unless there has been another since the claim."""
-
-    def strays(self, repair: bool) -> Iterator[list[Any]]:
-        """Unreadable small records, and entries of indexes that lead nowhere."""
-
-    def ids(self, kind: str) -> Iterator[list[str]]:
-        """Pages of every ``job``, ``scope`` (limit or room), ``batch``, ``run`` or ``schedule`` that has any trace."""
-
-    def jobs(self, ids: Sequence[str], repair: bool) -> Mapping[str, Any]:
-        """``found``, and ``limited``: the id, lease (or zero) and limits of each job that runs or waits in a room."""
-
-    def counts(self, holders: Mapping[str, list[str]], since: int, lease: int, repair: bool) -> list[Any]:
-        """Count again for each scope. ``holders`` has the jobs that were seen to run in it since ``since``."""
-
-    def members(self, batch_id: str, start: int, repair: bool) -> Mapping[str, Any]:
-        """For a page of a batch: ``found``, how many ended and left no result or error (``traceless``), the keys
-        of those among them that have no record (``gone``), and the ``next`` start."""
-
-    def lose_members(self, batch_id: str, traceless: int, gone: Sequence[str], repair: bool) -> list[Any]:
-        """Count as failed those of the traceless members that the batch still waits for."""
-
-    def run(self, run_id: str, repair: bool) -> list[Any]: ...
-
-    def schedule(self, schedule_id: str) -> Mapping[str, Any] | None:
-        """Its ``record`` and ``stamp``, and whether it ``has_draft`` and is ``indexed``."""
-
-    def delete_schedule(self, schedule_id: str, stamp: str) -> None: ...
-
-
-def records(store: Store) -> Records:
-    made: Records = import_module(f"{__package__}.{store.kind}").StoreRecords(store)
-    return made
-
-
 def walk(store: Store, *, repair: bool) -> Iterator[list[Damage]]:
     """What each step finds, each thing once."""
     seen: set[Damage] = set()
-    for pairs in _steps(store, records(store), repair):
+    for pairs in _steps(store, repair_store(store), repair):
         found = [damage for damage in dict.fromkeys(Damage(*pair) for pair in pairs) if damage not in seen]
         seen.update(found)
         yield found
 
 
-def _steps(store: Store, kept: Records, repair: bool) -> Iterator[list[Any]]:
+def _steps(store: Store, kept: RepairStore, repair: bool) -> Iterator[list[Any]]:
     yield from kept.strays(repair)
     yield from _jobs_and_counts(store, kept, repair)
     for page in kept.ids("batch"):
@@ -105,7 +64,7 @@ def _steps(store: Store, kept: Records, repair: bool) -> Iterator[list[Any]]:
         yield [pair for schedule_id in page for pair in _schedule(store, kept, schedule_id, repair)]
 
 
-def _jobs_and_counts(store: Store, kept: Records, repair: bool) -> Iterator[list[Any]]:
+def _jobs_and_counts(store: Store, kept: RepairStore, repair: bool) -> Iterator[list[Any]]:
     since = store.now()
     lease = max([settings().lease, *(2 * (worker.expires - since) for worker in job_store(store).workers())])
     holders: dict[str, set[str]] = defaultdict(set)
@@ -123,7 +82,7 @@ def _jobs_and_counts(store: Store, kept: Records, repair: bool) -> Iterator[list
         yield kept.counts({scope: sorted(holders[scope]) for scope in page}, since, lease, repair)
 
 
-def _batch(kept: Records, batch_id: str, repair: bool) -> Iterator[list[Any]]:
+def _batch(kept: RepairStore, batch_id: str, repair: bool) -> Iterator[list[Any]]:
     start: int | None = 0
     traceless, gone = 0, list[str]()
     while start is not None:
@@ -135,7 +94,7 @@ def _batch(kept: Records, batch_id: str, repair: bool) -> Iterator[list[Any]]:
         yield kept.lose_members(batch_id, traceless, gone, repair)
 
 
-def _schedule(store: Store, kept: Records, schedule_id: str, repair: bool) -> Iterator[tuple[str, str]]:
+def _schedule(store: Store, kept: RepairStore, schedule_id: str, repair: bool) -> Iterator[tuple[str, str]]:
     if not (stored := kept.schedule(schedule_id)):
         return
     record, name = Record.loads(stored["record"]), schedule_id.partition(" ")[0]

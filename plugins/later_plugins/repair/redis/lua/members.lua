@@ -1,5 +1,5 @@
 -- Checks a batch's record, and looks for the traces of a page of its members.
--- Request: id, start, count. Reply: see Records.members in repair/walk.py.
+-- Request: id, start, count. Reply: see RepairStore.members in repair/store.py.
 -- Include: findings, batches/steering
 -- Full Redis: frees
 local batch, reply = Batch.get(request.id), {found = found, traceless = 0, gone = {}}

@@ -1,5 +1,5 @@
 -- Checks that some jobs can be read, and stand where they will be come to.
--- Request: ids. Reply: see Records.jobs in repair/walk.py.
+-- Request: ids. Reply: see RepairStore.jobs in repair/store.py.
 -- Include: findings, rooms/gate
 -- Full Redis: frees
 local limited = {}

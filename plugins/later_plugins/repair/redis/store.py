@@ -1,4 +1,4 @@
-"""The steps of a check on Redis. The logic is in ``lua/``."""
+"""``RepairStore`` on Redis. The logic is in ``lua/``."""
 
 from __future__ import annotations
 
@@ -7,15 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..jobs.redis.store import RedisSteps
-from ..storage.scripts import Scripts
-from .pages import PAGE
+from ...jobs.redis.store import RedisSteps
+from ...storage.scripts import Scripts
+from ..pages import PAGE
 
 _LUA = Scripts(Path(__file__).parent / "lua")
 _INDEX_OF_JOBS = re.compile(r"(jobs:(timers|ended)$|(lanes|parked|unpublished|published|offered):)")
 
 
-class StoreRecords(RedisSteps):
+class RedisRepairs(RedisSteps):
     def claim(self, turn: int) -> bool:
         return bool(self._store.run(_LUA.claim, turn=turn))
 

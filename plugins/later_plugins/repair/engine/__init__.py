@@ -1,0 +1,1 @@
+"""The checks and their repairs. They name no store."""

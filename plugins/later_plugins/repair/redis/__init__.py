@@ -1,0 +1,1 @@
+"""The checks and their repairs, ported to Lua."""
