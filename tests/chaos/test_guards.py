@@ -1,17 +1,28 @@
 """The checks can fail: with guards taken out of the workers, the checks for their claims do."""
 
+import pytest
+
+from later_plugins.storage.scripts import Script
+from tests.support.lua import BODIES
 from tests.support.rig import LEASE
 
 from . import busy_fleet
 from .checks import violations
 from .evidence import gather, owned, read_jobs
 from .faults import kill_worker
+from .guards import GUARDS
 from .world import world_of
 
 
 def repeats(world, kind, field):
     causes = [job["owner"][field] for job in owned(read_jobs(world.rig.store), kind)]
     return len(set(causes)) < len(causes)
+
+
+@pytest.mark.parametrize("name", GUARDS)
+def test_a_guard_is_in_some_script(name):
+    text, _ = GUARDS[name]
+    assert any(text in Script(body).source for body in BODIES), f"no script has {text!r}: update it in guards.py"
 
 
 def test_without_the_limit_the_stamp_and_the_deletion_the_checks_find_bursts_repeats_and_leaks(request):
