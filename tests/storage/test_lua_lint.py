@@ -3,22 +3,21 @@
 import re
 import subprocess
 from collections import Counter
-from pathlib import Path
 
 from later_plugins.storage.scripts import Script
+from tests.support.lua import BODIES, FILES
+from tests.support.servers import find_program
 
-ROOT = Path(__file__).parents[2]
-FILES = [path for top in ("plugins", "later_celery", "later_rq", "benchmarks") for path in (ROOT / top).rglob("*.lua")]
-BODIES = [path for path in FILES if path.parent.name != "lib" and path.stem not in ("prelude", "epilogue")]
-OPTIONS = "--no-config --std lua51 --read-globals redis cjson KEYS ARGV --max-line-length 140 --formatter plain --codes"
+OPTIONS = "--no-config --std lua51 --read-globals redis cjson KEYS ARGV --max-line-length 120 --formatter plain --codes"
 
 
 def findings(bodies, scratch):
     """What a library defines counts as unused only if it is unused in every script that includes the library."""
+    luacheck = find_program("luacheck", "lua-check")
     scripts = {str(number): Script(body) for number, body in enumerate(bodies)}
     for name, script in scripts.items():
         (scratch / name).write_text(script.source, "utf-8")
-    done = subprocess.run(["luacheck", *scripts, *OPTIONS.split()], cwd=scratch, capture_output=True, text=True)
+    done = subprocess.run([luacheck, *scripts, *OPTIONS.split()], cwd=scratch, capture_output=True, text=True)
     assert done.returncode in (0, 1, 2), done.stderr
     assert not done.stderr
     found = Counter()

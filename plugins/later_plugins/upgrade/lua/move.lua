@@ -1,5 +1,6 @@
 -- Puts new records in place of the old ones that are still as they were read. upgrade/sqlite.py is the same.
--- Request: format; limits, a list of {id, record, new}; jobs, a list of NewJob (upgrade/records.py) with the `old` record.
+-- Request: format; limits, a list of {id, record, new};
+-- jobs, a list of NewJob (upgrade/records.py) with the `old` record.
 -- A job with no `record` needs only to leave the old indexes.
 -- Include: jobs/states, rooms/gate
 -- Full Redis: frees
@@ -64,7 +65,9 @@ local function move_job(new)
     Outbox.offer(job, new.at)
   elseif new.goes == 'published' then
     Outbox.leave_to_host(job)
-    if (new.at or 0) > now then call('ZADD', Job.list_key(job), int(new.at - (job.priority or 0) * PRIORITY_RANK), job.id) end
+    if (new.at or 0) > now then
+      call('ZADD', Job.list_key(job), int(new.at - (job.priority or 0) * PRIORITY_RANK), job.id)
+    end
   elseif new.goes == 'unpublished' then
     job.list = new.goes
     call('ZADD', Job.list_key(job), int(new.at), job.id)

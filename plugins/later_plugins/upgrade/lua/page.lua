@@ -1,4 +1,5 @@
--- Reads the next old records: limits first, then jobs. With none left it clears the old lines, and then ends the upgrade.
+-- Reads the next old records: limits first, then jobs.
+-- With none left it clears the old lines, and then ends the upgrade.
 -- Nothing in the present format has the keys of these indexes, so whatever is in them is still to be moved.
 -- Request: format, count, bytes. Result: limits, jobs (OldJob in upgrade/records.py); or null at the end.
 -- Full Redis: frees
@@ -25,7 +26,8 @@ local function read(id)
   local job, old = cjson.decode(record), {id = id, record = record, history = history or ''}
   local broker = string.match(job.route, '^[^|]*')
   -- As text, since a rank has more digits than cjson writes.
-  old.outbox, old.sent = score('outbox:' .. broker, id) or score('outbox:' .. job.route, id), score('sent:' .. job.route, id)
+  old.outbox = score('outbox:' .. broker, id) or score('outbox:' .. job.route, id)
+  old.sent = score('sent:' .. job.route, id)
   old.unconfirmed = score('publishing', id) ~= nil
   bytes = bytes + #record + #old.history
   if job.digest or job.retrying or string.sub(broker, 1, 3) == 'rq:' then

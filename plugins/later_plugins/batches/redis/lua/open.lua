@@ -1,4 +1,4 @@
--- Opens a batch, or opens it again to resume filling it. A new one opened by a member is a child of that member's batch.
+-- Opens a batch, or opens it again to resume filling it. A new one opened by a member is a child of the member's batch.
 -- Request: batch (a new record), options and callbacks (those given), opener (a member's id).
 -- Reply: opened (child, or a refusal: depth, taken or stopped).
 -- Include: steering
@@ -10,7 +10,9 @@ if not batch then
   batch = request.batch
   Batch.delete(batch)  -- whatever an earlier one left, if it lost its record
   batch.created, batch.failed_callbacks = now, {}
-  for _, name in ipairs({'total', 'succeeded', 'failed', 'cancelled', 'largest', 'launched', 'depth'}) do batch[name] = 0 end
+  for _, name in ipairs({'total', 'succeeded', 'failed', 'cancelled', 'largest', 'launched', 'depth'}) do
+    batch[name] = 0
+  end
   if parent then
     if parent.depth >= MOST_DEPTH then return {opened = 'depth'} end
     if call('HEXISTS', Batch.key(parent, 'keys'), batch.name) == 1 or Batch.has_id(parent, batch.name)

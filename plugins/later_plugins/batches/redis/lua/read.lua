@@ -1,6 +1,7 @@
 -- Reads a page of results or errors in the order of adding. The first read of an ended batch's results starts its
 -- last day, unless there is a failure to look into and retry.
--- Request: id, part, start. Reply: values (an object's text), next (or null at the end); null if there is no such batch.
+-- Request: id, part, start.
+-- Reply: values (an object's text), next (or null at the end); null if there is no such batch.
 -- The stored JSON is joined as text, so cjson rewrites no number, empty list or tag.
 -- Include: steering
 -- Full Redis: decides

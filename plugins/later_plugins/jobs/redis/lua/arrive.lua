@@ -3,7 +3,11 @@
 -- The draft's `arrival` is the token of a start.
 -- Include: states, allowance
 -- Full Redis: decides
-if request.ticketed and call('EXISTS', Job.key(request.draft.id)) == 1 then draw_on_allowance() else refuse_if_full() end
+if request.ticketed and call('EXISTS', Job.key(request.draft.id)) == 1 then
+  draw_on_allowance()
+else
+  refuse_if_full()
+end
 local draft = request.draft
 local job = Job.get(draft.id)
 if draft.rooms then Gate.declare(draft.rooms, true) end

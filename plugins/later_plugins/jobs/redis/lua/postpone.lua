@@ -8,7 +8,9 @@ if not job or job.state ~= 'running' or job.token ~= request.token then
 end
 local postponed = job.postponed or {times = 0, since = now}
 local delay = request.delay
-if delay < NO_WAIT then delay = math.min(FIRST_BACKOFF * 2 ^ math.min(postponed.times, MOST_DOUBLINGS), LONGEST_BACKOFF) end
+if delay < NO_WAIT then
+  delay = math.min(FIRST_BACKOFF * 2 ^ math.min(postponed.times, MOST_DOUBLINGS), LONGEST_BACKOFF)
+end
 if postponed.times >= request.most_times or now + delay - postponed.since > request.most_wait then
   return {action = 'run', state = job.state}
 end

@@ -106,4 +106,7 @@ for _ = 1, MOST_LOOKS do
     give(job, job.token, known_to_host, rerun)
   end
 end
-return {stale = stale, taken = taken, rooms_first = rooms_first, wait = due < NEVER and math.max(due - now, 0) or nil}
+return {
+  stale = stale, taken = taken, rooms_first = rooms_first,
+  wait = due < NEVER and math.max(due - now, 0) or nil,
+}

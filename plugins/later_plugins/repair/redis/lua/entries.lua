@@ -13,6 +13,8 @@ end
 
 for _, id in ipairs(request.ids) do
   local job = Job.get(id)
-  if not (job and belongs(job)) and call('ZSCORE', key, id) and finds(job and 'entry' or 'job', id) then call('ZREM', key, id) end
+  if not (job and belongs(job)) and call('ZSCORE', key, id) and finds(job and 'entry' or 'job', id) then
+    call('ZREM', key, id)
+  end
 end
 return found

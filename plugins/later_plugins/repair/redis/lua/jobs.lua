@@ -30,7 +30,9 @@ local function check_parked(job)
   local entries = {[prefix .. 'lanes:' .. lane.id] = Lines.rank(job)}
   for _, need in ipairs(job.needs) do
     entries[prefix .. 'parked:' .. need.limit] = now
-    if string.sub(need.limit, -1) ~= ':' then entries[prefix .. 'parked:' .. string.match(need.limit, '^[^:]*')] = now end
+    if string.sub(need.limit, -1) ~= ':' then
+      entries[prefix .. 'parked:' .. string.match(need.limit, '^[^:]*')] = now
+    end
   end
   for key, score in pairs(entries) do
     if not call('ZSCORE', key, job.id) and finds('place', job.id) then call('ZADD', key, int(score), job.id) end

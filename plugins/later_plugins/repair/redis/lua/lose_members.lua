@@ -9,7 +9,9 @@ local lost = math.min(request.traceless - counted, batch.total - batch.succeeded
 if lost > 0 and finds('member', batch.id) then
   for at = math.max(#request.gone - lost + 1, 1), #request.gone do
     local key = request.gone[at]
-    if call('HEXISTS', Batch.key(batch, 'errors'), key) == 0 then Batch.count(batch, key, 'failed', nil, LOST_RECORD) end
+    if call('HEXISTS', Batch.key(batch, 'errors'), key) == 0 then
+      Batch.count(batch, key, 'failed', nil, LOST_RECORD)
+    end
   end
 end
 return found

@@ -5,7 +5,8 @@
 local batch, reply = Batch.get(request.id), {found = found, traceless = 0, gone = {}}
 if not batch then
   local lost = {id = request.id}
-  local remains = call('ZSCORE', prefix .. 'batches', lost.id) or call('EXISTS', Batch.key(lost), Batch.key(lost, 'order')) > 0
+  local remains = call('ZSCORE', prefix .. 'batches', lost.id)
+    or call('EXISTS', Batch.key(lost), Batch.key(lost, 'order')) > 0
   if remains and finds('batch', lost.id) then Batch.delete(lost) end
   return reply
 end

@@ -1,4 +1,5 @@
--- One page of the namespace's keys, or of one key's fields or members. As a script, it reaches the right node of a cluster.
+-- One page of the namespace's keys, or of one key's fields or members.
+-- As a script, it reaches the right node of a cluster.
 -- Request: command, key or pattern, cursor, count. Reply: the cursor, and the names.
 -- Full Redis: reads
 local names = {}

@@ -1,7 +1,8 @@
 -- Reads what there is of a schedule or, with `delete` (its stamp), deletes it unless it has changed since.
 -- Request: id, delete. Reply: see RepairStore.schedule in repair/store.py.
 -- Full Redis: frees
-local key, index = prefix .. 'schedule:' .. request.id, prefix .. 'schedules:due:' .. (string.match(request.id, ' (.*)$') or '')
+local key = prefix .. 'schedule:' .. request.id
+local index = prefix .. 'schedules:due:' .. (string.match(request.id, ' (.*)$') or '')
 local stored, listed = redis.pcall('HMGET', key, 'record', 'stamp'), call('ZSCORE', prefix .. 'schedules', request.id)
 if not listed and call('EXISTS', key) == 0 then return nil end
 if request.delete == (stored[2] or '') then

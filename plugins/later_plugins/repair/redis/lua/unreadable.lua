@@ -1,4 +1,5 @@
--- Checks some of the records in one of the four hashes of them. The counts and lines of those deleted are made again later.
+-- Checks some of the records in one of the four hashes of them.
+-- The counts and lines of those deleted are made again later.
 -- Request: key, names.
 -- Include: findings, rooms/gate
 -- Full Redis: frees

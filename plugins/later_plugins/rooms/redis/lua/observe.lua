@@ -11,7 +11,11 @@ end)
 for _, seen in ipairs(limit.observed) do
   local last = kept[#kept]
   if seen.expires > now and (not last or seen.remaining < last.remaining) then
-    if #kept < MOST_OBSERVED then table.insert(kept, seen) else last.remaining, last.charges = seen.remaining, limit.charges end
+    if #kept < MOST_OBSERVED then
+      table.insert(kept, seen)
+    else
+      last.remaining, last.charges = seen.remaining, limit.charges
+    end
   end
 end
 limit.observed = kept

@@ -1,6 +1,7 @@
 -- Charges a caller who need not wait and has no slot to hold, without making it a record.
 -- Request: rooms, limit, cost, holder. Reply: a receipt (started, charge), or null if it must `poll_turn`.
--- A caller inside the turn `holder` needs no slot or place in line. It gets a receipt, a `wait`, or null if it can never fit.
+-- A caller inside the turn `holder` needs no slot or place in line.
+-- It gets a receipt, a `wait`, or null if it can never fit.
 -- Include: limits
 Room.declare(request.rooms, true, true)
 Limit.forget_idle(CALLER_BUDGET)  -- there may be no pump

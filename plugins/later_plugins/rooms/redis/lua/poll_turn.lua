@@ -1,5 +1,5 @@
 -- One look by a caller who waits in place: joins the line, or keeps the place for another lease, and starts if it may.
--- It starts the callers ahead of it too, so a dead one holds nobody up, and does a pump's work, since there may be none.
+-- It starts the callers ahead of it too, so a dead one holds nobody up, and does a pump's work, as there may be none.
 -- Request: draft, token. Reply: a verdict, and the milliseconds until something is due.
 -- Include: jobs/states, gate
 Gate.declare(request.draft.rooms, true, true)

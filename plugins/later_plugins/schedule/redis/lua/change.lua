@@ -45,6 +45,7 @@ if only_removes then allow_if_full() else refuse_if_full() end
 local made = {}
 for number, change in ipairs(request.changes) do made[number] = apply(change) end
 if request.since then
-  call('HSET', meta, 'schedules fired ' .. request.claim, int(now), 'schedules since ' .. request.claim, int(request.since))
+  call('HSET', meta, 'schedules fired ' .. request.claim, int(now),
+    'schedules since ' .. request.claim, int(request.since))
 end
 return made

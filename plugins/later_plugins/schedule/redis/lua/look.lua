@@ -1,5 +1,6 @@
--- Reads what is due among a broker's schedules that were made at run time. Its cost does not grow with those that are not.
--- Request: broker, budget, most (bytes), handover. Result: a DueSchedules (schedule/store.py).
+-- Reads what is due among a broker's schedules that were made at run time.
+-- Its cost does not grow with those that are not.
+-- Request: broker, budget, most (bytes), handover. Result: a DueSchedules (schedule/pages.py).
 -- Full Redis: reads
 local index = prefix .. 'schedules:due:' .. request.broker
 local _, next_time = first(index)

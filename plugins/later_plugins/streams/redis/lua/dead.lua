@@ -6,6 +6,7 @@ local group, found = Group.get(stream, request.group), {}
 if not group then return '[]' end
 local key = Group.key(stream, group, 'dead')
 for index, death in ipairs(call('ZRANGEBYSCORE', key, int(request.start), '+inf', 'LIMIT', 0, Log.page(stream))) do
-  found[index] = '[' .. death .. ',' .. call('HGET', Group.key(stream, group, 'copies'), int(cjson.decode(death)[1])) .. ']'
+  local copy = call('HGET', Group.key(stream, group, 'copies'), int(cjson.decode(death)[1]))
+  found[index] = '[' .. death .. ',' .. copy .. ']'
 end
 return '[' .. table.concat(found, ',') .. ']'

@@ -7,4 +7,5 @@ if stream then
     events[index] = entry[2][2]
   end
 end
-return string.format('{"next":%d,"now":%d,"events":[', stream and stream.next or 0, now) .. table.concat(events, ',') .. ']}'
+return string.format('{"next":%d,"now":%d,"events":[', stream and stream.next or 0, now)
+  .. table.concat(events, ',') .. ']}'

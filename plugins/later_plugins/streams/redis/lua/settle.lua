@@ -19,7 +19,8 @@ for _, span in ipairs(request.spans) do
         Group.bury(stream, group, run, from, to, request.reason)
       else
         Group.cut(stream, group, run, from, to)
-        Group.hold(stream, group, from, to, run.deliveries, now + (request.delay or group.lease or GROUP_LEASE), run.copied)
+        local held_until = now + (request.delay or group.lease or GROUP_LEASE)
+        Group.hold(stream, group, from, to, run.deliveries, held_until, run.copied)
       end
     end
   end

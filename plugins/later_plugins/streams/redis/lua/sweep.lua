@@ -14,5 +14,6 @@ end
 local _, due = first(prefix .. 'streams:trim')
 return {
   wait = due and math.max(due - now, 0),
-  stale = call('ZRANGEBYSCORE', prefix .. 'streams:declared', '-inf', int(now - request.stale), 'LIMIT', 0, STALE_GROUPS_PER_SWEEP),
+  stale = call('ZRANGEBYSCORE', prefix .. 'streams:declared', '-inf', int(now - request.stale),
+    'LIMIT', 0, STALE_GROUPS_PER_SWEEP),
 }

@@ -96,5 +96,5 @@ group.missed = group.missed - missed
 if missed > 0 or group.position ~= position or group.pending ~= pending then Group.commit(stream, group) end
 if missed > 0 then return {missed = missed} end
 local wait = group.missed == 0 and Group.wait(stream, group)
-return '{"wait":' .. (wait and string.format('%d', wait) or 'null') .. ',"deliveries":[' .. table.concat(deliveries, ',')
-  .. '],"events":[' .. table.concat(events, ',') .. ']}'
+return '{"wait":' .. (wait and string.format('%d', wait) or 'null')
+  .. ',"deliveries":[' .. table.concat(deliveries, ',') .. '],"events":[' .. table.concat(events, ',') .. ']}'

@@ -15,7 +15,8 @@ end
 -- With `uid`, only the very batch that was meant, not a later one of the same id.
 function Batch.get(id, uid)
   if batches[id] == nil then
-    batches[id] = read_record(Batch.key({id = id}), 'record', {id = 'string', uid = 'string', total = 'number'}) or false
+    local shape = {id = 'string', uid = 'string', total = 'number'}
+    batches[id] = read_record(Batch.key({id = id}), 'record', shape) or false
   end
   if batches[id] and batches[id].done and batches[id].expires <= now then Batch.delete(batches[id]) end
   local batch = batches[id]

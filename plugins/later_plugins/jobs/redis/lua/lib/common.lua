@@ -27,7 +27,8 @@ local function note_damage()
   if not request.checking then redis.pcall('HSET', meta, 'damaged', 0) end
 end
 
--- A stored record, or nil if there is none or it is unreadable. `shape` gives the types of the fields that it must have.
+-- A stored record, or nil if there is none or it is unreadable.
+-- `shape` gives the types of the fields that it must have.
 local function readable(stored, shape)
   if not stored then return nil end
   local sound, record = pcall(cjson.decode, stored)
@@ -54,7 +55,8 @@ local function wake_at(time)
 end
 
 table.insert(at_commit, function()
-  if not request.pump and soonest < now + LONGEST_PUMP_SLEEP and soonest < (tonumber(call('HGET', meta, 'wake')) or 0) then
+  if not request.pump and soonest < now + LONGEST_PUMP_SLEEP
+    and soonest < (tonumber(call('HGET', meta, 'wake')) or 0) then
     call('HSET', meta, 'wake', int(soonest))
     notify('pump')
   end

@@ -140,7 +140,8 @@ function Outbox.reply(result)
   for _, job in ipairs(claimed) do
     if job.state == 'queued' then
       local drafted = Outbox.drafted and Outbox.drafted[job.id]
-      table.insert(outgoing, Outbox.describe(job, not drafted and (call('HGET', Job.key(job.id), 'payload') or '') or nil))
+      local payload = not drafted and (call('HGET', Job.key(job.id), 'payload') or '') or nil
+      table.insert(outgoing, Outbox.describe(job, payload))
     end
   end
   return {result = result, outgoing = outgoing}

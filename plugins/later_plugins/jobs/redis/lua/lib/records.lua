@@ -8,7 +8,8 @@
 local Job = {}
 local TIMERS, ENDED_JOBS, TAKEN = prefix .. 'jobs:timers', prefix .. 'jobs:ended', prefix .. 'jobs:taken'
 local ENDED = {succeeded = true, failed = true, cancelled = true, expired = true}
-local JOB, DRAFT = {task = 'string', route = 'string', state = 'string'}, {task = 'string', route = 'string', payload = 'string'}
+local JOB = {task = 'string', route = 'string', state = 'string'}
+local DRAFT = {task = 'string', route = 'string', payload = 'string'}
 
 local jobs, changed_jobs, histories = {}, {}, {}
 
@@ -100,7 +101,8 @@ function Job.move(job, state, detail)
 end
 
 local function timer_of(job)
-  return job.lease_ends or math.min(job.state == 'scheduled' and job.due or NEVER, job.deadline or NEVER)
+  return job.lease_ends
+    or math.min(job.state == 'scheduled' and job.due or NEVER, job.deadline or NEVER)
 end
 
 function Job.flush()

@@ -13,7 +13,11 @@ end
 function Due.set(route, limit_id, time, only_earlier)
   due_before[route] = due_before[route] or select(2, first(Due.key(route))) or NEVER
   if not time then return call('ZREM', Due.key(route), limit_id) end
-  if only_earlier then call('ZADD', Due.key(route), 'LT', int(time), limit_id) else call('ZADD', Due.key(route), int(time), limit_id) end
+  if only_earlier then
+    call('ZADD', Due.key(route), 'LT', int(time), limit_id)
+  else
+    call('ZADD', Due.key(route), int(time), limit_id)
+  end
   if time < due_before[route] then Outbox.notify_workers(route) end
 end
 

@@ -62,7 +62,8 @@ function Gate.park(job, since)
   if Lines.head(lane) ~= job then return end
   call('SADD', prefix .. (job.set_aside and 'routes:aside' or 'routes'), Lines.route_of(job))
   Lines.unclaim(lane, job)
-  lane.ticket = math.min(lane.line and lane.ticket or NEVER, job.front and job.place - LANE_RANK or job.place)
+  lane.ticket = math.min(lane.line and lane.ticket or NEVER,
+    job.front and job.place - LANE_RANK or job.place)
   Lines.arrange(lane)
 end
 

@@ -63,7 +63,9 @@ end
 
 function Limit.charge(limit, amount)
   local shortest = NEVER
-  for _, rule in ipairs(Limit.open(limit)) do shortest = math.min(shortest, rule.times and rule.period or NEVER) end
+  for _, rule in ipairs(Limit.open(limit)) do
+    shortest = math.min(shortest, rule.times and rule.period or NEVER)
+  end
   limit.charges, limit.since = limit.charges + 1, limit.since or now
   if shortest < NEVER then
     Spent.add(limit, amount, shortest)

@@ -21,7 +21,11 @@ end
 table.insert(at_commit, function()
   for party, place in pairs(changed_places) do
     place.id = nil
-    if place.line then call('HSET', prefix .. 'lines', party, cjson.encode(place)) else call('HDEL', prefix .. 'lines', party) end
+    if place.line then
+      call('HSET', prefix .. 'lines', party, cjson.encode(place))
+    else
+      call('HDEL', prefix .. 'lines', party)
+    end
   end
 end)
 
@@ -217,7 +221,8 @@ function Lines.arrange(lane, asked)
   stand(lane, job, limit, ready or now)
 end
 
--- The first lane in a line or group, and its first job. If a record on the way is lost, what led to it is removed instead.
+-- The first lane in a line or group, and its first job.
+-- If a record on the way is lost, what led to it is removed instead.
 local function first_lane(line)
   local party = first_in(line)
   local place = party and place_of(party)

@@ -38,7 +38,8 @@ local function recount(limit)
   local before = limit.entries
   limit.total, limit.entries, limit.oldest = 0, 0, nil
   walk(limit, 0, function(time, amount)
-    limit.total, limit.entries, limit.oldest, limit.newest = limit.total + amount, limit.entries + 1, limit.oldest or time, time
+    limit.total, limit.entries = limit.total + amount, limit.entries + 1
+    limit.oldest, limit.newest = limit.oldest or time, time
   end)
   if limit.entries == before then return end
   note_damage()

@@ -13,7 +13,8 @@ local rooms, limits, changed_rooms, changed_limits, rules_of = {}, {}, {}, {}, {
 
 function Room.get(name)
   if not rooms[name] then
-    rooms[name] = read_record(prefix .. 'rooms', name, ROOM) or {name = name, rules = {}, running = 0, resumes = 0, resets = 0}
+    rooms[name] = read_record(prefix .. 'rooms', name, ROOM)
+      or {name = name, rules = {}, running = 0, resumes = 0, resets = 0}
   end
   return rooms[name]
 end
@@ -150,7 +151,8 @@ end
 function Room.flush()
   for _, limit in pairs(changed_limits) do write_limit(limit) end
   for name, room in pairs(changed_rooms) do
-    if next(room.rules) or room.override or (room.paused or 0) > now or call('EXISTS', prefix .. 'room:' .. name) == 1 then
+    if next(room.rules) or room.override or (room.paused or 0) > now
+      or call('EXISTS', prefix .. 'room:' .. name) == 1 then
       call('HSET', prefix .. 'rooms', name, cjson.encode(room))
     else
       call('HDEL', prefix .. 'rooms', name)

@@ -132,7 +132,9 @@ function Log.append(hear)
       call('XADD', key, offset .. '-' .. due_text, entries[index], json)
     end
     if hear then
-      hear({type = entries[index], correlation_id = request.correlation_id, offset = stream.next, due = due, json = json})
+      hear({
+        type = entries[index], correlation_id = request.correlation_id, offset = stream.next, due = due, json = json,
+      })
     end
     stream.next = stream.next + 1
     if #json > stream.largest then stream.largest = #json end
