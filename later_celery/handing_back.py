@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from later_plugins.core.host_api import WayBack
-from later_plugins.core.messages import Leaving
+from later_plugins.core.host_api import HandBackTarget
+from later_plugins.core.messages import HandedBackJob
 from later_plugins.core.times import to_datetime
 
 from .envelope import Envelope
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 _OURS = (HEADER, PART_HEADER, RETRIES_HEADER)
 
 
-class CeleryWayBack(WayBack):
+class CeleryHandBackTarget(HandBackTarget):
     """A sealed message cannot be fetched out of every broker. It stays, and a stock worker discards it."""
 
     def __init__(self, host: CeleryHost) -> None:
         self._host = host
 
-    def send(self, leaving: Leaving) -> Exception | None:
+    def send(self, leaving: HandedBackJob) -> Exception | None:
         if leaving.held_by_host:  # Celery has sent its next message itself, unsealed
             return None
         try:

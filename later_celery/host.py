@@ -14,7 +14,7 @@ import celery
 from later_plugins.core import hosts, settings
 from later_plugins.core.calls import Call
 from later_plugins.core.errors import ConfigurationError
-from later_plugins.core.host_api import Host, Storage, WayBack
+from later_plugins.core.host_api import HandBackTarget, Host, Storage
 from later_plugins.core.ids import new_id
 from later_plugins.core.messages import Message, Outgoing
 from later_plugins.runtime.brokers import broker_name
@@ -23,7 +23,7 @@ from later_plugins.runtime.runtime import WorkerRuntime
 from . import declarations, templates
 from . import store_discovery as locations
 from .envelope import Envelope
-from .handing_back import CeleryWayBack
+from .handing_back import CeleryHandBackTarget
 from .internals import active_apps, app_state, current_worker_task
 from .publisher import Publisher
 
@@ -95,8 +95,8 @@ class CeleryHost(Host):
         ).values():
             raise error
 
-    def way_back(self) -> WayBack:
-        return CeleryWayBack(self)
+    def hand_back_target(self) -> HandBackTarget:
+        return CeleryHandBackTarget(self)
 
     def declarations(self, target: Any) -> tuple[Any, ...]:
         return declarations.rooms_on(target)

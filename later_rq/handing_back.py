@@ -10,8 +10,8 @@ from redis.exceptions import RedisError
 from rq.exceptions import DeserializationError, NoSuchJobError
 from rq.job import JobStatus
 
-from later_plugins.core.host_api import WayBack
-from later_plugins.core.messages import Leaving
+from later_plugins.core.host_api import HandBackTarget
+from later_plugins.core.messages import HandedBackJob
 from later_plugins.runtime.arrival import job_id_of
 
 from . import publishing
@@ -24,12 +24,12 @@ if TYPE_CHECKING:
 _LEFT_TO_RQ = ("finished", "canceled", "stopped", "scheduled", "rate_limited")
 
 
-class RQWayBack(WayBack):
+class RQHandBackTarget(HandBackTarget):
     def __init__(self, host: RQHost) -> None:
         self._host = host
         self._listed: dict[str, set[str]] = {}
 
-    def send(self, leaving: Leaving) -> Exception | None:
+    def send(self, leaving: HandedBackJob) -> Exception | None:
         stored, queue = leaving.job, self._host.queue(leaving.job.queue)
         job_id = job_id_of(stored.ticket)
         if stored.queue not in self._listed:
@@ -53,7 +53,7 @@ class RQWayBack(WayBack):
         queue.connection.hdel(job.key, FIELD, "later_taken")
         return None
 
-    def cancel(self, leaving: Leaving) -> None:
+    def cancel(self, leaving: HandedBackJob) -> None:
         publishing.cancel(self._host.queue(leaving.job.queue), job_id_of(leaving.job.ticket))
 
     def finish(self, store_id: str) -> None:
@@ -95,7 +95,7 @@ def _unseal(job: Any) -> None:
         job.connection.hset(job.key, "data", job.to_dict()["data"])
 
 
-def _place(job: Any, queue: Any, leaving: Leaving, template: Template) -> None:
+def _place(job: Any, queue: Any, leaving: HandedBackJob, template: Template) -> None:
     if job.enqueued_at is None and leaving.due is None:  # RQ has yet to look at its dependencies
         queue.enqueue_job(job, at_front=template.at_front)
     else:

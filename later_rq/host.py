@@ -18,14 +18,14 @@ from later_plugins.core import hosts, settings
 from later_plugins.core.call_types import checks_arguments
 from later_plugins.core.calls import Call, importable_name
 from later_plugins.core.errors import ConfigurationError
-from later_plugins.core.host_api import Host, Storage, WayBack
+from later_plugins.core.host_api import HandBackTarget, Host, Storage
 from later_plugins.core.messages import Message, Outgoing
 from later_plugins.core.text import check_name
 from later_plugins.runtime.brokers import broker_name
 from later_plugins.storage.redis import connect, locate
 
 from . import decorators, eager, publishing, templates
-from .handing_back import RQWayBack
+from .handing_back import RQHandBackTarget
 from .internals import commit_mode, default_timeout
 
 if TYPE_CHECKING:
@@ -125,8 +125,8 @@ class RQHost(Host):
     def wake(self, queue: str) -> None:
         self.queue(queue).enqueue(len, "", result_ttl=0, description="later-plugins has jobs for this queue")
 
-    def way_back(self) -> WayBack:
-        return RQWayBack(self)
+    def hand_back_target(self) -> HandBackTarget:
+        return RQHandBackTarget(self)
 
     def _option(self, name: str) -> Any:
         for layer in (self._given, process.configured, process.working or {"queue": _django_queue()}):

@@ -75,7 +75,7 @@ def test_a_stream_takes_nothing_new_and_can_be_read_and_emptied(store):
     with pytest.raises(StoreUnavailable):
         stream.publish("placed", 3)
     with pytest.raises(StoreUnavailable):
-        streams.settle("orders", "billing", "bury", [[0, 0, 1]], None, "a copy of the event would take room")
+        streams.settle("orders", "billing", "mark_dead", [[0, 0, 1]], None, "a copy of the event would take room")
     assert [event.data for event in stream.replay()] == [0, 1, 2]
     assert streams.settle("orders", "billing", "ack", [[0, 1, 1]], None, None) == 2
     assert streams.compact("orders", None, False) == [2, False]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from .errors import ConfigurationError
-from .messages import Leaving, Message, Outgoing
+from .messages import HandedBackJob, Message, Outgoing
 
 if TYPE_CHECKING:
     from .calls import Call
@@ -23,14 +23,14 @@ class Storage:
     key_prefix: str = ""
 
 
-class WayBack(ABC):
+class HandBackTarget(ABC):
     """Gives jobs to a host in the form that its workers run without the library."""
 
     @abstractmethod
-    def send(self, leaving: Leaving) -> Exception | None:
+    def send(self, leaving: HandedBackJob) -> Exception | None:
         """Returns why this job cannot go, if it cannot. Raises if the broker does not take it."""
 
-    def cancel(self, leaving: Leaving) -> None:  # noqa: B027 (for a host that keeps its own records of jobs)
+    def cancel(self, leaving: HandedBackJob) -> None:  # noqa: B027 (for a host that keeps its own records of jobs)
         """Tell the host of a job that has ended in the store."""
 
     def finish(self, store_id: str) -> None:  # noqa: B027
@@ -96,7 +96,7 @@ class Host(ABC):
     def wake(self, queue: str) -> None:  # noqa: B027 (a host with no broker has nothing to do)
         """Publish a message that does nothing, so that an autoscaler starts a worker."""
 
-    def way_back(self) -> WayBack:
+    def hand_back_target(self) -> HandBackTarget:
         raise ConfigurationError("only Celery and RQ apps have a broker to hand jobs back to, and this is neither")
 
     def declarations(self, target: Any) -> tuple[Any, ...]:

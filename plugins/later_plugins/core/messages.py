@@ -85,7 +85,7 @@ class Outgoing:
 
 
 @dataclass
-class Leaving:
+class HandedBackJob:
     """A job that goes back to its host for good. Times are in milliseconds."""
 
     job: Outgoing

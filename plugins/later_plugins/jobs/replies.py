@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from ..core.messages import Outgoing
 from .attempts import Completion
 from .constants import MOST_BYTES
-from .takings import TakeRequest, Takings
+from .takings import TakeRequest, TakeResult
 
 T = TypeVar("T")
 Rooms = Mapping[str, Any]
@@ -25,10 +25,10 @@ class Reply(Generic[T]):
 
 
 def take_in_steps(
-    step: Callable[[TakeRequest, Sequence[Completion]], tuple[Takings, int]],
+    step: Callable[[TakeRequest, Sequence[Completion]], tuple[TakeResult, int]],
     request: TakeRequest,
     completions: Sequence[Completion],
-) -> Takings:
+) -> TakeResult:
     """Large completions go ahead in steps of their own. ``step`` also gives how many of its share it left."""
     stale: list[str] = []
     while True:

@@ -10,7 +10,7 @@ from ..storage.base import Store
 from .attempts import Completion, Verdict
 from .record import Draft, Stored
 from .replies import Reply, Rooms
-from .takings import TakeRequest, Takings, Worker
+from .takings import TakeRequest, TakeResult, Worker
 
 
 class JobStore(Protocol):
@@ -47,7 +47,7 @@ class JobStore(Protocol):
         ``placement`` has the ``rooms``, ``rooms_digest`` and ``needs`` that the worker knows the job by.
         """
 
-    def take(self, request: TakeRequest, completions: Sequence[Completion] = ()) -> Takings:
+    def take(self, request: TakeRequest, completions: Sequence[Completion] = ()) -> TakeResult:
         """Record completions, then start the next jobs that their limits allow."""
 
     def finish(self, completion: Completion, *, claim: str | None = None) -> Reply[bool]:

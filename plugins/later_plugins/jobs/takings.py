@@ -40,7 +40,7 @@ class Taken:
 
 
 @dataclass
-class Takings:
+class TakeResult:
     stale: list[str]
     """The ids of the completions that did not count."""
     taken: list[Taken]

@@ -13,7 +13,7 @@ from ..batches.record import BatchRecord
 from ..batches.store import batch_store
 from ..core.errors import Failure, LaterError, StoreUnavailable
 from ..core.host_api import Host
-from ..core.messages import ENDED, Leaving, Outcome
+from ..core.messages import ENDED, HandedBackJob, Outcome
 from ..jobs.attempts import Completion
 from ..jobs.record import Job, Stored, outgoing_of
 from ..jobs.store import job_store
@@ -54,7 +54,7 @@ class HandBack:
 
     def __init__(self, store: Store, host: Host) -> None:
         self._store, self._host, self._jobs = store, host, job_store(store)
-        self._broker, self._way = host.broker, host.way_back()
+        self._broker, self._target = host.broker, host.hand_back_target()
 
     def inventory(self) -> Inventory:
         """Changes nothing. Raises while one of our workers could still take a job."""
@@ -104,7 +104,7 @@ class HandBack:
                     job = Job.load(fields["id"], fields)
                     if ending := self._outcome_if_cannot_start(job, unknowable):
                         end_unseen(self._store, job.id, ending)
-                        self._way.cancel(self._leaving(job, payload))
+                        self._target.cancel(self._leaving(job, payload))
                     elif error := self._send(job, payload):
                         refused.add(job.id)
                         yield job, error
@@ -112,9 +112,9 @@ class HandBack:
                         yield job, None
         for each in self._own():
             if each.job.unannounced:
-                self._way.cancel(self._leaving(each.job, ""))
+                self._target.cancel(self._leaving(each.job, ""))
                 end_unseen(self._store, each.job.id, Outcome("cancelled"))
-        self._way.finish(self._store.id)
+        self._target.finish(self._store.id)
 
     def _own(self, *, payloads: bool = False) -> Iterator[Stored]:
         return (each for each in self._jobs.scan(payloads=payloads) if each.job.broker == self._broker)
@@ -155,7 +155,7 @@ class HandBack:
 
     def _send(self, job: Job, payload: str) -> Exception | None:
         try:
-            error = self._way.send(self._leaving(job, payload))
+            error = self._target.send(self._leaving(job, payload))
         except StoreUnavailable:
             raise
         except Exception as cause:
@@ -164,7 +164,7 @@ class HandBack:
             end_unseen(self._store, job.id, Outcome("cancelled", failure=_HANDED_BACK))
         return error
 
-    def _leaving(self, job: Job, payload: str) -> Leaving:
+    def _leaving(self, job: Job, payload: str) -> HandedBackJob:
         outgoing = outgoing_of(self._store.id, vars(job) | {"attempt": job.attempt, "payload": payload})
         due = job.due if job.due and job.due > self._store.now() else None
-        return Leaving(outgoing, due, job.deadline, job.held_by_host)
+        return HandedBackJob(outgoing, due, job.deadline, job.held_by_host)

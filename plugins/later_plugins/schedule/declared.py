@@ -87,7 +87,7 @@ class Declared:
         for entry in self._entries.values():
             entry.wake = 0
 
-    def attend(self, now: int, since: int, budget: int) -> int:
+    def renew_and_fire(self, now: int, since: int, budget: int) -> int:
         """Vouches for and fires a bounded share of them, and returns when there is more to do."""
         ready = sorted((entry for entry in self._entries.values() if entry.wake <= now), key=lambda entry: entry.wake)
         if ready := ready[:budget]:

@@ -86,8 +86,8 @@ def _submit(store: Store, host: Host, record: Draft, keep: bool) -> str:
     broker = host.broker
     reply = job_store(store).submit(record, keep=keep, claim=broker)
     publish(store, host, reply.outgoing)
-    seen_to = reply.result["workers"] or (reply.outgoing and host.eager)
-    if not seen_to and (warning := no_worker_warning(store, broker)):
+    will_be_moved = reply.result["workers"] or (reply.outgoing and host.eager)
+    if not will_be_moved and (warning := no_worker_warning(store, broker)):
         warnings.warn(warning, NoWorkerWarning, stacklevel=3)
     return str(reply.result["id"])
 

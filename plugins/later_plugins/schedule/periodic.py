@@ -52,7 +52,7 @@ class ScheduleWork:
 
         if reply.due:
             self._fire(reply)
-        next_time = min(reply.next, self._declared.attend(now, self._since, _BUDGET))
+        next_time = min(reply.next, self._declared.renew_and_fire(now, self._since, _BUDGET))
         self._due = self._looked + (next_time - now) / 1_000
         if next_time >= NEVER:
             return None

@@ -74,7 +74,7 @@ class Subscription:
             except (Exception, SystemExit) as error:
                 log.exception("%r cannot take the event %s, which goes to its dead list", self.group, event.id)
                 reason = printable(Failure.of(error))
-                streams.settle(*self.key, "bury", spans_of(name, [event]), None, reason)
+                streams.settle(*self.key, "mark_dead", spans_of(name, [event]), None, reason)
             if time.monotonic() > stop or size >= MOST_BYTES:
                 break
         if rest := spans_of(name, events):

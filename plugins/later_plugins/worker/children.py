@@ -46,7 +46,7 @@ class Supervised:
         self.process.kill()
         self.process.join(5)
 
-    def bury(self) -> list[Report]:
+    def final_reports(self) -> list[Report]:
         """Once it has ended: what becomes of its job. Reading one that it was still taking may be what killed it."""
         token = self.slot.taking.decode()
         return [*self._ending(), *([Unclaimed([token], lost=not self._killed)] if token else [])]

@@ -122,7 +122,7 @@ class Supervisor:
     def _bury(self) -> None:
         for number, child in list(self._children.items()):
             if not child.process.is_alive():
-                for report in child.bury():
+                for report in child.final_reports():
                     store_link(self._pump.store).tell(report)
                 if child.faulty:
                     self._no_fork_before = time.monotonic() + _PAUSE_AFTER_FAULT

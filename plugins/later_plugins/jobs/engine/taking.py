@@ -9,14 +9,14 @@ from ...core.messages import ENDED
 from ..attempts import Completion
 from ..constants import MOST_LOOKS
 from ..record import NEVER, Job, outgoing_of
-from ..takings import Taken, TakeRequest, Takings
+from ..takings import Taken, TakeRequest, TakeResult
 from . import attempts
 from .states import Jobs
 
 
-def take(jobs: Jobs, store_id: str, request: TakeRequest, completions: Sequence[Completion]) -> tuple[Takings, int]:
+def take(jobs: Jobs, store_id: str, request: TakeRequest, completions: Sequence[Completion]) -> tuple[TakeResult, int]:
     """Also gives how many of the completions are left for another step."""
-    takings = Takings([], [])
+    takings = TakeResult([], [])
     for number, completion in enumerate(completions):
         if jobs.over_byte_limit:
             return takings, len(completions) - number
@@ -28,7 +28,7 @@ def take(jobs: Jobs, store_id: str, request: TakeRequest, completions: Sequence[
 
 
 class _Taking:
-    def __init__(self, jobs: Jobs, store_id: str, request: TakeRequest, takings: Takings) -> None:
+    def __init__(self, jobs: Jobs, store_id: str, request: TakeRequest, takings: TakeResult) -> None:
         self._jobs, self._store_id, self._request, self._takings = jobs, store_id, request, takings
         self._started = 0
         takings.rooms_first = request.rooms_first

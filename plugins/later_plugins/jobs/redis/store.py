@@ -17,7 +17,7 @@ from ..attempts import Completion, Verdict
 from ..constants import NEAREST
 from ..record import Draft, Stored, outgoing_of
 from ..replies import Reply, Rooms, take_in_steps
-from ..takings import Taken, TakeRequest, Takings, Worker
+from ..takings import Taken, TakeRequest, TakeResult, Worker
 
 if TYPE_CHECKING:
     from ...storage.redis import RedisStore
@@ -94,10 +94,10 @@ class RedisJobs(RedisSteps):
         how = {"token": token, "placement": placement, "again": again}
         return Verdict(**self._run(_LUA.start, id=ticket.id, attempt=ticket.attempt, **how))
 
-    def take(self, request: TakeRequest, completions: Sequence[Completion] = ()) -> Takings:
+    def take(self, request: TakeRequest, completions: Sequence[Completion] = ()) -> TakeResult:
         return take_in_steps(self._take, request, completions)
 
-    def _take(self, request: TakeRequest, completions: Sequence[Completion]) -> tuple[Takings, int]:
+    def _take(self, request: TakeRequest, completions: Sequence[Completion]) -> tuple[TakeResult, int]:
         reply = self._run(_LUA.take, completions=list(map(compact, completions)), **vars(request))
         taken = [
             Taken(outgoing_of(self._store.id, job), job["token"], Verdict(**job["verdict"]))
@@ -105,7 +105,7 @@ class RedisJobs(RedisSteps):
             else Taken(outgoing_of(self._store.id, job))
             for job in reply["taken"]
         ]
-        return Takings(list(reply["stale"]), taken, reply.get("wait"), reply.get("rooms_first", False)), reply.get(
+        return TakeResult(list(reply["stale"]), taken, reply.get("wait"), reply.get("rooms_first", False)), reply.get(
             "left", 0
         )
 

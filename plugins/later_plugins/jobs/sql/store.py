@@ -10,7 +10,7 @@ from ..attempts import Completion, Verdict
 from ..engine import arrival, attempts, steps, taking
 from ..record import Draft, Stored
 from ..replies import Reply, Rooms, take_in_steps
-from ..takings import TakeRequest, Takings, Worker
+from ..takings import TakeRequest, TakeResult, Worker
 from .steps import SqliteSteps
 from .tables import SCHEMA, SqlWorkerTable
 
@@ -47,10 +47,10 @@ class SqliteJobs(SqliteSteps):
     ) -> Verdict:
         return self._run(arrival.start, ticket, token, placement, again)
 
-    def take(self, request: TakeRequest, completions: Sequence[Completion] = ()) -> Takings:
+    def take(self, request: TakeRequest, completions: Sequence[Completion] = ()) -> TakeResult:
         return take_in_steps(self._take, request, completions)
 
-    def _take(self, request: TakeRequest, completions: Sequence[Completion]) -> tuple[Takings, int]:
+    def _take(self, request: TakeRequest, completions: Sequence[Completion]) -> tuple[TakeResult, int]:
         return self._run(taking.take, self._id, request, completions)
 
     def finish(self, completion: Completion, *, claim: str | None = None) -> Reply[bool]:

@@ -53,8 +53,8 @@ def settle(
             count += last - first + 1
             if action == "ack":
                 group.finish(span, first, last)
-            elif action == "bury" or (action == "nack" and group.is_spent(span)):
-                group.bury(span, first, last, reason)
+            elif action == "mark_dead" or (action == "nack" and group.is_spent(span)):
+                group.mark_dead(span, first, last, reason)
             else:
                 group.cut(span, first, last)
                 group.hold(Span(first, last, span.deliveries, due, span.copied))

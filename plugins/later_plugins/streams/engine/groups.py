@@ -78,7 +78,7 @@ class Group:
         with self.tables.spans_down_from(self.key, last, most) as spans:
             return list(takewhile(lambda span: span.last >= first, spans))
 
-    def bury(self, span: Span, first: int, last: int, reason: str | None) -> None:
+    def mark_dead(self, span: Span, first: int, last: int, reason: str | None) -> None:
         kept, events = self._withdraw(span, first, last)
         self.tables.add_dead(self.key, kept, events, span.deliveries, reason)
 
@@ -104,7 +104,7 @@ class Group:
             if span.first < oldest and not span.copied:
                 self._withdraw(span, span.first, min(span.last, oldest - 1))
             elif spent:
-                self.bury(span, span.first, last, "it was not acknowledged in time")
+                self.mark_dead(span, span.first, last, "it was not acknowledged in time")
             else:
                 _, found = self._withdraw(span, span.first, last)
                 self.hold(Span(span.first, last, span.deliveries + 1, expires, span.copied))

@@ -60,7 +60,7 @@ WHERE stream = ? AND name = ? AND due <= ? ORDER BY due, first LIMIT 1
 -- name: next_due
 SELECT min(due) FROM later_group_runs WHERE stream = ? AND name = ?
 
--- name: bury
+-- name: mark_dead
 REPLACE INTO later_group_copies VALUES (?, ?, ?, ?, ?, ?)
 -- name: copy
 SELECT json FROM later_group_copies WHERE stream = ? AND name = ? AND position = ?

@@ -105,7 +105,7 @@ class SqlTables(SqlTable):
 
     def add_dead(self, key: GroupKey, first: int, events: Sequence[str], deliveries: int, reason: str | None) -> None:
         rows = [(*key, offset, deliveries, reason, text) for offset, text in enumerate(events, first)]
-        self._step.executemany(SQL.bury, rows)
+        self._step.executemany(SQL.mark_dead, rows)
 
     def copy(self, key: GroupKey, offset: int) -> str | None:
         return self._text(SQL.copy, *key, offset)

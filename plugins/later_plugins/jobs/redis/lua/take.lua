@@ -1,6 +1,6 @@
 -- Records completions, then starts the next jobs that a worker may run: charged, and leased to it.
 -- Repeated with the same token, it gives the same jobs. jobs/engine/taking.py is the same.
--- Request: completions, and the fields of TakeRequest in jobs/takings.py. Result: see Takings there, and `left`:
+-- Request: completions, and the fields of TakeRequest in jobs/takings.py. Result: see TakeResult there, and `left`:
 -- how many of the completions were too much for this step, which then takes nothing.
 -- Include: states, allowance
 -- Full Redis: decides

@@ -1,6 +1,6 @@
 -- Acknowledges events, or moves the time at which they come back, or buries them. Only an `ack` counts from a consumer
 -- whose events have been delivered again since.
--- Request: stream, group, action (ack, nack, extend or bury), spans ([first, last, deliveries]), delay, reason.
+-- Request: stream, group, action (ack, nack, extend or mark_dead), spans ([first, last, deliveries]), delay, reason.
 -- Result: how many events it applied to.
 -- Include: groups
 -- Full Redis: decides
@@ -15,8 +15,8 @@ for _, span in ipairs(request.spans) do
       count = count + to - from + 1
       if action == 'ack' then
         Group.finish(stream, group, run, from, to)
-      elseif action == 'bury' or (action == 'nack' and Group.is_spent(group, run)) then
-        Group.bury(stream, group, run, from, to, request.reason)
+      elseif action == 'mark_dead' or (action == 'nack' and Group.is_spent(group, run)) then
+        Group.mark_dead(stream, group, run, from, to, request.reason)
       else
         Group.cut(stream, group, run, from, to)
         local held_until = now + (request.delay or group.lease or GROUP_LEASE)

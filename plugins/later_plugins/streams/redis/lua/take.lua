@@ -47,7 +47,7 @@ local function take_again()
     if run.first < stream.first and not run.copied then
       Group.withdraw(stream, group, run, run.first, math.min(run.last, stream.first - 1))
     elseif spent then
-      Group.bury(stream, group, run, run.first, to, 'it was not acknowledged in time')
+      Group.mark_dead(stream, group, run, run.first, to, 'it was not acknowledged in time')
     else
       for _, json in ipairs(select(2, Group.withdraw(stream, group, run, run.first, to))) do
         table.insert(events, json)

@@ -113,7 +113,7 @@ function Group.withdraw(stream, group, run, from, to)
   return kept, events
 end
 
-function Group.bury(stream, group, run, from, to, reason)
+function Group.mark_dead(stream, group, run, from, to, reason)
   local kept, events = Group.withdraw(stream, group, run, from, to)
   for index, json in ipairs(events) do
     local offset = kept + index - 1
