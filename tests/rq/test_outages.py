@@ -2,10 +2,14 @@
 
 import time
 
+import pytest
 import redis
 
+from later_plugins.jobs.attempts import Completion
+from later_plugins.jobs.store import job_store
+from later_plugins.jobs.takings import TakeRequest
 from tests.support.proxy import Proxy
-from tests.support.rig import running
+from tests.support.rig import SHARED_APP, running
 from tests.support.servers import RedisServer
 from tests.support.waiting import wait_until
 
@@ -29,6 +33,19 @@ def test_a_lost_reply_at_the_gate_costs_neither_the_worker_nor_the_job(request):
         rig.send("limited", "kept")
         assert rig.values("limited", 1) == ["kept"]
         assert (proxy.lost, worker.alive) == (1, True)
+
+
+@pytest.mark.parametrize("ending", ["returned", "lost"])
+@pytest.mark.parametrize("setup", ["rq-redis-redis", "rq-redis-sqlite"])
+def test_a_job_whose_first_worker_never_got_it_is_not_taken_for_deleted(request, setup, ending):
+    with running(request, setup) as rig:
+        job = rig.later.defer(rig.call("limited", "kept").set(retries=1))
+        jobs = job_store(rig.store)
+        [taken] = jobs.take(TakeRequest(jobs.read(job.id).job.broker, "unheard", 1), []).taken
+        assert jobs.finish(Completion(job.id, taken.token, ending, unstarted=ending == "returned")).result
+        rig.worker(env={"LATER_APP": SHARED_APP})
+        job.result(60)
+        assert rig.values("limited") == ["kept"]
 
 
 def test_a_worker_parks_a_job_however_often_redis_forgets_its_scripts(request):

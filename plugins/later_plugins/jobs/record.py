@@ -75,6 +75,8 @@ class Job:
     in_broker: int = 0
     """How many of its messages have not reached a worker."""
     known_to_host: bool = False
+    introduced: Literal["new", "rerun"] | None = None
+    """Its latest start was the first that its host could learn of it, or of its rerun."""
     held_by_host: bool = False
     """The host will queue it by itself: after its dependencies, or for a retry of its own."""
     unannounced: bool = False

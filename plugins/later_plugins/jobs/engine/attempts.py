@@ -20,6 +20,7 @@ def start(jobs: Jobs, job: Job, token: str) -> None:
     if job.needs:
         jobs.gate.start(job)
     jobs.move(job, "running")
+    job.introduced = None if job.known_to_host else "rerun" if job.rerun else "new"
     job.known_to_host, job.rerun, job.held_by_host, job.lost_token, job.token = True, False, False, None, token
     lease(jobs, job)
 
@@ -69,6 +70,8 @@ def complete(jobs: Jobs, completion: Completion) -> bool:
         _retry(jobs, job, completion)
     else:
         job.redelivered = job.redelivered or (state == "returned" and not completion.unstarted)
+        if completion.unstarted:
+            _introduce_again(job)
         jobs.release(job)
         job.set_aside = job.set_aside or state == "unknown_task"  # only now, since it is part of its lane's name
         jobs.proceed(job, completion.detail)
@@ -79,6 +82,8 @@ def lose(jobs: Jobs, job: Job, failure: str | None = None, detail: str | None = 
     """Its worker is gone, or its process died of ``failure``."""
     job.losses, job.short_retention = job.losses + 1, False  # its broker may deliver it again, much later
     job.redelivered = True
+    if not failure:
+        _introduce_again(job)
     if (job.redelivers or failure) and job.losses < MOST_LOSSES:
         jobs.release(job)
         jobs.proceed(job, detail or "its worker was lost")
@@ -107,6 +112,12 @@ def postpone(
     job.state = "queued"  # if it ends here, its host has seen no outcome
     jobs.proceed(job, "told to wait")
     return jobs.drop_verdict(job) if job.state in ENDED else jobs.verdict(job)
+
+
+def _introduce_again(job: Job) -> None:
+    """Its worker may never have got it, and a host that has no trace of a known job takes it for deleted."""
+    if job.introduced:
+        job.known_to_host, job.rerun = False, job.introduced == "rerun"
 
 
 def _retry(jobs: Jobs, job: Job, completion: Completion) -> None:

@@ -81,9 +81,10 @@ class Jobs(Records, ABC):
             return
         job.place, job.front, job.set_aside, job.held_by_host, job.published = None, False, False, False, 0
         row.value, row.failure = value, failure
-        if not (seen or ran or job.is_local) and (job.known_to_host or job.in_broker):
+        may_be_known = job.known_to_host or job.introduced
+        if not (seen or ran or job.is_local) and (may_be_known or job.in_broker):
             job.unannounced = True
-            if job.known_to_host:
+            if may_be_known:
                 self.outbox.offer(job)
         self.owner_of(job).ended(job, value, failure)
         self._retain(job)

@@ -46,7 +46,7 @@ class _Taking:
     def run(self) -> None:
         jobs, takings = self._jobs, self._takings
         while before := jobs.all(jobs.tables.jobs.taken(self._token)):  # the first reply was lost
-            self._give(before[0], {"known_to_host": False, "rerun": False}, started=True)
+            self._give(before[0], {"known_to_host": False, "rerun": before[0].introduced == "rerun"}, started=True)
         takings.wait = 0
         for _ in range(MOST_LOOKS):
             if self._started >= self._request.count or jobs.over_byte_limit:

@@ -34,7 +34,7 @@ while true do
   local id = call('HGET', TAKEN, next_token())
   local job = id and Job.get(id)
   if not job then break end
-  give(job, next_token())
+  give(job, next_token(), nil, job.introduced == 'rerun' or nil)
 end
 
 if not may_start then return {stale = stale, taken = taken, rooms_first = rooms_first, wait = 1000} end

@@ -112,10 +112,16 @@ function Job.redraft(job)
   return draft
 end
 
+-- Its worker may never have got it, and a host that has no trace of a known job takes it for deleted.
+local function introduce_again(job)
+  if job.introduced then job.known_to_host, job.rerun = nil, job.introduced == 'rerun' or nil end
+end
+
 -- Its worker is gone, or its process died of `failure`.
 local function lose(job, failure, detail)
   job.losses, job.short_retention = (job.losses or 0) + 1, nil  -- its broker may deliver it again, much later
   job.redelivered = true
+  if not failure then introduce_again(job) end
   if (job.redelivers or failure) and job.losses < MOST_LOSSES then
     Job.release(job)
     return Job.proceed(job, detail or 'its worker was lost')
@@ -132,6 +138,7 @@ function Job.put_back(job, completion)
   end
   Job.release(job, state == 'retrying' and state or nil)
   if state == 'returned' and not completion.unstarted then job.redelivered = true end
+  if state ~= 'retrying' and completion.unstarted then introduce_again(job) end
   if state == 'unknown_task' then job.set_aside = true end
   if state ~= 'retrying' then return Job.proceed(job, completion.detail) end
 

@@ -39,9 +39,10 @@ function Job.finish(job, state, value, failure, seen)
   if value then call('HSET', key, 'value', value) end
   if failure then call('HSET', key, 'failure', failure) end
   Bytes.added = Bytes.added + (#(value or '') + #(failure or '')) * (job.owner and 2 or 1)  -- an owner keeps a copy
-  if not (seen or ran or Job.is_local(job)) and (job.known_to_host or job.in_broker) then
+  local may_be_known = job.known_to_host or job.introduced
+  if not (seen or ran or Job.is_local(job)) and (may_be_known or job.in_broker) then
     job.unannounced = true
-    if job.known_to_host then Outbox.offer(job) end
+    if may_be_known then Outbox.offer(job) end
   end
   Job.ask_owner(job, 'ended', value, failure)
   retain(job)
@@ -92,6 +93,7 @@ end
 function Job.start(job, token)
   if job.needs then Gate.start(job) end
   Job.move(job, 'running')
+  job.introduced = not job.known_to_host and (job.rerun and 'rerun' or 'new') or nil
   job.known_to_host, job.rerun, job.held_by_host, job.lost_token = true, nil, nil, nil
   job.token, job.lease, job.lease_ends = token, request.lease, now + request.lease
 end
