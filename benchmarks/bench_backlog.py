@@ -27,8 +27,7 @@ from .fleet import CeleryFleet
 from .support import Row, in_turns, lab
 
 PEER = "Celery + limits"
-BACKLOGS = ((500, 50, 2), (5_000, 500, 8), (5_000, 500, 2))
-"""Jobs, their limit a second, and the slots of each worker."""
+BACKLOGS = ((500, 50), (5_000, 500))
 BUSY_RATE, WATCH, CHORE = 20, 20, 0.05
 JOBS, HUGE, TURNS = 5_000, 50_000, 3
 POOLS = ("prefork", "threads", "solo", "gevent")
@@ -55,17 +54,29 @@ def _figures(fleet: CeleryFleet, task, count: int, rate: int) -> dict[str, float
 
 
 def _idle_fleet(fleet: CeleryFleet) -> Iterator[Row]:
-    for count, rate, slots in BACKLOGS:
+    for count, rate in BACKLOGS:
         os.environ["BENCH_RATE"] = str(rate)
         fleet.reset()
-        with fleet.running(slots=slots):
+        with fleet.running():
             ours, theirs = (_figures(fleet, task, count, rate) for task in (fleet.tasks.parked, fleet.tasks.retried))
-        work = f"{count:,} jobs at {rate} a second" + (f", {2 * slots} slots" if rate > 100 else "")
+        work = f"{count:,} jobs at {rate} a second"
         yield Row(f"{work}: most starts in a period", "", ours["most"], "the limit", rate)
         yield Row(f"{work}: quota used", "%", ours["quota"], PEER, theirs["quota"])
         yield Row(f"{work}: deliveries a job", "", ours["deliveries"], PEER, theirs["deliveries"])
         yield Row(f"{work}: pairs out of order", "%", ours["order"], PEER, theirs["order"])
         yield Row(f"{work}: an unlimited job waits", "ms", ours["bystander"], PEER, theirs["bystander"])
+
+
+def _from_a_backlog(fleet: CeleryFleet, task, slots: int) -> float:
+    """The jobs are sent before the workers start, so that the sender takes none of their CPU."""
+    count, rate = BACKLOGS[-1]
+    os.environ["BENCH_RATE"] = str(rate)
+    fleet.reset()
+    for number in range(count):
+        task.delay(number)
+    with fleet.running(slots=slots):
+        times = [start for start, _ in fleet.notes("start", count)]
+    return 100 * (count / rate - 1) / (times[count - rate] - times[0])
 
 
 def _quota_used(fleet: CeleryFleet, task, *, busy: bool = False, backlog: bool = False, kill: bool = False) -> float:
@@ -134,5 +145,7 @@ def run() -> Iterator[Row]:
     with lab() as place:
         fleet = CeleryFleet(place)
         yield from _idle_fleet(fleet)
+        ours, theirs = (_from_a_backlog(fleet, task, 8) for task in (fleet.tasks.parked, fleet.tasks.retried))
+        yield Row("the same 5,000, sent beforehand to 16 slots: quota used", "%", ours, PEER, theirs)
         yield from _busy_fleet(fleet)
         yield from _unlimited_jobs(fleet, CeleryFleet(place, "stock_app", database=1))
