@@ -202,6 +202,22 @@ def test_it_asks_first_and_goes_on_from_where_it_was_stopped(tmp_path, processes
     assert datetime.fromisoformat(headers[61]["eta"]) == datetime(2100, 1, 1, 0, 1, 1, tzinfo=timezone.utc)
 
 
+def test_it_names_a_job_that_died_with_its_worker_and_may_not_run_twice(tmp_path, processes, redis_url):
+    shop = Shop(tmp_path, processes, "rq", redis_url)
+    shop.run("""
+from later_plugins.jobs.store import job_store
+from later_plugins.jobs.takings import TakeRequest
+from later_plugins.storage.current import current_store
+defer(call(limited, 1))
+later.configure(lease=1)
+assert job_store(current_store()).take(TakeRequest("rq:own", "dead", 1), []).taken
+time.sleep(1)
+""")
+    said = shop.later("hand-back", "--yes")
+    assert "of shop.limited failed as Lost" in said
+    assert "Handed back 0" in said
+
+
 def test_a_broker_that_is_down_loses_nothing(tmp_path, processes, redis_url):
     shop = Shop(tmp_path, processes, "celery", f"redis://127.0.0.1:{free_port()}", redis_url)
     shop.run('defer(call(plain, 1), delay="1h")')

@@ -50,6 +50,8 @@ def command(yes: bool) -> None:
                 if interrupted:
                     raise Mistake("interrupted: run the command again to hand back the rest")
     finally:
+        for job in hand_back.lost:
+            say(f"Job {job.id} of {job.task} failed as Lost: its worker died while it ran, and it may not run twice.")
         say(f"Handed back {sent:,} job(s).")
     if refused:
         raise Mistake(f"{refused:,} job(s) could not be read here: run the command where the app's workers run")

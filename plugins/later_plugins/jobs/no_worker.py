@@ -23,7 +23,7 @@ def no_worker_warning(store: Store, broker: str) -> str | None:
         return None
     _next_look[seen] = math.inf
     return (
-        f"no worker or pump with later-plugins is alive for {broker_in_words(broker)} on the store {store.location}; "
-        "jobs are kept, but only such a worker moves and records them. A Celery worker must import later_celery, "
-        "and an RQ worker needs `-w later_rq.Worker`"
+        f"no worker or pump with later-plugins is alive for {broker_in_words(broker)}. Jobs are kept in "
+        f"{store.location} until there is one. A Celery worker must import later_celery, an RQ worker needs "
+        "`-w later_rq.Worker`, and a plain one is `later run`"
     )

@@ -55,6 +55,8 @@ class HandBack:
     def __init__(self, store: Store, host: Host) -> None:
         self._store, self._host, self._jobs = store, host, job_store(store)
         self._broker, self._target = host.broker, host.hand_back_target()
+        self.lost: list[Job] = []
+        """The jobs that ``run`` has failed, since their worker died and they may not run twice."""
 
     def inventory(self) -> Inventory:
         """Changes nothing. Raises while one of our workers could still take a job."""
@@ -92,6 +94,8 @@ class HandBack:
         for each in self._own():
             if each.job.state == "running":  # whether it may run again is for its own terms to say
                 self._jobs.finish(Completion(each.job.id, each.job.token or "", "lost"))
+                if (after := self._jobs.read(each.job.id)) is None or after.job.state == "failed":
+                    self.lost.append(each.job)
         # Ending a batch's last member launches its callbacks, which the next pass cancels.
         while True:
             with tempfile.TemporaryFile() as spool:
