@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import logging
 import time
 from collections.abc import Callable, Sequence
@@ -54,6 +55,7 @@ class Fetcher:
     def next(self, queues: Sequence[Any], timeout: float | None, **options: Any) -> Found | None:
         """In place of RQ's ``dequeue_any``. Jobs that must wait are parked on the way, in this process."""
         end, asked_all, self.drained = time.monotonic() + (timeout or 0), False, False
+        queues = [self._as_the_worker_reads(queue) for queue in queues]
         options["job_class"] = reading_refs(options["job_class"])
         while not is_stopping(self._worker):
             found = self._look(queues, options)
@@ -87,6 +89,13 @@ class Fetcher:
         if self._link.down:
             time.sleep(LOOK_EVERY)
         return True
+
+    def _as_the_worker_reads(self, queue: Any) -> Any:
+        """RQ reads a job with the worker's serializer, which a queue that the worker was given may not have."""
+        if queue.serializer is not self._worker.serializer:
+            queue = copy.copy(queue)
+            queue.serializer = self._worker.serializer
+        return queue
 
     def _look(self, queues: Sequence[Any], options: dict[str, Any]) -> Found | bool | None:
         """True if there was something, though not a job to run, and ``None`` if there was nothing."""

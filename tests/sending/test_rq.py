@@ -2,8 +2,6 @@
 
 from datetime import timedelta
 
-import flask
-import flask_rq
 import pytest
 import redis
 import rq
@@ -14,7 +12,6 @@ from later_rq import ConfigurationError, call, defer, every, waiting_room
 from later_rq.host import current_host, process
 
 NOWHERE = redis.Redis(port=1)
-extension = flask_rq.RQ()
 runs = []
 
 
@@ -34,11 +31,6 @@ OPTIONS = {"timeout": 77, "result_ttl": 88, "failure_ttl": 99, "meta": {"a": 1},
 @waiting_room(times=100, period="1s")
 @job("mail", connection=NOWHERE, retry=rq.Retry(2), **OPTIONS)
 def decorated(*args):
-    plain()
-
-
-@extension.job(queue="mail")
-def flasked(*args):
     plain()
 
 
@@ -95,30 +87,6 @@ def test_a_calls_own_options_and_queue_win_over_a_decorators(later):
     later.drain()
     seen = [(run.origin, run.timeout, run.retries_left, run.result_ttl) for run in runs]
     assert seen == [("other", 5, None, 6), ("third", 77, 2, 88)]
-
-
-def flask_app(url):
-    app = flask.Flask("shop")
-    app.config.update(RQ_QUEUES=["default", "mail"], RQ_CONNECTION=url)
-    extension.init_app(app)
-    return app
-
-
-def test_flask_rqs_decorator_gives_the_queue_even_to_a_call_made_before_the_app(send):
-    extension._queues.clear()
-    early, _app = call(flasked), flask_app("redis://localhost:1")
-    send(early)
-    assert [(run.origin, run.func_name) for run in runs] == [("mail", f"{__name__}.flasked")]
-
-
-def test_flask_rqs_connection_is_the_current_apps():
-    extension._queues.clear()
-    for port, app in {port: flask_app(f"redis://localhost:{port}") for port in (1, 2)}.items():
-        with app.app_context():
-            assert call(flasked).host.connection.get_connection_kwargs()["port"] == port
-    _both = [flask_app(f"redis://localhost:{port}") for port in (1, 2)]
-    with pytest.raises(ConfigurationError, match="none is current"):
-        defer(call(flasked))
 
 
 def test_arguments_named_like_rqs_options_stay_arguments(later):

@@ -14,7 +14,9 @@ import rq
 from later_plugins.core import hosts, settings
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms import decorating
+from later_plugins.schedule import definition
 from later_plugins.storage.current import current_store
+from later_plugins.streams import subscriptions
 
 from .processes import Processes
 from .servers import SqsServer
@@ -63,6 +65,8 @@ class Rig:
 
     def __enter__(self):
         self._exit.enter_context(self.processes)
+        for module in (definition, subscriptions):  # what the app declares must not reach later tests
+            self._exit.enter_context(mock.patch.dict(module.declared, clear=True))
         with self.active(fresh=True):
             return self
 

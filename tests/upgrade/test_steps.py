@@ -4,9 +4,11 @@ import json
 import re
 import sqlite3
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 import redis
@@ -110,7 +112,8 @@ def test_it_waits_for_the_last_job_of_a_worker_that_is_shutting_down(target, ope
 def test_a_sender_goes_on_when_the_old_worker_goes_within_its_retry_timeout(target, opened, monkeypatch):
     restore("engine", target)
     store = opened(after=0)
-    monkeypatch.setattr(running.time, "sleep", lambda seconds: store.clock.advance(10_000))
+    own_time = SimpleNamespace(monotonic=time.monotonic, sleep=lambda seconds: store.clock.advance(10_000))
+    monkeypatch.setattr(running, "time", own_time)  # other threads sleep too
     assert job_store(store).read(key="done").value == '"done"'
 
 
