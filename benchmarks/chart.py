@@ -28,7 +28,8 @@ def main() -> None:
         r"^\| (.+?) \| .+? \| (.+): .+? \| ([\d.,]+) \|", (ROOT / "docs/performance.md").read_text(), re.M
     )
     rows = {work: (peer, float(ratio.replace(",", ""))) for work, peer, ratio in table}
-    gains = {f"{work} ({rows[work][0]})": rows[work][1] ** (1 if higher else -1) for work, higher in SHOWN.items()}
+    shown = [(work, higher) for work, higher in SHOWN.items() if work in rows]
+    gains = {f"{work} ({rows[work][0]})": rows[work][1] ** (1 if higher else -1) for work, higher in shown}
     labels, values = zip(*sorted(gains.items(), key=lambda pair: pair[1]), strict=True)
 
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "later", "font.size": 9})
