@@ -17,9 +17,9 @@ from rich.live import Live
 from ..core.durations import SECOND, milliseconds
 from ..core.errors import StoreUnavailable
 from ..storage.current import current_store
-from .dashboard import frame
 from .options import store_options
 from .output import cell, console, print_plainly
+from .top_frame import frame
 
 _ONCE_HEIGHT = 200
 
