@@ -6,18 +6,18 @@ from collections.abc import Iterator
 
 import click
 
+from ..diagnosis import flow
+from ..diagnosis.workers import LATE
 from ..health.checks import health
 from ..health.finding import Finding
 from ..jobs import queries
 from ..rooms.queries import waiting_by_route
 from ..storage.base import Store
 from ..storage.current import current_store
-from .checks import flow
 from .checks.findings import report
 from .checks.gates import gates
 from .options import store_options
 from .output import json_option
-from .workers import LATE
 
 
 @click.command("doctor")

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 import click
 
 from ..core.errors import LaterError
+from ..core.sanitize import safe
 from ..core.text import redact
-from .sanitize import safe
 
 # Named and not imported, so that `--help` loads none of them.
 _SERVERS = ("sqlite3", "redis", "kombu", "amqp")

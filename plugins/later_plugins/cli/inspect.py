@@ -11,14 +11,14 @@ import click
 from ..core import resultjson
 from ..core.broker_words import broker_in_words
 from ..core.messages import ENDED
+from ..core.phrases import clipped, counted, relative
+from ..diagnosis.workers import is_served
 from ..jobs.queries import Job, Stored, live_workers
 from ..rooms.queries import Hold, hold_on
 from ..storage.current import current_store
 from .job_views import document, read_job, timeline
 from .options import store_options
 from .output import cell, json_option, moment, print_fields, print_json, print_table, say, say_lines, state, to_json
-from .phrases import clipped, counted, relative
-from .workers import is_served
 
 
 @click.command("inspect")

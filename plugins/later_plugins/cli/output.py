@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime, timezone
+from datetime import datetime
 from typing import Literal
 
 import click
@@ -14,8 +13,9 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from ..core.resultjson import tag_of
-from .sanitize import safe, safe_lines
+from ..core.documents import moment as moment
+from ..core.documents import to_json as to_json
+from ..core.sanitize import safe, safe_lines
 
 _STATE_STYLES = {
     **dict.fromkeys(["succeeded", "active", "ok"], "green"),
@@ -115,29 +115,9 @@ def print_fields(fields: Mapping[str, object]) -> None:
     print_labelled(rows)
 
 
-def to_json(value: object, *, ensure_ascii: bool = True) -> str:
-    """One line. Times are written in ISO 8601, durations in seconds, decimals and UUIDs as text, bytes in base64."""
-    return json.dumps(value, default=_plain, ensure_ascii=ensure_ascii)
-
-
 def print_json(value: object) -> None:
     click.echo(to_json(value))
 
 
-def moment(milliseconds: int | None) -> datetime | None:
-    """A time of the store's, which a table shows in the reader's zone and JSON in UTC."""
-    return None if milliseconds is None else datetime.fromtimestamp(milliseconds / 1000, timezone.utc)
-
-
 def _holds_numbers(rows: Iterable[Sequence[object]], index: int) -> bool:
     return any(type(row[index]) in (int, float) for row in rows)
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, datetime):
-        return value.isoformat()
-    if tag := tag_of(value):
-        return tag[1]
-    if seconds := getattr(value, "total_seconds", None):
-        return seconds()
-    return vars(value)

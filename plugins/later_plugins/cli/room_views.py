@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from ..core.phrases import span
 from .output import state
-from .phrases import span
 
 HEADERS = ("room", "limit", "state", "waiting", "running", "available", "oldest", "drains in")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from ..core.durations import LONGEST, describe, milliseconds
+from ..core.phrases import span
 from ..core.text import suggest
 from ..rooms import control
 from ..rooms.queries import KnownRoom, known_rooms
@@ -14,7 +15,6 @@ from .groups import Actions
 from .options import store_options
 from .output import json_option, print_fields, print_json, say
 from .paging import Page, page_options
-from .phrases import span
 from .room_views import HEADERS, row
 
 Key = tuple[str, ...]

@@ -8,9 +8,9 @@ import sys
 
 import click
 
+from ..core.sanitize import safe_lines
 from ..core.text import check_name
 from .options import store_options
-from .sanitize import safe_lines
 
 _LEVELS = ("debug", "info", "warning", "error")
 

@@ -12,14 +12,14 @@ from rich.text import Text
 
 from ..batches.queries import BatchRecord, active_batches, condition
 from ..core.broker_words import host_in_words
+from ..core.phrases import counted, relative
+from ..diagnosis.workers import LATE, queues_of
 from ..jobs import queries
 from ..rooms.queries import known_rooms
 from ..schedule.queries import upcoming_schedules
 from ..storage.base import Store
 from . import room_views
 from .output import cell, moment, state, table
-from .phrases import counted, relative
-from .workers import LATE, queues_of
 
 _SAMPLE = 200
 """How many batches and schedules a frame reads, however many there are."""

@@ -10,6 +10,7 @@ from typing import Any
 from ...core import hosts
 from ...core.broker_words import host_in_words, host_name
 from ...core.messages import Route
+from ...core.phrases import counted
 from ...health.finding import Finding
 from ...jobs import queries
 from ...jobs.queries import Backlog, Worker
@@ -17,7 +18,6 @@ from ...storage.base import Store
 from ..app_hosts import app_host, find_celery_app
 from ..errors import is_expected
 from ..options import imported_apps
-from ..phrases import counted
 
 Census = Callable[[], dict[str, list[str]]]
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...core.broker_words import broker_in_words, host_name
-from ...core.messages import Route
-from ...health.finding import Finding
-from ...jobs.queries import Backlog, Totals, Worker
-from ..phrases import counted, span
-from ..workers import is_served
+from ..core.broker_words import broker_in_words, host_name
+from ..core.messages import Route
+from ..core.phrases import counted, span
+from ..health.finding import Finding
+from ..jobs.queries import Backlog, Totals, Worker
+from .workers import is_served
 
 _NO_PUMP = "no worker or `later pump` is live"
 _START = "start a worker, or `later pump --app MODULE` if workers scale to zero"
