@@ -97,6 +97,12 @@ class Job:
     charged: int | None = None
     """When its limits were charged for the attempt that is running."""
 
+    # Kept for the indexes.
+    limits: str | None = None
+    """The limits that it last needed, joined by commas, once it has no ``needs``."""
+    died: int | None = None
+    """When it failed or expired."""
+
     # Kept by its owner.
     opened: Names | None = None
 
