@@ -1,0 +1,70 @@
+"""Counts what happens to jobs, for ``stats/`` to read. ``lua/lib/tally.lua`` is the same.
+
+A series is ``event, bound, rooms, route, task``, one to a line. It has a count, and the sum of the milliseconds that
+were counted, each of which was at most ``bound``.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Literal
+
+from ...core.messages import ENDED
+from ..record import HERE, NEVER, Job
+
+if TYPE_CHECKING:
+    from .records import Records
+
+BOUNDS = (10, 100, 500, 1_000, 5_000, 15_000, 60_000, 300_000, 1_800_000, 7_200_000, 86_400_000)
+MOST_SERIES = 20_000
+"""Past so many, what would begin another is counted with no room, route or task."""
+
+PREFIX = "count:"
+_HERE = str(HERE)
+
+
+def count_move(records: Records, job: Job, state: str, history: str) -> None:
+    """To be called before the move is added to the job's ``history``."""
+    time, _, rest = history[history.rfind("\n", 0, -1) + 2 :].partition(',"')
+    before, elapsed = rest.partition('"')[0], max(records.now - int(time), 0) if time.isdecimal() else 0
+    if job.route != _HERE and (before == "running" or state in ENDED):
+        _count_job(records, job, state if state in ENDED else "put_back", elapsed if before == "running" else None)
+    if state != "running":
+        return
+    if job.counted:
+        job.counted = False
+    elif not _is_unplaced(job):
+        waited = elapsed if before in ("waiting", "queued") else 0
+        _count_job(records, job, "passed" if job.route == _HERE else "started", waited)
+
+
+def keep_start(job: Job) -> None:
+    """A counter cannot go down, so a start that is taken back stands for the job's next."""
+    job.counted = job.counted or not _is_unplaced(job)
+
+
+def count_in_rooms(records: Records, event: Literal["refused", "passed"], rooms: Iterable[str]) -> None:
+    _count(records, event, None, ",".join(rooms) + "\n\n")
+
+
+def _is_unplaced(job: Job) -> bool:
+    """It is started only to work out its key, and then again in its rooms."""
+    return bool(job.needs and job.needs[0]["limit"] == "?:")
+
+
+def _count_job(records: Records, job: Job, event: str, elapsed: int | None) -> None:
+    rooms = ",".join(need["limit"].partition(":")[0] for need in job.needs or ())
+    _count(records, event, elapsed, f"{rooms}\n{job.route}\n{job.task}")
+
+
+def _count(records: Records, event: str, elapsed: int | None, labels: str) -> None:
+    meta = records.meta
+    bound = "" if elapsed is None else next((bound for bound in BOUNDS if elapsed <= bound), NEVER)
+    found = meta.get(name := f"{PREFIX}{event}\n{bound}\n{labels}")
+    if found is None:
+        if (known := meta.get("series") or 0) < MOST_SERIES:
+            meta.set("series", known + 1)
+        else:
+            found = meta.get(name := f"{PREFIX}{event}\n{bound}\n\n\n")
+    count, _, total = (found or "0 0").partition(" ")
+    meta.set(name, f"{int(count) + 1} {int(total) + (elapsed or 0)}")

@@ -1,0 +1,27 @@
+-- Raises an alert in the step that causes it, for a pump to deliver. jobs/engine/alerts.py is the same.
+--   alerts  hash: <kind> -> how many have been raised, <kind>:<n> -> the facts of one of its latest few
+local Alerts = {}
+
+-- `facts` may have limit, until_time and detail.
+function Alerts.raise(kind, facts, job)
+  local key = prefix .. 'alerts'
+  facts.number = redis.pcall('HINCRBY', key, kind, 1)
+  if type(facts.number) ~= 'number' then return end  -- damaged alerts stop no job
+  if job then
+    facts.job, facts.task, facts.route = job.id, job.task, job.route
+    for _, need in ipairs(job.needs or {}) do
+      if string.sub(need.limit, -1) ~= ':' then facts.limit = facts.limit or need.limit end
+    end
+    facts.limit = facts.limit or (job.needs and job.needs[1].limit)
+  end
+  call('HSET', key, kind .. ':' .. int(facts.number % KEPT_ALERTS), cjson.encode(facts))
+end
+
+-- For a job that has failed or expired. A failure of its body is its host's to report.
+function Alerts.ending(job, ran, failure, lost)
+  if job.state == 'expired' then return Alerts.raise('expired', {}, job) end
+  if ran and not lost then return end
+  local sound, reason = pcall(cjson.decode, failure and #failure <= LARGE and failure or '')
+  local detail = sound and (reason.type or '') .. ': ' .. (reason.message or '') or nil
+  Alerts.raise(lost and 'lost' or 'failed_unrun', {detail = detail}, job)
+end

@@ -1,0 +1,1 @@
+"""The store's counters, and a few days of history that the pumps sample from them."""
