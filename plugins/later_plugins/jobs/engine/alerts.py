@@ -44,11 +44,11 @@ def raise_alert(
     records.meta.set(f"{PREFIX}{kind}:{number % KEPT_ALERTS}", to_json({n: v for n, v in facts.items() if v}))
 
 
-def alert_of_ending(records: Records, job: Job, ran: bool, failure: str | None, lost: bool) -> None:
+def alert_of_ending(records: Records, job: Job, ran: bool, seen: bool, failure: str | None) -> None:
     """For a job that has failed or expired. A failure of its body is its host's to report."""
     if job.state == "expired":
         raise_alert(records, "expired", job=job)
-    elif lost or not ran:
+    elif not (ran and seen):
         reason = json.loads(failure) if failure and len(failure.encode()) <= LARGE else {}
         detail = f"{reason.get('type', '')}: {reason.get('message', '')}" if reason else None
-        raise_alert(records, "lost" if lost else "failed_unrun", job=job, detail=detail)
+        raise_alert(records, "lost" if ran else "failed_unrun", job=job, detail=detail)

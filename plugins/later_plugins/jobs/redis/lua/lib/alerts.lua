@@ -18,10 +18,10 @@ function Alerts.raise(kind, facts, job)
 end
 
 -- For a job that has failed or expired. A failure of its body is its host's to report.
-function Alerts.ending(job, ran, failure, lost)
+function Alerts.ending(job, ran, seen, failure)
   if job.state == 'expired' then return Alerts.raise('expired', {}, job) end
-  if ran and not lost then return end
+  if ran and seen then return end
   local sound, reason = pcall(cjson.decode, failure and #failure <= LARGE and failure or '')
   local detail = sound and (reason.type or '') .. ': ' .. (reason.message or '') or nil
-  Alerts.raise(lost and 'lost' or 'failed_unrun', {detail = detail}, job)
+  Alerts.raise(ran and 'lost' or 'failed_unrun', {detail = detail}, job)
 end
