@@ -27,6 +27,9 @@ Needs = list[dict[str, Any]]
 Draft = dict[str, Any]
 """A job before its launch, as JSON: fields of ``Job``, with ``payload``, ``delay``, ``lifetime`` and ``rooms``."""
 
+Keep = bool | Literal["unfinished"]
+"""Whether a new job yields to the one that holds its key, or only to one that has not ended."""
+
 
 @dataclass
 class Job:
@@ -42,8 +45,14 @@ class Job:
     priority: int = 0
     due: int | None = None
     deadline: int | None = None
+    start_within: int | None = None
+    """Its deadline is so long after it is due, and moves when it is rescheduled."""
     delete_at: int | None = None
     key: str | None = None
+    first_change: int | None = None
+    """When the first was sent of the jobs that have replaced one another under its key, none having started."""
+    took_place: bool = False
+    """Its ``place`` is that of a job which it replaced, and counts outside rooms too."""
     tags: Names | None = None
     owner: dict[str, Any] | None = None
     """The batch, schedule or workflow to tell of its end; ``kind`` says which."""

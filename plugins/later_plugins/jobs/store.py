@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from ..core.messages import Ticket
 from ..storage.base import Store
 from .attempts import Completion, Verdict
-from .record import Draft, Stored
+from .record import Draft, Keep, Stored
 from .replies import Reply, Rooms
 from .takings import TakeRequest, TakeResult, Worker
 
@@ -16,8 +16,14 @@ from .takings import TakeRequest, TakeResult, Worker
 class JobStore(Protocol):
     # For senders.
 
-    def submit(self, draft: Draft, *, keep: bool = False, claim: str | None = None) -> Reply[dict[str, Any]]:
-        """Launch a job. Gives the ``id`` of the job that stands under its key, and how many live ``workers`` it saw."""
+    def submit(self, draft: Draft, *, keep: Keep = False, claim: str | None = None) -> Reply[dict[str, Any]]:
+        """Launch a job. Gives the ``id`` of the job that stands under its key, and how many live ``workers`` it saw.
+
+        The draft may also have ``max_wait``, and the ``state`` "cancelled" if it is only to take its key.
+        """
+
+    def reschedule(self, job_id: str, times: Mapping[str, int], *, claim: str | None = None) -> Reply[str]:
+        """``times`` are as in a draft. Gives ``moved``, ``too_late`` or ``past_deadline``."""
 
     def end(
         self, job_id: str, state: str, failure: str | None = None, *, seen: bool = False, claim: str | None = None

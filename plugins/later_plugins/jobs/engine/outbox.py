@@ -60,7 +60,9 @@ class Outbox:
     def add(self, job: Job) -> None:
         """An attempt is published once at most. After that it waits in the store."""
         ours, pump = job.broker == self._claim, self._records.pump
-        if job.published or job.is_local:
+        if job.took_place and job.place:  # in the broker it would go to the back each time that it is replaced
+            self.offer(job, job.place)
+        elif job.published or job.is_local:
             self.offer(job)
         elif ours and not pump and self.has_room():
             self.claim(job)

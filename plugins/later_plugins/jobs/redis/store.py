@@ -15,7 +15,7 @@ from ...core.settings import settings
 from ...storage.scripts import Script, Scripts
 from ..attempts import Completion, Verdict
 from ..constants import NEAREST
-from ..record import Draft, Stored, outgoing_of
+from ..record import Draft, Keep, Stored, outgoing_of
 from ..replies import Reply, Rooms, take_in_steps
 from ..takings import Taken, TakeRequest, TakeResult, Worker
 
@@ -58,8 +58,11 @@ class RedisSteps:
 
 
 class RedisJobs(RedisSteps):
-    def submit(self, draft: Draft, *, keep: bool = False, claim: str | None = None) -> Reply[dict[str, Any]]:
+    def submit(self, draft: Draft, *, keep: Keep = False, claim: str | None = None) -> Reply[dict[str, Any]]:
         return self._reply(_LUA.submit, [draft], draft=draft, keep=keep, claim=claim)
+
+    def reschedule(self, job_id: str, times: Mapping[str, int], *, claim: str | None = None) -> Reply[str]:
+        return self._reply(_LUA.reschedule, id=job_id, times=times, claim=claim)
 
     def end(
         self, job_id: str, state: str, failure: str | None = None, *, seen: bool = False, claim: str | None = None

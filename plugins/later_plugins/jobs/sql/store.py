@@ -7,8 +7,8 @@ from typing import Any
 
 from ...core.messages import Ticket
 from ..attempts import Completion, Verdict
-from ..engine import arrival, attempts, steps, taking
-from ..record import Draft, Stored
+from ..engine import arrival, attempts, rescheduling, steps, taking
+from ..record import Draft, Keep, Stored
 from ..replies import Reply, Rooms, take_in_steps
 from ..takings import TakeRequest, TakeResult, Worker
 from .steps import SqliteSteps
@@ -16,8 +16,11 @@ from .tables import SCHEMA, SqlWorkerTable
 
 
 class SqliteJobs(SqliteSteps):
-    def submit(self, draft: Draft, *, keep: bool = False, claim: str | None = None) -> Reply[dict[str, Any]]:
+    def submit(self, draft: Draft, *, keep: Keep = False, claim: str | None = None) -> Reply[dict[str, Any]]:
         return self._run_claiming(claim, steps.submit, draft, keep)
+
+    def reschedule(self, job_id: str, times: Mapping[str, int], *, claim: str | None = None) -> Reply[str]:
+        return self._run_claiming(claim, rescheduling.reschedule, job_id, times)
 
     def end(
         self, job_id: str, state: str, failure: str | None = None, *, seen: bool = False, claim: str | None = None
