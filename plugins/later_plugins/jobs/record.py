@@ -74,6 +74,8 @@ class Job:
     losses: int = 0
     redelivered: bool = False
     """A worker has had this attempt before, and gave it back or was lost."""
+    counted: bool = False
+    """Its next start has been counted already, as one that was taken back."""
     retried: int = 0
     postponed: dict[str, int] | None = None
 

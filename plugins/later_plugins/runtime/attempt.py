@@ -54,6 +54,7 @@ class Attempt:
         self._store = runtime.store
         self._jobs = job_store(self._store)
         self._context: Token[Running | None] | None = None
+        self._refused = False
 
     @classmethod
     def of_published(cls, runtime: WorkerRuntime, ticket: Ticket, token: str) -> Attempt:
@@ -129,7 +130,8 @@ class Attempt:
         value = None
         if outcome.state == "succeeded" and self.verdict.keeps_result:
             outcome, value = kept_result(outcome.value)
-        return completion_of(self.ticket, self.token, outcome, value)
+        unstarted = self._refused and outcome.state == "failed"
+        return completion_of(self.ticket, self.token, outcome, value, unstarted=unstarted)
 
     def finish(self, outcome: Outcome) -> None:
         try:
@@ -145,10 +147,12 @@ class Attempt:
         leases.drop((self._store, self.ticket.id, self.token))
 
     def _may_run(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
+        self._refused = True  # unless it gets to the end
         if self.verdict.action == "run":
             self._keep_the_promise(args, kwargs)
         if self.verdict.action == "run" and self.verdict.refusal:
             raise ConfigurationError(self.verdict.refusal)
+        self._refused = False
         return self.verdict.action in ("run", "unknown")
 
     def _keep_the_promise(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:

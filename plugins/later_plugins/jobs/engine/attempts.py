@@ -8,6 +8,7 @@ from ...core.messages import ENDED
 from ..attempts import Completion, Verdict
 from ..constants import FIRST_BACKOFF, LONGEST_BACKOFF, MOST_DOUBLINGS, MOST_LOSSES, NO_WAIT
 from ..record import Job
+from . import tally
 from .states import Jobs, failure_json
 
 
@@ -40,6 +41,7 @@ def lease(jobs: Jobs, job: Job) -> None:
 
 def unstart(jobs: Jobs, job: Job, quietly: bool = False) -> None:
     """Take back a start whose body has not begun. ``quietly``, if it is about to be made again."""
+    tally.keep_start(job)
     if job.needs:
         jobs.gate.undo(job, quietly)
     row = jobs.rows[job.id]
@@ -100,6 +102,7 @@ def postpone(
     job = jobs.get(job_id)
     if job is None or not runs_under(job, token):
         return Verdict("drop", job.state if job else "")
+    tally.count_in_rooms(jobs, "refused", rooms)
     postponed = job.postponed or {"times": 0, "since": jobs.now}
     if delay < NO_WAIT:
         delay = min(FIRST_BACKOFF << min(postponed["times"], MOST_DOUBLINGS), LONGEST_BACKOFF)

@@ -11,6 +11,7 @@ from ...core.records import to_json
 from ..attempts import Verdict
 from ..constants import HERE_ROUTE, LONGEST_IN_BROKER, SHORT_RETENTION
 from ..record import Draft, Job, earliest
+from .alerts import alert_of_ending
 from .hooks import Gate, Owner
 from .outbox import Outbox
 from .records import DRAFT, Records
@@ -79,6 +80,8 @@ class Jobs(Records, ABC):
         if job.route == HERE_ROUTE:
             self.delete(job)
             return
+        if state in ("failed", "expired"):
+            alert_of_ending(self, job, ran, seen, failure)
         job.place, job.front, job.set_aside, job.held_by_host, job.published = None, False, False, False, 0
         row.value, row.failure = value, failure
         may_be_known = job.known_to_host or job.introduced

@@ -6,6 +6,7 @@ local job = Job.get(request.id)
 if not job or job.state ~= 'running' or job.token ~= request.token then
   return {action = 'drop', state = job and job.state or ''}
 end
+Tally.in_rooms('refused', request.rooms)
 local postponed = job.postponed or {times = 0, since = now}
 local delay = request.delay
 if delay < NO_WAIT then

@@ -1,6 +1,6 @@
 -- The job's states: scheduled -> waiting or queued -> running -> succeeded | failed | cancelled | expired.
 -- jobs/engine/states.py is the same machine.
--- Include: records, outbox, plugins, launches
+-- Include: records, alerts, tally, outbox, plugins, launches
 
 function Job.ask_owner(job, question, ...)
   local owner = job.owner and Owners[job.owner.kind]
@@ -35,6 +35,7 @@ function Job.finish(job, state, value, failure, seen)
   Job.release(job, ran and state or nil)
   Job.move(job, state)
   if job.route == HERE_ROUTE then return Job.delete(job) end
+  if state == 'failed' or state == 'expired' then Alerts.ending(job, ran, seen, failure) end
   job.place, job.front, job.set_aside, job.held_by_host, job.published = nil, nil, nil, nil, nil
   if value then call('HSET', key, 'value', value) end
   if failure then call('HSET', key, 'failure', failure) end
@@ -106,6 +107,7 @@ end
 
 -- Takes back a start whose body has not begun. `quietly`, if it is about to be made again.
 function Job.unstart(job, quietly)
+  if not (job.needs and job.needs[1].limit == '?:') then job.counted = true end  -- see keep_start in engine/tally.py
   if job.needs then Gate.undo(job, quietly) end
   job.state, histories[job.id] = 'queued', string.match(histories[job.id], '^(.*\n).') or ''
 end
