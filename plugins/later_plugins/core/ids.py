@@ -15,8 +15,21 @@ def new_id() -> str:
 
 _noise = random.Random()  # a private one, since jobs may seed the shared generator
 os.register_at_fork(after_in_child=_noise.seed)
+_MARK = 6
+_worker_mark = "0" * _MARK
 
 
 def nonce() -> str:
     """Text that no other call gives, in any process. It is cheap, and not secret."""
-    return _noise.randbytes(12).hex()
+    return _noise.randbytes(9).hex() + _worker_mark
+
+
+def new_worker_id() -> str:
+    """The nonces of this process and its forks end as this id does, so a job's token names its worker."""
+    global _worker_mark
+    _worker_mark = _noise.randbytes(_MARK // 2).hex()
+    return nonce()
+
+
+def is_token_of(token: str, worker_id: str) -> bool:
+    return token.partition("-")[0].endswith(worker_id[-_MARK:])

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from ..core.calls import Call
 from ..core.errors import ConfigurationError
 from ..core.host_api import Host
+from ..core.secrets import secrets_of
 from ..core.text import escape
 from ..storage.base import Store
 from ..storage.current import current_store
@@ -43,6 +44,7 @@ class TaskRooms:
         self.rooms, self.task = rooms, task
         self.guards: tuple[Guard, ...] = getattr(function, GUARDS, ())
         self.is_method = inspect.ismethod(function)
+        self.secrets = secrets_of(function)
         self._body_name = getattr(function, "__name__", None)
         unnamed = [room for room in rooms if room.name is None]
         self.names = {room: room.name for room in rooms if room.name is not None}
