@@ -67,15 +67,16 @@ class Field:
             given = (value for value in values if value is not None)
             return [reading for value in given for reading in _readings(value, read, parameter, grouped)]
         except (ValueError, OverflowError, ConfigurationError) as cause:
-            self._warn(cause)
+            warn_once(self._what, shown(self._value), self._otherwise, cause)
             return []
 
-    def _warn(self, cause: Exception) -> None:
-        # A provider sends the same form with every reply, with other figures in it.
-        kind = (self._what, re.sub(r"\d+", "0", shown(self._value)))
-        if kind not in _warned and len(_warned) < _MOST_WARNINGS:
-            _warned.add(kind)
-            log.warning("%s cannot use %s, so %s: %s", self._what, shown(self._value), self._otherwise, cause)
+
+def warn_once(what: str, value: str, otherwise: str, cause: object) -> None:
+    # A provider sends the same form with every reply, with other figures in it.
+    kind = (what, re.sub(r"\d+", "0", value))
+    if kind not in _warned and len(_warned) < _MOST_WARNINGS:
+        _warned.add(kind)
+        log.warning("%s cannot use %s, so %s: %s", what, value, otherwise, cause)
 
 
 class Quota(NamedTuple):
