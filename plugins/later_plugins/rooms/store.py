@@ -42,8 +42,9 @@ class RoomStore(Protocol):
         resume: bool = False,
         override: dict[str, int] | None = None,
         reset: bool = False,
+        refuse: int | None = None,
     ) -> None:
-        """Change one limit, or with none the whole room."""
+        """Change one limit, or with none the whole room. ``refuse`` is a pause that the provider asks for."""
 
     def status(self, room: str, limit: str | None, rooms: Rooms | None) -> dict[str, Any]:
         """The figures that ``RoomStatus`` is worked out from."""

@@ -93,6 +93,7 @@ class RoomGate:
                 if limit.open:
                     limit.probe = job.id
         if job.parked:
+            self._note_cause(job)
             self._unpark(job, had_turn=True)
         job.front = False
 
@@ -111,9 +112,14 @@ class RoomGate:
                 OpenLimit(self.records, limit).refund(need["cost"], job.charged, need["charge"])
                 if not quietly:
                     self.records.wake_lines(limit)
-            self.leave(job)
+            self._release(job, None)
 
     def leave(self, job: Job, outcome: str | None = None) -> None:
+        for need in job.needs or ():
+            need.pop("held", None)
+        self._release(job, outcome)
+
+    def _release(self, job: Job, outcome: str | None) -> None:
         if job.parked:
             self._unpark(job)
         if not job.charged:
@@ -129,11 +135,22 @@ class RoomGate:
             if any(rule.concurrency or rule.failures for rule in self.records.rules(limit)):
                 self.records.wake_lines(limit)
 
-    def pause(self, job: Job, rooms: Sequence[str], until: int) -> bool:
+    def pause(self, job: Job, rooms: Sequence[str], until: int, guessed: bool = False) -> bool:
         chosen = [limit for limit, _ in self.limits(job) if limit.room in rooms]
         for limit in chosen:
-            limit.paused = max(limit.paused, until)
+            limit.refused = max(limit.refused, until)
         return bool(chosen)
+
+    def _note_cause(self, job: Job) -> None:
+        """Mark the need whose limit last held a job that starts from its lane."""
+        last, since = None, max(job.created, job.due or 0)
+        for limit, need in self.limits(job):
+            need.pop("held", None)
+            limit.held = min(limit.held, self._now)
+            if limit.held > since:
+                last, since = (limit, need), limit.held
+        if last:
+            last[1]["held"] = last[0].cause
 
     def _counted(self, count: int) -> int:
         """A count falls below zero only if its record was lost and made anew."""
@@ -146,6 +163,8 @@ class RoomGate:
         for limit, need in self.limits(job):
             limit.waiting = self._counted(limit.waiting + change)
             limit.backlog = max(limit.backlog + change * need["cost"], 0)
+            if not limit.waiting:
+                limit.held, limit.cause = 0, None
             for scope in (limit.id, limit.room) if limit.keyed else (limit.id,):
                 if job.parked:
                     self._tables.parked.add(scope, job.place or 0, since or self._now, job.id)

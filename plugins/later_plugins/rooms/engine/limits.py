@@ -34,7 +34,8 @@ class OpenLimit:
 
     @property
     def paused_until(self) -> int:
-        return max(self._limit.paused, self._records.room_of(self._limit).paused)
+        limit, room = self._limit, self._records.room_of(self._limit)
+        return max(limit.paused, limit.refused, room.paused, room.refused)
 
     def room_for(self, rule: LimitRule, amount: int) -> int:
         """When a window will have room. ``NEVER``, if that is more than it holds."""
@@ -45,16 +46,30 @@ class OpenLimit:
 
     def ready(self, job_id: str | None, amount: int, slots: int) -> int:
         """When a job may have ``amount`` and ``slots``, both counted with whatever is set aside for others."""
+        return self.hold(job_id, amount, slots)[0]
+
+    def hold(self, job_id: str | None, amount: int, slots: int) -> tuple[int, str | None]:
+        """That time, and the cause: the first that applies of a pause, a refusal and the breaker, or the longest."""
         if not self.rules:
-            return self._now
-        limit = self._limit
-        times = [self._now, self.paused_until, *(self.room_for(rule, amount) for rule in self.timed)]
-        for rule in self.rules:
-            if rule.concurrency and limit.running + slots > rule.concurrency:
-                return NEVER
-            if rule.failures and limit.open:
-                times.append(limit.open if limit.probe in (None, job_id) else NEVER)
-        return max(times + [seen["expires"] for seen in limit.observed if amount > seen["remaining"]])
+            return self._now, None
+        limit, room = self._limit, self._records.room_of(self._limit)
+        has_breaker = limit.open and any(rule.failures for rule in self.rules)
+        stops = {
+            "paused": max(limit.paused, room.paused),
+            "retry_after": max(limit.refused, room.refused),
+            "breaker": (limit.open if limit.probe in (None, job_id) else NEVER) if has_breaker else 0,
+        }
+        full = any(rule.concurrency and limit.running + slots > rule.concurrency for rule in self.rules)
+        waits = {
+            "concurrency": NEVER if full else 0,
+            "limit": max((self.room_for(rule, amount) for rule in self.timed), default=0),
+            "provider": max((seen["expires"] for seen in limit.observed if amount > seen["remaining"]), default=0),
+        }
+        until = max(*stops.values(), *waits.values())
+        if until <= self._now:
+            return self._now, None
+        longest = max(waits, key=waits.__getitem__)
+        return until, next((cause for cause, time in stops.items() if time > self._now), longest)
 
     def charge(self, amount: int) -> int:
         limit = self._limit

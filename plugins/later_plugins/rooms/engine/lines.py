@@ -162,7 +162,10 @@ class Lines:
 
     def _ready_for(self, limit: Limit, job: Job, cost: int, ticket: int) -> int:
         opened, claim = OpenLimit(self._records, limit), limit.claim
-        ready = opened.ready(job.id, cost, 1)
+        ready, cause = opened.hold(job.id, cost, 1)
+        if cause and (ready, cause) != (limit.held, limit.cause):
+            limit.held, limit.cause = ready, cause
+            self._records.save(limit)
         if not (claim and self._claimed_before(limit, ticket)):
             return ready
         return max(ready, min(opened.ready(job.id, claim["cost"] + cost, 2), int(claim["expires"])))

@@ -27,6 +27,8 @@ class StartLog:
                     break
                 limit.total -= amount
                 limit.entries -= 1
+        if self._records.read_only:
+            return
         self._starts.trim(limit.id, self.now - span)
         if limit.entries and limit.oldest <= self.now - span:
             self._records.recount_log(limit)

@@ -15,6 +15,7 @@ class Room:
     """The definitions that live workers declare, each with when it ``expires``."""
     override: dict[str, int] | None = None
     paused: int = 0
+    refused: int = 0
     running: int = 0
     resumes: int = 0
     resets: int = 0
@@ -29,6 +30,9 @@ class Limit:
     room: str
     override: dict[str, int] | None = None
     paused: int = 0
+    """Until when an operator holds it."""
+    refused: int = 0
+    """Until when the provider's refusal holds it."""
     resumes: int = 0
     resets: int = 0
 
@@ -39,6 +43,10 @@ class Limit:
     routes: dict[str, bool] = field(default_factory=dict)
     """Those on which it has a line."""
     claim: dict[str, Any] | None = None
+    cause: str | None = None
+    """What last held the jobs that wait."""
+    held: int = 0
+    """Until when it did."""
 
     # What has been spent: the log's summary, the windows' meters and the provider's own counts.
     total: int = 0
@@ -67,7 +75,8 @@ class Limit:
     def forgettable_at(self) -> int:
         if self.running or self.waiting or self.override or self.routes:
             return NEVER
-        return max(self.keep, self.paused, self.failures and self.remember, *(s["expires"] for s in self.observed))
+        counts = (seen["expires"] for seen in self.observed)
+        return max(self.keep, self.paused, self.refused, self.failures and self.remember, *counts)
 
 
 @dataclass

@@ -17,6 +17,8 @@ class Records:
         self.jobs = jobs
         self.tables = tables
         self.now = jobs.now
+        self.read_only = False
+        """Set by a step that saves nothing, so that it does not trim the logs either."""
         self._rooms: dict[str, Room] = {}
         self._limits: dict[str, Limit] = {}
         self._changed_rooms: dict[str, Room] = {}
@@ -45,7 +47,8 @@ class Records:
         room = self.room(limit.room)
         # What was done to the whole room reaches each key when it is next read.
         if limit.resumes != room.resumes:
-            limit.resumes, limit.paused, limit.failures, limit.open = room.resumes, 0, 0, 0
+            limit.resumes = room.resumes
+            limit.paused = limit.refused = limit.failures = limit.open = 0
         if limit.resets != room.resets:
             limit.resets, limit.override = room.resets, None
         return limit
@@ -114,7 +117,12 @@ class Records:
         for limit in self._changed_limits.values():
             self._write_limit(limit)
         for room in self._changed_rooms.values():
-            if room.rules or room.override or room.paused > self.now or self.limits_of(room, count=1):
+            if (
+                room.rules
+                or room.override
+                or max(room.paused, room.refused) > self.now
+                or self.limits_of(room, count=1)
+            ):
                 expires = min((rule["expires"] for rule in room.rules.values()), default=None)
                 self.tables.rooms.save(room.name, to_json(compact(room)), expires, room.rescan)
             else:

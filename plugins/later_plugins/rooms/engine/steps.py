@@ -99,13 +99,16 @@ def control(
     resume: bool,
     override: dict[str, int] | None,
     reset: bool,
+    refuse: int | None,
 ) -> None:
     records = jobs.part(RoomGate).records
     target = records.limit(limit) if limit else records.room(room)
     if pause is not None:
         target.paused = max(target.paused, min(jobs.now + pause, NEVER))
+    if refuse is not None:
+        target.refused = max(target.refused, jobs.now + refuse)
     if resume:
-        target.paused = 0
+        target.paused = target.refused = 0
     if reset:
         target.override = None
     if override:
@@ -114,7 +117,7 @@ def control(
     if isinstance(target, Room):
         target.resumes += resume
         target.resets += reset
-        if pause is None:
+        if pause is None and refuse is None:
             records.rescan(target)
     else:
         if resume:
@@ -128,7 +131,7 @@ def status(jobs: Jobs, room: str, limit: str | None, rooms: Rooms | None) -> dic
     waiting, since = records.tables.parked.summary(limit or room)
     found: dict[str, Any] = {"now": jobs.now, "waiting": waiting, "since": since}
     if limit is None:
-        return found | {"running": whole.running, "paused": whole.paused}
+        return found | {"running": whole.running, "paused": max(whole.paused, whole.refused)}
 
     one, declared = records.limit(limit), whole.rules
     whole.rules = declared or {rule["id"]: rule for rule in (rooms or {}).values()}

@@ -37,8 +37,9 @@ class SqliteRooms(SqliteSteps):
         resume: bool = False,
         override: dict[str, int] | None = None,
         reset: bool = False,
+        refuse: int | None = None,
     ) -> None:
-        self._run(steps.control, room, limit, pause, resume, override, reset)
+        self._run(steps.control, room, limit, pause, resume, override, reset, refuse)
 
     def status(self, room: str, limit: str | None, rooms: Rooms | None) -> dict[str, Any]:
         return self._run(steps.status, room, limit, rooms)

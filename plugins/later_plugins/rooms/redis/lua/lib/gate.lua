@@ -20,6 +20,7 @@ end
 local function count_parked(job, change, since)
   each_limit(job, function(limit, need)
     limit.waiting, limit.backlog = counted(limit.waiting + change), math.max(limit.backlog + change * need.cost, 0)
+    if limit.waiting == 0 then limit.held, limit.cause = nil, nil end
     for _, scope in ipairs({limit.id, Limit.keyed(limit) and limit.room or nil}) do
       local key = prefix .. 'parked:' .. scope
       if change > 0 then call('ZADD', key, int(since or now), job.id) else call('ZREM', key, job.id) end
@@ -103,7 +104,16 @@ function Gate.start(job)
       if limit.open then limit.probe = job.id end
     end)
   end
-  if job.parked then unpark(job, true) end
+  if job.parked then
+    -- Marks the need whose limit last held it.
+    local last, cause, since = nil, nil, math.max(job.created or 0, job.due or 0)
+    each_limit(job, function(limit, need)
+      need.held, limit.held = nil, limit.held and math.min(limit.held, now)
+      if (limit.held or 0) > since then last, cause, since = need, limit.cause, limit.held end
+    end)
+    if last then last.held = cause end
+    unpark(job, true)
+  end
   job.front = nil
 end
 
@@ -125,10 +135,11 @@ function Gate.undo(job, quietly)
     Limit.refund(limit, need.cost, job.charged, need.charge)
     if not quietly then Limit.wake_lines(limit) end
   end)
-  Gate.leave(job)
+  Gate.leave(job, nil, true)
 end
 
-function Gate.leave(job, outcome)
+function Gate.leave(job, outcome, undone)
+  for _, need in ipairs(not undone and job.needs or {}) do need.held = nil end
   if job.parked then unpark(job) end
   if not job.charged then return end
   job.charged = nil
@@ -147,7 +158,7 @@ function Gate.pause(job, names, time)
   local paused = false
   each_limit(job, function(limit)
     for _, name in ipairs(names) do
-      if limit.room == name then limit.paused, paused = math.max(limit.paused or 0, time), true end
+      if limit.room == name then limit.refused, paused = math.max(limit.refused or 0, time), true end
     end
   end)
   return paused

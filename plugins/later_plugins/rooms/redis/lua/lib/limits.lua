@@ -20,7 +20,8 @@ function Limit.open(limit)
 end
 
 function Limit.paused_until(limit)
-  return math.max(limit.paused or 0, Room.get(limit.room).paused or 0)
+  local room = Room.get(limit.room)
+  return math.max(limit.paused or 0, limit.refused or 0, room.paused or 0, room.refused or 0)
 end
 
 -- When a window will have room for `amount`. NEVER, if that is more than it holds.
@@ -32,22 +33,27 @@ function Limit.room_for(limit, rule, amount)
   return excess > used and NEVER or window.frees(limit, rule, excess)
 end
 
--- When a job may have `amount` and `slots`, both counted with whatever is set aside for others.
+-- When a job may have `amount` and `slots`, both counted with whatever is set aside for others. Also the cause of the
+-- wait: the first that applies of a pause, a refusal and the breaker, or else the longest.
 function Limit.ready(limit, job, amount, slots)
-  local rules = Limit.open(limit)
+  local rules, ready, cause, breaker = Limit.open(limit), now, nil, 0
   if #rules == 0 then return now end
-  local ready = math.max(now, Limit.paused_until(limit))
   for _, rule in ipairs(rules) do
-    if rule.times then ready = math.max(ready, Limit.room_for(limit, rule, amount)) end
-    if rule.concurrency and limit.running + slots > rule.concurrency then ready = NEVER end
-    if rule.failures and limit.open then
-      ready = math.max(ready, limit.probe and limit.probe ~= job.id and NEVER or limit.open)
-    end
+    local time = rule.times and Limit.room_for(limit, rule, amount) or now
+    if time > ready then ready, cause = time, 'limit' end
+    if rule.concurrency and limit.running + slots > rule.concurrency then ready, cause = NEVER, 'concurrency' end
+    if rule.failures and limit.open then breaker = limit.probe and limit.probe ~= job.id and NEVER or limit.open end
   end
   for _, seen in ipairs(limit.observed) do
-    if amount > seen.remaining then ready = math.max(ready, seen.expires) end
+    if amount > seen.remaining and seen.expires > ready then ready, cause = seen.expires, 'provider' end
   end
-  return ready
+  local paused = Limit.paused_until(limit)
+  if paused > now then
+    cause = math.max(limit.paused or 0, Room.get(limit.room).paused or 0) > now and 'paused' or 'retry_after'
+  elseif breaker > now then
+    cause = 'breaker'
+  end
+  return math.max(ready, paused, breaker), cause
 end
 
 -- The whole capacity, if `cost` is more than that.

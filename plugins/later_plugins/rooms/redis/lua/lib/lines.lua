@@ -131,7 +131,11 @@ function Lines.oversize(job)
 end
 
 local function ready_for(limit, job, cost, ticket)
-  local ready, claim = Limit.ready(limit, job, cost, 1), limit.claim
+  local claim, ready, cause = limit.claim, Limit.ready(limit, job, cost, 1)
+  if cause and (ready ~= limit.held or cause ~= limit.cause) then
+    limit.held, limit.cause = ready, cause
+    Limit.save(limit)
+  end
   if not claim or claim.expires <= now or claim.ticket >= ticket then return ready end
   return math.max(ready, math.min(Limit.ready(limit, job, claim.cost + cost, 2), claim.expires))
 end

@@ -41,7 +41,7 @@ local function recount(limit)
     limit.total, limit.entries = limit.total + amount, limit.entries + 1
     limit.oldest, limit.newest = limit.oldest or time, time
   end)
-  if limit.entries == before then return end
+  if limit.entries == before or request.read_only then return end
   note_damage()
   Limit.save(limit)
 end
@@ -54,6 +54,7 @@ function Spent.trim(limit, span)
     if time > now - span then return time end
     limit.total, limit.entries = limit.total - amount, limit.entries - 1
   end)
+  if request.read_only then return end
   call('ZREMRANGEBYSCORE', log_key(limit), '-inf', int(now - span))
   if not limit.oldest and limit.entries ~= 0 then recount(limit) end
   Limit.save(limit)

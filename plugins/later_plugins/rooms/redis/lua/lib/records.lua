@@ -71,7 +71,7 @@ function Limit.get(id)
   local room = Room.get(limit.room)
   -- What was done to the whole room reaches each key when it is next read.
   if limit.resumes ~= room.resumes then
-    limit.resumes, limit.paused, limit.failures, limit.open = room.resumes, nil, nil, nil
+    limit.resumes, limit.paused, limit.refused, limit.failures, limit.open = room.resumes, nil, nil, nil, nil
   end
   if limit.resets ~= room.resets then limit.resets, limit.override = room.resets, nil end
   return limit
@@ -108,7 +108,7 @@ end
 
 local function forgettable_at(limit)
   if limit.running + limit.waiting > 0 or limit.override or next(limit.routes) then return NEVER end
-  local time = math.max(limit.keep or 0, limit.paused or 0, limit.failures and limit.remember or 0)
+  local time = math.max(limit.keep or 0, limit.paused or 0, limit.refused or 0, limit.failures and limit.remember or 0)
   for _, seen in ipairs(limit.observed) do time = math.max(time, seen.expires) end
   -- The period may have grown since the last start.
   for _, rule in ipairs(time <= now and limit.newest and Limit.rules(limit) or {}) do
@@ -151,7 +151,7 @@ end
 function Room.flush()
   for _, limit in pairs(changed_limits) do write_limit(limit) end
   for name, room in pairs(changed_rooms) do
-    if next(room.rules) or room.override or (room.paused or 0) > now
+    if next(room.rules) or room.override or math.max(room.paused or 0, room.refused or 0) > now
       or call('EXISTS', prefix .. 'room:' .. name) == 1 then
       call('HSET', prefix .. 'rooms', name, cjson.encode(room))
     else
