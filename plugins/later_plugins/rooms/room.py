@@ -20,6 +20,8 @@ from .decorating import decorate, register
 from .definition import Breaker, Window, amount, limit_id, limits_of, rule_of
 from .headers import Field, tightest
 from .inline_turn import InlineTurn, inline_turns, settle
+from .providers.builtin import provider_of
+from .providers.provider import Provider
 from .retry_after import MOST_WAIT
 from .status import RoomStatus
 from .store import room_store
@@ -27,7 +29,7 @@ from .store import room_store
 F = TypeVar("F")
 log = logging.getLogger("later")
 
-_OPTIONS = ("name", "times", "period", "window", "burst", "key", "cost", "concurrency", "breaker")
+_OPTIONS = ("name", "times", "period", "window", "burst", "key", "cost", "concurrency", "breaker", "provider")
 
 
 class WaitingRoom:
@@ -45,6 +47,7 @@ class WaitingRoom:
         cost: float | str | Callable[..., float] = 1,
         concurrency: int | None = None,
         breaker: Breaker | None = None,
+        provider: str | Provider | None = None,
         **unknown: NoReturn,  # taken only to be refused with a hint
     ) -> None:
         refuse_unknown(unknown, _OPTIONS, "a waiting room")
@@ -60,6 +63,7 @@ class WaitingRoom:
         """Those to which this process has sent calls that it limits."""
         self.key = key
         self.cost = cost
+        self.provider = None if provider is None else provider_of(provider)
         self.rule = rule_of(limits_of(times, period, burst, concurrency), window, breaker, key is not None)
         if cost != 1 and times is None:
             raise ConfigurationError("cost= counts units of times=, and this room has no times=")

@@ -1,0 +1,107 @@
+"""Where one meter of an API is found in its replies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...core.durations import Duration, milliseconds
+from ...core.errors import ConfigurationError
+from ...core.text import shown
+from ..headers import Field, tightest, warn_once
+from ..retry_after import MOST_WAIT
+from .reply import Reply
+
+Source = str | tuple[str, ...] | Callable[[Reply], object] | None
+"""A header's name, several of which the first that is there counts, or a function of the reply."""
+
+
+def too_many_requests(reply: Reply) -> bool:
+    """With headers alone, only ``Retry-After`` can tell."""
+    return reply.status == 429 or (reply.status is None and "retry-after" in reply.headers)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Provider:
+    """How to read an API's replies. A figure is a header's name, or a function of the reply."""
+
+    remaining: Source = None
+    reset: Source = None
+    """When ``remaining`` starts afresh or, with ``refills``, when the bucket will be full."""
+    limit: Source = None
+    """The size of the plan. It counts if ``period`` is known, or can be told from how a bucket refills."""
+    period: Duration | Callable[[Reply], object] | None = None
+    refills: bool = False
+    cost: Source = None
+    refused: Callable[[Reply], object] = too_many_requests
+    retry_after: Source = "retry-after"
+    every_key: Callable[[Reply], object] | None = None
+    """Whether a refusal is for all of the room's keys."""
+    marks: tuple[str, ...] = field(default=(), repr=False)
+    """How the names of headers that only this API sends begin. Providers with the same marks are one API's meters."""
+
+    def __post_init__(self) -> None:
+        for name in ("remaining", "reset", "limit", "cost", "retry_after"):
+            source = getattr(self, name)
+            if not (source is None or callable(source) or _are_names(source)):
+                raise ConfigurationError(f"{name}={shown(source)} must be a header's name or a function of the reply")
+        if not (callable(self.refused) and (self.every_key is None or callable(self.every_key))):
+            raise ConfigurationError("refused= and every_key= are functions, such as lambda reply: reply.status == 420")
+        if not _are_names(self.marks):
+            raise ConfigurationError(f'marks={shown(self.marks)} must be like ("x-acme-",)')
+        object.__setattr__(self, "marks", (self.marks,) if isinstance(self.marks, str) else tuple(self.marks))
+        if not (self.period is None or callable(self.period)):
+            milliseconds(self.period, "period", positive=True)
+        if self.refills and None in (self.remaining, self.limit):
+            raise ConfigurationError("refills=True needs remaining= and limit=, the bucket's level and its size")
+        if self.remaining is not None and self.reset is None and self.period is None:
+            raise ConfigurationError("remaining= needs reset= or period= beside it, to tell how long the count lasts")
+
+    def refuses(self, reply: Reply) -> bool:
+        return bool(self._read("refused", reply))
+
+    def refuses_every_key(self, reply: Reply) -> bool:
+        return bool(self._read("every_key", reply))
+
+    def wait(self, reply: Reply, now: int) -> int:
+        """Milliseconds, after a refusal. Zero if the reply does not say, which leaves it to the store's back-off."""
+        if waits := self._field("retry_after", reply).waits(now):
+            return max(waits)
+        quota = self.quota(reply, now)
+        return quota["reset"] if quota.get("remaining") == 0 and not self.refills else 0
+
+    def cost_of(self, reply: Reply) -> int | None:
+        return max(self._field("cost", reply).costs(), default=None)
+
+    def quota(self, reply: Reply, now: int) -> dict[str, int]:
+        """Whichever it gives of ``remaining`` until ``reset``, and of ``size`` in ``period``, in the store's units."""
+        size = min(filter(None, self._field("limit", reply).counts()), default=None)
+        period = max(self._field("period", reply).waits(now), default=None)
+        resets = self._field("reset", reply).waits(now)
+        count = tightest(self._field("remaining", reply).counts(), resets or ([period] if period else []))
+        if self.refills and size and count and resets and not period and count.remaining < size:
+            period = count.reset * size // (size - count.remaining)
+        found = {"size": size, "period": min(period, MOST_WAIT)} if size and period else {}
+        if count and (found or not self.refills):
+            found |= {"remaining": count.remaining, "reset": min(count.reset, MOST_WAIT)}
+        return found
+
+    def _field(self, name: str, reply: Reply) -> Field:
+        return Field(self._read(name, reply), f"a provider's {name}", "it is ignored")
+
+    def _read(self, name: str, reply: Reply) -> Any:
+        source = getattr(self, name)
+        if not callable(source):
+            if source is None or name == "period":
+                return source
+            return reply.header(source) if isinstance(source, str) else reply.header(*source)
+        try:
+            return source(reply)
+        except Exception as error:  # the call has been paid for, whatever form its reply has
+            warn_once(f"a provider's {name}", f"a reply with status {reply.status}", "it is ignored", repr(error))
+            return None
+
+
+def _are_names(value: object) -> bool:
+    return isinstance(value, str) or (isinstance(value, tuple | list) and all(isinstance(one, str) for one in value))
