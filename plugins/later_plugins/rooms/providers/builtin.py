@@ -58,20 +58,11 @@ def _usage(*names: str) -> Callable[[Reply], object]:
     return total
 
 
-def _openai_period(reply: Reply, meter: str) -> str | None:
-    """A minute, unless the bucket plainly refills at another pace, as a daily limit's or another vendor's does."""
-    bucket = Provider(**_openai_headers(meter), refills=True).quota(reply, 0)
-    return "1m" if 50_000 <= bucket.get("period", 60_000) <= 66_000 else None
-
-
-def _openai_headers(meter: str) -> dict[str, Any]:
-    return {name: f"x-ratelimit-{name}-{meter}" for name in ("limit", "remaining", "reset")}
-
-
 def _openai(meter: str, cost: Callable[[Reply], object] | None = None) -> Provider:
     return Provider(
-        **_openai_headers(meter),
-        period=lambda reply: _openai_period(reply, meter),
+        limit=f"x-ratelimit-limit-{meter}",
+        remaining=f"x-ratelimit-remaining-{meter}",
+        reset=f"x-ratelimit-reset-{meter}",
         refills=True,
         cost=cost,
         refused=_llm_refused,

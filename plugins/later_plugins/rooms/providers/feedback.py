@@ -117,7 +117,7 @@ def _refusal(reply: Reply, meters: list[Meter]) -> RetryAfter | None:
     whole = [meter for meter in refused if judge(meter).refuses_every_key(reply)]
     for meter in whole:
         with _store_of(meter.turn) as rooms:
-            rooms.control(meter.room, None, pause=min(wait or SECOND, MOST_WAIT))
+            rooms.control(meter.room, None, refuse=min(wait or SECOND, MOST_WAIT))
     paused = whole or [meter for meter in refused if meter.keyed] or refused
     return Refused(wait, frozenset(meter.need["limit"] for meter in paused))
 
@@ -133,11 +133,9 @@ def _report(reply: Reply, meters: list[Meter], *, refused: bool) -> None:
         if report and provider.refills:
             report["refills"] = True
         cost = 0 if refused and provider.cost else provider.cost_of(reply)
-        if cost is not None and need["limit"] not in turn.settled:
+        if cost is not None and not turn.settled.get(need["limit"]):
+            report |= {"cost": cost, "more": need["limit"] in turn.settled}
             turn.settled[need["limit"]] = False
-            report["cost"] = cost
-        elif cost and not turn.settled[need["limit"]]:  # a further call, for which nothing was reserved
-            reports.append((turn, {"need": {**need, "cost": 0, "started": now, "charge": 0}, "cost": cost}))
         if report:
             reports.append((turn, report | {"need": need}))
     for turn in {id(turn): turn for turn, _ in reports}.values():

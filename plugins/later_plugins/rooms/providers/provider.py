@@ -80,12 +80,12 @@ class Provider:
         period = max(self._field("period", reply).waits(now), default=None)
         resets = self._field("reset", reply).waits(now)
         count = tightest(self._field("remaining", reply).counts(), resets or ([period] if period else []))
-        if self.refills and size and count and resets and not period and count.remaining < size:
-            period = count.reset * size // (size - count.remaining)
-        found = {"size": size, "period": min(period, MOST_WAIT)} if size and period else {}
+        found = {"size": size} if size and (period or self.refills) else {}
+        if found and period:
+            found["period"] = min(period, MOST_WAIT)
         if count and (found or not self.refills):
             found |= {"remaining": count.remaining, "reset": min(count.reset, MOST_WAIT)}
-        return found
+        return found if period or count else {}
 
     def _field(self, name: str, reply: Reply) -> Field:
         return Field(self._read(name, reply), f"a provider's {name}", "it is ignored")
