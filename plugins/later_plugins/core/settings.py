@@ -19,6 +19,9 @@ from .zones import zone
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+Preview = Callable[[str, list[Any], dict[str, Any]], str | None]
+"""Takes a job's task, ``args`` and ``kwargs``."""
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -34,6 +37,7 @@ class Settings:
     batch_keep_unread: int = 30 * DAY
     allow_eviction: bool = False
     broker_name: str | None = None
+    preview: bool | Preview = True
 
 
 class Options(TypedDict, total=False):
@@ -50,6 +54,8 @@ class Options(TypedDict, total=False):
     batch_keep_unread: Duration | None
     allow_eviction: bool | None
     broker_name: str | None
+    preview: bool | Preview | None
+    """``False`` hides jobs' arguments from ``inspect`` and the dashboard; a function words them itself."""
 
 
 def _duration(value: object, what: str) -> int:
@@ -85,6 +91,7 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "batch_keep_unread": _duration,
     "allow_eviction": _flag,
     "broker_name": _name,
+    "preview": lambda value, what: value if callable(value) else _flag(value, what),
 }
 _given: dict[str, Any] = {}
 _pinned: dict[str, Any] = {}
@@ -111,6 +118,8 @@ def environment() -> dict[str, str]:
     """The variables that give a new process these settings. A store given as a client cannot be among them."""
     values = {name: value for name, value in vars(settings()).items() if _given.get(name) is not None}
     store = values.pop("store", None)
+    if callable(values.get("preview")):
+        values["preview"] = False
     found = {f"LATER_{name.upper()}": f"{v}ms" if type(v) is int else str(v) for name, v in values.items()}
     if isinstance(store, str | os.PathLike):
         found["LATER_URL"] = store if isinstance(store, str) else f"sqlite:///{quote(os.path.abspath(store))}"

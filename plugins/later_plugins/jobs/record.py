@@ -10,6 +10,7 @@ from typing import Any, Literal
 from ..core.errors import Failure
 from ..core.messages import Message, Outgoing, Route, Ticket
 from ..core.records import load
+from ..core.secrets import Masked
 
 NEVER = 90_000_000_000_000
 """A time that does not come, small enough for Lua to write exactly."""
@@ -60,6 +61,7 @@ class Job:
     short_retention: bool = False
     """Nobody holds a handle to it, so after a success it is kept for an hour at most."""
     redelivers: bool = False
+    masked: Masked = None
     large: int = 0
     """The size of its payload, if that is enough to slow a step down."""
 

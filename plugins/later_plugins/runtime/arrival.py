@@ -12,6 +12,7 @@ from typing import Any
 from ..core.errors import LaterError
 from ..core.ids import nonce
 from ..core.messages import Message, Ticket, unmarked
+from ..core.secrets import to_mask
 from ..jobs.arguments import revived
 from ..jobs.attempts import Verdict
 from ..jobs.record import draft_of
@@ -93,6 +94,7 @@ def arrive(store: Store, received: Received, *, slot_is_free: bool) -> Start:
     ticket, jobs = received.ticket, job_store(store)
     fields = received.rooms.guess(revived(received.args), received.kwargs, may_run_functions=False)
     fields |= {"attempt": received.attempt, "arrival": received.token, "message_digest": received.digest}
+    fields["masked"] = to_mask(received.rooms.secrets)
     draft = draft_of(ticket.id if ticket else received.id, received.message(), fields | {"short_retention": True})
     asked = time.monotonic()
     verdict = jobs.arrive(draft, ticketed=bool(ticket), redelivered=received.redelivered, slot_is_free=slot_is_free)

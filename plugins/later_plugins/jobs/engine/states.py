@@ -224,7 +224,7 @@ class Jobs(Records, ABC):
 
     def redraft(self, job: Job) -> Draft:
         """What it takes to run an ended job again from its first message, even after its record has gone."""
-        kept = ("id", "priority", "redelivers", "tags", "key", "owner", "short_retention", "keeps_result")
+        kept = ("id", "priority", "redelivers", "tags", "key", "owner", "short_retention", "keeps_result", "masked")
         first = self.readable(self.text(job, "first") or None, *DRAFT)
         draft: Draft = first or {name: getattr(job, name) for name in _OF_A_MESSAGE}
         draft["payload"] = draft.get("payload") or self.text(job)

@@ -107,7 +107,7 @@ function Job.redraft(job)
   for _, name in ipairs({'id', 'priority', 'redelivers', 'tags', 'key', 'owner', 'short_retention', 'keeps_result'}) do
     draft[name] = job[name]
   end
-  draft.attempt, draft.rerun = job.attempt + 1, true
+  draft.attempt, draft.rerun, draft.masked = job.attempt + 1, true, job.masked
   Bytes.add(#draft.payload)
   return draft
 end
