@@ -60,7 +60,15 @@ class JobStore(Protocol):
         """Gives whether it counted."""
 
     def postpone(
-        self, job_id: str, token: str, delay: int, rooms: Sequence[str], *, most_times: int, most_wait: int
+        self,
+        job_id: str,
+        token: str,
+        delay: int,
+        rooms: Sequence[str],
+        *,
+        most_times: int,
+        most_wait: int,
+        guessed: bool = False,
     ) -> Verdict: ...
 
     def renew(self, held: Sequence[tuple[str, str]]) -> None:

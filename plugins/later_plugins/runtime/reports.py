@@ -36,11 +36,15 @@ class Postponement:
     rooms: Sequence[str]
     made: float
     """When the delay began, by ``time.time``."""
+    guessed: bool = False
+    """The provider named no delay."""
 
     def tell(self, jobs: JobStore, elapsed: int = 0) -> Verdict:
         """The verdict is ``run`` if the job has waited too much."""
         delay = max(self.delay - elapsed, min(self.delay, _SHORTEST_DELAY))
-        return jobs.postpone(self.id, self.token, delay, self.rooms, most_times=MOST_TIMES, most_wait=MOST_WAIT)
+        return jobs.postpone(
+            self.id, self.token, delay, self.rooms, most_times=MOST_TIMES, most_wait=MOST_WAIT, guessed=self.guessed
+        )
 
 
 @dataclass

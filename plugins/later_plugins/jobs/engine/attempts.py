@@ -96,7 +96,14 @@ def lose(jobs: Jobs, job: Job, failure: str | None = None, detail: str | None = 
 
 
 def postpone(
-    jobs: Jobs, job_id: str, token: str, delay: int, rooms: Sequence[str], most_times: int, most_wait: int
+    jobs: Jobs,
+    job_id: str,
+    token: str,
+    delay: int,
+    rooms: Sequence[str],
+    most_times: int,
+    most_wait: int,
+    guessed: bool,
 ) -> Verdict:
     """End an attempt that was told to wait, without spending a retry, unless it has waited enough."""
     job = jobs.get(job_id)
@@ -105,13 +112,13 @@ def postpone(
     tally.count_in_rooms(jobs, "refused", rooms)
     postponed = job.postponed or {"times": 0, "since": jobs.now}
     if delay < NO_WAIT:
-        delay = min(FIRST_BACKOFF << min(postponed["times"], MOST_DOUBLINGS), LONGEST_BACKOFF)
+        delay, guessed = min(FIRST_BACKOFF << min(postponed["times"], MOST_DOUBLINGS), LONGEST_BACKOFF), True
     if postponed["times"] >= most_times or jobs.now + delay - postponed["since"] > most_wait:
         return Verdict("run", job.state)
     job.postponed, job.front = postponed | {"times": postponed["times"] + 1}, True
-    jobs.release(job)
-    if not (job.needs and jobs.gate.pause(job, rooms, jobs.now + delay)):
+    if not (job.needs and jobs.gate.pause(job, rooms, jobs.now + delay, guessed)):
         job.due = jobs.now + delay
+    jobs.release(job)
     job.state = "queued"  # if it ends here, its host has seen no outcome
     jobs.proceed(job, "told to wait")
     return jobs.drop_verdict(job) if job.state in ENDED else jobs.verdict(job)

@@ -43,8 +43,8 @@ class Gate(Protocol):
     def leave(self, job: Job, outcome: str | None = None) -> None:
         """Free whatever the job holds."""
 
-    def pause(self, job: Job, rooms: Sequence[str], until: int) -> bool:
-        """Pause the job's limits in those rooms; false if it has none."""
+    def pause(self, job: Job, rooms: Sequence[str], until: int, guessed: bool) -> bool:
+        """Pause a running job's limits in those rooms; false if it has none. ``guessed``: nobody named that time."""
 
 
 class Owner:

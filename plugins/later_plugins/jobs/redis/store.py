@@ -123,10 +123,20 @@ class RedisJobs(RedisSteps):
         return bool(self._run(_LUA.abandoned, broker=broker, budget=NEAREST)["found"])
 
     def postpone(
-        self, job_id: str, token: str, delay: int, rooms: Sequence[str], *, most_times: int, most_wait: int
+        self,
+        job_id: str,
+        token: str,
+        delay: int,
+        rooms: Sequence[str],
+        *,
+        most_times: int,
+        most_wait: int,
+        guessed: bool = False,
     ) -> Verdict:
         caps = {"most_times": most_times, "most_wait": most_wait}
-        return Verdict(**self._run(_LUA.postpone, id=job_id, token=token, delay=delay, rooms=rooms, **caps))
+        return Verdict(
+            **self._run(_LUA.postpone, id=job_id, token=token, delay=delay, rooms=rooms, guessed=guessed, **caps)
+        )
 
     def renew(self, held: Sequence[tuple[str, str]]) -> None:
         self._run(_LUA.renew, held=held)

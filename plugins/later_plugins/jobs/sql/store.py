@@ -60,9 +60,17 @@ class SqliteJobs(SqliteSteps):
         return self._run_claiming(claim, attempts.complete, completion)
 
     def postpone(
-        self, job_id: str, token: str, delay: int, rooms: Sequence[str], *, most_times: int, most_wait: int
+        self,
+        job_id: str,
+        token: str,
+        delay: int,
+        rooms: Sequence[str],
+        *,
+        most_times: int,
+        most_wait: int,
+        guessed: bool = False,
     ) -> Verdict:
-        return self._run(attempts.postpone, job_id, token, delay, rooms, most_times, most_wait)
+        return self._run(attempts.postpone, job_id, token, delay, rooms, most_times, most_wait, guessed)
 
     def renew(self, held: Sequence[tuple[str, str]]) -> None:
         self._run(steps.renew, held)

@@ -1,5 +1,6 @@
 -- Puts a running job back, first in its lane, and pauses its rooms. With no room to pause it waits alone.
--- Request: id, token, delay, rooms (names), most_times, most_wait. Result: a verdict; `run` if it has waited too much.
+-- Request: id, token, delay, rooms (names), most_times, most_wait, guessed.
+-- Result: a verdict; `run` if it has waited too much.
 -- Include: states
 -- Full Redis: frees
 local job = Job.get(request.id)
@@ -8,7 +9,7 @@ if not job or job.state ~= 'running' or job.token ~= request.token then
 end
 Tally.in_rooms('refused', request.rooms)
 local postponed = job.postponed or {times = 0, since = now}
-local delay = request.delay
+local delay, guessed = request.delay, request.guessed or request.delay < NO_WAIT
 if delay < NO_WAIT then
   delay = math.min(FIRST_BACKOFF * 2 ^ math.min(postponed.times, MOST_DOUBLINGS), LONGEST_BACKOFF)
 end
@@ -16,8 +17,8 @@ if postponed.times >= request.most_times or now + delay - postponed.since > requ
   return {action = 'run', state = job.state}
 end
 job.postponed, job.front = {times = postponed.times + 1, since = postponed.since}, true
+if not (job.needs and Gate.pause(job, request.rooms, now + delay, guessed)) then job.due = now + delay end
 Job.release(job)
-if not (job.needs and Gate.pause(job, request.rooms, now + delay)) then job.due = now + delay end
 job.state = 'queued'  -- if it ends here, its host has seen no outcome
 Job.proceed(job, 'told to wait')
 return ENDED[job.state] and Job.drop_verdict(job) or Job.verdict(job)
