@@ -12,13 +12,15 @@ from typing import Any
 from celery.exceptions import Ignore, Reject, Retry
 
 from later_plugins.jobs.arguments import revived
+from later_plugins.jobs.running import Declined
 from later_plugins.rooms.entries import Admission, current_entry, in_worker
 from later_plugins.rooms.retry_after import RetryAfter
-from later_plugins.runtime.attempt import Declined, in_place
+from later_plugins.runtime.attempt import in_place
 
 from .awaiting import run_to_end
 from .declarations import body_of
 from .internals import AUTORETRIED, backoff_interval
+from .parking import run_unrecorded
 from .record_ref import RETRIES_HEADER, count
 from .strategies import has_own_strategy
 
@@ -124,9 +126,11 @@ def _postponing(task: Any, body: Body) -> Body:
         request = task.request
         attempt = request.get("later_attempt") or request.get("later_eager")
         # A task that calls its own run() is still one attempt.
-        if request.get("later_entered") or not (attempt or request.get("later_awaits")):
+        if request.get("later_entered"):
             return body(*args, **kwargs)
         request.later_entered = True
+        if not (attempt or request.get("later_awaits")):
+            return run_unrecorded(task, body, args, kwargs)
         try:
             value = body(*revived(args), **kwargs)
             if inspect.isawaitable(value):

@@ -42,9 +42,10 @@ def without_send_id(headers: Mapping[str, Any], properties: Mapping[str, Any]) -
 
 
 def keep_send_id(capture: Any, properties: Mapping[str, Any]) -> None:
-    """For a retry that a worker's main process makes, where there is no current task to take the id from."""
-    if capture.envelope and send_id_of(None, properties):
-        capture.envelope.properties = {**capture.envelope.properties, PROPERTY: properties[PROPERTY]}
+    """Give a message that is made again the id of the first, or none if that had none."""
+    if capture.envelope:
+        kept = {PROPERTY: properties[PROPERTY]} if send_id_of(None, properties) else {}
+        capture.envelope.properties = without_send_id({}, capture.envelope.properties)[1] | kept
 
 
 def add_send_id(body: Any, headers: dict[str, Any], properties: dict[str, Any], **_: Any) -> None:

@@ -15,7 +15,16 @@ from later_plugins.core.messages import ENDED, Message, Outcome, Outgoing, Route
 from later_plugins.jobs.attempts import Completion, Verdict
 from later_plugins.jobs.publishing import publish
 from later_plugins.rooms.task_rooms import NO_ROOMS, TaskRooms, rooms_of
-from later_plugins.runtime.arrival import Received, Start, WrongStore, arrive, is_ours, job_id_of, start_published
+from later_plugins.runtime.arrival import (
+    Received,
+    Start,
+    WrongStore,
+    arrive,
+    is_ours,
+    job_id_of,
+    park_unrecorded,
+    start_published,
+)
 from later_plugins.runtime.attempt import completion_of, kept_result
 from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.runtime.taking import TakenJob
@@ -116,6 +125,13 @@ class Gate:
             else:
                 self._ask_about(job, queue)
         return found
+
+    def park(self, job: Any, queue: Any, wanted: Mapping[str, Any]) -> tuple[RecordRef, Verdict]:
+        """For a job that has run with no record, and now waits for a turn."""
+        ref, name = job.later_admission.ref, name_of(job)
+        self._track(name, NO_ROOMS, queue)
+        received = Received(job.id, ref.attempt, None, NO_ROOMS, (), {}, partial(self._parked_form, job, queue, name))
+        return ref, park_unrecorded(self._runtime.store, received, wanted).verdict
 
     def put_down(self, job: Any, queue: Any, ref: RecordRef, verdict: Verdict) -> None:
         """Show in RQ why a job that was dequeued is not running here."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import sys
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
@@ -12,11 +13,14 @@ import rq
 from later_plugins.core import hosts
 from later_plugins.core.errors import ConfigurationError, Failure, StoreUnavailable
 from later_plugins.core.messages import ENDED, Outcome
+from later_plugins.jobs.attempts import Verdict
+from later_plugins.jobs.running import Declined
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms.entries import Entry, in_worker
+from later_plugins.rooms.parking import body_run
 from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.runtime.arrival import Start
-from later_plugins.runtime.attempt import Attempt, Declined, completion_of
+from later_plugins.runtime.attempt import Attempt, completion_of
 from later_plugins.runtime.outages import store_link
 from later_plugins.runtime.runtime import WorkerRuntime
 
@@ -104,7 +108,7 @@ class HorseMixin(OutageMixin):
             self._forget_execution(job, *args, **kwargs)
             return False
         if (start := start_of(job)) is None:
-            return super().perform_job(job, queue, *args, **kwargs)
+            return self._later_perform_unrecorded(job, queue, *args, **kwargs)
 
         _, rooms, refusal = self.later_gate.look_up(job)
         attempt = self._later_attempt = Attempt(self.later_runtime, start, rooms)
@@ -117,6 +121,27 @@ class HorseMixin(OutageMixin):
             if declined:
                 self._forget_execution(job, *args, **kwargs)
                 self.later_gate.put_down(job, queue, job.later_admission.ref, attempt.verdict)
+
+    def _later_perform_unrecorded(self, job: Any, queue: Any, *args: Any, **kwargs: Any) -> Any:
+        """As on a stock worker, unless the job parks for a turn in a room."""
+        perform, parked = job.perform, list[tuple[RecordRef, Verdict]]()
+
+        def may_park() -> Any:
+            with suppress(Declined), body_run(None, None, lambda turn: parked.append(gate.park(job, queue, turn))):
+                return perform()
+            self._later_declined = True
+            forget_failure_callback(job)
+            raise _Declined
+
+        gate, job.perform = self.later_gate, may_park
+        try:
+            return super().perform_job(job, queue, *args, **kwargs)
+        finally:
+            self._later_declined = False
+            del job.perform
+            for ref, verdict in parked:
+                self._forget_execution(job, *args, **kwargs)
+                gate.put_down(job, queue, ref, verdict)
 
     def handle_job_success(self, job: Any, *args: Any, **kwargs: Any) -> None:
         write = partial(super().handle_job_success, job, *args, **kwargs)

@@ -16,7 +16,7 @@ from later_plugins.core.calls import importable_name
 from later_plugins.core.drivers import Arguments, Run, Sandbox
 from later_plugins.core.errors import ConfigurationError, Failure
 from later_plugins.core.times import to_datetime
-from later_plugins.runtime.attempt import Declined
+from later_plugins.jobs.running import Declined
 from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.runtime.taking import EVERY_QUEUE, Taker
 

@@ -25,6 +25,7 @@ class Verdict:
     rooms_digest: str | None = None
     rules: Mapping[str, bool] = field(default_factory=dict)
     """The definitions that it was charged by, each as ``<room> <id>``."""
+    turns: dict[str, Any] | None = None
 
 
 @dataclass
@@ -33,13 +34,18 @@ class Completion:
 
     id: str
     token: str
-    state: Literal["succeeded", "failed", "cancelled", "expired", "retrying", "returned", "lost", "unknown_task"]
+    state: Literal[
+        "succeeded", "failed", "cancelled", "expired", "retrying", "returned", "lost", "unknown_task", "parked"
+    ]
     value: str | None = None
     failure: str | None = None
     """With ``returned``: that it killed its process, which it may do only so often."""
     detail: str | None = None
     next: Mapping[str, Any] | None = None
-    """With ``retrying``: the next attempt's fields. Without them, its host sends it."""
+    """With ``retrying``: the next attempt's fields. Without them, its host sends it.
+
+    With ``parked``: the ``needs`` of the turn that it waits for, and its ``turns``.
+    """
     unstarted: bool = False
     """The body never began, so the start is taken back."""
     attempt: int | None = None

@@ -109,6 +109,8 @@ class Job:
     """A worker of its queue does not know its task, so it waits apart for one that does."""
     charged: int | None = None
     """When its limits were charged for the attempt that is running."""
+    turns: dict[str, Any] | None = None
+    """Left by ``enter(park=True)``: the ``limit`` that it parked for, its ``journaled`` blocks and its ``stalls``."""
 
     # Kept for the indexes.
     limits: str | None = None

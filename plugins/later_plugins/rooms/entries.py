@@ -122,7 +122,7 @@ class Admission:
             return None
         entry.has_paid = True
         needs = _less_shared(entry, rooms.needs(revived(self._args), self._kwargs))
-        return InlineTurn(rooms.label, rooms.definitions, needs, None, _slots_held(entry)) if needs else None
+        return InlineTurn(rooms.label, rooms.definitions, needs, None, slots_held(entry)) if needs else None
 
     @contextmanager
     def _inside(self, turn: Running | None) -> Iterator[None]:
@@ -150,7 +150,7 @@ def _less_shared(entry: Entry, needs: list[dict[str, Any]]) -> list[dict[str, An
     return [need for need in needs if need["limit"] not in paid]
 
 
-def _slots_held(entry: Entry) -> dict[str, str]:
+def slots_held(entry: Entry) -> dict[str, str]:
     """For each limit that the caller is inside of already, the id of the turn that holds it."""
     turns = [entry.turn, running.get(), *inline_turns.get()]
     while entry.outer:

@@ -26,7 +26,7 @@ from .retry_after import MOST_WAIT, RetryAfter
 from .store import room_store
 
 inline_turns: ContextVar[tuple[Running, ...]] = ContextVar("later_inline_turns", default=())
-_NO_RECORD = ""
+NO_RECORD = ""
 
 
 def settle(turn: Running, room: str, need: dict[str, Any], cost: int) -> None:
@@ -74,7 +74,7 @@ class InlineTurn:
 
     def wait(self, check: Callable[[], None]) -> Running:
         store = current_store()
-        turn = self._take_turn(store, check) if self._draft["needs"] else Running(store, _NO_RECORD, "here")
+        turn = self._take_turn(store, check) if self._draft["needs"] else Running(store, NO_RECORD, "here")
         try:
             turn.needs = [*turn.needs, *(self._pass_inside(store, need, check) for need in self._held)]
         except BaseException:
@@ -101,11 +101,8 @@ class InlineTurn:
         return need | found
 
     def _take_turn(self, store: Store, check: Callable[[], None]) -> Running:
-        need, *others = self._draft["needs"]
-        simple = not others and not any(map(heeds_ends, self._draft["rooms"].values()))
-        if simple and (receipt := room_store(store).pass_through(self._draft["rooms"], need["limit"], need["cost"])):
-            return Running(store, _NO_RECORD, "here", needs=[need | receipt])
-
+        if passed := self._pass_at_once(store):
+            return passed
         turn = Running(store, str(uuid4()), "here", needs=self._draft["needs"])
         try:
             verdict = self._wait_in_line(turn, check)
@@ -119,26 +116,42 @@ class InlineTurn:
         leases.hold((turn.store, turn.id, turn.token))
         return turn
 
+    def _pass_at_once(self, store: Store) -> Running | None:
+        """With no record, if there is one limit, it has capacity, and the end of the turn means nothing to it."""
+        need, *others = self._draft["needs"]
+        if others or any(map(heeds_ends, self._draft["rooms"].values())):
+            return None
+        receipt = room_store(store).pass_through(self._draft["rooms"], need["limit"], need["cost"])
+        return Running(store, NO_RECORD, "here", needs=[need | receipt]) if receipt else None
+
     def leave(self, turn: Running, error: BaseException | None = None) -> None:
-        if turn.id == _NO_RECORD and not isinstance(error, RetryAfter):
+        refused = self._heed(turn, error)
+        if turn.id == NO_RECORD:
             return
         leases.drop((turn.store, turn.id, turn.token))
         with suppress(StoreUnavailable):  # then its slot expires by itself
-            if isinstance(error, RetryAfter):
-                pause = min(error.wait.counted_from(turn.store.now()), MOST_WAIT)
-                for need in turn.needs:
-                    room_store(turn.store).control(_room(need), need["limit"], pause=pause)
-            counts = isinstance(error, Exception) and not isinstance(error, RetryAfter | Abandoned)
+            counts = isinstance(error, Exception) and not (refused or isinstance(error, Abandoned))
             self._finish(turn, "succeeded" if error is None else "failed" if counts else "cancelled")
 
-    def _wait_in_line(self, turn: Running, check: Callable[[], None]) -> Verdict:
-        due_in = 0
+    def _heed(self, turn: Running, error: BaseException | None) -> bool:
+        """Pause the turn's limits if the error is a provider's refusal, and return whether it is."""
+        if not isinstance(error, RetryAfter):
+            return False
+        with suppress(StoreUnavailable):
+            pause = min(error.wait.counted_from(turn.store.now()), MOST_WAIT)
+            for need in turn.needs:
+                room_store(turn.store).control(_room(need), need["limit"], pause=pause)
+        return True
+
+    def _wait_in_line(self, turn: Running, check: Callable[[], None], inside: Any = None) -> Verdict:
+        """``inside`` is for ``poll_turn``. Unless it stays, the first verdict is the last."""
+        draft, due_in = {**self._draft, "id": turn.id} | ({"inside": inside} if inside else {}), 0
 
         def look() -> Verdict | None:
             nonlocal due_in
             check()
-            verdict, due_in = room_store(turn.store).poll_turn({**self._draft, "id": turn.id}, turn.token)
-            return verdict if verdict.action == "run" else None
+            verdict, due_in = room_store(turn.store).poll_turn(draft, turn.token)
+            return verdict if verdict.action == "run" or (inside and not inside["stays"]) else None
 
         def pause() -> float:
             return min(due_in / 1_000, settings().lease / 3_000)

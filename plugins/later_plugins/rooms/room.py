@@ -20,6 +20,7 @@ from .decorating import decorate, register
 from .definition import Breaker, Window, amount, limit_id, limits_of, rule_of
 from .headers import Field, tightest
 from .inline_turn import InlineTurn, inline_turns, settle
+from .parking import turn_for
 from .providers.builtin import provider_of
 from .providers.provider import Provider
 from .retry_after import MOST_WAIT
@@ -139,14 +140,19 @@ class WaitingRoom:
         limit = self._limit(key) if key is not None or self.key is None else None
         return RoomStatus.of(room_store(self._store).status(room, limit, {room: self.rule}))
 
-    def enter(self, key: object = None, cost: float | None = None, timeout: Duration | None = None) -> InlineTurn:
-        """Take a turn outside a job, waiting in place: use it in ``with`` or ``async with``."""
+    def enter(
+        self, key: object = None, cost: float | None = None, timeout: Duration | None = None, *, park: bool = False
+    ) -> InlineTurn:
+        """Take a turn, waiting in place: use it in ``with`` or ``async with``.
+
+        With ``park``, a job that would have to wait gives up its slot, and starts again with its turn in hand.
+        """
         if key is None and self.key is not None:
             raise ConfigurationError(f"the waiting room {self._name!r} has a limit per key: give enter(key=...)")
         if cost is None:
             cost = self.cost if isinstance(self.cost, int | float) else 1
-        needs = [{"limit": self._limit(key), "cost": amount(cost, "cost")}]
-        return InlineTurn(self._name, {escape(self._name): self.rule}, needs, seconds(timeout))
+        need = {"limit": self._limit(key), "cost": amount(cost, "cost")}
+        return turn_for(self._name, {escape(self._name): self.rule}, need, seconds(timeout), park=park)
 
     @property
     def _name(self) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -18,7 +18,7 @@ from ..jobs.attempts import Verdict
 from ..jobs.record import draft_of
 from ..jobs.store import job_store
 from ..rooms.task_rooms import TaskRooms
-from ..storage.base import Store
+from ..storage.base import Store, retry_forever
 
 log = logging.getLogger("later")
 
@@ -53,6 +53,8 @@ class Received:
     redelivered: bool = False
     digest: str | None = None
     token: str = field(default_factory=nonce)
+    turn: Mapping[str, Any] = field(default_factory=dict)
+    """For a job that has run with no record, and is parked for a turn: the fields that ``body_run`` gave."""
 
 
 def job_id_of(ticket: Ticket) -> str:
@@ -89,12 +91,18 @@ def start_published(store: Store, ticket: Ticket, token: str) -> Start:
     return Start(ticket, token, job_store(store).start(ticket, token), asked)
 
 
+def park_unrecorded(store: Store, received: Received, wanted: Mapping[str, Any]) -> Start:
+    """Give a job that has no room, and so has run with no record, one that waits for the turn it wants."""
+    return retry_forever(lambda: arrive(store, replace(received, turn=wanted), slot_is_free=False))
+
+
 def arrive(store: Store, received: Received, *, slot_is_free: bool) -> Start:
     """Start the job if it may go at once, or else leave it in the store. Safe to repeat with the same ``received``."""
     ticket, jobs = received.ticket, job_store(store)
     fields = received.rooms.guess(revived(received.args), received.kwargs, may_run_functions=False)
     fields |= {"attempt": received.attempt, "arrival": received.token, "message_digest": received.digest}
     fields["masked"] = to_mask(received.rooms.secrets)
+    fields |= received.turn
     draft = draft_of(ticket.id if ticket else received.id, received.message(), fields | {"short_retention": True})
     asked = time.monotonic()
     verdict = jobs.arrive(draft, ticketed=bool(ticket), redelivered=received.redelivered, slot_is_free=slot_is_free)

@@ -18,9 +18,11 @@ from ..jobs.arguments import revived
 from ..jobs.attempts import Completion, Verdict
 from ..jobs.leases import leases
 from ..jobs.publishing import publish
-from ..jobs.running import Running, running
+from ..jobs.record import Needs
+from ..jobs.running import Declined, Running, running
 from ..jobs.store import job_store
 from ..rooms.entries import Admission, Entry, current_entry
+from ..rooms.parking import body_run
 from ..rooms.retry_after import RetryAfter
 from ..rooms.task_rooms import NO_ROOMS, TaskRooms
 from ..storage.base import Store, retry_forever
@@ -35,14 +37,6 @@ _HANDED_BACK = Verdict("park", "queued")
 _SUCCEEDED = Outcome("succeeded")
 _FRESH = (0.01, 0.02)
 """A charge that is older than so many seconds is made again: after the way here, and after one stall on top."""
-
-
-class Declined(BaseException):
-    """The store refused the start. It passes through a body's decorators, which must not take it for a failure."""
-
-    def __init__(self, error: Exception | None = None) -> None:
-        """With ``error`` the job fails. Otherwise it has gone back to the store, or has ended there."""
-        self.error = error
 
 
 class Attempt:
@@ -69,10 +63,8 @@ class Attempt:
         """Make it this thread's running job."""
         self._leave_context()
         leases.hold((self._store, self.ticket.id, self.token))
-        verdict = self.verdict
-        self._job = Running(
-            self._store, self.ticket.id, self.token, verdict.owner, verdict.needs or (), self._rooms.names
-        )
+        owner, names = self.verdict.owner, self._rooms.names
+        self._job = Running(self._store, self.ticket.id, self.token, owner, self._own_needs, names)
         self._context = running.set(self._job)
 
     def begin(self, args: Sequence[Any] = (), kwargs: Mapping[str, Any] | None = None) -> bool:
@@ -105,7 +97,11 @@ class Attempt:
         if not waits:
             entry.last_look = None
             last_look(args, kwargs)
-        with nullcontext() if entry.has_paid or self._rooms.guards else in_place(self._rooms, args, kwargs):
+        may_park = self.verdict.action == "run" and not self._host.eager
+        with (
+            body_run(self._job, self.verdict.turns, self._park) if may_park else nullcontext(),
+            nullcontext() if entry.has_paid or self._rooms.guards else in_place(self._rooms, args, kwargs),
+        ):
             yield
         if self.verdict.action not in ("run", "unknown"):  # a decorator has swallowed it
             raise Declined
@@ -146,6 +142,17 @@ class Attempt:
         self._leave_context()
         leases.drop((self._store, self.ticket.id, self.token))
 
+    @property
+    def _own_needs(self) -> Needs:
+        """Those of its rooms, without that of a turn which it has in hand."""
+        return [need for need in self.verdict.needs or () if "entered" not in need]
+
+    def _park(self, wanted: Mapping[str, Any]) -> None:
+        completion = Completion(self.ticket.id, self.token, "parked", next=wanted)
+        self._ask(lambda: self._jobs.finish(completion), completion)
+        self.verdict = _HANDED_BACK
+        self.leave()
+
     def _may_run(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
         self._refused = True  # unless it gets to the end
         if self.verdict.action == "run":
@@ -159,7 +166,7 @@ class Attempt:
         """A limit is about the body: the charge must be for the key that it sees, by this code's rules, and fresh."""
         verdict, rooms = self.verdict, self._rooms
         placement: dict[str, Any] = {"rooms_digest": verdict.rooms_digest, "rooms": rooms.definitions}
-        charged = [{"limit": need["limit"], "cost": need["cost"]} for need in verdict.needs or ()]
+        charged = [{"limit": need["limit"], "cost": need["cost"]} for need in self._own_needs]
         wrong = not rooms.rules <= verdict.rules.keys()
         if verdict.rooms_digest != rooms.digest and (needs := rooms.needs(revived(args), kwargs)) != charged:
             placement |= {"rooms_digest": rooms.digest, "needs": needs}
@@ -170,7 +177,7 @@ class Attempt:
             wrong = False
             unbegun = Completion.unbegun(self.ticket.id, self.token)
             self.verdict = self._ask(lambda: self._start_again(placement), unbegun) or _HANDED_BACK
-            self._job.needs = self.verdict.needs or ()
+            self._job.needs = self._own_needs
 
     def _start_again(self, placement: Mapping[str, Any]) -> Verdict:
         self._asked = time.monotonic()

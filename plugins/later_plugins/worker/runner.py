@@ -15,11 +15,12 @@ from ..core.errors import Failure, StoreUnavailable
 from ..core.messages import Outcome, Outgoing
 from ..jobs.arguments import revived
 from ..jobs.attempts import Completion
+from ..jobs.running import Declined
 from ..rooms.entries import in_worker
 from ..rooms.retry_after import RetryAfter
 from ..rooms.task_rooms import rooms_of
 from ..runtime.arrival import Start
-from ..runtime.attempt import Attempt, Declined
+from ..runtime.attempt import Attempt
 from ..runtime.loops import Loop
 from ..runtime.runtime import WorkerRuntime
 from ..runtime.taking import EVERY_QUEUE, TakenJob, Taker

@@ -11,7 +11,7 @@ from ..core.calls import importable_name
 from ..core.drivers import Run, Sandbox
 from ..core.errors import Failure
 from ..core.host_api import Host
-from ..runtime.attempt import Declined
+from ..jobs.running import Declined
 from ..runtime.runtime import WorkerRuntime
 from ..storage.base import LONGEST_SLEEP
 from .runner import Runner

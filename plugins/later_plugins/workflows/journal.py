@@ -5,7 +5,8 @@ from __future__ import annotations
 import asyncio
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar, cast
 
 from ..core import resultjson
@@ -15,7 +16,7 @@ from ..core.errors import ConfigurationError
 from ..core.messages import unmarked
 from ..core.settings import settings
 from ..core.text import check_name, escape
-from ..jobs.running import Running, running
+from ..jobs.running import Running, in_journal, journal_listener, running
 from ..jobs.store import job_store
 from ..storage.base import retry_forever
 from ..storage.current import current_store
@@ -43,12 +44,23 @@ def journal(name: str | int, function: Callable[P, R], /, *args: P.args, **kwarg
     entry = _Entry(ids, name)
     if any(map(inspect.iscoroutinefunction, (function, inspect.unwrap(function), type(function).__call__))):
         return cast(R, _awaited(entry, lambda: function(*args, **kwargs)))
-    return cast(R, resultjson.decode(entry.read() or entry.record(function(*args, **kwargs))))
+    with _calling():
+        return cast(R, resultjson.decode(entry.read() or entry.record(function(*args, **kwargs))))
 
 
 async def _awaited(entry: _Entry, call: Callable[[], Any]) -> Any:
     recorded = await asyncio.to_thread(entry.read)
-    return resultjson.decode(recorded or await asyncio.to_thread(entry.record, await call()))
+    with _calling():
+        return resultjson.decode(recorded or await asyncio.to_thread(entry.record, await call()))
+
+
+@contextmanager
+def _calling() -> Iterator[None]:
+    token = in_journal.set(True)
+    try:
+        yield
+    finally:
+        in_journal.reset(token)
 
 
 def _job_ids() -> list[str]:
@@ -84,7 +96,11 @@ class _Entry:
 
     def read(self) -> str | None:
         found = self._use(self._key, None)
-        return found if found or self._former_key == self._key else self._use(self._former_key, None)
+        if not found and self._former_key != self._key:
+            found = self._use(self._former_key, None)
+        if listener := journal_listener.get():
+            listener.entry_read(found is not None)
+        return found
 
     def record(self, value: object) -> str:
         """If another copy of the job got there first, its value stands."""
@@ -92,7 +108,10 @@ class _Entry:
             value.close()
             raise ConfigurationError(f"journal({self._name!r}, ...) got a coroutine back: give it the async def itself")
         text = resultjson.encode(value, f"the result of journal({self._name!r})")
-        return self._use(self._key, text) or text
+        text = self._use(self._key, text) or text
+        if listener := journal_listener.get():
+            listener.entry_written()
+        return text
 
     def _use(self, key: str, text: str | None) -> str | None:
         return retry_forever(lambda: self._store.journal(key, self._name, text, about=self._about, keep=self._keep))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ...core.messages import ENDED
 from ..attempts import Completion, Verdict
@@ -70,6 +71,8 @@ def complete(jobs: Jobs, completion: Completion) -> bool:
         lose(jobs, job, completion.failure, completion.detail)
     elif state == "retrying":
         _retry(jobs, job, completion)
+    elif state == "parked":
+        _park_for_turn(jobs, job, completion.next or {})
     else:
         job.redelivered = job.redelivered or (state == "returned" and not completion.unstarted)
         if completion.unstarted:
@@ -140,6 +143,15 @@ def _retry(jobs: Jobs, job: Job, completion: Completion) -> None:
     job.needs, job.rooms_digest, job.held_by_host = None, None, True  # it meets its rooms when it arrives again
     jobs.move(job, "queued", completion.detail)
     jobs.outbox.leave_to_host(job)
+
+
+def _park_for_turn(jobs: Jobs, job: Job, wanted: Mapping[str, Any]) -> None:
+    """It waits for its own rooms and the turn together. In a limit that it needs anyway, it only keeps its place."""
+    jobs.release(job)
+    own = [need for need in job.needs or () if not need.get("entered")]
+    added = [dict(need) for need in wanted["needs"] if all(need["limit"] != other["limit"] for other in own)]
+    job.needs, job.turns, job.state = own + added, dict(wanted["turns"]), "queued"
+    jobs.proceed(job, "waits for a turn")
 
 
 def _mends_a_loss(job: Job, completion: Completion) -> bool:

@@ -103,7 +103,7 @@ class Jobs(Records, ABC):
         job.delete_at = self.now + keep
         if not (job.state in ("failed", "expired") or job.list):
             self.drop_payloads(job)
-            job.needs = job.rooms_digest = None
+            job.needs = job.rooms_digest = job.turns = None
         self.save(job)
 
     def announce(self, job: Job) -> bool:
@@ -239,5 +239,5 @@ class Jobs(Records, ABC):
             return Verdict("park", job.state)
         rules, refusal = self.gate.terms(job) if job.needs else ({}, None)
         return Verdict(
-            "run", job.state, False, refusal, job.owner, job.keeps_result, job.needs, job.rooms_digest, rules
+            "run", job.state, False, refusal, job.owner, job.keeps_result, job.needs, job.rooms_digest, rules, job.turns
         )

@@ -192,7 +192,12 @@ class RoomGate:
         records, rooms = self.records, self._tables.rooms
         records.flush()
         for room in map(records.room, rooms.expired(self._now, budget)):
-            room.rules = {name: rule for name, rule in room.rules.items() if rule["expires"] > self._now}
+            live = {name: rule for name, rule in room.rules.items() if rule["expires"] > self._now}
+            parked = (self._tables.parked.summary(scope)[0] for scope in (room.name, f"{room.name}:"))
+            if not live and room.entered and any(parked):  # it lasts while they wait
+                self.declare({room.name: max(room.rules.values(), key=lambda rule: rule["expires"])}, True, True)
+                live = {name: rule for name, rule in room.rules.items() if rule["expires"] > self._now}
+            room.rules = live
             records.rescan(room)
         records.flush()
         rescanning = rooms.rescanning()

@@ -20,6 +20,8 @@ class Room:
     resumes: int = 0
     resets: int = 0
     rescan: str | None = None
+    entered: bool = False
+    """Jobs have parked in it through ``enter``, so no task's decorator need declare it."""
 
 
 @dataclass

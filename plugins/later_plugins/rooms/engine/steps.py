@@ -5,13 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ...jobs.attempts import Verdict
-from ...jobs.engine import attempts, timers
 from ...jobs.engine.states import Jobs
-from ...jobs.record import HERE, NEVER, Draft
+from ...jobs.record import NEVER
 from ...jobs.replies import Rooms
-from ...jobs.takings import ready_topic
-from ..constants import CALLER_BUDGET, MOST_CALLERS_STARTED, MOST_OBSERVED
+from ..constants import CALLER_BUDGET, MOST_OBSERVED
 from .gate import RoomGate
 from .limits import OpenLimit
 from .models import Room
@@ -40,29 +37,6 @@ def pass_through(jobs: Jobs, rooms: Rooms, limit: str, cost: int, holder: str | 
 def settle_pass(jobs: Jobs, need: Mapping[str, Any], amount: int) -> None:
     records = jobs.part(RoomGate).records
     OpenLimit(records, records.limit(need["limit"])).settle(need, need["started"], amount)
-
-
-def poll_turn(jobs: Jobs, draft: Draft, token: str) -> tuple[Verdict, int]:
-    jobs.gate.declare(draft["rooms"], by_worker=True, renew=True)
-    job, here = jobs.get(draft["id"]) or jobs.create(draft), str(HERE)
-    if again := job.state == "running":
-        attempts.unstart(jobs, job, quietly=True)
-    job.deadline = jobs.now + jobs.lease
-    jobs.save(job)
-    if job.state != "waiting":
-        attempts.start_or_line_up(jobs, job, token, had_turn=again)
-    if job.state == "waiting":
-        next_time = timers.do_due(jobs, CALLER_BUDGET)
-    else:
-        next_time = jobs.now
-        jobs.part(RoomGate).records.forget_idle(CALLER_BUDGET)
-    for _ in range(MOST_CALLERS_STARTED):
-        if job.state != "waiting" or (first := jobs.gate.next(here, ())) is None:
-            break
-        attempts.start(jobs, first[0], token)
-        if first[0] is not job:
-            jobs.notify(ready_topic(here))
-    return jobs.verdict(job), max(min(next_time, jobs.gate.due(here)) - jobs.now, 0)
 
 
 def settle(jobs: Jobs, job_id: str, token: str, room: str, amount: int) -> None:

@@ -9,7 +9,7 @@ from ...jobs.attempts import Verdict
 from ...jobs.record import Draft
 from ...jobs.replies import Rooms
 from ...jobs.sql.steps import SqliteSteps
-from ..engine import steps
+from ..engine import steps, turns
 
 
 class SqliteRooms(SqliteSteps):
@@ -20,7 +20,7 @@ class SqliteRooms(SqliteSteps):
         self._run(steps.settle_pass, need, amount)
 
     def poll_turn(self, draft: Draft, token: str) -> tuple[Verdict, int]:
-        return self._run(steps.poll_turn, draft, token)
+        return self._run(turns.poll_turn, draft, token)
 
     def settle(self, job_id: str, token: str, room: str, amount: int) -> None:
         self._run(steps.settle, job_id, token, room, amount)

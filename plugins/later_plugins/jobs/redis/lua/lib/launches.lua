@@ -130,9 +130,23 @@ local function lose(job, failure, detail)
   Job.finish(job, 'failed', nil, failure or Job.failure('Lost', 'its worker died or stalled while it ran' .. times))
 end
 
+-- It waits for its own rooms and the turn together. In a limit that it needs anyway, it only keeps its place.
+local function park_for_turn(job, wanted)
+  Job.release(job)
+  local needs, added = {}, wanted.needs[1]
+  for _, need in ipairs(job.needs or {}) do
+    if not need.entered then table.insert(needs, need) end
+    if not need.entered and need.limit == wanted.needs[1].limit then added = nil end
+  end
+  needs[#needs + 1] = added
+  job.needs, job.turns, job.state = needs, wanted.turns, 'queued'
+  Job.proceed(job, 'waits for a turn')
+end
+
 -- Deals with a completion that does not end its job.
 function Job.put_back(job, completion)
   local state = completion.state
+  if state == 'parked' then return park_for_turn(job, completion.next) end
   if state == 'lost' or (state == 'returned' and completion.failure) then
     return lose(job, completion.failure, completion.detail)
   end

@@ -19,7 +19,7 @@ local function retain(job)
   if not (job.state == 'failed' or job.state == 'expired' or job.list) then
     Job.weigh_freed(job)
     call('HDEL', Job.key(job.id), 'payload', 'first')
-    job.needs, job.rooms_digest, job.large = nil, nil, nil
+    job.needs, job.rooms_digest, job.large, job.turns = nil, nil, nil, nil
   end
   Job.save(job)
 end
@@ -84,7 +84,7 @@ function Job.verdict(job)
   if job.state ~= 'running' then return {action = 'park', state = job.state} end
   local verdict = {
     action = 'run', state = job.state, owner = job.owner, keeps_result = job.keeps_result, needs = job.needs,
-    rooms_digest = job.rooms_digest,
+    rooms_digest = job.rooms_digest, turns = job.turns,
   }
   if job.needs then verdict.rules, verdict.refusal = Gate.terms(job) end
   return verdict

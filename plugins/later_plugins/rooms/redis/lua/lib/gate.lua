@@ -165,6 +165,11 @@ function Gate.pause(job, names, time)
 end
 
 local function drop_expired_rules(room)
+  local last, parked = {expires = 0}, prefix .. 'parked:' .. room.name
+  for _, rule in pairs(room.rules) do last = rule.expires > last.expires and rule or last end
+  if last.id and last.expires <= now and room.entered and call('EXISTS', parked, parked .. ':') > 0 then
+    Room.declare({[room.name] = last}, true, true)  -- it lasts while they wait
+  end
   for id, rule in pairs(room.rules) do
     if rule.expires <= now then room.rules[id] = nil end
   end
