@@ -21,6 +21,7 @@ from tests.support.sim import Sim
 from .trace import plain
 
 EPOCH = datetime.fromtimestamp(0, timezone.utc)
+CONFLICTS = ["replace", "replace", "keep", "keep_unfinished"]
 
 
 class JobsPlay:
@@ -32,6 +33,7 @@ class JobsPlay:
             "defer": 10,
             "fill_batch": 4,
             "steer_job": 4,
+            "reschedule": 3,
             "steer_batch": 1,
             "steer_room": 3,
             "start": 8,
@@ -116,7 +118,10 @@ class JobsPlay:
         dice = self.dice
         when = dice.choice([{}, {}, {"delay": dice.choice([0.5, 7])}, {"at": EPOCH}])
         when |= dice.choice([{}, {"deadline": dice.choice([1, 20])}])
-        when |= dice.choice([{}, {"key": dice.choice("kl"), "on_conflict": dice.choice(["replace", "keep"])}])
+        when |= dice.choice([{}, {"key": dice.choice("kl"), "on_conflict": dice.choice(CONFLICTS)}])
+        when |= (
+            {"max_wait": dice.choice([1, 9])} if when.get("on_conflict") == "replace" and dice.random() < 0.5 else {}
+        )
         self.ids.append(defer(self.call(), **when).id)
 
     def fill_batch(self):
@@ -130,6 +135,11 @@ class JobsPlay:
     def steer_job(self):
         if self.ids:
             getattr(JobHandle(self.dice.choice(self.ids[-15:])), self.dice.choice(["cancel", "retry"]))()
+
+    def reschedule(self):
+        if self.ids:
+            when = self.dice.choice([{"delay": 0}, {"delay": 2}, {"at": EPOCH}, {"delay": 9, "deadline": 3}])
+            self.note("rescheduled", JobHandle(self.dice.choice(self.ids[-8:])).reschedule(**when))
 
     def steer_batch(self):
         if self.batches:

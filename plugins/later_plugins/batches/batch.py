@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sized
-from typing import Any, Literal, TypedDict
+import threading
+from collections.abc import AsyncIterable, Callable, Iterable, Mapping, Sized
+from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 from urllib.parse import unquote
 from uuid import uuid4
 
@@ -22,15 +26,24 @@ from ..jobs.drafting import draft
 from ..jobs.no_worker import no_worker_warning
 from ..jobs.publishing import publish
 from ..jobs.running import running
+from ..jobs.transactions import Transaction, open_transaction, pending, with_transactions
 from ..storage.base import Store
 from ..storage.current import Runtime, current_store, runtime_of, same_store, uses
 from ..storage.handles import Handle
-from .feeding import feed
+from .feeding import feed, feed_async
 from .record import Member
 from .results import not_found
 from .store import batch_store
 
+if TYPE_CHECKING:
+    Item = AnyCall[Any] | tuple[str | int | None, AnyCall[Any]] | list[Any]
+
+T = TypeVar("T")
 log = logging.getLogger("later")
+
+_CLOSE_WHEN_CANCELLED = 0.25
+"""For how many seconds a cancelled block waits for its batch to close, which then goes on without it."""
+_closing: set[object] = set()  # a loop holds its tasks only weakly
 
 _REFUSALS = {
     "depth": "batches nest 32 deep at most",
@@ -48,6 +61,7 @@ class BatchOptions(TypedDict, total=False):
     max_failures: int | None
     keep: Duration | None
     keep_unread: Duration | None
+    on_commit: bool | str
 
 
 class Batch(Handle):
@@ -55,6 +69,7 @@ class Batch(Handle):
 
     ``on_complete`` runs once the block has closed and every member has ended, and ``on_success`` if they all
     succeeded. Each is called with the batch's id first. ``id`` names a batch, or one that exists already.
+    With ``on_commit``, whatever is done to it inside Django's transaction waits for the commit.
     """
 
     _noun = "batch"
@@ -68,6 +83,7 @@ class Batch(Handle):
         max_failures: int | None = None,
         keep: Duration | None = None,
         keep_unread: Duration | None = None,
+        on_commit: bool | str = False,
     ) -> None:
         self.id = str(uuid4()) if id is None else check_name(id, "a batch id").strip()
         given = {"on_success": on_success, "on_complete": on_complete}
@@ -85,6 +101,12 @@ class Batch(Handle):
         self._drafts: dict[str, str] = {}
         self._opened: str | None = None
         self._clashes: list[str] = []
+        self._on_commit = on_commit
+        self._awaits_commit = False
+        self._unsent: dict[str, _Unsent] = {}
+        """By key, the chunks that hold its members until a commit."""
+        self._in_order = threading.RLock()
+        """Async calls take turns, so that the close follows even an add whose task was cancelled."""
 
     def __repr__(self) -> str:
         return f"<Batch {self.id}>"
@@ -105,7 +127,11 @@ class Batch(Handle):
             self._refuse_stranger(call)
         # Among several apps, only its first member can say whose it is.
         self._unopened = self._host is None and settings().store is None and has_several_apps() and not named_host()
-        if not self._unopened:
+        if transaction := open_transaction(self._on_commit):
+            self._unopened = self._awaits_commit = True
+            transaction.after_commit(self._open)
+        elif not self._unopened:
+            self._awaits_commit = False
             self._open()
         self._filling = True
         return self
@@ -117,35 +143,87 @@ class Batch(Handle):
         job = running.get()
         opener = job.id if job and job.owned_by("member") and same_store(job.store, store) else None
         self._opened = batch_store(store).open(record | kept, self._options, self._drafts, opener)
-        self._unopened = False
+        self._unopened = self._awaits_commit = False
         if reason := _REFUSALS.get(self._opened or ""):
             self._filling = False  # so that the end of the block leaves the batch alone
             raise ConfigurationError(f"the batch {self.id!r} cannot be opened here: {reason}")
 
     def __exit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> None:
         was_filling, self._filling = self._filling, False
+        if was_filling and (transaction := open_transaction(self._on_commit)):
+            transaction.after_commit(partial(self._close, kind))
+        elif was_filling and not self._awaits_commit:  # or else it was rolled back
+            self._close(kind)
+
+    def _close(self, raised: type[BaseException] | None) -> None:
         # A member that raises may be retried and resume its child, which is closed when the member ends.
-        if was_filling and not (kind and self._opened == "child"):
-            self._change("close", aborted=f"its block raised {kind.__name__}" if kind else None)
+        if not (raised and self._opened == "child"):
+            self._change("close", aborted=f"its block raised {raised.__name__}" if raised else None)
+        if not raised:
+            self._refuse_clashes()  # those that a commit found
+
+    async def __aenter__(self) -> Batch:
+        import asyncio
+
+        return await self._off_loop(self.__enter__, undo=partial(self.__exit__, asyncio.CancelledError, None, None))
+
+    async def __aexit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> None:
+        """The batch is closed even if the task is cancelled, and a store that is down does not hold that up."""
+        import asyncio
+
+        closing = asyncio.ensure_future(self._off_loop(partial(self.__exit__, kind, error, traceback)))
+        _closing.add(closing)
+        closing.add_done_callback(_closing.discard)
+        if kind and issubclass(kind, asyncio.CancelledError):
+            await asyncio.wait([closing], timeout=_CLOSE_WHEN_CANCELLED)
+            closing.add_done_callback(lambda done: done.cancelled() or done.exception())
+        else:
+            await asyncio.shield(closing)
+
+    async def _off_loop(self, call: Callable[[], T], undo: Callable[[], object] | None = None) -> T:
+        def in_order() -> T:
+            with self._in_order:
+                return call()
+
+        return await with_transactions(in_order, undo, on_commit=self._on_commit)
 
     def add(self, call: AnyCall[Any], key: str | int | None = None) -> str:
         """Send one member, and return its job id. Its result is filed under ``key``, and a key is added once."""
         host, member = self._member(call, key)
-        [job_id] = self._send(host, [member])
+        [job_id] = self._send(open_transaction(self._on_commit), host, [member])
         self._refuse_clashes()
         return job_id
 
-    def extend(
-        self,
-        calls: Iterable[AnyCall[Any] | tuple[str | int | None, AnyCall[Any]] | list[Any]] | Mapping[Any, AnyCall[Any]],
-    ) -> None:
+    async def add_async(self, call: AnyCall[Any], key: str | int | None = None) -> str:
+        return await self._off_loop(partial(self.add, call, key))
+
+    def extend(self, calls: Iterable[Item] | Mapping[Any, AnyCall[Any]]) -> None:
         """Send calls, or (key, call) pairs, or a mapping of them, in constant memory."""
+        self._extend(calls, lambda: True)
+
+    async def extend_async(self, calls: AsyncIterable[Item] | Iterable[Item] | Mapping[Any, AnyCall[Any]]) -> None:
+        """An ordinary iterable is read on another thread, so it may block."""
+        ended = threading.Event()
+
+        async def send(items: object) -> None:
+            await self._off_loop(partial(self._extend, items, lambda: not ended.is_set()))
+
+        try:
+            await (feed_async(calls, send) if isinstance(calls, AsyncIterable) else send(calls))
+        finally:
+            ended.set()
+
+    def _extend(self, calls: Any, is_wanted: Callable[[], bool]) -> None:
+        if isinstance(calls, AsyncIterable) and not isinstance(calls, Iterable):
+            raise ConfigurationError("extend() cannot read an async iterable: write await batch.extend_async(...)")
         if isinstance(calls, Call) or hasattr(calls, "apply_async"):  # Celery's signature is a kind of dict
             as_call(calls)
             raise ConfigurationError("extend() takes many calls; use add() for one")
         pairs: Iterable[Any] = calls.items() if isinstance(calls, Mapping) else calls
+        pairs = takewhile(lambda _: is_wanted(), pairs)
         members = (self._member(*item[::-1]) if _is_pair(item) else self._member(item, None) for item in pairs)
-        feed(members, self._send, may_stall=not isinstance(calls, Sized))
+        transaction = open_transaction(self._on_commit)
+        feed(members, partial(self._send, transaction), may_stall=not (transaction or isinstance(calls, Sized)))
         self._refuse_clashes()
 
     def retry_failed(self) -> int:
@@ -155,7 +233,14 @@ class Batch(Handle):
 
     def cancel(self) -> None:
         """Stop every member that has not started. ``on_complete`` runs when the others have ended."""
-        self._change("cancel")
+        if transaction := open_transaction(self._on_commit):
+            unsent = [chunk for chunk in pending(_Unsent) if chunk.batch is self]
+            transaction.after_commit(partial(self._change, "cancel"), ahead_of=unsent[-1] if unsent else None)
+        else:
+            self._change("cancel")
+
+    async def cancel_async(self) -> None:
+        await self._off_loop(self.cancel)
 
     @property
     def _runtime(self) -> Runtime:
@@ -171,6 +256,8 @@ class Batch(Handle):
     def _join(self, host: Host) -> None:
         """Go to the store of the first member's app. The batch may have been opened in another's, on a guess."""
         self._host = host
+        if self._awaits_commit:
+            return
         if self._unopened:
             self._open()
         elif self._filling and self._opened != "child" and not (host.last_resort or uses(host, self._store)):
@@ -205,9 +292,25 @@ class Batch(Handle):
         name = None if key is None else check_name(key, "key")
         return call.host, Member(name, draft(call, keeps_result=True, short_retention=True))
 
-    def _send(self, host: Host, members: list[Member]) -> list[str]:
+    def _send(self, transaction: Transaction | None, host: Host, members: list[Member]) -> list[str]:
+        if transaction is None:
+            return self._store_members(host, members, self._filling)
+        chunk, ids = _Unsent(self, {}), []
+        for key, job in members:
+            earlier = self._unsent.get(key) if key else None
+            if key and not (earlier is chunk or (earlier and earlier in pending(_Unsent))):
+                self._unsent[key], chunk.ids[key] = chunk, job["id"]
+            ids.append(self._unsent[key].ids[key] if key else job["id"])
+        transaction.after_commit(partial(self._commit, host, members, self._filling), chunk)
+        return ids
+
+    def _commit(self, host: Host, members: list[Member], filling: bool) -> None:
+        self._unsent.clear()
+        self._store_members(host, members, filling)
+
+    def _store_members(self, host: Host, members: list[Member], filling: bool) -> list[str]:
         store = self._store
-        reply = batch_store(store).add(escape(self.id), members, filling=self._filling, claim=host.broker)
+        reply = batch_store(store).add(escape(self.id), members, filling=filling, claim=host.broker)
         if reply.result is None:
             raise not_found(self.id, store)
         publish(store, host, reply.outgoing)
@@ -226,7 +329,7 @@ class Batch(Handle):
             )
 
     def _change(self, action: Literal["close", "cancel", "retry"] | None, aborted: str | None = None) -> int:
-        if self._unopened:
+        if self._unopened and not self._awaits_commit:
             self._open()
         runtime = self._runtime
         store, host = runtime.store, self._host or runtime.host
@@ -243,6 +346,14 @@ class Batch(Handle):
             counts.append(reply.result["count"])
             action, more = None, reply.result["more"]
         return counts[0]
+
+
+@dataclass(eq=False)
+class _Unsent:
+    """Members that wait for a commit."""
+
+    batch: Batch
+    ids: dict[str, str]
 
 
 def _is_pair(item: object) -> bool:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import contextvars
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterable
+from typing import TypeVar
 
 from ..core.host_api import Host
 from .record import Member
+
+T = TypeVar("T")
 
 _CHUNK = 200
 _CHUNK_BYTES = 1024 * 1024
@@ -67,3 +70,30 @@ def feed(members: Iterable[tuple[Host, Member]], send: Send, *, may_stall: bool)
     finally:
         feeder.finished.set()
         feeder.flush()
+
+
+async def feed_async(items: AsyncIterable[T], send: Callable[[list[T]], Awaitable[object]]) -> None:
+    """A chunk is whatever came while the last was being sent. What was read before an error is still sent."""
+    import asyncio
+
+    unsent: list[T] = []
+
+    async def drain() -> None:
+        while unsent:
+            chunk, unsent[:] = unsent[:], []
+            await send(chunk)
+
+    sending = asyncio.create_task(drain())
+    try:
+        async for item in items:
+            unsent.append(item)
+            if sending.done():
+                sending.result()
+                sending = asyncio.create_task(drain())
+            if len(unsent) >= _CHUNK:
+                await sending
+    except asyncio.CancelledError:
+        sending.cancel()
+        raise
+    finally:
+        await sending

@@ -12,6 +12,7 @@ from ..core.records import load
 from ..core.text import check_name, escape
 from ..storage.base import LONGEST_SLEEP, Store
 from ..storage.handles import Handle
+from ..storage.senders import async_form
 from ..storage.threads import in_thread
 from .progress import progress_bar
 from .record import BatchRecord
@@ -77,6 +78,8 @@ class BatchResults(Handle):
         if batch := batch_store(store).status(escape(self.id)):
             return BatchStatus.of(batch)
         raise not_found(self.id, store)
+
+    status_async = async_form(status)
 
     def wait(self, timeout: Duration | None = None, progress: bool = False) -> BatchStatus:
         """Wait until the batch is done, with a progress bar on standard error if asked."""

@@ -10,8 +10,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-awaited: dict[threading.Thread, object] = {}
-"""The event loop that awaits each wait's thread. The test fixture runs jobs there."""
+awaited: dict[object, object] = {}
+"""The event loop that awaits each wait (by its thread) or sender. The test fixture runs jobs there."""
 
 
 class Abandoned(Exception):

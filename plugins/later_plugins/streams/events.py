@@ -10,6 +10,7 @@ from typing import Any
 from ..core.call_types import AnyPartialCall
 from ..core.calls import Call, as_call
 from ..core.durations import Duration
+from ..storage.senders import async_form
 from .event import Event
 from .patterns import Types, read_types
 from .record import DEFAULT_STREAM
@@ -32,6 +33,9 @@ def emit(
     return _events.publish(
         type, data, metadata=metadata, correlation_id=correlation_id, causation_id=causation_id, delay=delay
     )
+
+
+emit_async = async_form(emit)
 
 
 def on(

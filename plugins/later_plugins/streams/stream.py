@@ -16,6 +16,7 @@ from ..core.durations import Duration, milliseconds
 from ..core.errors import ConfigurationError
 from ..core.text import escape, suggest
 from ..storage.current import current_store
+from ..storage.senders import async_form
 from .constants import EVENTS_PER_STEP
 from .consumer import Consumer
 from .event import Event
@@ -94,6 +95,9 @@ class Stream:
         """Append ``(type, data)`` pairs in order. If one is refused, none is written."""
         shared = envelope(metadata, correlation_id, causation_id, self._producer, delay)
         return self._writer.write(entries_of(events), shared)
+
+    publish_async = async_form(publish)
+    publish_many_async = async_form(publish_many)
 
     def consumer(
         self,

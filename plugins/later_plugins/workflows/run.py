@@ -16,6 +16,7 @@ from ..core.text import check_name
 from ..jobs.publishing import eager_host, publish
 from ..storage.base import Store
 from ..storage.handles import Handle
+from ..storage.senders import async_form
 from ..storage.threads import in_thread
 from .graph import Graph
 from .reading import not_found, read
@@ -60,6 +61,10 @@ class WorkflowRun(Handle):
     def cancel(self) -> bool:
         """Stop every step that has not started. False if the run had ended."""
         return bool(self._change("cancel"))
+
+    status_async = async_form(status)
+    retry_async = async_form(retry)
+    cancel_async = async_form(cancel)
 
     def _change(self, action: Literal["cancel", "retry"]) -> int:
         # Without a call to learn the host from, publishing is left to the workers.

@@ -23,6 +23,7 @@ from ..jobs.drafting import draft
 from ..jobs.no_worker import no_worker_warning
 from ..jobs.publishing import publish
 from ..storage.current import Runtime, current_store, uses
+from ..storage.senders import async_form
 from ..streams.patterns import check_type
 from .graph import Graph
 from .record import RunRecord, StepRecord, job_id
@@ -127,6 +128,8 @@ class Workflow:
         if not host.eager and (warning := no_worker_warning(store, host.broker)):
             log.warning("%s", warning)
         return WorkflowRun(run.id)._in(Runtime(store, host))
+
+    start_async = async_form(start)
 
     def _parts(self, run_id: str, graph: Graph) -> dict[str, str]:
         lists = {f"below:{place}": children for place, children in enumerate(graph.children()) if children}

@@ -76,8 +76,9 @@ def test_outside_a_transaction_it_is_sent_at_once_even_from_a_coroutine(later):
 
 def test_it_waits_for_the_database_that_it_names(later):
     with transaction.atomic("other"):
-        defer(call(double, 1), on_commit="other", key="k")
-        assert JobHandle.find(key="k") is None
+        job = defer(call(double, 1), on_commit="other", key="k")
+        later.drain()
+        assert (JobHandle.find(key="k"), double) == (job, have_run(0))
     assert JobHandle.find(key="k").result() == 2
 
 

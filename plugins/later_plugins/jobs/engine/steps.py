@@ -14,20 +14,25 @@ from ..constants import NEAREST
 from ..record import NEVER, Draft, Job, Stored
 from ..replies import Rooms
 from ..takings import Worker
-from . import attempts, timers
+from . import attempts, keys, timers
 from .states import Jobs
 
 
-def submit(jobs: Jobs, draft: Draft, keep: bool) -> dict[str, Any]:
+def submit(jobs: Jobs, draft: Draft, keep: bool | str) -> dict[str, Any]:
     job, jobs.outbox.drafted = jobs.get(draft["id"]), {draft["id"]}
-    if job is None:
-        job = jobs.holder_of(key := draft.get("key"))
-        if not (job and keep):
-            if job:
-                jobs.cancel(job)
-            if key:
-                jobs.tables.keys.take(key, draft["id"])
-            job = jobs.launch(draft)
+    if job is None and (key := draft.get("key")):
+        holder, draft = jobs.holder_of(key), dict(draft)
+        if holder and keys.keeps_key(jobs, holder, keep):
+            job = holder
+        else:
+            if holder:
+                keys.replace(jobs, holder, draft)
+            if "max_wait" in draft:
+                keys.limit_wait(jobs, draft, draft.pop("max_wait"))
+            jobs.tables.keys.take(key, draft["id"])
+    if job is None and draft.get("state") == "cancelled":
+        jobs.finish(job := jobs.create(draft), "cancelled")
+    job = job or jobs.launch(draft)
     return {"id": job.id, "workers": jobs.outbox.workers(job.route)}
 
 

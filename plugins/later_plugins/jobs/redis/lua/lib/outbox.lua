@@ -62,6 +62,7 @@ end
 
 -- An attempt is published once at most. After that it waits in the store.
 function Outbox.add(job)
+  if job.took_place and job.place then return Outbox.offer(job, job.place) end  -- a broker would put it at the back
   if job.published or Job.is_local(job) then return Outbox.offer(job) end
   local ours = request.claim == Job.broker(job)
   if ours and not request.pump and Outbox.has_room() then return Outbox.claim(job) end
