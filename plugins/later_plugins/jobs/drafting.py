@@ -7,6 +7,7 @@ from typing import Any
 from ..core.calls import Call
 from ..core.errors import SerializationError
 from ..core.ids import new_id
+from ..core.secrets import secrets_of, to_mask
 from .plugins import plugins
 from .record import Draft, draft_of
 
@@ -23,6 +24,8 @@ def draft(call: Call, job_id: str | None = None, **fields: Any) -> Draft:
         for plugin in plugins():
             if plugin.prepare:
                 fields.update(plugin.prepare(call))
+    body = None if call.target is None else call.host.signature_of(call.target)
+    fields["masked"] = to_mask(secrets_of(body) if call.args else None)
     if call.tags:
         fields["tags"] = list(call.tags)
     return draft_of(job_id, message, fields)
