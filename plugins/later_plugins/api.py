@@ -21,13 +21,13 @@ from .rooms.definition import Breaker
 from .rooms.retry_after import RetryAfter, WaitedTooLong
 from .rooms.room import WaitingRoom, waiting_room
 from .rooms.status import RoomStatus
-from .schedule.deferred import NoWorkerWarning, defer
+from .schedule.deferred import NoWorkerWarning, defer, defer_async
 from .schedule.occurrences import Occurrence, current_occurrence
 from .schedule.recurring import Schedule, ScheduleNotFound, ScheduleStatus, every
 from .schedule.rule import Rule
 from .streams.consumer import Consumer, DeadEvent, EventsMissed
 from .streams.event import Event
-from .streams.events import emit, on
+from .streams.events import emit, emit_async, on
 from .streams.status import GroupStatus, StreamStatus
 from .streams.stream import Stream
 from .workflows.current import CurrentStep, current_step
@@ -82,7 +82,9 @@ __all__ = [
     "current_occurrence",
     "current_step",
     "defer",
+    "defer_async",
     "emit",
+    "emit_async",
     "every",
     "journal",
     "on",
