@@ -152,7 +152,9 @@ class WaitingRoom:
         if cost is None:
             cost = self.cost if isinstance(self.cost, int | float) else 1
         need = {"limit": self._limit(key), "cost": amount(cost, "cost")}
-        return turn_for(self._name, {escape(self._name): self.rule}, need, seconds(timeout), park=park)
+        turn = turn_for(self._name, {escape(self._name): self.rule}, need, seconds(timeout), park=park)
+        turn.names = {self: self._name}
+        return turn
 
     @property
     def _name(self) -> str:
