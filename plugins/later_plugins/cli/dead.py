@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import click
 
-from ..jobs.queries import Filter, Stored, find_jobs
+from ..jobs.queries import Filter, Stored, dead_jobs
 from ..storage.current import current_store
-from .job_views import document, filter_options, timeline
+from .filters import filter_options
+from .job_views import document, timeline
 from .options import store_options
 from .paging import Page, page_options
 from .phrases import clipped
@@ -18,12 +17,12 @@ from .phrases import clipped
 @filter_options
 @page_options
 @store_options()
-def command(where: Filter, page: Page) -> None:
+def command(where: Filter | None, page: Page) -> None:
     """List the jobs that failed for good or expired, latest first.
 
     `later inspect ID` shows a traceback, and `later retry ID` runs the job again.
     """
-    found = find_jobs(current_store(), replace(where, states=("failed", "expired")), "changed", page.reach)
+    found = dead_jobs(current_store(), where or Filter(), page.reach)
     page.show(found, ["id", "task", "attempts", "ended", "error"], _row, document, "No dead jobs.")
 
 

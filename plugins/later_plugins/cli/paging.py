@@ -59,7 +59,7 @@ def page_options(body: Callable[..., Any]) -> Callable[..., Any]:
 
     @click.option("--limit", "-n", type=_COUNT, metavar="N", default=50, help="Rows on a page.  [default: 50]")
     @click.option("--page", type=_COUNT, metavar="N", default=1, help="The page to show.")
-    @click.option("--all", "everything", is_flag=True, help="Every row, in the store's own order.")
+    @click.option("--all", "everything", is_flag=True, help="Every row, not only a page.")
     @json_option
     @wraps(body)
     def command(*, limit: int, page: int, everything: bool, as_json: bool, **own: Any) -> Any:

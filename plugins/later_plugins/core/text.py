@@ -58,6 +58,18 @@ def escape(text: str) -> str:
     return quote(text, safe="")
 
 
+def escape_key(key: object) -> str:
+    """A room's key, or the parts of a tuple, as it stands in the id of a limit."""
+    return "/".join(map(_key_part, key if isinstance(key, tuple | list) and key else [key]))
+
+
+def _key_part(key: object) -> str:
+    # A missing tenant is one tenant. No escaped text is a lone "%", or starts with "%_".
+    if key is None:
+        return "%"
+    return "%_" if isinstance(key, str) and not key.strip() else escape(check_name(key, "key"))
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A "did you mean" clause to end a message with, or nothing."""
     close = difflib.get_close_matches(word.lower(), list(choices), n=1)

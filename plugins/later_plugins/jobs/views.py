@@ -4,18 +4,48 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
+from typing import NamedTuple
 
-Order = Literal["created", "changed"]
+from .record import Stored
 
 
 @dataclass(frozen=True)
-class Filter:
+class JobPage:
+    jobs: list[Stored]
+    cursor: str | None
+    """Where the next page begins, unless this is the last."""
+
+
+@dataclass(frozen=True)
+class JobCount:
+    state: str
+    task: str
+    route: str
+    rooms: tuple[str, ...]
+    count: int
+
+    @property
+    def queue(self) -> str:
+        return self.route.partition("|")[2]
+
+
+class Source(NamedTuple):
+    """Some sets of ``index.py``: a label, or else those of some states for every kind that is not skipped.
+
+    Kinds are named for skipping so that a job is not missed when it becomes the first of a new one.
+    """
+
+    label: str | None = None
     states: tuple[str, ...] = ()
-    queue: str | None = None
-    tag: str | None = None
-    task: str | None = None
-    """A whole name, or what follows any dot in it."""
+    skipped: tuple[str, ...] = ()
+
+
+class Slice(NamedTuple):
+    """The jobs between two positions, last first."""
+
+    jobs: list[Stored]
+    floor: int | None
+    """The lower position, unless there is nothing below."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +63,7 @@ class Backlog:
     unpublished: Counter[str]
     """Jobs in the outbox, by broker."""
     unstarted: Counter[str]
-    """Jobs with no room that wait for a worker, by route."""
+    """Jobs that are queued, by route."""
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,9 @@ from .store import RepairStore, repair_store
 _WORDS = {
     "job": "the job {} has lost its record, and must be sent again",
     "place": "the job {} has lost its place, and no worker would come to it",
-    "entry": "the job {} is listed where it does not wait",
+    "entry": "the job {} is listed where it does not belong",
+    "index": "the job {} would be missing from listings and counts",
+    "size": "the count of the jobs in {} is wrong",
     "lane": "no worker would come to the jobs that wait for {}",
     "limit": "the record of the limit {} is unreadable, and with it any pause or override",
     "room": "the record of the waiting room {} is unreadable, and with it any pause or override",

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from ..core.messages import ENDED
 from ..jobs.constants import LONGEST_HISTORY, PRIORITY_RANK
+from ..jobs.index import DEAD
 from ..jobs.record import HERE, LOCAL
 
 _RENAMED = {"adopted": "known_to_host", "digest": "message_digest", "started": "charged"}
@@ -75,6 +76,8 @@ def job(old: OldJob) -> NewJob:
     elif old.native and was["state"] not in ENDED:
         record["held_by_host"] = True
 
+    if was["state"] in DEAD:
+        record["died"] = json.loads(lines[-1])[0] if lines else was["created"]
     if was["state"] in ENDED:
         _end(old, was, new)
     elif was["state"] == "running":
@@ -83,6 +86,8 @@ def job(old: OldJob) -> NewJob:
         _retry(old, was, new)
     elif was["state"] != "scheduled":
         _line_up(old, was, new, lines)
+    if was.get("needs") and "needs" not in record:
+        record["limits"] = ",".join(need["limit"] for need in was["needs"])
     return new
 
 

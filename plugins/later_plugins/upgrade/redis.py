@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.settings import settings
+from ..jobs.redis.queries import RedisJobQueries
 from ..jobs.redis.store import RedisSteps
 from ..storage.redis import FORMAT
 from ..storage.scripts import Script, Scripts
@@ -51,9 +52,8 @@ class RedisUpgrade(RedisSteps):
                 yield from self._steps(_LUA.drafts, hashes)
 
     def job_pages(self) -> Iterator[Page]:
-        for index in ("jobs:timers", "jobs:ended"):
-            for ids in self._pages(index):
-                yield from self._steps(_LUA.rename, ids)
+        for ids in RedisJobQueries(self._store).all_ids():
+            yield from self._steps(_LUA.rename, ids)
 
     def is_settled(self, broker: str) -> bool:
         return bool(self._store.run(_LUA.settle, broker=broker)["settled"])

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 from ...core.records import compact, load, to_json
 from ...core.settings import settings
 from ..constants import LARGE, LONGEST_HISTORY, LONGEST_PUMP_SLEEP, MOST_BYTES
-from ..record import NEVER, Job, earliest
+from ..index import DEAD, Entries, entries_of
+from ..record import NEVER, Job, Needs, earliest
 from .tables import Indexes, Meta, Row, Tables, Text, Transaction
 
 T = TypeVar("T")
@@ -43,9 +44,13 @@ class Records:
         self.rows: dict[str, Row] = {}
         self.changed: dict[str, Job] = {}
         self.checking = False
+        self.read_only = False
+        """The step leaves alone what it finds expired or unreadable."""
         self.handled = 0
         """The bytes of payloads and results that this step has read, written or deleted."""
         self._jobs: dict[str, Job | None] = {}
+        self._filed: dict[str, Entries] = {}
+        self._last_needs: dict[str, Needs] = {}
         self._soonest = NEVER
         self._number: int | None = None
 
@@ -56,7 +61,7 @@ class Records:
 
     def note_damage(self) -> None:
         """A step goes round a record that is missing or unreadable, and asks the pumps for a repair."""
-        if not self.checking:
+        if not (self.checking or self.read_only):
             self.meta.set("damaged", 0)
 
     def readable(self, stored: str | None, *fields: str) -> dict[str, Any] | None:
@@ -120,6 +125,8 @@ class Records:
             self._jobs[job_id] = self._load(job_id)
         job = self._jobs[job_id]
         if job and (job.delete_at or NEVER) <= self.now:
+            if self.read_only:
+                return None
             self.delete(job)
         return self._jobs[job_id]
 
@@ -127,14 +134,16 @@ class Records:
         if (found := self.tables.jobs.load(job_id)) is None:
             return None
         if not (fields := self.readable(found[0], *_JOB)):
-            if not self.checking:
+            if not (self.checking or self.read_only):
                 self.tables.jobs.unindex(job_id)
             return None
         row = self.rows[job_id] = found[1]
         if (size := len(row.payload or "")) > LARGE:  # as an upgrade left it
             fields["large"] = size
             self.handled += size
-        return Job.load(job_id, fields)
+        job = Job.load(job_id, fields)
+        self._filed[job_id], self._last_needs[job_id] = entries_of(job), job.needs or []
+        return job
 
     def all(self, ids: Iterable[str]) -> list[Job]:
         return [job for job in map(self.get, ids) if job]
@@ -145,11 +154,15 @@ class Records:
 
     def save(self, job: Job) -> None:
         self._jobs[job.id] = self.changed[job.id] = job
+        if job.needs:
+            self._last_needs[job.id] = job.needs
 
     def delete(self, job: Job) -> None:
         self._jobs[job.id] = None
         self.changed.pop(job.id, None)
         self.tables.jobs.delete(job.id)
+        self._file(job.id, {})
+        self._last_needs.pop(job.id, None)
         self.drop_payloads(job)
         self.handled += len(self.rows[job.id].value or "")
         self.rows[job.id].locator = None
@@ -161,6 +174,7 @@ class Records:
         row = self.rows[job.id]
         job.state, job.lease, job.graced = state, 0, False
         job.list = row.taken = job.token = job.lease_ends = job.delete_at = None
+        job.died = self.now if state in DEAD else None
         if row.history.count("\n") >= LONGEST_HISTORY:  # a full history keeps its first line and its latest
             first, _, rest = row.history.split("\n", 2)
             row.history = f"{first}\n{rest}"
@@ -169,12 +183,22 @@ class Records:
 
     def flush(self) -> None:
         for job in self.changed.values():
+            if needs := self._last_needs.get(job.id):
+                job.limits = None if job.needs else ",".join(need["limit"] for need in needs)
+            self._file(job.id, entries_of(job))
             indexes, record = indexes_of(job), compact(job)
             if indexes[0] is not None:
                 self.wake_at(indexes[0])
             del record["id"]
             self.tables.jobs.write(job, to_json(record), self.rows[job.id], indexes)
         self.changed.clear()
+
+    def _file(self, job_id: str, entries: Entries) -> None:
+        before, self._filed[job_id] = self._filed.get(job_id, {}), entries
+        for name, position in before.items() - entries.items():
+            self.tables.index.remove(name, position, job_id)
+        for name, position in entries.items() - before.items():
+            self.tables.index.add(name, position, job_id)
 
     def commit(self) -> None:
         for write in reversed(self.at_commit):

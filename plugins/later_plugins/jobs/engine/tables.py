@@ -95,6 +95,14 @@ class ListTable(Protocol):
         """Forget the progress of the routes that have no published job."""
 
 
+class IndexTable(Protocol):
+    """The sets of ``jobs/index.py``."""
+
+    def add(self, name: str, position: int, job_id: str) -> None: ...
+
+    def remove(self, name: str, position: int, job_id: str) -> None: ...
+
+
 class KeyTable(Protocol):
     def holder(self, key: str) -> str | None: ...
 
@@ -117,5 +125,6 @@ class WorkerTable(Protocol):
 class Tables:
     jobs: JobTable
     lists: ListTable
+    index: IndexTable
     keys: KeyTable
     workers: WorkerTable

@@ -59,6 +59,12 @@ SELECT published, moved FROM later_progress WHERE route = ? AND priority = ?;
 DELETE FROM later_progress
 WHERE NOT EXISTS (SELECT 1 FROM later_jobs WHERE list = 'published:' || later_progress.route);
 
+-- name: add_entry
+INSERT OR IGNORE INTO later_job_index VALUES (?, ?, ?);
+
+-- name: remove_entry
+DELETE FROM later_job_index WHERE name = ? AND position = ? AND job = ?;
+
 -- name: key_holder
 SELECT job FROM later_job_keys WHERE key = ?;
 

@@ -1,32 +1,27 @@
--- name: matching
--- The start of the three queries that follow it.
-SELECT rowid FROM later_jobs
-WHERE (delete_at IS NULL OR delete_at > :now)
-  AND CASE WHEN json_valid(record) THEN json_extract(record, '$.route') IS NOT NULL END
-  AND (:states = '[]' OR json_extract(record, '$.state') IN (SELECT value FROM json_each(:states)))
-  AND (:queue IS NULL OR substr(route, instr(route, '|') + 1) = :queue)
-  AND (:tag IS NULL OR :tag IN (SELECT value FROM json_each(record, '$.tags')))
-  AND (:task IS NULL OR substr('.' || json_extract(record, '$.task'), -length(:task) - 1) = '.' || :task)
+-- name: sizes
+-- Those whose names begin with a state and a colon.
+SELECT name, size FROM later_job_counts WHERE name > :state || ':' AND name < :state || ';' ORDER BY name;
 
--- name: after
-AND rowid > :after ORDER BY rowid LIMIT :count;
+-- name: size
+SELECT size FROM later_job_counts WHERE name = ?;
 
--- name: by_created
-ORDER BY rowid DESC LIMIT :count;
+-- name: positions
+SELECT position FROM later_job_index WHERE name = ? AND position >= ? AND position < ? ORDER BY position DESC LIMIT ?;
 
--- name: by_changed
-ORDER BY json_extract('[' || replace(rtrim(history, char(10)), char(10), ',') || ']', '$[#-1][0]') DESC, rowid DESC
-LIMIT :count;
+-- name: between
+SELECT position, id, record, history, failure FROM later_job_index CROSS JOIN later_jobs ON id = job
+WHERE name = ? AND position >= ? AND position < ? AND (delete_at IS NULL OR delete_at > ?);
 
--- name: read
-SELECT id, record, history, failure FROM later_jobs WHERE rowid = ?;
+-- name: expired
+SELECT id, record FROM later_jobs WHERE delete_at <= ? ORDER BY delete_at LIMIT ? OFFSET ?;
 
--- name: totals
-SELECT (SELECT count(*) FROM later_jobs),
-       (SELECT count(*) FROM later_jobs WHERE delete_at <= :now),
-       (SELECT count(*) FROM later_jobs WHERE delete_at > :now),
-       count(*), min(timer)
-FROM later_jobs WHERE timer <= :due_by;
+-- name: overdue
+SELECT (SELECT count(*) FROM later_jobs WHERE delete_at <= ?), count(*), min(timer) FROM later_jobs WHERE timer <= ?;
+
+-- name: payload
+SELECT CASE typeof(payload) WHEN 'blob' THEN (SELECT text FROM later_job_payloads WHERE job = id AND name = 'payload')
+       ELSE payload END
+FROM later_jobs WHERE id = ? AND (delete_at IS NULL OR delete_at > ?);
 
 -- name: upcoming
 -- Leases stand among the timers too.
@@ -34,7 +29,4 @@ SELECT id, record FROM (SELECT id, record, timer FROM later_jobs WHERE timer IS 
 WHERE json_valid(record) AND json_extract(record, '$.state') = 'scheduled' ORDER BY timer LIMIT ?;
 
 -- name: unpublished
-SELECT substr(list, length('unpublished:') + 1), count(*) FROM later_jobs WHERE list >= 'unpublished:' GROUP BY list;
-
--- name: unstarted
-SELECT route, count(*) FROM later_jobs WHERE list < 'unpublished:' GROUP BY route;
+SELECT count(*) FROM later_jobs WHERE list = 'unpublished:' || ?;

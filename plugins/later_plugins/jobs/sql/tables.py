@@ -20,7 +20,7 @@ SQL = Queries(Path(__file__).parent / "jobs.sql")
 
 
 def tables_of(step: Step) -> Tables:
-    return Tables(SqlJobTable(step), SqlListTable(step), SqlKeyTable(step), SqlWorkerTable(step))
+    return Tables(SqlJobTable(step), SqlListTable(step), SqlIndexTable(step), SqlKeyTable(step), SqlWorkerTable(step))
 
 
 class SqlTable:
@@ -112,6 +112,14 @@ class SqlListTable(SqlTable):
 
     def tidy_progress(self) -> None:
         self._step.execute(SQL.tidy_progress)
+
+
+class SqlIndexTable(SqlTable):
+    def add(self, name: str, position: int, job_id: str) -> None:
+        self._step.execute(SQL.add_entry, (name, position, job_id))
+
+    def remove(self, name: str, position: int, job_id: str) -> None:
+        self._step.execute(SQL.remove_entry, (name, position, job_id))
 
 
 class SqlKeyTable(SqlTable):

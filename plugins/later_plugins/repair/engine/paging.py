@@ -34,6 +34,12 @@ class PagedRepairs(ABC):
             while after:
                 found, after = self._check(repair, steps.entries, of_lanes, after)
                 yield found
+        entry: tuple[str, int, str] | None = ("", 0, "")
+        while entry:
+            found, entry = self._check(repair, steps.index_entries, entry)
+            yield found
+        for names in self._pages("job_set"):
+            yield self._check(repair, steps.set_sizes, sorted(set(names)))
         known = frozenset(self._read(lambda tables: tables.members.known_uids()))
         for uid in self._distinct(lambda tables, after: tables.members.next_uid(after)):
             found, known = self._check(repair, steps.orphaned_members, uid, known)

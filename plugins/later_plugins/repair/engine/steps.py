@@ -12,6 +12,7 @@ from ...core.records import compact, to_json
 from ...jobs.engine.records import indexes_of
 from ...jobs.engine.states import LOST_RECORD, Jobs
 from ...jobs.engine.tables import Transaction
+from ...jobs.index import entries_of
 from ...jobs.record import NEVER, Job
 from ...rooms.engine.gate import RoomGate, rank_of
 from ...rooms.engine.lines import Need, lane_id
@@ -76,6 +77,30 @@ def entries(check: Check, of_lanes: bool, after: tuple[str, int]) -> tuple[Found
         if not belongs and check.finds("entry" if job else "job", one):
             remove(name, number)
     return check.found, rows[-1][:2] if rows else None
+
+
+def index_entries(check: Check, after: tuple[str, int, str]) -> tuple[Found, tuple[str, int, str] | None]:
+    """The same for the sets by which jobs are found."""
+    rows = check.tables.jobs.entries(after, PAGE)
+    for name, position, one in rows:
+        job = check.jobs.get(one)
+        belongs = job and entries_of(job).get(name) == position
+        # A job whose time was up has just been deleted, with its entries.
+        if (
+            not belongs
+            and check.tables.jobs.has_entry(name, position, one)
+            and check.finds("entry" if job else "job", one)
+        ):
+            check.jobs.tables.index.remove(name, position, one)
+    return check.found, rows[-1] if rows else None
+
+
+def set_sizes(check: Check, names: Sequence[str]) -> Found:
+    for name in names:
+        noted, size = check.tables.jobs.sizes(name)
+        if noted != size and check.finds("size", name):
+            check.tables.jobs.set_size(name, size)
+    return check.found
 
 
 def orphaned_members(check: Check, uid: str, known: frozenset[str]) -> tuple[Found, frozenset[str]]:
@@ -187,6 +212,9 @@ def _check_job(check: Check, job: Job) -> None:
     jobs, finds = check.jobs, check.finds
     if check.tables.jobs.indexes(job.id) != indexes_of(job) and finds("place", job.id):
         jobs.save(job)
+    for name, position in entries_of(job).items():
+        if not check.tables.jobs.has_entry(name, position, job.id) and finds("index", job.id):
+            jobs.tables.index.add(name, position, job.id)
     if not job.parked:
         return
     gate = jobs.part(RoomGate)

@@ -14,7 +14,7 @@ Entry = tuple[str, int, str]
 
 class IdTable(Protocol):
     def page(self, kind: str, after: str, count: int) -> list[str]:
-        """In order, of the records of a ``job``, ``limit``, ``room``, ``batch``, ``run`` or ``schedule``."""
+        """In order, of each ``job``, ``limit``, ``room``, ``batch``, ``run``, ``schedule`` or ``job_set``."""
 
 
 class JobTable(Protocol):
@@ -22,6 +22,16 @@ class JobTable(Protocol):
         """As stored, even if the record is unreadable."""
 
     def with_timer(self, start: int, end: int) -> list[str]: ...
+
+    def entries(self, after: tuple[str, int, str], count: int) -> Sequence[tuple[str, int, str]]:
+        """The name, position and job of entries in the sets of ``jobs/index.py``, in that order."""
+
+    def has_entry(self, name: str, position: int, job_id: str) -> bool: ...
+
+    def sizes(self, name: str) -> tuple[int, int]:
+        """The size of a set as it is noted, and as it is."""
+
+    def set_size(self, name: str, size: int) -> None: ...
 
 
 class LineTable(Protocol):

@@ -12,7 +12,7 @@ from ...storage.scripts import Scripts
 from ..pages import PAGE
 
 _LUA = Scripts(Path(__file__).parent / "lua")
-_INDEX_OF_JOBS = re.compile(r"(jobs:(timers|ended)$|(lanes|parked|unpublished|published|offered):)")
+_INDEX_OF_JOBS = re.compile(r"(jobs:(timers|ended)$|(index|lanes|parked|unpublished|published|offered):)")
 
 
 class RedisRepairs(RedisSteps):
@@ -31,6 +31,8 @@ class RedisRepairs(RedisSteps):
             for key in filter(_INDEX_OF_JOBS.match, keys):
                 for ids in self._scan("ZSCAN", key):
                     yield list(self._check("entries", repair, key=key, ids=ids))
+        for kinds in self._scan("SSCAN", "jobs:kinds"):
+            yield list(self._check("kinds", repair, kinds=kinds))
 
     def ids(self, kind: str) -> Iterator[list[str]]:
         if kind == "scope":

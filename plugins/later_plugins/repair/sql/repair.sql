@@ -41,6 +41,29 @@ SELECT 1 FROM later_parked WHERE scope = ? AND place = ?;
 -- name: indexes
 SELECT timer, delete_at, list FROM later_jobs WHERE id = ?;
 
+-- name: job_set
+SELECT name FROM (SELECT name FROM later_job_counts UNION ALL SELECT name FROM later_job_index)
+WHERE name > ? ORDER BY name LIMIT ?;
+
+-- name: index_entries
+SELECT name, position, job FROM later_job_index WHERE (name, position, job) > (?, ?, ?)
+ORDER BY name, position, job LIMIT ?;
+
+-- name: has_entry
+SELECT 1 FROM later_job_index WHERE name = ? AND position = ? AND job = ?;
+
+-- name: noted_size
+SELECT size FROM later_job_counts WHERE name = ?;
+
+-- name: true_size
+SELECT count(*) FROM later_job_index WHERE name = ?;
+
+-- name: set_size
+REPLACE INTO later_job_counts VALUES (:name, :size);
+
+-- name: delete_size
+DELETE FROM later_job_counts WHERE name = :name;
+
 -- name: near
 SELECT id FROM later_jobs WHERE timer BETWEEN ? AND ?;
 

@@ -38,6 +38,18 @@ class SqlJobTable(SqlTable):
     def with_timer(self, start: int, end: int) -> list[str]:
         return self._step.column(SQL.near, (start, end))
 
+    def entries(self, after: tuple[str, int, str], count: int) -> Sequence[tuple[str, int, str]]:
+        return self._step.execute(SQL.index_entries, (*after, count)).fetchall()
+
+    def has_entry(self, name: str, position: int, job_id: str) -> bool:
+        return bool(self._row(SQL.has_entry, name, position, job_id))
+
+    def sizes(self, name: str) -> tuple[int, int]:
+        return self._number(SQL.noted_size, name) or 0, self._number(SQL.true_size, name) or 0
+
+    def set_size(self, name: str, size: int) -> None:
+        self._step.execute(SQL.set_size if size else SQL.delete_size, {"name": name, "size": size})
+
 
 class SqlLineTable(SqlTable):
     def lane_entries(self, after: tuple[str, int], count: int) -> Sequence[Entry]:

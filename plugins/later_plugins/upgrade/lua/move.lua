@@ -33,6 +33,7 @@ end
 local function leave_old_indexes(id, old)
   for _, index in ipairs({'timers', 'trash', 'publishing'}) do call('ZREM', prefix .. index, id) end
   if not old then return end
+  Index.remove(id, Index.filing(old))  -- a step may have come to it first
   local broker, ids = Job.broker(old), {}
   for number, need in ipairs(old.needs or {}) do ids[number] = need.limit end
   local lane = 'lane:=' .. table.concat(ids, ',') .. '\n' .. old.route
@@ -48,6 +49,7 @@ local function move_job(new)
   if not new.keeps_payload then call('HDEL', key, 'payload', 'first') end
   local job = Job.get(new.id)
   if not job then return end  -- its time was up
+  filed[job.id] = nil
   Job.save(job)
   if new.keeps_first then
     local payload = call('HGET', key, 'payload') or ''

@@ -5,11 +5,8 @@
 local found = {}
 for _, id in ipairs(call('ZRANGE', prefix .. 'jobs:timers', 0, UPCOMING_SAMPLE - 1)) do
   local stored = redis.pcall('HGET', prefix .. 'job:' .. id, 'record')
-  local job = readable(stored, 'route')
-  if job and job.state == 'scheduled' then
-    job.id = id
-    table.insert(found, job)
-  end
+  local job = readable_job(id, stored)
+  if job and job.state == 'scheduled' then table.insert(found, job) end
   if #found == request.count then break end
 end
 return found

@@ -34,3 +34,20 @@ CREATE TABLE later_progress (
 -- SQLite writes a row whole at each change, so a large `payload` or `first` is kept here. Its column in later_jobs
 -- then holds an empty blob.
 CREATE TABLE later_job_payloads (job TEXT NOT NULL, name TEXT NOT NULL, text TEXT NOT NULL, UNIQUE (job, name));
+
+-- The sets of jobs/index.py, and the size of each that has a job.
+CREATE TABLE later_job_index (
+    name     TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    job      TEXT NOT NULL,
+    PRIMARY KEY (name, position, job)
+) WITHOUT ROWID;
+CREATE TABLE later_job_counts (name TEXT PRIMARY KEY, size INTEGER NOT NULL) WITHOUT ROWID;
+
+CREATE TRIGGER later_job_added AFTER INSERT ON later_job_index BEGIN
+    INSERT INTO later_job_counts VALUES (new.name, 1) ON CONFLICT (name) DO UPDATE SET size = size + 1;
+END;
+CREATE TRIGGER later_job_removed AFTER DELETE ON later_job_index BEGIN
+    DELETE FROM later_job_counts WHERE name = old.name AND size <= 1;
+    UPDATE later_job_counts SET size = size - 1 WHERE name = old.name;
+END;

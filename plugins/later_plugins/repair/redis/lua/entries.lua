@@ -6,6 +6,7 @@ local key, family, name = prefix .. request.key, string.match(request.key, '^(%a
 
 local function belongs(job)
   if family == 'jobs' then return (job.delete_at ~= nil) == (name == 'ended') end
+  if family == 'index' then return Index.entries(Index.filing(job))[name] end
   if family == 'lanes' then return Lines.holds(name, job) end
   if family == 'parked' then return job.parked and need_in(job, name) end
   return job.list and Job.list_key(job) == key

@@ -44,9 +44,20 @@ local function check_parked(job)
   end
 end
 
+local function check_index(job)
+  local filing = Index.filing(job)
+  local entries, kind = Index.entries(filing)
+  local whole = call('SISMEMBER', KINDS, kind) == 1
+  for name, position in pairs(entries) do
+    whole = whole and tonumber(call('ZSCORE', INDEX .. name, job.id)) == position
+  end
+  if not whole and finds('index', job.id) then Index.add(job.id, filing) end
+end
+
 local function check(job)
-  local index = job.delete_at and ENDED_JOBS or TIMERS
-  if not call('ZSCORE', index, job.id) and finds('place', job.id) then Job.save(job) end
+  local index = job.delete_at and ENDED_JOBS or timer_of(job) < NEVER and TIMERS
+  if index and not call('ZSCORE', index, job.id) and finds('place', job.id) then Job.save(job) end
+  check_index(job)
   if job.list and not call('ZSCORE', Job.list_key(job), job.id) and finds('place', job.id) then
     if job.list == 'published' then Outbox.leave_to_host(job) else Outbox.offer(job) end
   end

@@ -9,6 +9,6 @@ if request.command == 'SCAN' then
   for at, key in ipairs(page[2]) do names[at] = string.sub(key, #prefix + 1) end
 else
   page = call(request.command, prefix .. request.key, request.cursor, 'COUNT', request.count)
-  for at = 1, #page[2], 2 do table.insert(names, page[2][at]) end
+  for at = 1, #page[2], request.command == 'SSCAN' and 1 or 2 do table.insert(names, page[2][at]) end
 end
 return {tostring(page[1]), names}

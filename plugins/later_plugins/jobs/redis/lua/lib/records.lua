@@ -4,7 +4,7 @@
 --   jobs:ended   sorted set: when each ended job is deleted
 --   jobs:taken   hash: the token under which a worker took a job from the store -> the job's id
 -- Every request that reaches this library carries `lease`, `retention` and `dead_retention`.
--- Include: common
+-- Include: common, index
 local Job = {}
 local TIMERS, ENDED_JOBS, TAKEN = prefix .. 'jobs:timers', prefix .. 'jobs:ended', prefix .. 'jobs:taken'
 local ENDED = {succeeded = true, failed = true, cancelled = true, expired = true}
@@ -12,6 +12,8 @@ local JOB = {task = 'string', route = 'string', state = 'string'}
 local DRAFT = {task = 'string', route = 'string', payload = 'string'}
 
 local jobs, changed_jobs, histories = {}, {}, {}
+local filed = {}  -- by id: how the job stands in the indexes
+local last_needs = {}
 
 function Job.key(id)
   return prefix .. 'job:' .. id
@@ -22,7 +24,10 @@ function Job.get(id)
     local stored = redis.pcall('HMGET', Job.key(id), 'record', 'history')
     jobs[id] = readable(stored[1], JOB) or false
     histories[id] = stored[2] or ''
-    if jobs[id] then jobs[id].id, jobs[id].attempt = id, jobs[id].attempt or 0 end
+    if jobs[id] then
+      jobs[id].id, jobs[id].attempt = id, jobs[id].attempt or 0
+      filed[id], last_needs[id] = Index.filing(jobs[id]), jobs[id].needs
+    end
   end
   local job = jobs[id]
   if job and (job.delete_at or NEVER) <= now then Job.delete(job) end
@@ -37,7 +42,7 @@ function Job.listed(key, id)
 end
 
 function Job.save(job)
-  jobs[job.id], changed_jobs[job.id] = job, true
+  jobs[job.id], changed_jobs[job.id], last_needs[job.id] = job, true, job.needs or last_needs[job.id]
 end
 
 function Job.broker(job)
@@ -72,6 +77,8 @@ function Job.delete(job)
   call('UNLINK', Job.key(job.id))
   call('ZREM', TIMERS, job.id)
   call('ZREM', ENDED_JOBS, job.id)
+  if filed[job.id] then Index.remove(job.id, filed[job.id]) end
+  filed[job.id], last_needs[job.id] = nil, nil
   if job.key and call('HGET', prefix .. 'keys', job.key) == job.id then call('HDEL', prefix .. 'keys', job.key) end
 end
 
@@ -93,6 +100,7 @@ function Job.move(job, state, detail)
     call('ZREM', ENDED_JOBS, job.id)
   end
   job.state, job.token, job.lease, job.lease_ends, job.graced, job.delete_at = state, nil, nil, nil, nil, nil
+  job.died = (state == 'failed' or state == 'expired') and now or nil
   local line = string.format('[%s,"%s",%d,%s]\n', now_text, state, job.attempt, detail and cjson.encode(detail) or '""')
   local before = histories[job.id] or ''
   histories[job.id] = add_line(before, line)
@@ -108,6 +116,10 @@ end
 function Job.flush()
   for id in pairs(changed_jobs) do
     local job, attempt = jobs[id], jobs[id].attempt
+    job.limits = not job.needs and Index.limits({needs = last_needs[id], limits = job.limits}) or nil
+    local filing = Index.filing(job)
+    Index.update(id, filed[id], filing)
+    filed[id] = filing
     job.id, job.attempt = nil, attempt > 0 and attempt or nil
     call('HSET', Job.key(id), 'record', cjson.encode(job), 'history', histories[id])
     job.id, job.attempt = id, attempt

@@ -1,0 +1,63 @@
+"""Cancels or retries every job that passes a filter, a bounded step at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple, Protocol
+
+from ..storage.current import Runtime
+from .filters import UNSTARTED, Filter
+from .index import DEAD
+from .publishing import claiming_if_eager
+from .queries import STEP, matching_jobs
+from .redis.bulk import RedisBulk
+from .replies import Reply
+from .sql.bulk import SqliteBulk
+
+
+class Progress(NamedTuple):
+    """How many jobs one step looked at, and how many of those it changed."""
+
+    seen: int
+    changed: int
+
+
+def cancellable(where: Filter) -> Filter:
+    return where.within(UNSTARTED)
+
+
+def retryable(where: Filter) -> Filter:
+    return where.within(DEAD)
+
+
+def cancel_steps(runtime: Runtime, where: Filter) -> Iterator[Progress]:
+    return _steps(runtime, cancellable(where), _bulk(runtime).cancel)
+
+
+def retry_steps(runtime: Runtime, where: Filter) -> Iterator[Progress]:
+    """A job that is retried becomes the newest, so it is not met again however soon it fails."""
+    return _steps(runtime, retryable(where), _bulk(runtime).retry)
+
+
+def _steps(runtime: Runtime, where: Filter, step: Callable[..., Reply[Any]]) -> Iterator[Progress]:
+    found = (one.job.id for one in matching_jobs(runtime.store, where))
+    while ids := list(islice(found, STEP)):
+        while ids:
+            progress = Progress(*claiming_if_eager(runtime, partial(step, ids, where.states)))
+            ids = ids[progress.seen :]
+            yield progress
+
+
+class _Bulk(Protocol):
+    """Each step changes those of the jobs that are still in one of the states, and gives the fields of ``Progress``."""
+
+    def cancel(self, ids: Sequence[str], states: Sequence[str], claim: str | None) -> Reply[list[int]]: ...
+
+    def retry(self, ids: Sequence[str], states: Sequence[str], claim: str | None) -> Reply[list[int]]: ...
+
+
+def _bulk(runtime: Runtime) -> _Bulk:
+    redis: Callable[[Any], _Bulk] = RedisBulk
+    return runtime.store.part(redis=redis, sqlite=SqliteBulk)

@@ -1,0 +1,73 @@
+"""The sets by which jobs are found. ``redis/lua/lib/index.lua`` names and keeps the same ones.
+
+- ``<state>:<kind>`` has every job once. A store has few kinds, so a query merges the sets of those that it wants.
+- ``tag:<tag>``, ``key:<key>`` and ``batch:<id>`` are *labels*, which a change of state leaves alone.
+- ``dead:<kind>`` has the failed and expired jobs again, by when they ended.
+
+In the others a job's position is its ``order``, so it keeps its place in a listing whatever happens to it.
+"""
+
+from __future__ import annotations
+
+import json
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from ..core.records import to_json
+from ..core.text import escape
+from .constants import HERE_ROUTE
+from .record import Job
+
+DEAD = ("failed", "expired")
+Entries = dict[str, int]
+"""A job's position in each of its sets."""
+
+
+class Kind(NamedTuple):
+    """What jobs have in common that differ only in their arguments."""
+
+    task: str
+    route: str
+    rooms: tuple[str, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> Kind:
+        task, route, rooms = json.loads(text)
+        return cls(task, route, tuple(map(unquote, rooms.split(","))) if rooms else ())
+
+
+def limits_of(job: Job) -> list[str]:
+    """The ids of the limits that it needs, or else that it last needed."""
+    if job.needs:
+        return [need["limit"] for need in job.needs]
+    return job.limits.split(",") if job.limits else []
+
+
+def kind_of(job: Job) -> str:
+    return _kind(job.task, job.route, ",".join(limit.partition(":")[0] for limit in limits_of(job)))
+
+
+@lru_cache(maxsize=1024)
+def _kind(task: str, route: str, rooms: str) -> str:
+    return to_json([task, route, rooms])
+
+
+def labels_of(job: Job) -> list[str]:
+    if job.route == HERE_ROUTE:
+        return []
+    labels = [f"tag:{tag}" for tag in job.tags or ()]
+    labels += [f"key:{key}" for limit in limits_of(job) if (key := limit.partition(":")[2])]
+    if job.key:
+        labels.append(f"key:{escape(job.key)}")
+    if job.owner and job.owner["kind"] == "member":
+        labels.append(f"batch:{job.owner['id']}")
+    return labels
+
+
+def entries_of(job: Job) -> Entries:
+    kind = kind_of(job)
+    entries = dict.fromkeys([f"{job.state}:{kind}", *labels_of(job)], job.order)
+    if job.died is not None:
+        entries[f"dead:{kind}"] = job.died * 1000 + job.order % 1000  # so that few share a position
+    return entries
