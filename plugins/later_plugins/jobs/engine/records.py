@@ -11,6 +11,7 @@ from ...core.settings import settings
 from ..constants import LARGE, LONGEST_HISTORY, LONGEST_PUMP_SLEEP, MOST_BYTES
 from ..index import DEAD, Entries, entries_of
 from ..record import NEVER, Job, Needs, earliest
+from . import tally
 from .tables import Indexes, Meta, Row, Tables, Text, Transaction
 
 T = TypeVar("T")
@@ -172,6 +173,7 @@ class Records:
     def move(self, job: Job, state: str, detail: str | None = None) -> None:
         """Every change of state passes here, and adds a line to the history."""
         row = self.rows[job.id]
+        tally.count_move(self, job, state, row.history)
         job.state, job.lease, job.graced = state, 0, False
         job.list = row.taken = job.token = job.lease_ends = job.delete_at = None
         job.died = self.now if state in DEAD else None

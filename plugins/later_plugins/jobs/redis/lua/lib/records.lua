@@ -4,7 +4,7 @@
 --   jobs:ended   sorted set: when each ended job is deleted
 --   jobs:taken   hash: the token under which a worker took a job from the store -> the job's id
 -- Every request that reaches this library carries `lease`, `retention` and `dead_retention`.
--- Include: common, index
+-- Include: common, index, tally
 local Job = {}
 local TIMERS, ENDED_JOBS, TAKEN = prefix .. 'jobs:timers', prefix .. 'jobs:ended', prefix .. 'jobs:taken'
 local ENDED = {succeeded = true, failed = true, cancelled = true, expired = true}
@@ -92,6 +92,7 @@ end
 
 -- Every change of state passes here, and adds a line to the history.
 function Job.move(job, state, detail)
+  Tally.move(job, state, histories[job.id])
   Job.unlist(job)
   if job.token then call('HDEL', TAKEN, job.token) end
   if ENDED[state] then
