@@ -47,7 +47,7 @@ end
 local function check_index(job)
   local filing = Index.filing(job)
   local entries, kind = Index.entries(filing)
-  local whole = call('SISMEMBER', KINDS, kind) == 1
+  local whole = call('SISMEMBER', JOB_KINDS, kind) == 1
   for name, position in pairs(entries) do
     whole = whole and tonumber(call('ZSCORE', INDEX .. name, job.id)) == position
   end

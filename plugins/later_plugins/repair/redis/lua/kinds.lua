@@ -3,6 +3,6 @@
 -- Include: findings
 -- Full Redis: frees
 for _, kind in ipairs(request.kinds) do
-  if request.repair and not Index.has_jobs(kind) then call('SREM', KINDS, kind) end
+  if request.repair and not Index.has_jobs(kind) then call('SREM', JOB_KINDS, kind) end
 end
 return found

@@ -3,7 +3,7 @@
 --   jobs:kinds    set: the kinds that have a job
 -- Include: common
 local Index = {}
-local INDEX, KINDS = prefix .. 'index:', prefix .. 'jobs:kinds'
+local INDEX, JOB_KINDS = prefix .. 'index:', prefix .. 'jobs:kinds'
 
 -- The ids of the limits that a job needs, or else that it last needed, joined by commas.
 function Index.limits(job)
@@ -61,7 +61,7 @@ end
 function Index.add(id, filing)
   local entries, kind = Index.entries(filing)
   for name, position in pairs(entries) do call('ZADD', INDEX .. name, int(position), id) end
-  call('SADD', KINDS, kind)
+  call('SADD', JOB_KINDS, kind)
 end
 
 function Index.has_jobs(kind)
@@ -75,7 +75,7 @@ function Index.remove(id, filing)
   local entries, kind = Index.entries(filing)
   for name in pairs(entries) do call('ZREM', INDEX .. name, id) end
   if call('EXISTS', INDEX .. filing.state .. ':' .. kind) == 0 and not Index.has_jobs(kind) then
-    call('SREM', KINDS, kind)
+    call('SREM', JOB_KINDS, kind)
   end
 end
 
