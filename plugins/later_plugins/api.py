@@ -18,6 +18,9 @@ from .core.errors import (
 )
 from .jobs.handle import JobHandle
 from .rooms.definition import Breaker
+from .rooms.providers.checking import check_quota
+from .rooms.providers.provider import Provider
+from .rooms.providers.reply import Reply
 from .rooms.retry_after import RetryAfter, WaitedTooLong
 from .rooms.room import WaitingRoom, waiting_room
 from .rooms.status import RoomStatus
@@ -59,6 +62,8 @@ __all__ = [
     "NoWorkerWarning",
     "Occurrence",
     "PartialCall",
+    "Provider",
+    "Reply",
     "RetryAfter",
     "RoomStatus",
     "Rule",
@@ -78,6 +83,7 @@ __all__ = [
     "WaitingRoom",
     "Workflow",
     "WorkflowRun",
+    "check_quota",
     "current_batch",
     "current_occurrence",
     "current_step",

@@ -15,7 +15,6 @@ from later_plugins.jobs.arguments import revived
 from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.record import NEVER
 from later_plugins.jobs.store import job_store
-from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.rooms.task_rooms import rooms_of
 from later_plugins.runtime.arrival import Received, arrive, is_ours, start_published
 from later_plugins.runtime.attempt import Attempt, commit
@@ -98,8 +97,10 @@ class Held:
             if self.start():
                 try:
                     self.finish(self.inside(self._sim.tasks[self.sent.task], *revived(self.args)))
-                except RetryAfter as error:
-                    self.postpone(error)
+                except Exception as error:
+                    if not (refusal := self._attempt.refusal(error)):
+                        raise
+                    self.postpone(refusal)
         except Exception as error:
             self.finish(error=error)
 

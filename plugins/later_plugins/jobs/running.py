@@ -19,6 +19,10 @@ class Running:
     needs: Sequence[Mapping[str, Any]] = ()
     room_names: Mapping[Any, str] = field(default_factory=dict)
     """The name that each of its rooms goes by, for those declared without one."""
+    settled: dict[str, bool] = field(default_factory=dict)
+    """The limits whose true cost has been given, and whether that was the whole of it."""
+    refusal: tuple[BaseException, Any] | None = None
+    """An error from a turn inside this one, and the ``RetryAfter`` that it was found to mean."""
 
     def owned_by(self, kind: str) -> Mapping[str, Any] | None:
         return self.owner if self.owner and self.owner["kind"] == kind else None

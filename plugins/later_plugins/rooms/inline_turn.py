@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
+from types import MappingProxyType
 from typing import Any, Literal
 from uuid import uuid4
 
@@ -14,7 +15,7 @@ from ..jobs.attempts import Completion, Verdict
 from ..jobs.leases import leases
 from ..jobs.record import HERE, Draft
 from ..jobs.replies import Rooms
-from ..jobs.running import Running
+from ..jobs.running import Running, running
 from ..jobs.store import job_store
 from ..jobs.takings import ready_topic
 from ..storage.base import Store
@@ -22,7 +23,8 @@ from ..storage.current import current_store
 from ..storage.threads import Abandoned, in_thread
 from .constants import UNIT
 from .definition import heeds_ends
-from .retry_after import MOST_WAIT, RetryAfter
+from .providers.feedback import refusal_in
+from .retry_after import MOST_WAIT
 from .store import room_store
 
 inline_turns: ContextVar[tuple[Running, ...]] = ContextVar("later_inline_turns", default=())
@@ -43,6 +45,9 @@ def _room(need: Mapping[str, Any]) -> str:
 
 class InlineTurn:
     """Waits in place for its turn, in line with parked jobs, and holds any slot until the block ends."""
+
+    names: Mapping[Any, str] = MappingProxyType({})
+    """For ``Running.room_names``."""
 
     def __init__(
         self,
@@ -75,6 +80,7 @@ class InlineTurn:
     def wait(self, check: Callable[[], None]) -> Running:
         store = current_store()
         turn = self._take_turn(store, check) if self._draft["needs"] else Running(store, NO_RECORD, "here")
+        turn.room_names = self.names
         try:
             turn.needs = [*turn.needs, *(self._pass_inside(store, need, check) for need in self._held)]
         except BaseException:
@@ -135,12 +141,14 @@ class InlineTurn:
 
     def _heed(self, turn: Running, error: BaseException | None) -> bool:
         """Pause the turn's limits if the error is a provider's refusal, and return whether it is."""
-        if not isinstance(error, RetryAfter):
+        turns = [turn, *reversed(inline_turns.get()), running.get()]
+        if not (refusal := refusal_in(error, list(filter(None, turns)))):
             return False
         with suppress(StoreUnavailable):
-            pause = min(error.wait.counted_from(turn.store.now()), MOST_WAIT)
+            pause = min(refusal.wait.counted_from(turn.store.now()), MOST_WAIT)
             for need in turn.needs:
-                room_store(turn.store).control(_room(need), need["limit"], pause=pause)
+                if refusal.limits is None or need["limit"] in refusal.limits:
+                    room_store(turn.store).control(_room(need), need["limit"], pause=pause)
         return True
 
     def _wait_in_line(self, turn: Running, check: Callable[[], None], inside: Any = None) -> Verdict:

@@ -23,6 +23,7 @@ from ..jobs.running import Declined, Running, running
 from ..jobs.store import job_store
 from ..rooms.entries import Admission, Entry, current_entry
 from ..rooms.parking import body_run
+from ..rooms.providers.feedback import refusal_in
 from ..rooms.retry_after import RetryAfter
 from ..rooms.task_rooms import NO_ROOMS, TaskRooms
 from ..storage.base import Store, retry_forever
@@ -105,6 +106,12 @@ class Attempt:
             yield
         if self.verdict.action not in ("run", "unknown"):  # a decorator has swallowed it
             raise Declined
+
+    def refusal(self, error: BaseException) -> RetryAfter | None:
+        """What to ``postpone`` for, if that is what the body's error means."""
+        if isinstance(error, RetryAfter):
+            return error
+        return refusal_in(error, [self._job]) if self.verdict.action == "run" and not self._host.eager else None
 
     def postpone(self, error: RetryAfter) -> None:
         """Put the job back for as long as the provider asked. Raises if it must fail instead."""
@@ -200,6 +207,8 @@ class Attempt:
             self._context = None
 
     def _rooms_to_pause(self, error: RetryAfter) -> list[str]:
+        if error.limits is not None:
+            return [need["limit"].partition(":")[0] for need in self._job.needs if need["limit"] in error.limits]
         names = self._rooms.names
         if error.room is None:
             chosen = [room for room in names if room.key is not None] or list(names)
