@@ -55,8 +55,6 @@ class Held:
         )
         if started := self.inside(self._attempt.begin, self.args):
             sim.starts.append((sim.clock.now, self.sent))
-        elif self._attempt.verdict.announce:
-            sim.notices.append((self.ticket.id, self._attempt.verdict.state))
         return started
 
     @property
@@ -180,8 +178,6 @@ class Sim(Host):
             digest=json.dumps(sent.args),
         )
         start = arrive(self.store, received, slot_is_free=slot_is_free)
-        if start.verdict.announce:
-            self.notices.append((start.ticket.id, start.verdict.state))
         return Held(self, sent, start) if start.verdict.action == "run" else None
 
     def take_stored(self, count=1, queues=None, **more):
@@ -193,7 +189,7 @@ class Sim(Host):
                 held.append(Held(self, self._sent(job), start))
             elif job.state != "queued":
                 self.notices.append((job.ticket.id, job.state))
-                job_store(self.store).end(job.ticket.id, job.state, seen=True)
+                job_store(self.store).finish(Completion(job.ticket.id, "", "announced", attempt=job.ticket.attempt))
         return held
 
     def tick(self):

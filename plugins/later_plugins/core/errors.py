@@ -67,6 +67,10 @@ class WaitTimeout(LaterError, TimeoutError):
     """A wait ran out."""
 
 
+class JobAborted(LaterError):
+    """What Celery or RQ is told of a job that failed in the store, as when its worker was lost."""
+
+
 class JobFailed(LaterError):
     """The job that was waited for ended without a result."""
 

@@ -35,8 +35,18 @@ class Completion:
     id: str
     token: str
     state: Literal[
-        "succeeded", "failed", "cancelled", "expired", "retrying", "returned", "lost", "unknown_task", "parked"
+        "succeeded",
+        "failed",
+        "cancelled",
+        "expired",
+        "retrying",
+        "returned",
+        "lost",
+        "unknown_task",
+        "parked",
+        "announced",
     ]
+    """``announced``: the job had ended in the store, at ``attempt``, and its host has now been told."""
     value: str | None = None
     failure: str | None = None
     """With ``returned``: that it killed its process, which it may do only so often."""
@@ -50,6 +60,8 @@ class Completion:
     """The body never began, so the start is taken back."""
     attempt: int | None = None
     """Lets a host end an attempt that was never started."""
+    unseen: bool = False
+    """The job ends, and its host has yet to be told."""
 
     @classmethod
     def unbegun(cls, job_id: str, token: str) -> Completion:

@@ -82,7 +82,7 @@ def tell(jobs: JobStore, report: Report) -> None:
     elif isinstance(report, Postponement):
         if report.tell(jobs, max(int((time.time() - report.made) * 1_000), 0)).action == "run":
             failure = Outcome.failed(waited_too_long()).failure_json
-            jobs.finish(Completion(report.id, report.token, "failed", failure=failure))
+            jobs.finish(Completion(report.id, report.token, "failed", failure=failure, unseen=True))
     else:
         for token in report.tokens:
             if (job_id := jobs.held(token)) is not None:

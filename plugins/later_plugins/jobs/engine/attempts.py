@@ -59,6 +59,14 @@ def complete(jobs: Jobs, completion: Completion) -> bool:
             return False
         if completion.unstarted:
             unstart(jobs, job)
+    elif state == "announced":
+        if job.unannounced and job.attempt == completion.attempt:
+            jobs.announce(job)
+        return True
+    elif job.lost_token == completion.token and job.state == "failed" and completion.next is not None:
+        job.unannounced = True  # its host now shows a retry that will not come
+        jobs.outbox.offer(job)
+        return False
     elif job.lost_token == completion.token and _mends_a_loss(job, completion):
         job.lost_token = None  # its worker was alive after all
         if job.state in ENDED:
@@ -66,7 +74,7 @@ def complete(jobs: Jobs, completion: Completion) -> bool:
     elif not (state in ENDED and (job.state, job.attempt) == ("queued", completion.attempt) and not job.lost_token):
         return False  # but a host can end a job that it never started
     if state in ENDED:
-        jobs.finish(job, state, completion.value, completion.failure, seen=True)
+        jobs.finish(job, state, completion.value, completion.failure, seen=not completion.unseen)
     elif state == "lost" or (state == "returned" and completion.failure):
         lose(jobs, job, completion.failure, completion.detail)
     elif state == "retrying":

@@ -84,11 +84,9 @@ class Jobs(Records, ABC):
             alert_of_ending(self, job, ran, seen, failure)
         job.place, job.front, job.set_aside, job.held_by_host, job.published = None, False, False, False, 0
         row.value, row.failure = value, failure
-        may_be_known = job.known_to_host or job.introduced
-        if not (seen or ran or job.is_local) and (may_be_known or job.in_broker):
+        if not (seen or job.is_local):
             job.unannounced = True
-            if may_be_known:
-                self.outbox.offer(job)
+            self.outbox.offer(job)
         self.owner_of(job).ended(job, value, failure)
         self._retain(job)
         self.notify(f"job:{job.id}")
@@ -98,31 +96,34 @@ class Jobs(Records, ABC):
         keep = self.dead_retention if job.state == "failed" else self.retention
         if job.state == "succeeded" and job.short_retention:
             keep = min(keep, SHORT_RETENTION)
-        if job.in_broker or job.unannounced:  # only this record can stop a message that is still on the way
+        awaited = job.unannounced and (job.known_to_host or job.introduced)  # a chord may wait for it
+        if job.in_broker or awaited:  # only this record can stop a message that is still on the way
             keep = max(keep, LONGEST_IN_BROKER)
         job.delete_at = self.now + keep
-        if not (job.state in ("failed", "expired") or job.list):
+        if not (job.state in ("failed", "expired") or awaited):
             self.drop_payloads(job)
             job.needs = job.rooms_digest = job.turns = None
         self.save(job)
 
-    def announce(self, job: Job) -> bool:
-        """Note that the host knows of a job's end, or is about to. Returns whether it did not."""
-        unannounced, job.unannounced, job.list = job.unannounced, False, None
+    def announce(self, job: Job) -> None:
+        """Note that the host knows of a job's end."""
+        job.unannounced, job.list = False, None
         self._retain(job)
-        return unannounced
 
     def drop_verdict(self, job: Job) -> Verdict:
         """The verdict on a message that must not run."""
-        return Verdict("drop", job.state, job.state in ENDED and self.announce(job))
+        if job.state in ENDED:
+            self._retain(job)
+        return Verdict("drop", job.state)
 
     def leave_broker(self, job: Job) -> None:
         job.in_broker = max(job.in_broker - 1, 0)
         self.save(job)
 
-    def cancel(self, job: Job) -> bool:
+    def cancel(self, job: Job, replaced: bool = False) -> bool:
+        """The host is not told of a job that was ``replaced`` under its key before it had left the store."""
         if job.state != "running" and job.state not in ENDED:
-            self.finish(job, "cancelled")
+            self.finish(job, "cancelled", seen=replaced and not (job.known_to_host or job.in_broker))
         return job.state == "cancelled"
 
     def expire_if_late(self, job: Job) -> bool:

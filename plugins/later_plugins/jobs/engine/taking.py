@@ -59,6 +59,9 @@ class _Taking:
             if job.state in ENDED or job.held_by_host:  # the worker has only to ask or tell its host
                 jobs.outbox.leave_to_host(job)
                 self._give(job, was, started=False)
+                takings.rooms_first = True
+                if job.state in ("failed", "expired"):  # telling of it may take a slot
+                    return
             elif not jobs.end_if_cannot_start(job):
                 takings.rooms_first = not job.needs
                 attempts.start(jobs, job, self._token)

@@ -99,6 +99,8 @@ for _ = 1, MOST_LOOKS do
   if ENDED[job.state] or job.held_by_host then  -- the worker has only to ask or tell its host
     Outbox.leave_to_host(job)
     give(job, nil, known_to_host, rerun)
+    rooms_first = true
+    if job.state == 'failed' or job.state == 'expired' then break end  -- telling of it may take a slot
   elseif not Job.end_if_cannot_start(job) then
     rooms_first = not job.needs
     call('HSET', TAKEN, next_token(), job.id)

@@ -15,8 +15,11 @@ function Job.failure(kind, message)
   return cjson.encode({type = kind, message = message})
 end
 
-function Job.cancel(job)
-  if job.state ~= 'running' and not ENDED[job.state] then Job.finish(job, 'cancelled') end
+-- The host is not told of a job that was `replaced` under its key before it had left the store.
+function Job.cancel(job, replaced)
+  if job.state ~= 'running' and not ENDED[job.state] then
+    Job.finish(job, 'cancelled', nil, nil, replaced and not (job.known_to_host or job.in_broker))
+  end
   return job.state == 'cancelled'
 end
 

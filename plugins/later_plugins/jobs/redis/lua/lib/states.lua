@@ -13,10 +13,11 @@ local function retain(job)
   local keep = request.retention
   if job.state == 'succeeded' and job.short_retention then keep = math.min(keep, SHORT_RETENTION) end
   if job.state == 'failed' then keep = request.dead_retention end
+  local awaited = job.unannounced and (job.known_to_host or job.introduced)  -- a chord may wait for it
   -- Only this record can stop a message that is still on the way.
-  if job.in_broker or job.unannounced then keep = math.max(keep, LONGEST_IN_BROKER) end
+  if job.in_broker or awaited then keep = math.max(keep, LONGEST_IN_BROKER) end
   job.delete_at = now + keep
-  if not (job.state == 'failed' or job.state == 'expired' or job.list) then
+  if not (job.state == 'failed' or job.state == 'expired' or awaited) then
     Job.weigh_freed(job)
     call('HDEL', Job.key(job.id), 'payload', 'first')
     job.needs, job.rooms_digest, job.large, job.turns = nil, nil, nil, nil
@@ -40,28 +41,26 @@ function Job.finish(job, state, value, failure, seen)
   if value then call('HSET', key, 'value', value) end
   if failure then call('HSET', key, 'failure', failure) end
   Bytes.added = Bytes.added + (#(value or '') + #(failure or '')) * (job.owner and 2 or 1)  -- an owner keeps a copy
-  local may_be_known = job.known_to_host or job.introduced
-  if not (seen or ran or Job.is_local(job)) and (may_be_known or job.in_broker) then
+  if not (seen or Job.is_local(job)) then
     job.unannounced = true
-    if may_be_known then Outbox.offer(job) end
+    Outbox.offer(job)
   end
   Job.ask_owner(job, 'ended', value, failure)
   retain(job)
   notify('job:' .. job.id)
 end
 
--- Notes that the host knows of a job's end, or is about to. Returns whether it did not.
+-- Notes that the host knows of a job's end.
 function Job.announce(job)
-  local unannounced = job.unannounced
   job.unannounced = nil
   Job.unlist(job)
   retain(job)
-  return unannounced
 end
 
 -- The verdict on a message that must not run.
 function Job.drop_verdict(job)
-  return {action = 'drop', state = job.state, announce = ENDED[job.state] and Job.announce(job) or nil}
+  if ENDED[job.state] then retain(job) end
+  return {action = 'drop', state = job.state}
 end
 
 function Job.leave_broker(job)
@@ -119,6 +118,13 @@ function Job.complete(completion)
   if job.state == 'running' then
     if job.token ~= completion.token then return false end
     if completion.unstarted then Job.unstart(job) end
+  elseif state == 'announced' then
+    if job.unannounced and job.attempt == completion.attempt then Job.announce(job) end
+    return true
+  elseif job.lost_token == completion.token and job.state == 'failed' and completion.next then
+    job.unannounced = true  -- its host now shows a retry that will not come
+    Outbox.offer(job)
+    return false
   elseif job.lost_token == completion.token and job.state ~= 'cancelled'
     and (state == 'succeeded' or (state == 'returned' and completion.unstarted and job.state == 'failed')) then
     job.lost_token = nil  -- its worker was alive after all
@@ -127,7 +133,7 @@ function Job.complete(completion)
     return false  -- but a host can end a job that it never started
   end
   if ENDED[state] then
-    Job.finish(job, state, completion.value, completion.failure, true)
+    Job.finish(job, state, completion.value, completion.failure, not completion.unseen)
   else
     Job.put_back(job, completion)
   end
