@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ..core.messages import Outgoing
@@ -55,6 +56,16 @@ class Worker:
     name: str
     routes: list[str] = field(default_factory=list)
     expires: int = 0
+    tasks: str = ""
+    """The ``task_marks`` of the tasks that it knows. Empty if it runs whatever it can import."""
+
+    def may_know(self, task: str) -> bool:
+        return not self.tasks or task_marks([task]) in self.tasks.split()
+
+
+def task_marks(tasks: Iterable[str]) -> str:
+    """Shorter than their names, since a worker sends them at every beat."""
+    return " ".join(f"{zlib.crc32(task.encode(errors='replace')):x}" for task in tasks)
 
 
 def ready_topic(route: str) -> str:
