@@ -56,3 +56,7 @@ CALLER_BUDGET = 50
 
 MOST_CALLERS_STARTED = 20
 """Callers ahead of it that such a caller starts in one step."""
+
+PACE_JOBS = 32
+PACE_SPAN = 60_000
+"""A backlog's pace is measured over about so many jobs or this long, whichever is more."""

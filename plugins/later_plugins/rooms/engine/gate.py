@@ -8,6 +8,7 @@ from ...jobs.engine.states import Jobs
 from ...jobs.record import NEVER, Job
 from ...jobs.replies import Rooms
 from ..constants import FRONT_PRIORITY, LANE_RANK, MOST_SET_ASIDE, RENEW_RULE_BELOW, RULE_LEASES, UNIT
+from .key_index import note_end
 from .limits import OpenLimit, judge
 from .lines import Lines, Need
 from .models import Limit
@@ -124,11 +125,12 @@ class RoomGate:
             self._unpark(job)
         if not job.charged:
             return
-        job.charged = None
+        started, job.charged = job.charged, None
         self._count_running(job, -1)
         for limit, need in self.limits(job):
             need.pop("charge", None)
             need.pop("settled", None)
+            note_end(limit, self.records.room_of(limit), started, outcome, self._now)
             judge(self.records, limit, job, outcome)
             if limit.probe == job.id:
                 limit.probe = None

@@ -20,6 +20,8 @@ class Room:
     resumes: int = 0
     resets: int = 0
     rescan: str | None = None
+    pace: list[int] | None = None
+    """As a limit's, over all its keys."""
     entered: bool = False
     """Jobs have parked in it through ``enter``, so no task's decorator need declare it."""
 
@@ -44,6 +46,8 @@ class Limit:
     """The cost of the jobs waiting."""
     routes: dict[str, bool] = field(default_factory=dict)
     """Those on which it has a line."""
+    pace: list[int] | None = None
+    """While jobs wait: since when ends have been counted, how many there were, and the time of the last."""
     claim: dict[str, Any] | None = None
     cause: str | None = None
     """What last held the jobs that wait."""

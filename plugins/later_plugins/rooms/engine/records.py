@@ -8,6 +8,7 @@ from ...core.records import compact, load, to_json
 from ...jobs.engine.states import Jobs
 from ...jobs.record import NEVER
 from ...jobs.takings import ready_topic
+from .key_index import index_key
 from .models import Limit, LimitRule, Room
 from .tables import Tables
 
@@ -131,6 +132,8 @@ class Records:
         self._changed_rooms.clear()
 
     def _write_limit(self, limit: Limit) -> None:
+        if index_key(self.tables.keys, limit, room := self.room_of(limit), self.now):
+            self.save(room)
         forget = limit.forgettable_at
         if forget <= self.now and limit.newest:  # the period may have grown since the last start
             forget = max((limit.newest + rule.period for rule in self.rules(limit) if rule.times), default=0)

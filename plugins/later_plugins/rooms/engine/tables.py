@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
+from .key_index import KeyTable
 from .models import Place
 
 
@@ -114,3 +115,4 @@ class Tables:
     lanes: LaneTable
     places: PlaceTable
     parked: ParkedTable
+    keys: KeyTable

@@ -11,6 +11,7 @@ from ...storage.sql import Queries
 from ...storage.sqlite import Step
 from ..engine.models import Place
 from ..engine.tables import Tables
+from .key_index import SqlKeyTable
 
 SQL = Queries(Path(__file__).parent / "rooms.sql")
 
@@ -24,6 +25,7 @@ def tables_of(step: Step) -> Tables:
         SqlLaneTable(step),
         SqlPlaceTable(step),
         SqlParkedTable(step),
+        SqlKeyTable(step),
     )
 
 

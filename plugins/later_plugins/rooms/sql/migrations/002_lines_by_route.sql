@@ -46,3 +46,16 @@ CREATE TABLE later_lines (
     PRIMARY KEY (route, limit_id)
 ) WITHOUT ROWID;
 CREATE INDEX later_lines_by_due ON later_lines (route, due, limit_id);
+
+-- The keys that wait, run, are held or have an override. See rooms/engine/key_index.py.
+CREATE TABLE later_room_keys (
+    id    TEXT PRIMARY KEY,
+    room  TEXT NOT NULL,
+    rank  INTEGER NOT NULL,
+    cause TEXT,
+    until INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX later_room_keys_by_rank ON later_room_keys (room, rank);
+CREATE INDEX later_room_keys_by_cause ON later_room_keys (room, cause, until) WHERE cause IS NOT NULL;
+
+CREATE INDEX later_parked_by_since ON later_parked (scope, since, job);

@@ -142,10 +142,12 @@ function Gate.leave(job, outcome, undone)
   for _, need in ipairs(not undone and job.needs or {}) do need.held = nil end
   if job.parked then unpark(job) end
   if not job.charged then return end
+  local started = job.charged
   job.charged = nil
   count_running(job, -1)
   each_limit(job, function(limit, need)
     need.charge, need.settled = nil, nil
+    KeyIndex.note_end(limit, Room.get(limit.room), started, outcome)
     Limit.judge(limit, job, outcome)
     if limit.probe == job.id then limit.probe = nil end
     for _, rule in ipairs(Limit.rules(limit)) do

@@ -5,7 +5,7 @@
 --   rooms:rescans          hash: how far each changed room's limits have been woken
 --   room:<room>            sorted set: the room's limits, by name
 --   limits:idle            sorted set: when each unused limit may have nothing left to remember
--- Include: jobs/common
+-- Include: jobs/common, key_index
 local Room, Limit = {}, {}
 local LIMITS = prefix .. 'limits:records'
 local ROOM, LIMIT = {name = 'string', rules = 'table'}, {id = 'string', room = 'string', routes = 'table'}
@@ -118,6 +118,7 @@ local function forgettable_at(limit)
 end
 
 local function write_limit(limit)
+  if KeyIndex.note(limit, Room.get(limit.room)) then Room.save(Room.get(limit.room)) end
   local id, forget, index = limit.id, forgettable_at(limit), prefix .. 'room:' .. limit.room
   if forget <= now then
     limits[id] = nil
