@@ -11,6 +11,7 @@ from typing import Any
 
 from celery.exceptions import Ignore, Reject, Retry
 
+from later_plugins.core.errors import JobAborted
 from later_plugins.jobs.arguments import revived
 from later_plugins.jobs.running import Declined
 from later_plugins.rooms.entries import Admission, current_entry, in_worker
@@ -21,6 +22,7 @@ from .awaiting import run_to_end
 from .declarations import body_of
 from .internals import AUTORETRIED, backoff_interval
 from .parking import run_unrecorded
+from .postponing import leaving
 from .record_ref import RETRIES_HEADER, count
 from .strategies import has_own_strategy
 
@@ -57,6 +59,9 @@ def _declining(task: Any, body: Body) -> Body:
     def run(*args: Any, **kwargs: Any) -> Any:
         if (request := _unbegun_request(task)) is None:
             return body(*args, **kwargs)
+        if request.later_aborted:
+            request.later_unbegun = False
+            raise JobAborted(request.later_aborted)
         attempt = request.later_attempt
         try:
             return body(*args, **kwargs)
@@ -65,8 +70,7 @@ def _declining(task: Any, body: Body) -> Body:
                 raise declined.error from declined.error.__cause__
             request.later_attempt, request.later_declined = None, True
             attempt.leave()
-            task._announce_drop(attempt.verdict)
-            raise Ignore from None
+            raise leaving(task, request, attempt.verdict) from None
 
     return run
 
@@ -140,8 +144,7 @@ def _postponing(task: Any, body: Body) -> Body:
                 raise
             attempt.postpone(error)
             request.later_attempt = None
-            task._announce_drop(attempt.verdict)
-            raise Ignore from None
+            raise leaving(task, request, attempt.verdict) from None
         request.later_value = value
         return value
 

@@ -126,7 +126,7 @@ class Dispatcher:
     def _submit(self, request: Any) -> None:
         """In place of Celery's ``on_task_request``."""
         tracking = Tracking.of(request)
-        if tracking and tracking.start:
+        if tracking and (tracking.start or tracking.aborted):
             self.slots.run(request)
             return
         if not tracking and self._is_brokers_alone() and (self._green or self.slots.free > 0):
@@ -267,10 +267,9 @@ class Dispatcher:
         except Exception:
             log.exception("job %s could not be started, and is left in the store", request.id)
             return partial(request.later_drop)
-        verdict = tracking.start.verdict
-        if verdict.action in ("run", "unknown"):
+        if tracking.start.verdict.action in ("run", "unknown"):
             return partial(self._run_brokers, request)
-        return partial(request.later_drop, verdict.state if verdict.announce else None)
+        return partial(request.later_drop)
 
     def _run_brokers(self, request: Any) -> None:
         if self._turns_lent:

@@ -20,6 +20,7 @@ from later_plugins.runtime.arrival import Received, WrongStore, arrive, is_ours
 from later_plugins.runtime.runtime import WorkerRuntime
 
 from .capturing_producer import moment
+from .endings import discard
 from .envelope import Envelope, rank
 from .held_messages import ORIGINAL, REDELIVERED, Waiting
 from .internals import bound_queues, consumer_tags
@@ -28,7 +29,6 @@ from .record_ref import RecordRef, count, header_in
 from .send_ids import send_id_of
 from .slots import Deliver
 from .strategies import hand_to_strategy
-from .taken_jobs import announce
 from .tracking import KEY, Tracking, arguments_of
 
 log = logging.getLogger("later")
@@ -53,13 +53,13 @@ class Gate:
         self, runtime: WorkerRuntime, task: Any, consumer: Any, strategy: Callable[..., object], *, uses_the_pool: bool
     ) -> None:
         """If the strategy does not use the pool, messages cannot be parked, and the body takes its turn in place."""
-        self.strategy, self._uses_the_pool = strategy, uses_the_pool
+        self.strategy, self.uses_the_pool = strategy, uses_the_pool
         self._task, self._consumer, self._dispatcher = task, consumer, consumer.later_dispatcher
         self._runtime = runtime
         self._rooms = rooms_of(self._runtime.host, task, task.name) if uses_the_pool else NO_ROOMS
 
     def run_started(self, tracking: Tracking, deliver: Deliver) -> None:
-        if self._uses_the_pool:
+        if self.uses_the_pool:
             self._dispatcher.slots.run_started(tracking, deliver)
         else:
             hand_to_strategy(self._runtime, self._task, tracking, deliver)
@@ -79,23 +79,27 @@ class Gate:
             fields = {**payload, **message.headers} if isinstance(payload, dict) else message.headers
             _check(self._task.app, fields)
             revoked = fields["id"] in state.revoked
-        except Exception as error:  # Celery refuses the message for the same reason
+        except Exception as error:  # Celery refuses the message for the same reason, and records nothing
             if ref:
-                self._runtime.report_unstarted(ref.id, Outcome.failed(error))
+                self._runtime.report_unstarted(ref.id, Outcome.failed(error), seen=False)
             raise
 
         def proceed(on_ack: Any, on_reject: Any) -> object:
             return self.strategy(message, body, on_ack, on_reject, callbacks, **more)
 
         if ref and ref.ended:
-            announce(message, fields["id"], ref.ended, partial(proceed, ack, reject))
+            discard(message, fields["id"], ref.ended, partial(proceed, ack, reject))
+            return None
+        if revoked and ref and ref.content_type and ref.store == self._runtime.store.known_id:
+            self._runtime.report_revoked(ref.id)  # the store tells Celery once, and may have done so
+            ack(log, self._consumer.connection_errors)
             return None
         if revoked and ref:
             self._runtime.report_unstarted(ref.id, Outcome("cancelled"))
         if revoked:
             return proceed(ack, reject)
         delivery = _Delivery(message, fields, ref, ack, reject, proceed, nonce())
-        needs_no_step = self._uses_the_pool and not self._rooms
+        needs_no_step = self.uses_the_pool and not self._rooms
         if ref and ref.content_type and needs_no_step and ref.store == self._runtime.store.known_id:
             return self._prefetch(delivery, ref)
         self._dispatcher.ask_store(self._waiting(delivery))
@@ -120,9 +124,6 @@ class Gate:
         except Exception:
             log.exception("job %s could not be stored, and goes back to its queue", delivery.fields["id"])
             return partial(self._dispatcher.held.add_unstorable, self._waiting(delivery))
-        if start.verdict.announce:
-            discard = partial(delivery.proceed, delivery.ack, delivery.reject)
-            return partial(announce, message, delivery.fields["id"], start.verdict.state, discard)
         if start.verdict.action != "run":
             return acknowledge
 

@@ -58,7 +58,7 @@ def __getattr__(name: str) -> Any:
 def check_worker(app: Any) -> None:
     autoretried = SimpleNamespace(run=check_worker, autoretry_for=(Exception,))
     _load("add_autoretry")(autoretried)
-    reports = "acknowledge acknowledged on_failure on_success on_timeout reject request_dict time_start"
+    reports = "acknowledge acknowledged on_failure on_success on_timeout reject request_dict send_event time_start"
     _INTERNALS.check(
         [
             ("celery._state", _load("app_state"), "default_app get_current_app"),
@@ -130,9 +130,6 @@ def bound_queues(channel: Any, exchange: str, routing_key: str) -> list[str]:
 
 class RequestHooks(_Request):  # type: ignore[misc]
     """Gives names of our own to the endings that Celery's request tells only itself about."""
-
-    def later_discard(self, reason: str, *, expired: bool) -> None:
-        self._announce_revoked(reason, False, None, expired)
 
     def _announce_revoked(self, reason: str, terminated: bool, signum: object, expired: bool) -> None:
         self.later_revoked(reason, expired=expired)

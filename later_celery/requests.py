@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,7 @@ from later_plugins.runtime.runtime import WorkerRuntime
 from .capturing_producer import CapturingProducer
 from .internals import RequestHooks
 from .internals import worker_state as state
+from .postponing import Postponed
 from .record_ref import part_of
 from .send_ids import keep_send_id
 from .tracking import Tracking
@@ -50,14 +52,11 @@ class Reporting(RequestHooks):
             self._later_runtime.report(completion_of(tracking.ticket, tracking.token, outcome, value))
         return on_success(reply, **more)
 
-    def later_drop(self, ending: str | None = None) -> None:
-        """Discard a message that must not run: in silence if it is a copy, or else as a job with that ending."""
+    def later_drop(self) -> None:
+        """Discard a message that must not run. If its job has ended, the store has Celery told."""
         self._later_reported = True
-        if ending:
-            self.later_discard("expired" if ending == "expired" else "revoked", expired=ending == "expired")
-        else:
-            state.task_ready(self)
-            self.acknowledge()
+        state.task_ready(self)
+        self.acknowledge()
 
     def reject(self, requeue: bool = False) -> None:
         if requeue and not self.acknowledged:
@@ -66,6 +65,8 @@ class Reporting(RequestHooks):
 
     def on_failure(self, exc_info: Any, send_failed_event: bool = True, return_ok: bool = False) -> Any:
         error = getattr(exc_info.exception, "exc", exc_info.exception)
+        if isinstance(error, Postponed):  # of all events, only this one lets a monitor see the task start again
+            self.send_event("task-retried", exception=repr(error), traceback="")
         if not return_ok:
             self._later_loss = Failure.of(error, exc_info.traceback)
         try:
@@ -94,17 +95,19 @@ class Reporting(RequestHooks):
         return True
 
     def later_cancelled(self) -> None:
-        self._report(Outcome("returned") if self.task.acks_late else Outcome("failed", failure=_CUT_SHORT))
+        outcome = Outcome("returned") if self.task.acks_late else Outcome("failed", failure=_CUT_SHORT)
+        self._report(outcome, unseen=True)  # Celery shows a retry, whether or not one will come
 
     def later_revoked(self, reason: str, *, expired: bool) -> None:
         failure = Failure("Expired" if expired else "Cancelled", f"Celery discarded the task as {reason}")
         self._report(Outcome("expired" if expired else "cancelled", failure=failure), unstarted=not self.time_start)
 
-    def _report(self, outcome: Outcome, *, unstarted: bool = False) -> None:
+    def _report(self, outcome: Outcome, *, unstarted: bool = False, unseen: bool = False) -> None:
         if self._later_reported:
             return
         self._later_reported = True
         if tracking := Tracking.of(self):
-            self._later_runtime.report(completion_of(tracking.ticket, tracking.token, outcome, unstarted=unstarted))
+            completion = completion_of(tracking.ticket, tracking.token, outcome, unstarted=unstarted)
+            self._later_runtime.report(replace(completion, unseen=unseen))
         if outcome.state not in ("returned", "retrying") and (whole := part_of(self.request_dict)):
             self._later_runtime.report_unstarted(whole, outcome)

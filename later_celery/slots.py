@@ -13,6 +13,7 @@ from later_plugins.core.messages import Outcome
 from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.leases import leases
 from later_plugins.jobs.renewing import Lease
+from later_plugins.runtime.announcing import unseen_failure
 from later_plugins.runtime.attempt import completion_of
 from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.storage.base import LONGEST_SLEEP
@@ -70,7 +71,7 @@ class Slots:
                 raise
             log.exception("Celery could not take job %s", tracking.ticket.id)
             self._release(tracking.token)
-            self._runtime.report(completion_of(tracking.ticket, tracking.token, Outcome.failed(error), unstarted=True))
+            self._runtime.report(unseen_failure(tracking.ticket, tracking.token, Outcome.failed(error), unstarted=True))
 
     def run(self, request: Any) -> None:
         tracking = Tracking.of(request)

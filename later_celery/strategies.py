@@ -10,6 +10,7 @@ import celery
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.messages import Outcome
 from later_plugins.jobs.leases import leases
+from later_plugins.runtime.announcing import unseen_failure
 from later_plugins.runtime.attempt import completion_of, kept_result
 from later_plugins.runtime.runtime import WorkerRuntime
 
@@ -63,4 +64,5 @@ def hand_to_strategy(runtime: WorkerRuntime, task: Any, tracking: Tracking, deli
             )
         deliver(settled)
     except Exception as error:
-        end(Outcome.failed(error))
+        leases.drop(lease)
+        runtime.report(unseen_failure(tracking.ticket, tracking.token, Outcome.failed(error)))

@@ -6,10 +6,8 @@ import functools
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from celery import signals
 from celery.exceptions import Ignore
 
-from later_plugins.jobs.attempts import Verdict
 from later_plugins.rooms.entries import in_worker
 from later_plugins.rooms.task_rooms import TaskRooms, rooms_of
 from later_plugins.runtime.attempt import Attempt
@@ -28,7 +26,7 @@ else:
     _Task = object
 
 _NOTES = (
-    *("attempt", "awaits", "capture", "context", "declined", "eager"),
+    *("aborted", "attempt", "awaits", "capture", "context", "declined", "eager"),
     *("entered", "exit", "next", "replaced", "unbegun"),
 )
 _BLANK = {f"later_{name}": None for name in _NOTES}
@@ -61,11 +59,13 @@ class Tracked(_Task):  # type: ignore[misc]
             request.later_unbegun, request.later_exit = True, ExitStack()
             request.later_entry = request.later_exit.enter_context(in_worker())
             tracking = request.get(KEY)
-            if isinstance(tracking, Tracking) and tracking.start:
+            if isinstance(tracking, Tracking):
                 headers = {name: value for name, value in (request.headers or {}).items() if name != KEY}
                 if retries := request.get(RETRIES_HEADER):  # Sentry sends a ``headers`` header, which hides ours
                     headers[RETRIES_HEADER] = retries
                 request.headers = headers or None
+                request.later_aborted = tracking.aborted
+            if isinstance(tracking, Tracking) and tracking.start:
                 request.later_attempt = Attempt(self._later_runtime, tracking.start, self._later_task_rooms)
                 if tracking.start.verdict.action == "run":
                     request.later_attempt.enter()
@@ -103,8 +103,5 @@ class Tracked(_Task):  # type: ignore[misc]
             self.request.later_replaced = True
             raise
 
-    def _announce_drop(self, verdict: Verdict) -> None:
-        if verdict.announce:
-            request, state, expired = self.request, verdict.state, verdict.state == "expired"
-            self.backend.mark_as_revoked(request.id, state, request=request, store_result=not request.ignore_result)
-            signals.task_revoked.send(self, request=request, terminated=False, signum=None, expired=expired)
+    def _announce_drop(self, verdict: object) -> None:
+        """The store has Celery told."""

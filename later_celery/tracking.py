@@ -27,6 +27,8 @@ class Tracking:
     """``None`` while it waits for a slot."""
     eta: str | None = None
     """The time that the job asked for, which has passed."""
+    aborted: str | None = None
+    """Why it has failed in the store. It goes to the pool only to raise that."""
 
     @staticmethod
     def of(request: Any) -> Tracking | None:

@@ -9,12 +9,13 @@ from functools import partial
 from typing import Any
 
 from later_plugins.core.calls import MAX_PRIORITY
-from later_plugins.core.errors import ConfigurationError, StoreUnavailable
+from later_plugins.core.errors import ConfigurationError, SerializationError, StoreUnavailable
 from later_plugins.core.ids import nonce
 from later_plugins.core.messages import ENDED, Message, Outcome, Outgoing, Route
 from later_plugins.jobs.attempts import Completion, Verdict
 from later_plugins.jobs.publishing import publish
 from later_plugins.rooms.task_rooms import NO_ROOMS, TaskRooms, rooms_of
+from later_plugins.runtime.announcing import Announcement, unseen_failure
 from later_plugins.runtime.arrival import (
     Received,
     Start,
@@ -30,6 +31,7 @@ from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.runtime.taking import TakenJob
 
 from . import held, publishing
+from .endings import tell_rq
 from .internals import import_attribute
 from .outages import retry_on_outage
 from .queue_backoff import QueueBackoff
@@ -120,8 +122,11 @@ class Gate:
                 ready = self._claim(job, queue, start)
                 found = (ready, queue) if ready else None
             elif job.state in ENDED:
-                retry_on_outage(partial(publishing.cancel, queue, job_id_of(job.ticket)))
-                self._runtime.report_unstarted(job.ticket.id, Outcome("cancelled"))
+                token = nonce()
+                if ready := retry_on_outage(
+                    partial(tell_rq, queue, Announcement(self._runtime, job.ticket), job, token)
+                ):
+                    ready.later_token, found = token, (ready, queue)
             else:
                 self._ask_about(job, queue)
         return found
@@ -168,7 +173,11 @@ class Gate:
 
     def _claim(self, taken: Outgoing, queue: Any, start: Start) -> Any:
         """RQ's own job for one that the store has started, unless RQ has ended it."""
-        job, ending = retry_on_outage(partial(publishing.claim, queue, taken, start.token))
+        try:
+            job, ending = retry_on_outage(partial(publishing.claim, queue, taken, start.token))
+        except SerializationError as error:
+            self._runtime.report(unseen_failure(taken.ticket, start.token, Outcome.failed(error), unstarted=True))
+            return None
         if job is None:
             self._end(taken, start.token, ending, keeps_result=start.verdict.keeps_result)
             return None
@@ -179,7 +188,7 @@ class Gate:
     def _ask_about(self, taken: Outgoing, queue: Any) -> None:
         standing = retry_on_outage(partial(held.standing, queue, job_id_of(taken.ticket)))
         if isinstance(standing, Outcome):
-            self._runtime.report_unstarted(taken.ticket.id, standing)
+            self._runtime.report_unstarted(taken.ticket.id, standing, seen=False)
         elif standing == "missing" and taken.payload and not taken.known_to_host:  # its sender died
             publish(self._runtime.store, self._host, [taken])
         elif standing != "held":
@@ -200,7 +209,7 @@ class Gate:
             publishing.park(job, queue, ref)
             return
         queue.intermediate_queue.remove(job.id)
-        if state in ("cancelled", "expired"):
+        if state == "cancelled":
             publishing.cancel(queue, job.id)
         elif state in ("succeeded", "failed") and job.connection.exists(job.key):
             job.set_status("finished" if state == "succeeded" else "failed")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import sys
+import time
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
@@ -11,21 +12,24 @@ from typing import Any
 import rq
 
 from later_plugins.core import hosts
-from later_plugins.core.errors import ConfigurationError, Failure, StoreUnavailable
+from later_plugins.core.errors import ConfigurationError, Failure, JobAborted, StoreUnavailable
 from later_plugins.core.messages import ENDED, Outcome
+from later_plugins.core.settings import settings
 from later_plugins.jobs.attempts import Verdict
 from later_plugins.jobs.running import Declined
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms.entries import Entry, in_worker
 from later_plugins.rooms.parking import body_run
 from later_plugins.rooms.retry_after import RetryAfter
+from later_plugins.runtime.announcing import Announcement
 from later_plugins.runtime.arrival import Start
 from later_plugins.runtime.attempt import Attempt, completion_of
 from later_plugins.runtime.outages import store_link
 from later_plugins.runtime.runtime import WorkerRuntime
 
 from .eager import perform_revived
-from .gate import Gate
+from .endings import keep_success, successes_of
+from .gate import Gate, name_of
 from .host import RQHost, process
 from .internals import forget_failure_callback, result_of, set_stopping, was_stopped
 from .outages import OutageMixin, retry_on_outage
@@ -104,6 +108,8 @@ class HorseMixin(OutageMixin):
             self.take_over_process()  # it was spawned
         if not hasattr(job, "later_token"):
             take_handover(job)
+        if hasattr(job, "later_abort"):
+            return self._later_abort(job, queue, *args, **kwargs)
         if not (hasattr(job, "later_admission") or self.later_gate.meet(job, queue)):
             self._forget_execution(job, *args, **kwargs)
             return False
@@ -143,10 +149,27 @@ class HorseMixin(OutageMixin):
                 self._forget_execution(job, *args, **kwargs)
                 gate.put_down(job, queue, ref, verdict)
 
+    def _later_abort(self, job: Any, queue: Any, *args: Any, **kwargs: Any) -> Any:
+        """Have RQ fail a job that has ended in the store, as it fails any other."""
+
+        def abort() -> None:
+            Announcement(self.later_runtime, job.later_abort.ticket).confirm()
+            raise JobAborted(job.later_abort.reason)
+
+        job.perform, job.retries_left, earlier = abort, 0, job.later_abort.successes
+        name_of(job)  # which unseals it, for the handlers
+        try:
+            return super().perform_job(job, queue, *args, **kwargs)
+        finally:
+            if retry_on_outage(lambda: successes_of(job)) != earlier:  # its worker has come back meanwhile
+                retry_on_outage(partial(keep_success, job))
+
     def handle_job_success(self, job: Any, *args: Any, **kwargs: Any) -> None:
         write = partial(super().handle_job_success, job, *args, **kwargs)
         if self._later_attempt:
             self.later_write_success(job, write, partial(self._finish, Outcome("succeeded", result_of(job))))
+            if (start := start_of(job)) and time.monotonic() - start.asked > settings().lease / 2_000:
+                retry_on_outage(partial(keep_success, job))  # it may have been taken for lost
         else:
             write()
 

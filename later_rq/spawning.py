@@ -15,6 +15,7 @@ from later_plugins.core.messages import Ticket
 from later_plugins.jobs.attempts import Verdict
 from later_plugins.runtime.arrival import Start
 
+from .endings import Abort
 from .gate import AdmittedJob
 from .internals import Execution, import_attribute
 from .record_ref import RecordRef
@@ -26,11 +27,14 @@ _HANDOVER = "LATER_RQ_START"
 def handover(job: Any) -> dict[str, str]:
     """The variable that tells the horse what the gate has left on its job."""
     start = job.later_admission.start if hasattr(job, "later_admission") else None
-    return {_HANDOVER: json.dumps([getattr(job, "later_token", nonce()), start and asdict(start)])}
+    abort = asdict(job.later_abort) if hasattr(job, "later_abort") else None
+    return {_HANDOVER: json.dumps([getattr(job, "later_token", nonce()), start and asdict(start), abort])}
 
 
 def take_handover(job: Any) -> None:
-    job.later_token, found = json.loads(os.environ.pop(_HANDOVER, "null")) or (nonce(), None)
+    job.later_token, found, abort = json.loads(os.environ.pop(_HANDOVER, "null")) or (nonce(), None, None)
+    if abort:
+        job.later_abort = Abort(Ticket(**abort["ticket"]), abort["reason"], abort["successes"])
     if found:
         start = Start(Ticket(**found["ticket"]), found["token"], Verdict(**found["verdict"]), found["asked"])
         job.later_admission = AdmittedJob(RecordRef.read(job), start)

@@ -46,8 +46,12 @@ class Template:
 
     @classmethod
     def loads(cls, payload: str) -> Template:
-        found = json.loads(payload)
-        return load(cls, found | {"fields": {name: base64.b64decode(text) for name, text in found["fields"].items()}})
+        try:
+            found = json.loads(payload)
+            fields = {name: base64.b64decode(text) for name, text in found["fields"].items()}
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise SerializationError(f"the job's stored call cannot be read: {error!r}") from error
+        return load(cls, found | {"fields": fields})
 
 
 def unseal(job: Any) -> Any:

@@ -38,10 +38,10 @@ class WorkerRuntime:
     def report(self, completion: Completion) -> None:
         self.link.tell(completion)
 
-    def report_unstarted(self, job_id: str, outcome: Outcome) -> None:
-        """Record that the host has given up a job, whichever attempt the record is at."""
+    def report_unstarted(self, job_id: str, outcome: Outcome, *, seen: bool = True) -> None:
+        """End a job, whichever attempt its record is at. Unless the host has ``seen`` that, it will be told."""
         assert outcome.state in ENDED
-        self.link.tell(Ending(job_id, outcome.state, outcome.failure_json, seen=True))
+        self.link.tell(Ending(job_id, outcome.state, outcome.failure_json, seen=seen))
 
     def report_revoked(self, job_id: str) -> None:
         """Cancel a job in the store, where the host's own list of revoked jobs does not reach."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..core.ids import nonce
-from ..core.messages import Outgoing
+from ..core.messages import ENDED, Outgoing
 from ..jobs.attempts import Completion
 from ..jobs.store import job_store
 from ..jobs.takings import TakeRequest
@@ -106,7 +106,8 @@ class Taker:
             wait = min(float("inf") if takings.wait is None else takings.wait / 1_000, self._longest_sleep)
             due.update(dict.fromkeys(queues, time.monotonic() + wait))
             self._rooms_first, self.store_wait = takings.rooms_first, takings.wait
-            self.turns_owed = max(self.turns_owed - sum(bool(taken.verdict) for taken in takings.taken), 0)
+            turns = sum(bool(taken.verdict) or taken.job.state in ENDED for taken in takings.taken)
+            self.turns_owed = max(self.turns_owed - turns, 0)
         return [
             TakenJob(taken.job, Start(taken.job.ticket, taken.token, taken.verdict, asked) if taken.verdict else None)
             for taken in takings.taken

@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection
 from typing import Any, NoReturn
 
 from ..core.durations import describe
-from ..core.errors import StoreUnavailable
+from ..core.errors import Failure, StoreUnavailable
 from ..core.host_api import ROOMS
 from ..jobs.attempts import Completion
 from ..jobs.takings import ready_topic
@@ -25,7 +25,7 @@ from ..runtime.taking import TakenJob
 from ..storage.base import Listener
 from . import templates
 from .host import host
-from .runner import Runner
+from .runner import Runner, failed
 from .slot import Holding, Slot
 from .templates import Template
 
@@ -146,7 +146,12 @@ class Child(Runner):
     def _run_held(self, taken: TakenJob) -> list[Completion]:
         job, start = taken
         assert start, "only a broker can hold a job, or need to be told of its end"
-        template = templates.loads(job.payload)
+        try:
+            template = templates.loads(job.payload)
+        except (ValueError, TypeError, AttributeError) as error:
+            failure = Failure("SerializationError", f"the job's stored call cannot be read: {error!r}")
+            self.settle([failed(job.ticket.id, start.token, f"{job.task}[{job.ticket.id}]", failure, None)])
+            return []
         retry_in = template.retry_in(job.retried) if template.timeout else None
         self._slot.hold(Holding(job.ticket.id, start.token, job.task, template.timeout, retry_in))
         completion = self.run(job, start, template)

@@ -1,0 +1,69 @@
+"""A job that was taken from the store, as the message that it was."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+import kombu
+from kombu import serialization
+
+from later_plugins.core.messages import Outgoing
+from later_plugins.runtime.arrival import job_id_of
+
+from .envelope import Envelope
+from .tracking import arguments_of
+
+
+class _Message(kombu.Message):
+    """No broker holds it."""
+
+    eta: str | None = None
+
+    def reject(self, requeue: bool = False) -> None:
+        pass
+
+
+class _StandIn(_Message):
+    """It has no content type, so its body goes to the pool as it is, whatever the app accepts."""
+
+    def decode(self) -> Any:
+        return self.body
+
+    @property
+    def payload(self) -> Any:
+        return self.body
+
+
+def message_of(app: Any, job: Outgoing) -> Any:
+    envelope = Envelope.loads(job.payload).named(job)
+    body: Any = envelope.body
+    delivery = {"exchange": "", "routing_key": job.queue, "redelivered": False, **(envelope.delivery or {})}
+    delivery["redelivered"] = bool(delivery["redelivered"] or job.redelivered)
+    message = _Message(
+        body,
+        content_type=envelope.content_type,
+        content_encoding=envelope.content_encoding,
+        headers=dict(envelope.headers),
+        properties=dict(envelope.properties),
+        delivery_info=delivery,
+        accept=serialization.prepare_accept_content(app.conf.accept_content),
+    )
+    message.eta = envelope.eta
+    return message
+
+
+def readable_message(app: Any, job: Outgoing) -> Any:
+    """Its own or, if that is gone or cannot be decoded, one with no arguments."""
+    message = None
+    with suppress(Exception):
+        message = message_of(app, job)
+        arguments_of(message.payload)
+        return message
+    body: Any = ((), {}, {})
+    return _StandIn(
+        body,
+        headers={"id": job_id_of(job.ticket), "task": job.task},
+        properties=message.properties if message else {},
+        delivery_info={"exchange": "", "routing_key": job.queue},
+    )
