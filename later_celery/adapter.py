@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 import celery
@@ -13,7 +14,7 @@ from later_plugins.core.host_api import Adapter
 from . import declarations
 from .calls import from_signature
 from .host import CeleryHost, count_apps, current_host, running_host
-from .internals import current_worker_task
+from .internals import current_worker_task, thread_state
 from .send_ids import send_id_of_request
 
 if TYPE_CHECKING:
@@ -28,6 +29,9 @@ class CeleryAdapter(Adapter):
 
     def running_host(self) -> CeleryHost | None:
         return running_host()
+
+    def thread_state(self) -> AbstractContextManager[None]:
+        return thread_state()
 
     def count_apps(self) -> int:
         return count_apps()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, cast
 
@@ -84,6 +85,24 @@ def check_consumer(consumer: Any) -> None:
     handlers = "on_task_message on_task_request on_unknown_task strategies"
     parts = "connection_errors controller hub pool qos task_consumer timer"
     _INTERNALS.check([("Consumer", consumer, f"{handlers} {parts}")])
+
+
+def thread_state() -> AbstractContextManager[None]:
+    """This thread's current app and task, to be entered on another."""
+    state, task = _load("app_state"), _load("current_worker_task")()
+    app, request = state._tls.current_app, task and task.request
+
+    @contextmanager
+    def entered() -> Iterator[None]:
+        with ExitStack() as undo:
+            undo.callback(state._set_current_app, state._tls.current_app)
+            state._set_current_app(app)
+            for stack, top in ((_load("task_stack"), task), (task.request_stack, request)) if task else ():
+                stack.push(top)
+                undo.callback(stack.pop)
+            yield
+
+    return entered()
 
 
 def behind(proxy: Any) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 import rq
@@ -13,6 +14,7 @@ from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.host_api import Adapter
 
 from .host import RQHost, current_host, process
+from .internals import as_current_job
 
 if TYPE_CHECKING:
     from later_plugins.core.drivers import Driver, Sandbox
@@ -23,6 +25,9 @@ class RQAdapter(Adapter):
 
     def default(self) -> RQHost:
         return current_host()
+
+    def thread_state(self) -> AbstractContextManager[None]:
+        return as_current_job(rq.get_current_job())
 
     def attach(self, target: object, room: object) -> bool:
         if inspect.isfunction(target) and "<" not in target.__qualname__:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import rq
@@ -18,6 +19,7 @@ _INTERNALS = Internals(
     {
         "PUBSUB_CHANNEL_TEMPLATE": "rq.command:PUBSUB_CHANNEL_TEMPLATE",
         "Execution": "rq.executions:Execution",
+        "job_stack": "rq.job:_job_stack",
         "import_attribute": "rq.utils:import_attribute",
         "utcformat": "rq.utils:utcformat",
         "WorkerStatus": "rq.worker:WorkerStatus",
@@ -47,6 +49,16 @@ def check_worker(worker: Any) -> None:
             ("Job", job, "_args _dependency_ids _failure_callback _instance _result restore"),
         ]
     )
+
+
+@contextmanager
+def as_current_job(job: Any) -> Iterator[None]:
+    with ExitStack() as undo:
+        if job and rq.get_current_job() is not job:  # RQ 2 keeps it by thread, and not in the context
+            stack = _INTERNALS.load("job_stack")
+            stack.push(job)
+            undo.callback(stack.pop)
+        yield
 
 
 def is_stopping(worker: Any) -> bool:

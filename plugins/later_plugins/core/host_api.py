@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -124,6 +125,10 @@ class Adapter:
     def running_host(self) -> Host | None:
         """The host of the job that this thread is running, where a process can work for several at once."""
         return None
+
+    def thread_state(self) -> AbstractContextManager[object]:
+        """What the host ties to this thread, such as its current job, to be entered on one that sends for it."""
+        return nullcontext()
 
     def count_apps(self) -> int:
         """How many apps the process has made, if the host keeps count."""
