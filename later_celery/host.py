@@ -101,6 +101,9 @@ class CeleryHost(Host):
     def declarations(self, target: Any) -> tuple[Any, ...]:
         return declarations.rooms_on(target)
 
+    def known_tasks(self) -> list[str]:
+        return list(self.app.tasks)
+
     def signature_of(self, target: Any) -> Callable[..., Any]:
         return declarations.body_of(target)
 

@@ -100,6 +100,10 @@ class Host(ABC):
     def hand_back_target(self) -> HandBackTarget:
         raise ConfigurationError("only Celery and RQ apps have a broker to hand jobs back to, and this is neither")
 
+    def known_tasks(self) -> list[str]:
+        """The names of all that its workers can run. None, if they run whatever they can import."""
+        return []
+
     def declarations(self, target: Any) -> tuple[Any, ...]:
         """The waiting rooms put on a task."""
         return tuple(getattr(target, ROOMS, ()))
