@@ -1,5 +1,7 @@
 """The public names that all three packages share."""
 
+from .alerts.alert import Alert
+from .alerts.hooks import on_alert
 from .batches.batch import Batch, current_batch
 from .batches.results import BatchResults, BatchStatus
 from .core.call_types import PartialCall
@@ -42,6 +44,7 @@ from .workflows.status import RunStatus, StepStatus
 from .workflows.workflow import Workflow
 
 __all__ = [
+    "Alert",
     "Batch",
     "BatchNotFound",
     "BatchResults",
@@ -96,5 +99,6 @@ __all__ = [
     "every",
     "journal",
     "on",
+    "on_alert",
     "waiting_room",
 ]
