@@ -39,7 +39,7 @@ class SchedulesPlay(JobsPlay):
         return Pump(self.sim, "newer", lambda: self.sim.queues, lambda: map(self.sim.rooms, self.sim.tasks))
 
     def steer(self):
-        action = self.dice.choice(["pause", "resume", "resume", "delete"])
+        action = self.dice.choice(["pause", "resume", "resume", "delete", "run_now"])
         self.note(action, getattr(Schedule(self.name()), action)())
 
     def rival(self):

@@ -8,6 +8,7 @@ import click
 
 from ..api import Schedule, ScheduleStatus
 from ..storage.current import current_store
+from .errors import Mistake
 from .groups import Actions
 from .options import store_options
 from .output import say, state
@@ -24,7 +25,7 @@ _broker_option = click.option(
 
 @click.group("schedules", cls=Actions)
 def command() -> None:
-    """List, pause, resume or delete schedules. With no action, list them."""
+    """List, pause, resume, run or delete schedules. With no action, list them."""
 
 
 @command.command("list")
@@ -62,6 +63,18 @@ def resume(name: str, broker: str | None) -> None:
     schedule.resume()
     next_at = schedule.status().next_at
     say(f"Resumed {schedule.name}" + (f"; next at {next_at.isoformat(' ', 'seconds')}" if next_at else ""))
+
+
+@command.command()
+@_name_argument
+@_broker_option
+@store_options()
+def run(name: str, broker: str | None) -> None:
+    """Start one run now, besides those of the rule."""
+    schedule = Schedule(name, broker=broker)
+    if not schedule.run_now():
+        raise Mistake(f"the last run of {schedule.name!r} is unfinished, and it has overlap=False")
+    say(f"Asked for a run of {schedule.name}")
 
 
 @command.command()

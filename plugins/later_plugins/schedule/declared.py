@@ -149,7 +149,12 @@ class Declared:
 
 def _with_runs(entry: _Entry, change: Change, reservation: Change) -> Change:
     """A run that the application's hooks refuse is passed over, as it would be by the host's own scheduler."""
-    runs, record = [], replace(reservation.record, next=change.record.next, reserved=0, stamp=reservation.stamp)
+    runs, record = (
+        [],
+        replace(
+            reservation.record, next=change.record.next, reserved=0, asked=change.record.asked, stamp=reservation.stamp
+        ),
+    )
     for run in change.runs:
         try:
             runs.append(entry.definition.run(run["id"]) | run)

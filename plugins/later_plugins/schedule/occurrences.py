@@ -47,20 +47,26 @@ def advance(store: Store, record: Record, now: int, since: int, size: int = 0) -
 
     ``size`` is that of one run's draft, and decides how many runs a change may have.
     """
+    if record.asked:
+        return with_runs(replace(record, asked=0), [] if overlaps(store, record) else [record.asked])
     if record.paused or record.next > now:
         return Change(record)
     rule, terms = record.rule, record.terms
     times = _to_run(rule, terms.missed, record.next - 1, now, since)
     if times and not terms.overlap:
-        times = [] if _unfinished(store, record.last_job) else times[-1:]
+        times = [] if overlaps(store, record) else times[-1:]
     most = min(MOST_RUNS, MOST_BYTES // (size + 1) + 1)
     place = times[most] if len(times) > most else rule.after(now) or NEVER
-    owner = {"kind": "schedule", "id": terms.name, "zone": terms.rule.get("timezone", "UTC")}
-    ids = {time: str(uuid4()) for time in times[:most]}
+    return with_runs(replace(record, next=place), times[:most])
+
+
+def with_runs(record: Record, times: list[int]) -> Change:
+    owner = {"kind": "schedule", "id": record.terms.name, "zone": record.terms.rule.get("timezone", "UTC")}
+    ids = {time: str(uuid4()) for time in times}
     if ids:
         record = replace(record, last=max(ids), last_job=ids[max(ids)])
     runs = [{"id": job_id, "owner": owner | {"at": time}} for time, job_id in ids.items()]
-    return Change(replace(record, next=place), runs=runs)
+    return Change(record, runs=runs)
 
 
 def _to_run(rule: Rule, missed: str, after: int, now: int, since: int) -> list[int]:
@@ -76,6 +82,7 @@ def _to_run(rule: Rule, missed: str, after: int, now: int, since: int) -> list[i
     return latest
 
 
-def _unfinished(store: Store, job_id: str | None) -> bool:
-    found = job_store(store).read(job_id) if job_id else None
+def overlaps(store: Store, record: Record) -> bool:
+    """Whether a run must be skipped because the last is unfinished."""
+    found = job_store(store).read(record.last_job) if record.last_job and not record.terms.overlap else None
     return found is not None and found.job.state not in ENDED

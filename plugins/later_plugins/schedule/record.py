@@ -53,6 +53,8 @@ class Record:
     """Changes at every write, and is empty before the first."""
     reserved: int = 0
     """For one declared in code: until when one worker alone may send the runs that are due."""
+    asked: int = 0
+    """For one declared in code: when ``run_now`` asked for a run that has yet to be sent."""
     unknown: dict[str, Any] = field(default_factory=dict)
     """The fields of a newer version. They have a place here because ``replace`` would drop them."""
 
@@ -67,7 +69,7 @@ class Record:
             return None
 
     def dumps(self) -> str:
-        fields = {name: value for name, value in vars(self).items() if value or name != "reserved"}
+        fields = {name: value for name, value in vars(self).items() if value or name not in ("reserved", "asked")}
         fields |= fields.pop("unknown")
         return json.dumps(fields | {"terms": vars(self.terms)}, separators=(",", ":"))
 

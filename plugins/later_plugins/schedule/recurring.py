@@ -20,7 +20,7 @@ from ..storage.base import Store
 from ..storage.current import Runtime, current_store, runtime_of, runtime_with, uses
 from .deferred import NoWorkerWarning
 from .definition import Definition, Missed, clean_name, declarations, declare
-from .occurrences import local_time
+from .occurrences import local_time, overlaps, with_runs
 from .record import Change, Record, id_prefix
 from .rule import CelerySchedule, Rule
 from .store import scan, schedule_store
@@ -126,11 +126,11 @@ class Schedule:
         """Every schedule in the store, by name, read a page at a time."""
         runtime = runtime_of()
         now = runtime.store.now()
-        return (_status(runtime, record, now) for record in scan(runtime.store))
+        return (status_of(runtime, record, now) for record in scan(runtime.store))
 
     def status(self) -> ScheduleStatus:
         runtime = self._runtime
-        return _status(runtime, self._find(runtime), runtime.store.now())
+        return status_of(runtime, self._find(runtime), runtime.store.now())
 
     def pause(self) -> None:
         """Start no more runs until ``resume``, whatever is restarted or deployed. Runs already started go on."""
@@ -144,6 +144,20 @@ class Schedule:
             return Change(replace(record, paused=False, next=place))
 
         self._edit(resumed)
+
+    def run_now(self) -> bool:
+        """Start one run besides those of the rule, even while paused.
+
+        False if ``overlap=False`` forbids it, because the last run is unfinished.
+        """
+        runtime = self._runtime
+        while not overlaps(runtime.store, record := self._find(runtime)):
+            now = runtime.store.now()
+            # Only a worker that declares a schedule has its call, so that worker is asked to send it.
+            change = Change(replace(record, asked=now)) if record.versions else with_runs(record, [now])
+            if schedule_store(runtime.store).edit(change):
+                return True
+        return False
 
     def delete(self) -> bool:
         """False if there was none. One that is still declared in code is refused, since it would come back."""
@@ -220,7 +234,7 @@ def _refuse_declared(store: Store, name: str, broker: str, record: Record | None
         raise ConfigurationError(f"the schedule {name!r} is declared in code with every(): {fix}")
 
 
-def _status(runtime: Runtime, record: Record, now: int) -> ScheduleStatus:
+def status_of(runtime: Runtime, record: Record, now: int) -> ScheduleStatus:
     terms, rule = record.terms, record.rule
     zone = terms.rule.get("timezone", "UTC")
     idle = record.versions and record.leading(now) is None

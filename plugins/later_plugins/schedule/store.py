@@ -39,9 +39,9 @@ def schedule_store(store: Store) -> ScheduleStore:
     return store.part(redis=_redis, sqlite=_sqlite)
 
 
-def scan(store: Store, prefix: str = "") -> Iterator[Record]:
-    """The records whose ids start with ``prefix``, in order."""
-    after = prefix
+def scan(store: Store, prefix: str = "", after: str = "") -> Iterator[Record]:
+    """The records whose ids start with ``prefix``, in order, from the first that follows ``after``."""
+    after = max(prefix, after)
     while True:
         page = schedule_store(store).page(after, prefix + "\U0010ffff")
         yield from page
