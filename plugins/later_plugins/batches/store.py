@@ -35,8 +35,10 @@ class BatchStore(Protocol):
 
     def status(self, batch_id: str) -> BatchRecord | None: ...
 
-    def read(self, batch_id: str, part: Literal["results", "errors"], start: int) -> dict[str, Any] | None:
-        """A page of ``values`` in the order of adding, and where the ``next`` starts."""
+    def read(
+        self, batch_id: str, part: Literal["results", "errors"], start: int, *, peek: bool = False
+    ) -> dict[str, Any] | None:
+        """A page of ``values`` in the order of adding, and where the ``next`` starts. A ``peek`` leaves it unread."""
 
     def scan(self) -> Iterator[BatchRecord]:
         """Every batch, in no order and in many steps."""

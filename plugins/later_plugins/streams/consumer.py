@@ -101,9 +101,9 @@ class Consumer:
         """The oldest events of the dead list."""
         return list(islice(self.each_dead(), None if limit is None else whole(limit, "limit")))
 
-    def each_dead(self) -> Iterator[DeadEvent]:
-        """The whole dead list, a page at a time."""
-        streams, start = stream_store(self._writer.store()), 0
+    def each_dead(self, start: int = 0) -> Iterator[DeadEvent]:
+        """The dead list from an offset on, a page at a time."""
+        streams, start = stream_store(self._writer.store()), offset_in(self.stream, start, "start")
         while page := streams.dead(*self._key, start):
             for (offset, deliveries, reason), row in page:
                 dead = DeadEvent(*row)

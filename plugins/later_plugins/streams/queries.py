@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from .constants import EVENTS_PER_STEP
+from .consumer import DeadEvent
 from .event import Event
 from .patterns import matches, read_types
 from .record import DEFAULT_STREAM
 from .status import StreamStatus
 from .stream import Stream
 
-__all__ = ["DEFAULT_STREAM", "newest_events", "stream_statuses"]
+__all__ = ["DEFAULT_STREAM", "dead_events", "newest_events", "stream_statuses"]
 
 
 def stream_statuses() -> Iterator[StreamStatus]:
     """By name. Each is read when it is reached."""
     return (stream.status() for stream in Stream.all())
+
+
+def dead_events(stream: Stream, group: str, count: int, start: int = 0) -> tuple[list[DeadEvent], int | None]:
+    """A group's dead events from an offset on, and the ``start`` of the next page if there is one."""
+    found = list(islice(stream[group].each_dead(start), count + 1))
+    return found[:count], found[count].offset if len(found) > count else None
 
 
 def newest_events(stream: Stream, types: str) -> Iterator[Event]:

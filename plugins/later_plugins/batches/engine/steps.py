@@ -99,12 +99,12 @@ def status(jobs: Jobs, batch_id: str) -> BatchRecord | None:
     return jobs.part(Batches).get(batch_id)
 
 
-def read(jobs: Jobs, batch_id: str, part: str, start: int) -> dict[str, Any] | None:
+def read(jobs: Jobs, batch_id: str, part: str, start: int, peek: bool) -> dict[str, Any] | None:
     """The ``values`` are JSON text, so that a store can decode them after its transaction."""
     batches = jobs.part(Batches)
     if (batch := batches.get(batch_id)) is None:
         return None
-    if batch.done and not batch.read and part == "results":
+    if batch.done and not batch.read and part == "results" and not peek:
         failed = batch.failed or batch.aborted or batch.failed_callbacks
         batch.read, batch.expires = True, max(jobs.now + batch.keep, batch.expires if failed else 0)
         batches.save(batch)

@@ -38,8 +38,8 @@ class RedisBatches(RedisSteps):
     def status(self, batch_id: str) -> BatchRecord | None:
         return next(self._records([batch_id]), None)
 
-    def read(self, batch_id: str, part: str, start: int) -> dict[str, Any] | None:
-        page: dict[str, Any] | None = self._run(_LUA.read, id=batch_id, part=part, start=start)
+    def read(self, batch_id: str, part: str, start: int, *, peek: bool = False) -> dict[str, Any] | None:
+        page: dict[str, Any] | None = self._run(_LUA.read, id=batch_id, part=part, start=start, peek=peek)
         return page and page | {"values": resultjson.decode(page["values"])}
 
     def scan(self) -> Iterator[BatchRecord]:

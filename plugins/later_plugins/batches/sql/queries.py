@@ -20,5 +20,8 @@ class SqliteBatchQueries(SqliteQueries):
     def __init__(self, store: SqliteStore) -> None:
         super().__init__(store, JOBS, Schema("batches", _HERE / "migrations"))
 
-    def active(self, count: int) -> list[BatchRecord]:
-        return [load(BatchRecord, json.loads(record)) for (record,) in self._rows(_SQL.active, (count,))]
+    def active(self, count: int, skip: int, latest: int) -> list[BatchRecord]:
+        return [load(BatchRecord, json.loads(record)) for (record,) in self._rows(_SQL.active, (latest, count, skip))]
+
+    def errors(self, batch: BatchRecord, most: int) -> list[tuple[int, str, str]]:
+        return [row[:3] for row in self._rows(_SQL.errors, (batch.uid, most))]

@@ -31,8 +31,8 @@ class SqliteBatches(SqliteSteps):
     def status(self, batch_id: str) -> BatchRecord | None:
         return self._run(steps.status, batch_id)
 
-    def read(self, batch_id: str, part: str, start: int) -> dict[str, Any] | None:
-        page = self._run(steps.read, batch_id, part, start)
+    def read(self, batch_id: str, part: str, start: int, *, peek: bool = False) -> dict[str, Any] | None:
+        page = self._run(steps.read, batch_id, part, start, peek)
         return page and page | {"values": resultjson.decode(page["values"])}
 
     def scan(self) -> Iterator[BatchRecord]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
+from typing import Any
 
 from ...jobs.sql.tables import SCHEMA as JOBS
 from ...storage.reading import SqliteQueries
@@ -19,3 +21,6 @@ class SqliteRunQueries(SqliteQueries):
 
     def ids(self, start: str) -> set[str]:
         return {run_id for (run_id,) in self._rows(_SQL.ids, {"start": start})}
+
+    def newest(self, count: int, skip: int) -> list[Any]:
+        return [record and json.loads(record) for (record,) in self._rows(_SQL.newest, (count, skip))]

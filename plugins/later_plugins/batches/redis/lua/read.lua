@@ -1,13 +1,13 @@
 -- Reads a page of results or errors in the order of adding. The first read of an ended batch's results starts its
 -- last day, unless there is a failure to look into and retry.
--- Request: id, part, start.
+-- Request: id, part, start, peek (it does not count as a read).
 -- Reply: values (an object's text), next (or null at the end); null if there is no such batch.
 -- The stored JSON is joined as text, so cjson rewrites no number, empty list or tag.
 -- Include: steering
 -- Full Redis: decides
 local batch = Batch.get(request.id)
 if not batch then return nil end
-if batch.done and not batch.read and request.part == 'results' then
+if batch.done and not batch.read and request.part == 'results' and not request.peek then
   allow_if_full()
   local failed = batch.failed > 0 or batch.aborted or next(batch.failed_callbacks)
   batch.read, batch.expires = true, math.max(now + batch.keep, failed and batch.expires or 0)
