@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from celery.exceptions import Ignore
-
+from later_plugins.jobs.attempts import Verdict
 from later_plugins.jobs.running import Declined
 from later_plugins.rooms.parking import body_run
 from later_plugins.rooms.task_rooms import NO_ROOMS
 from later_plugins.runtime.arrival import Received, park_unrecorded
 
 from .capturing_producer import CapturingProducer
+from .postponing import leaving
 from .record_ref import count
 from .send_ids import keep_send_id
 
@@ -27,7 +27,7 @@ def run_unrecorded(task: Any, body: Callable[..., Any], args: Any, kwargs: Any) 
             return body(*args, **kwargs)
     except Declined:
         request.later_declined = True
-        raise Ignore from None
+        raise leaving(task, request, Verdict("park", "waiting")) from None
 
 
 def _park(task: Any, request: Any, wanted: Mapping[str, Any]) -> None:
@@ -38,4 +38,4 @@ def _park(task: Any, request: Any, wanted: Mapping[str, Any]) -> None:
     message = capture.message(runtime.host)
     assert message
     received = Received(request.id, retries, None, NO_ROOMS, (), {}, lambda: message)
-    task._announce_drop(park_unrecorded(runtime.store, received, wanted).verdict)
+    park_unrecorded(runtime.store, received, wanted)
