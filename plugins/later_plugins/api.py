@@ -19,6 +19,7 @@ from .core.errors import (
     StoreUnavailable,
     WaitTimeout,
 )
+from .jobs.finding import FoundJobs, find_jobs
 from .jobs.handle import JobHandle
 from .rooms.definition import Breaker
 from .rooms.providers.checking import check_quota
@@ -58,6 +59,7 @@ __all__ = [
     "Event",
     "EventsMissed",
     "Failure",
+    "FoundJobs",
     "GroupStatus",
     "JobAborted",
     "JobFailed",
@@ -97,6 +99,7 @@ __all__ = [
     "emit",
     "emit_async",
     "every",
+    "find_jobs",
     "journal",
     "on",
     "on_alert",

@@ -77,12 +77,13 @@ class RedisJobs(RedisSteps):
         return Stored.load(found[0]) if found else None
 
     def scan(self, *, payloads: bool = False) -> Iterator[Stored]:
-        for index in ("jobs:timers", "jobs:ended"):
-            for ids in self._pages(index):
-                while ids:
-                    reply = self._run(_LUA.read, ids=ids, payloads=payloads)
-                    yield from map(Stored.load, reply["found"])
-                    ids = ids[len(ids) - reply["left"] :]
+        from .queries import RedisJobQueries
+
+        for ids in RedisJobQueries(self._store).all_ids():
+            while ids:
+                reply = self._run(_LUA.read, ids=ids, payloads=payloads)
+                yield from map(Stored.load, reply["found"])
+                ids = ids[len(ids) - reply["left"] :]
 
     def workers(self) -> list[Worker]:
         return [load(Worker, found | {"routes": list(found["routes"])}) for found in self._run(_LUA.workers)]

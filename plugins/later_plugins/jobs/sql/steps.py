@@ -57,6 +57,16 @@ class SqliteSteps:
     def _run(self, step: Callable[Concatenate[SqlJobs, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return self._transact(lambda jobs: step(jobs, *args, **kwargs))
 
+    def _look(self, step: Callable[Concatenate[SqlJobs, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """For a step that only reads jobs. It has a snapshot, and holds up no writer."""
+
+        def with_jobs(transaction: Step) -> T:
+            jobs = SqlJobs(transaction)
+            jobs.read_only = True
+            return step(jobs, *args, **kwargs)
+
+        return self._in_transaction(with_jobs, SCHEMA, write=False)
+
     def _run_claiming(
         self, claim: str | None, step: Callable[Concatenate[SqlJobs, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> Reply[T]:

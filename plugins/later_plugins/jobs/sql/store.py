@@ -31,12 +31,12 @@ class SqliteJobs(SqliteSteps):
         return self._run_claiming(claim, steps.rerun, job_id)
 
     def read(self, job_id: str | None = None, *, key: str | None = None) -> Stored | None:
-        return self._run(steps.read, job_id, key)
+        return self._look(steps.read, job_id, key)
 
     def scan(self, *, payloads: bool = False) -> Iterator[Stored]:
         cursor: int | None = 0
         while cursor is not None:
-            found, cursor = self._run(steps.scan, cursor, payloads)
+            found, cursor = self._look(steps.scan, cursor, payloads)
             yield from found
 
     def workers(self) -> list[Worker]:
