@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 
 from ..core.durations import Duration, describe, milliseconds
 from ..core.errors import ConfigurationError
-from ..core.text import check_name, choice, escape, shown, suggest
+from ..core.text import choice, escape, escape_key, shown, suggest
 from .constants import UNIT
 
 MOST = 10**10
@@ -64,14 +64,7 @@ def limit_id(room: str, key: object, keyed: bool) -> str:
     """``<room>:<key>``, with nothing after the colon for a room that has no keys."""
     if not keyed:
         return f"{escape(room)}:"
-    return f"{escape(room)}:" + "/".join(map(_key_part, key if isinstance(key, tuple | list) and key else [key]))
-
-
-def _key_part(key: object) -> str:
-    # A missing tenant is one tenant. No escaped text is a lone "%", or starts with "%_".
-    if key is None:
-        return "%"
-    return "%_" if isinstance(key, str) and not key.strip() else escape(check_name(key, "key"))
+    return f"{escape(room)}:" + escape_key(key)
 
 
 def limits_of(times: object, period: object, burst: object, concurrency: object) -> dict[str, int]:
