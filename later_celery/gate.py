@@ -26,7 +26,7 @@ from .held_messages import ORIGINAL, REDELIVERED, Waiting
 from .internals import bound_queues, consumer_tags
 from .internals import worker_state as state
 from .record_ref import RecordRef, count, header_in
-from .send_ids import send_id_of
+from .send_ids import send_id_of, send_time_of
 from .slots import Deliver
 from .strategies import hand_to_strategy
 from .tracking import KEY, Tracking, arguments_of
@@ -178,6 +178,7 @@ class Gate:
             due=moment(app, fields.get("eta")),
             deadline=moment(app, fields.get("expires")),
             redelivers=bool(self._task.acks_late),
+            sent=send_time_of(message.properties),
         )
 
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from later_plugins.core.exports import names_in_use
-from later_plugins.core.ids import nonce
+from later_plugins.core.ids import nonce, send_time
 
 from .declarations import is_limited
 from .internals import current_worker_task
@@ -26,6 +26,12 @@ def send_id_of(headers: Mapping[str, Any] | None, properties: Mapping[str, Any] 
     if isinstance(given, str) and given.startswith(_PREFIX):
         return given.removeprefix(_PREFIX)[:12]
     return str((headers or {}).get(_FORMAT_1_HEADER) or "")[:12]
+
+
+def send_time_of(properties: Mapping[str, Any]) -> str | None:
+    """That of a job's first message follows its id."""
+    sent = str(properties.get(PROPERTY))[len(_PREFIX) + 12 :]
+    return sent if send_id_of(None, properties) and sent.isdecimal() else None
 
 
 def send_id_of_request(request: Any) -> str:
@@ -50,7 +56,7 @@ def keep_send_id(capture: Any, properties: Mapping[str, Any]) -> None:
 
 def add_send_id(body: Any, headers: dict[str, Any], properties: dict[str, Any], **_: Any) -> None:
     fields = headers if "id" in headers or not isinstance(body, dict) else body  # protocol 1 has them in the body
-    send_id = nonce()[:12] if "journal" in names_in_use or is_limited(fields.get("task")) else ""
+    send_id = nonce()[:12] + send_time() if "journal" in names_in_use or is_limited(fields.get("task")) else ""
     if fields.get("retries"):
         task = current_worker_task()
         send_id = send_id_of_request(task.request) if task and task.request.id == fields.get("id") else ""

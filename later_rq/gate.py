@@ -5,12 +5,13 @@ from __future__ import annotations
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import timezone
 from functools import partial
 from typing import Any
 
 from later_plugins.core.calls import MAX_PRIORITY
 from later_plugins.core.errors import ConfigurationError, SerializationError, StoreUnavailable
-from later_plugins.core.ids import nonce
+from later_plugins.core.ids import nonce, send_time
 from later_plugins.core.messages import ENDED, Message, Outcome, Outgoing, Route
 from later_plugins.jobs.attempts import Completion, Verdict
 from later_plugins.jobs.publishing import publish
@@ -225,6 +226,7 @@ class Gate:
             priority=max(min(priority, MAX_PRIORITY), -MAX_PRIORITY) if isinstance(priority, int) else 0,
             lifetime=ttl if ttl > 0 else None,
             redelivers=bool(job.retries_left),
+            sent=send_time(job.created_at.replace(tzinfo=timezone.utc)),
         )
 
 

@@ -41,6 +41,8 @@ class JobsPlay:
             "begin": 14,
             "arrive_with_no_slot": 3,
             "enter": 4,
+            "enter_in_job": 6,
+            "cancel_key": 1,
             "end": 28,
             "deploy": 2,
             "wait": 8,
@@ -196,6 +198,28 @@ class JobsPlay:
             job_store(self.sim.store).finish(Completion(draft["id"], "here", dice.choice(["succeeded", "failed"])))
         else:
             self.callers.append(draft)
+
+    def enter_in_job(self):
+        """A running job asks for a turn, which it may have in hand, and parks if it has to wait."""
+        dice, job, store = self.dice, self.pick(self.running), self.sim.store
+        if job is None:
+            return
+        rooms = self.sim.rooms(dice.choice(self.tasks[1:3]))
+        need = rooms.needs(self.arguments()[1:], {})[0]
+        inside = {"id": job.ticket.id, "token": job.token, "stays": dice.random() < 0.2}
+        draft = {"id": f"caller-{next(self.numbers)}", "task": "caller", "route": str(HERE), "payload": ""}
+        draft |= {"rooms": rooms.definitions, "needs": [need], "inside": inside}
+        if room_store(store).poll_turn(draft, "here")[0].action == "run" or inside["stays"]:
+            self.callers.append(draft)
+            self.running.append(job)
+            return
+        wanted = {"needs": [need | {"entered": True}], "turns": {"limit": need["limit"], "journaled": 1, "stalls": 0}}
+        job_store(store).finish(Completion(job.ticket.id, job.token, "parked", next=wanted))
+
+    def cancel_key(self):
+        needs = self.sim.rooms(self.tasks[1]).needs(self.arguments()[1:], {})
+        room, limit = needs[0]["limit"].partition(":")[0], self.dice.choice([needs[0]["limit"], None])
+        room_store(self.sim.store).cancel_sent(room, limit, "1")
 
     def end(self):
         dice, room = self.dice, self.rooms[self.dice.choice("abc")]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import random
 import time
+from datetime import datetime
 
 
 def new_id() -> str:
@@ -33,3 +34,8 @@ def new_worker_id() -> str:
 
 def is_token_of(token: str, worker_id: str) -> bool:
     return token.partition("-")[0].endswith(worker_id[-_MARK:])
+
+
+def send_time(moment: datetime | None = None) -> str:
+    """Now or ``moment``, by this machine's clock: microseconds, as text that sorts and that Lua cannot round."""
+    return f"{time.time_ns() // 1_000 if moment is None else round(moment.timestamp() * 1_000_000):016d}"

@@ -54,6 +54,8 @@ class Message:
     """The host holds it for a reason of its own, so it meets its waiting rooms only at a worker."""
     rewritten: bool = False
     """The application's sending code changed the call, so the same holds."""
+    sent: str | None = None
+    """The ``send_time`` of one that was sent in its host's own way, if its sender noted that."""
 
 
 @dataclass

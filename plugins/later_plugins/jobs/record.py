@@ -97,6 +97,7 @@ class Job:
     arrival: str | None = None
     """The mark of the delivery that last brought it to a worker."""
     message_digest: str | None = None
+    sent: str | None = None
     rerun: bool = False
 
     # Kept by the gate.

@@ -15,7 +15,8 @@ from ..core.text import check_name, escape, refuse_unknown
 from ..jobs.record import NEVER
 from ..jobs.running import Running, running
 from ..storage.base import Store
-from ..storage.current import current_store, runtime_with
+from ..storage.current import Runtime, runtime_of, runtime_with
+from .cancelling import cancel
 from .decorating import decorate, register
 from .definition import Breaker, Window, amount, limit_id, limits_of, rule_of
 from .headers import Field, tightest
@@ -134,6 +135,12 @@ class WaitingRoom:
     def reset_limit(self, *, key: object = None) -> None:
         self._control(key, reset=True)
 
+    def cancel(self, *, key: object = None) -> int:
+        """Cancel every job that has been sent and has not started. The count leaves out those still in the broker."""
+        if key is not None:
+            self._limit(key)  # which refuses a key that it cannot have
+        return cancel(self._runtime, self._name, key)
+
     def status(self, *, key: object = None) -> RoomStatus:
         """Spends no quota."""
         room = escape(self._name)
@@ -163,10 +170,14 @@ class WaitingRoom:
         return self.name
 
     @property
-    def _store(self) -> Store:
+    def _runtime(self) -> Runtime:
         if named_host():
-            return current_store()
-        return runtime_with(self.stores.__contains__, f"the waiting room {self._name!r}").store
+            return runtime_of()
+        return runtime_with(self.stores.__contains__, f"the waiting room {self._name!r}")
+
+    @property
+    def _store(self) -> Store:
+        return self._runtime.store
 
     def _declared_limits(self) -> dict[str, int]:
         return {name: self.rule[name] for name in ("times", "period", "burst", "concurrency") if name in self.rule}

@@ -29,6 +29,9 @@ class RoomStore(Protocol):
     def poll_turn(self, draft: Draft, token: str) -> tuple[Verdict, int]:
         """Start a caller who waits in place, or say how long until something is due."""
 
+    def cancel_sent(self, room: str, limit: str | None, sent: str) -> None:
+        """Have the jobs of a limit or a room that were sent before now cancelled when they come to it."""
+
     def settle(self, job_id: str, token: str, room: str, amount: int) -> None: ...
 
     def observe(self, limit: str, remaining: int, reset: int) -> None: ...

@@ -65,12 +65,12 @@ def start(jobs: Jobs, ticket: Ticket, token: str, placement: Mapping[str, Any] |
             return jobs.drop_verdict(job)
         if job.list == "published" and job.published and not job.held_by_host:
             jobs.outbox.note_progress(job)
-    if jobs.end_if_cannot_start(job):
-        return jobs.drop_verdict(job)
 
     if placement and "rooms" in placement:
         jobs.gate.declare(placement["rooms"], by_worker=True)
     if not same_rooms:
         jobs.place(job, placement or {})
+    if jobs.end_if_cannot_start(job):
+        return jobs.drop_verdict(job)
     attempts.start_or_line_up(jobs, job, token, had_turn=same_rooms, detail="sent back" if same_rooms else None)
     return jobs.verdict(job)

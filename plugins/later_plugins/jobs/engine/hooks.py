@@ -31,6 +31,9 @@ class Gate(Protocol):
     def is_open(self, job: Job) -> bool:
         """Whether they have, and nobody waits for it."""
 
+    def has_cancelled(self, job: Job) -> bool:
+        """Whether one of its keys was cancelled after it was sent, and before the store knew it to be that key's."""
+
     def start(self, job: Job) -> None:
         """Charge the job's limits, and take it from its lane."""
 

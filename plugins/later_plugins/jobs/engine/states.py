@@ -134,11 +134,16 @@ class Jobs(Records, ABC):
 
     def end_if_cannot_start(self, job: Job) -> bool:
         """End a job that may no longer start, and return whether it did."""
-        return (not self.owner_of(job).allows(job) and self.cancel(job)) or self.expire_if_late(job)
+        return (self._is_forbidden(job) and self.cancel(job)) or self.expire_if_late(job)
+
+    def _is_forbidden(self, job: Job) -> bool:
+        return bool(job.state and not self.owner_of(job).allows(job)) or bool(
+            job.needs and self.gate.has_cancelled(job)
+        )
 
     def keep_back(self, job: Job, detail: str | None = None) -> bool:
-        """Keep back a job that its owner forbids or that is not yet due, and return whether it did."""
-        if job.state and not self.owner_of(job).allows(job):
+        """Keep back a job that its owner or its room forbids, or that is not yet due, and return whether it did."""
+        if self._is_forbidden(job):
             self.finish(job, "cancelled")
         elif job.due and job.due > self.now:
             self.move(job, "scheduled", detail)

@@ -84,6 +84,12 @@ class RoomGate:
     def is_open(self, job: Job) -> bool:
         return not any(limit.waiting for limit, _ in self.lines.binding_needs(job)) and self.allows(job)
 
+    def has_cancelled(self, job: Job) -> bool:
+        if job.attempt or job.postponed or job.turns:  # it has started before
+            return False
+        marks = (each.cancelled for limit, _ in self.lines.needs(job) for each in (limit, self.records.room_of(limit)))
+        return any(job.order < mark["order"] or (job.sent or "~") < mark["sent"] for mark in marks if mark)
+
     def start(self, job: Job) -> None:
         job.place = job.place or self._jobs.next_number()
         if not self.lines.oversize(job):

@@ -22,6 +22,7 @@ class Room:
     rescan: str | None = None
     pace: list[int] | None = None
     """As a limit's, over all its keys."""
+    cancelled: dict[str, Any] | None = None
     entered: bool = False
     """Jobs have parked in it through ``enter``, so no task's decorator need declare it."""
 
@@ -49,6 +50,8 @@ class Limit:
     pace: list[int] | None = None
     """While jobs wait: since when ends have been counted, how many there were, and the time of the last."""
     claim: dict[str, Any] | None = None
+    cancelled: dict[str, Any] | None = None
+    """When its jobs were last cancelled: as a ``sent`` time, and as an ``order`` among the store's jobs."""
     cause: str | None = None
     """What last held the jobs that wait."""
     held: int = 0

@@ -29,6 +29,9 @@ class RedisRooms(RedisSteps):
         reply = self._run(_LUA.poll_turn, draft=draft, token=token)
         return Verdict(**reply["verdict"]), reply["wait"]
 
+    def cancel_sent(self, room: str, limit: str | None, sent: str) -> None:
+        self._run(_LUA.cancel_sent, room=room, limit=limit, sent=sent)
+
     def settle(self, job_id: str, token: str, room: str, amount: int) -> None:
         self._run(_LUA.settle, id=job_id, token=token, room=room, amount=amount)
 

@@ -9,7 +9,7 @@ from ...jobs.attempts import Verdict
 from ...jobs.record import Draft
 from ...jobs.replies import Rooms
 from ...jobs.sql.steps import SqliteSteps
-from ..engine import steps, turns
+from ..engine import cancelling, steps, turns
 
 
 class SqliteRooms(SqliteSteps):
@@ -21,6 +21,9 @@ class SqliteRooms(SqliteSteps):
 
     def poll_turn(self, draft: Draft, token: str) -> tuple[Verdict, int]:
         return self._run(turns.poll_turn, draft, token)
+
+    def cancel_sent(self, room: str, limit: str | None, sent: str) -> None:
+        self._run(cancelling.cancel_sent, room, limit, sent)
 
     def settle(self, job_id: str, token: str, room: str, amount: int) -> None:
         self._run(steps.settle, job_id, token, room, amount)

@@ -17,9 +17,9 @@ else
   if job.attempt > request.attempt or job.state ~= 'queued' then return Job.drop_verdict(job) end
   if job.list == 'published' and job.published and not job.held_by_host then Outbox.note_progress(job) end
 end
-if Job.end_if_cannot_start(job) then return Job.drop_verdict(job) end
 
 if placement and placement.rooms then Gate.declare(placement.rooms, true) end
 if not same_rooms then job.needs, job.rooms_digest = placement.needs, placement.rooms_digest end
+if Job.end_if_cannot_start(job) then return Job.drop_verdict(job) end
 Job.start_or_line_up(job, request.token, same_rooms, same_rooms and 'sent back' or nil)
 return Job.verdict(job)

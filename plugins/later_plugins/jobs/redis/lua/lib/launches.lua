@@ -23,9 +23,9 @@ function Job.cancel(job, replaced)
   return job.state == 'cancelled'
 end
 
--- Keeps back a job that its owner forbids or that is not yet due, and returns whether it did.
+-- Keeps back a job that its owner or its room forbids, or that is not yet due, and returns whether it did.
 function Job.keep_back(job, detail)
-  if job.state and not Job.ask_owner(job, 'allows') then
+  if Job.is_forbidden(job) then
     Job.finish(job, 'cancelled')
   elseif job.due and job.due > now then
     Job.move(job, 'scheduled', detail)

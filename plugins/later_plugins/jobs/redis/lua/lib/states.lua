@@ -74,9 +74,13 @@ function Job.expire_if_late(job)
   return true
 end
 
+function Job.is_forbidden(job)
+  return (job.state and not Job.ask_owner(job, 'allows')) or (job.needs and Gate.has_cancelled(job))
+end
+
 -- Ends a job that may no longer start, and returns whether it did.
 function Job.end_if_cannot_start(job)
-  return (not Job.ask_owner(job, 'allows') and Job.cancel(job)) or Job.expire_if_late(job)
+  return (Job.is_forbidden(job) and Job.cancel(job)) or Job.expire_if_late(job)
 end
 
 function Job.verdict(job)

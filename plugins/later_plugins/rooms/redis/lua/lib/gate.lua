@@ -94,6 +94,16 @@ function Gate.is_open(job)
   return Gate.allows(job)
 end
 
+function Gate.has_cancelled(job)
+  if job.attempt > 0 or job.postponed or job.turns then return false end  -- it has started before
+  for _, need in ipairs(job.needs) do
+    local limit = Limit.get(need.limit)
+    for _, mark in pairs({limit.cancelled, Room.get(limit.room).cancelled}) do
+      if job.order < mark.order or (job.sent and job.sent < mark.sent) then return true end
+    end
+  end
+end
+
 function Gate.start(job)
   job.place = job.place or next_number()
   if not Lines.oversize(job) then
