@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import click
 
 from ..core.errors import LaterError
-from ..core.sanitize import safe
-from ..core.text import redact
+from ..core.sanitize import one_line
 
 # Named and not imported, so that `--help` loads none of them.
 _SERVERS = ("sqlite3", "redis", "kombu", "amqp")
@@ -25,12 +23,6 @@ class Mistake(click.ClickException):
 
 class _Misuse(Mistake):
     exit_code = 2
-
-
-def one_line(message: str) -> str:
-    """A message fit to print. What it quotes of the command line may be a URL with a password."""
-    message = re.sub(r"\w+://\S*[@?][^\s']*", lambda url: redact(url[0]), message)
-    return safe(" ".join(line.strip() for line in message.splitlines()))
 
 
 def is_expected(error: BaseException) -> bool:

@@ -8,8 +8,8 @@ from dataclasses import replace
 import click
 from rich.text import Text
 
+from ...core.sanitize import one_line
 from ...health.finding import Finding
-from ..errors import one_line
 from ..output import cell, print_json, print_labelled, state
 
 
