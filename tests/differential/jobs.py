@@ -254,7 +254,7 @@ class JobsPlay:
 
     def come_back(self):
         if job := self.pick(self.dead):
-            job.finish("late")
+            self.dice.choice([lambda: job.finish("late")] * 3 + [job.retry_in_store])()
 
     def refuse_messages(self):
         refused = self.dice.choice([None, None, *self.sim.queues])
