@@ -157,6 +157,7 @@ def _shopify(read: Callable[[Reply], dict[str, Any]]) -> Provider:
         remaining=lambda reply: read(reply).get("remaining"),
         period=lambda reply: read(reply).get("period"),
         refills=True,
+        fresh=lambda reply: not _shopify_calls(reply),
         cost=lambda reply: read(reply).get("cost"),
         refused=lambda reply: too_many_requests(reply) or (not _shopify_calls(reply) and _shopify_throttled(reply)),
         retry_after=lambda reply: reply.header("retry-after") or _shopify_points(reply).get("wait"),

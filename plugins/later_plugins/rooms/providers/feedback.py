@@ -130,8 +130,6 @@ def _report(reply: Reply, meters: list[Meter], *, refused: bool) -> None:
         provider, turn, need = meter.provider, meter.turn, meter.need
         # Beside a room with keys, one without is an overall limit, which a count for one key says nothing about.
         report: dict[str, Any] = provider.quota(reply, now) if meter.keyed or provider not in keyed else {}
-        if report and provider.refills:
-            report["refills"] = True
         cost = 0 if refused and provider.cost else provider.cost_of(reply)
         if cost is not None and not turn.settled.get(need["limit"]):
             report |= {"cost": cost, "more": need["limit"] in turn.settled}

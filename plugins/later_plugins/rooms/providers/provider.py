@@ -33,6 +33,8 @@ class Provider:
     """The size of the plan. It counts if ``period`` is known, or can be told from how a bucket refills."""
     period: Duration | Callable[[Reply], object] | None = None
     refills: bool = False
+    fresh: Callable[[Reply], object] | None = None
+    """Whether ``remaining`` was counted as the reply left, and not as the request arrived."""
     cost: Source = None
     refused: Callable[[Reply], object] = too_many_requests
     retry_after: Source = "retry-after"
@@ -46,8 +48,9 @@ class Provider:
             source = getattr(self, name)
             if not (source is None or callable(source) or _are_names(source)):
                 raise ConfigurationError(f"{name}={shown(source)} must be a header's name or a function of the reply")
-        if not (callable(self.refused) and (self.every_key is None or callable(self.every_key))):
-            raise ConfigurationError("refused= and every_key= are functions, such as lambda reply: reply.status == 420")
+        for name in ("refused", "every_key", "fresh"):
+            if not ((test := getattr(self, name)) is None or callable(test)):
+                raise ConfigurationError(f"{name}={shown(test)} must be a function of the reply")
         if not _are_names(self.marks):
             raise ConfigurationError(f'marks={shown(self.marks)} must be like ("x-acme-",)')
         object.__setattr__(self, "marks", (self.marks,) if isinstance(self.marks, str) else tuple(self.marks))
@@ -85,7 +88,9 @@ class Provider:
             found["period"] = min(period, MOST_WAIT)
         if count and (found or not self.refills):
             found |= {"remaining": count.remaining, "reset": min(count.reset, MOST_WAIT)}
-        return found if period or count else {}
+        if not (found and (period or count)):
+            return {}
+        return found | {"refills": self.refills, "fresh": bool(self._read("fresh", reply))}
 
     def _field(self, name: str, reply: Reply) -> Field:
         return Field(self._read(name, reply), f"a provider's {name}", "it is ignored")
