@@ -15,7 +15,6 @@ from later_plugins.core.errors import JobAborted
 from later_plugins.jobs.arguments import revived
 from later_plugins.jobs.running import Declined
 from later_plugins.rooms.entries import Admission, current_entry, in_worker
-from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.runtime.attempt import in_place
 
 from .awaiting import run_to_end
@@ -139,10 +138,12 @@ def _postponing(task: Any, body: Body) -> Body:
             value = body(*revived(args), **kwargs)
             if inspect.isawaitable(value):
                 value = _await(task, value)
-        except RetryAfter as error:
-            if attempt is None:
+        except (Ignore, Reject, Retry):
+            raise
+        except Exception as error:
+            if not (attempt and (refusal := attempt.refusal(error))):
                 raise
-            attempt.postpone(error)
+            attempt.postpone(refusal)
             request.later_attempt = None
             raise leaving(task, request, attempt.verdict) from None
         request.later_value = value

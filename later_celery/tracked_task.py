@@ -102,6 +102,3 @@ class Tracked(_Task):  # type: ignore[misc]
         except Ignore:
             self.request.later_replaced = True
             raise
-
-    def _announce_drop(self, verdict: object) -> None:
-        """The store has Celery told."""

@@ -20,7 +20,6 @@ from later_plugins.jobs.running import Declined
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms.entries import Entry, in_worker
 from later_plugins.rooms.parking import body_run
-from later_plugins.rooms.retry_after import RetryAfter
 from later_plugins.runtime.announcing import Announcement
 from later_plugins.runtime.arrival import Start
 from later_plugins.runtime.attempt import Attempt, completion_of
@@ -225,8 +224,10 @@ class HorseMixin(OutageMixin):
                     if refusal:
                         raise ConfigurationError(refusal)
                     return perform_revived(job, perform)
-            except RetryAfter as error:
-                attempt.postpone(error)
+            except Exception as error:
+                if not (wait := attempt.refusal(error)):
+                    raise
+                attempt.postpone(wait)
             except Declined as declined:
                 if declined.error:
                     raise declined.error from declined.error.__cause__

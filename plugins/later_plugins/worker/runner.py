@@ -17,7 +17,6 @@ from ..jobs.arguments import revived
 from ..jobs.attempts import Completion
 from ..jobs.running import Declined
 from ..rooms.entries import in_worker
-from ..rooms.retry_after import RetryAfter
 from ..rooms.task_rooms import rooms_of
 from ..runtime.arrival import Start
 from ..runtime.attempt import Attempt
@@ -78,8 +77,10 @@ class Runner:
                 if declined.error:
                     raise declined.error from declined.error.__cause__
                 return None
-            except RetryAfter as error:
-                attempt.postpone(error)
+            except Exception as error:
+                if not (wait := attempt.refusal(error)):
+                    raise
+                attempt.postpone(wait)
                 log.info("%s was told to wait", label)
                 return None
             completion = attempt.completion(Outcome("succeeded", result))
