@@ -50,6 +50,11 @@ class _Keeper:
         """For a worker that runs jobs in its main process, where one may block every thread."""
         self._lease_process = self._lease_process or LeaseProcess(self._held.copy)
 
+    @property
+    def jobs_run_here(self) -> bool:
+        """Whether this is such a worker."""
+        return self._lease_process is not None
+
     def stop_lease_process(self) -> None:
         lease_process, self._lease_process = self._lease_process, None
         if lease_process:

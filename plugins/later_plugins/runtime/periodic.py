@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import time
 
+from ..alerts.periodic import AlertWork
 from ..core.errors import ConfigurationError, LaterError, StoreUnavailable
 from ..core.host_api import Host
 from ..jobs.periodic import PeriodicWork
@@ -17,8 +18,9 @@ _PAUSE = 1_000
 
 
 class PeriodicRunner:
-    def __init__(self, store: Store, host: Host) -> None:
+    def __init__(self, store: Store, host: Host, pump_id: str) -> None:
         self._store = store
+        self.alerts = AlertWork(store, host, pump_id)
         self._periodic = [plugin.periodic(store, host) for plugin in plugins() if plugin.periodic]
         self._paused: dict[PeriodicWork, int] = {}
         self._complaints: dict[tuple[PeriodicWork, str], str] = {}
@@ -26,7 +28,7 @@ class PeriodicRunner:
     def beat(self) -> None:
         """Raises ``ConfigurationError``, which stops a worker that is starting, once all have had their turn."""
         mistakes = []
-        for work in self._periodic:
+        for work in (*self._periodic, self.alerts):
             try:
                 work.beat()
                 self._complaints.pop((work, "beat"), None)
@@ -40,6 +42,10 @@ class PeriodicRunner:
     def tick(self) -> list[int]:
         """The milliseconds until each has more to do."""
         return [wait for work in self._periodic if (wait := self._tick(work)) is not None]
+
+    def deliver_alerts(self) -> list[int]:
+        """Like ``tick``, for after the steps that may have raised some."""
+        return [] if (wait := self._tick(self.alerts)) is None else [wait]
 
     def _tick(self, work: PeriodicWork) -> int | None:
         if work in self._paused and (left := self._paused[work] - self._now()) > 0:

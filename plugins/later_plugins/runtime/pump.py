@@ -57,7 +57,7 @@ class Pump:
         """A worker that imports its jobs late may learn of its store late."""
         store = self._runtime.store
         if store is not self._store:
-            self._periodic = PeriodicRunner(store, self.host)
+            self._periodic = PeriodicRunner(store, self.host, self._id)
             self._store, self._next_beat = store, 0
         return store
 
@@ -85,6 +85,7 @@ class Pump:
             if self._thread:
                 self._thread.join(5)
             job_store(self.store).beat(Worker(self._id, self._name), {}, leaving=True)
+            self._periodic.alerts.stop()
 
     def beat(self) -> None:
         """Say, for one lease, which queues and rooms this worker has."""
@@ -109,7 +110,7 @@ class Pump:
             waits = self._periodic.tick()
             reply = job_store(store).tick(self.host.broker, budget=_BUDGET, sleep=int(LONGEST_SLEEP * 1_000))
             publish(store, self.host, reply.outgoing)
-            return min([reply.result, *waits])
+            return min([reply.result, *waits, *self._periodic.deliver_alerts()])
 
     def wake_queues(self) -> None:
         """Put a message in each queue that has a job to take and no worker. Seldom, again, in case it was lost."""

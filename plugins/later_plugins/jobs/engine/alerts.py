@@ -31,11 +31,12 @@ def raise_alert(
     *,
     job: Job | None = None,
     limit: str | None = None,
+    route: str | None = None,
     until: int | None = None,
     detail: str | None = None,
 ) -> None:
     number = (records.meta.get(PREFIX + kind) or 0) + 1
-    facts = {"number": number, "limit": limit, "until_time": until, "detail": detail}
+    facts = {"number": number, "time": records.now, "limit": limit, "route": route, "until_time": until, "detail": detail}
     if job:
         limits = [need["limit"] for need in job.needs or ()] or [None]
         keyed = next((each for each in limits if each and not each.endswith(":")), limits[0])

@@ -2,10 +2,10 @@
 --   alerts  hash: <kind> -> how many have been raised, <kind>:<n> -> the facts of one of its latest few
 local Alerts = {}
 
--- `facts` may have limit, until_time and detail.
+-- `facts` may have limit, route, until_time and detail.
 function Alerts.raise(kind, facts, job)
   local key = prefix .. 'alerts'
-  facts.number = redis.pcall('HINCRBY', key, kind, 1)
+  facts.time, facts.number = now, redis.pcall('HINCRBY', key, kind, 1)
   if type(facts.number) ~= 'number' then return end  -- damaged alerts stop no job
   if job then
     facts.job, facts.task, facts.route = job.id, job.task, job.route
