@@ -7,11 +7,11 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from uuid import uuid4
 
 from ..core.errors import LaterError, StoreUnavailable
 from ..core.host_api import Host
 from ..core.hosts import using
+from ..core.ids import new_worker_id
 from ..core.messages import Route
 from ..core.settings import settings
 from ..jobs.publishing import publish
@@ -41,7 +41,7 @@ class Pump:
         self.host, self._runtime = host, WorkerRuntime(host)
         self.complaint: str | None = None
         """What holds it up, which is logged once, as is its end."""
-        self._id, self._name = uuid4().hex, name
+        self._id, self._name = new_worker_id(), name
         self._queues, self._rooms = queues, rooms
         self._store: Store | None = None
         self._periodic: PeriodicRunner
