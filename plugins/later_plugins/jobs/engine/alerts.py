@@ -23,6 +23,8 @@ LONG_PAUSE = 5 * MINUTE
 """A provider that holds a limit for so long raises an alert."""
 
 PREFIX = "alerts:"
+_DEATHS = ("Lost", "WorkerLostError")
+"""The failures by which hosts report that a job's process died."""
 
 
 def raise_alert(
@@ -47,9 +49,9 @@ def raise_alert(
 
 def alert_of_ending(records: Records, job: Job, ran: bool, seen: bool, failure: str | None) -> None:
     """For a job that has failed or expired. A failure of its body is its host's to report."""
+    reason = json.loads(failure) if failure and len(failure.encode()) <= LARGE else {}
     if job.state == "expired":
         raise_alert(records, "expired", job=job)
-    elif not (ran and seen):
-        reason = json.loads(failure) if failure and len(failure.encode()) <= LARGE else {}
+    elif not (ran and seen) or reason.get("type") in _DEATHS:
         detail = f"{reason.get('type', '')}: {reason.get('message', '')}" if reason else None
         raise_alert(records, "lost" if ran else "failed_unrun", job=job, detail=detail)

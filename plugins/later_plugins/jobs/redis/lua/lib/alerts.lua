@@ -20,8 +20,8 @@ end
 -- For a job that has failed or expired. A failure of its body is its host's to report.
 function Alerts.ending(job, ran, seen, failure)
   if job.state == 'expired' then return Alerts.raise('expired', {}, job) end
-  if ran and seen then return end
   local sound, reason = pcall(cjson.decode, failure and #failure <= LARGE and failure or '')
+  if ran and seen and not (sound and (reason.type == 'Lost' or reason.type == 'WorkerLostError')) then return end
   local detail = sound and (reason.type or '') .. ': ' .. (reason.message or '') or nil
   Alerts.raise(ran and 'lost' or 'failed_unrun', {detail = detail}, job)
 end
