@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any, Literal
 from urllib.parse import unquote
 
-from ..core.messages import Route, unmarked
+from ..core.messages import unmarked
 from ..core.phrases import clipped, span
 from ..core.times import to_datetime
 
@@ -54,7 +54,9 @@ def alert_of(kind: Kind, count: int, latest: Sequence[Facts]) -> Alert:
         examples = "; ".join(_sentence(kind, facts) for facts in reversed(latest))
         message = f"{KINDS[kind][2].format(count=f'{count:,}')}. The latest: {examples}"
     job = unmarked(last["job"]) if "job" in last else None
-    return Alert(kind, message, to_datetime(last["time"]), count, job, last.get("task"), _queue(last), *_limit(last))
+    return Alert(
+        kind, message, to_datetime(last["time"]), count, job, last.get("task"), last.get("queue"), *_limit(last)
+    )
 
 
 def _sentence(kind: Kind, facts: Facts) -> str:
@@ -62,14 +64,10 @@ def _sentence(kind: Kind, facts: Facts) -> str:
     limit = f"the room {room!r}" + (f" (key {clipped(key)!r})" if key is not None else "")
     job = f"job {unmarked(facts.get('job', ''))} of {facts.get('task')}" + (f" in {limit}" if room else "")
     wait = f" for {span(facts['until_time'] - facts['time'])}" if "until_time" in facts else ""
-    words = KINDS[kind][1].format(job=job, limit=limit, wait=wait, queue=_queue(facts))
+    words = KINDS[kind][1].format(job=job, limit=limit, wait=wait, queue=facts.get("queue"))
     if detail := facts.get("detail"):
         words += f": {clipped(detail.removeprefix('Lost: '), 200)}"
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in words)
-
-
-def _queue(facts: Facts) -> str | None:
-    return Route.parse(facts["route"]).queue or None if "route" in facts else None
 
 
 def _limit(facts: Facts) -> tuple[str | None, str | None]:

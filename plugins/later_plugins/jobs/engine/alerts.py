@@ -33,16 +33,23 @@ def raise_alert(
     *,
     job: Job | None = None,
     limit: str | None = None,
-    route: str | None = None,
+    queue: str | None = None,
     until: int | None = None,
     detail: str | None = None,
 ) -> None:
     number = (records.meta.get(PREFIX + kind) or 0) + 1
-    facts = {"number": number, "time": records.now, "limit": limit, "route": route, "until_time": until, "detail": detail}
+    facts = {
+        "number": number,
+        "time": records.now,
+        "limit": limit,
+        "queue": queue,
+        "until_time": until,
+        "detail": detail,
+    }
     if job:
         limits = [need["limit"] for need in job.needs or ()] or [None]
         keyed = next((each for each in limits if each and not each.endswith(":")), limits[0])
-        facts |= {"job": job.id, "task": job.task, "route": job.route, "limit": limit or keyed}
+        facts |= {"job": job.id, "task": job.task, "queue": job.queue, "limit": limit or keyed}
     records.meta.set(PREFIX + kind, number)
     records.meta.set(f"{PREFIX}{kind}:{number % KEPT_ALERTS}", to_json({n: v for n, v in facts.items() if v}))
 

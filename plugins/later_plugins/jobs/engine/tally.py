@@ -1,6 +1,6 @@
 """Counts what happens to jobs, for ``stats/`` to read. ``lua/lib/tally.lua`` is the same.
 
-A series is ``event, bound, rooms, route, task``, one to a line. It has a count, and the sum of the milliseconds that
+A series is ``event, bound, rooms, queue, task``, one to a line. It has a count, and the sum of the milliseconds that
 were counted, each of which was at most ``bound``.
 """
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 BOUNDS = (10, 100, 500, 1_000, 5_000, 15_000, 60_000, 300_000, 1_800_000, 7_200_000, 86_400_000)
 MOST_SERIES = 20_000
-"""Past so many, what would begin another is counted with no room, route or task."""
+"""Past so many, what would begin another is counted with no room, queue or task."""
 
 PREFIX = "count:"
 _HERE = str(HERE)
@@ -54,7 +54,7 @@ def _is_unplaced(job: Job) -> bool:
 
 def _count_job(records: Records, job: Job, event: str, elapsed: int | None) -> None:
     rooms = ",".join(need["limit"].partition(":")[0] for need in job.needs or ())
-    _count(records, event, elapsed, f"{rooms}\n{job.route}\n{job.task}")
+    _count(records, event, elapsed, f"{rooms}\n{job.queue}\n{job.task}")
 
 
 def _count(records: Records, event: str, elapsed: int | None, labels: str) -> None:

@@ -2,13 +2,13 @@
 --   alerts  hash: <kind> -> how many have been raised, <kind>:<n> -> the facts of one of its latest few
 local Alerts = {}
 
--- `facts` may have limit, route, until_time and detail.
+-- `facts` may have limit, queue, until_time and detail.
 function Alerts.raise(kind, facts, job)
   local key = prefix .. 'alerts'
   facts.time, facts.number = now, redis.pcall('HINCRBY', key, kind, 1)
   if type(facts.number) ~= 'number' then return end  -- damaged alerts stop no job
   if job then
-    facts.job, facts.task, facts.route = job.id, job.task, job.route
+    facts.job, facts.task, facts.queue = job.id, job.task, string.match(job.route, '|(.+)')
     for _, need in ipairs(job.needs or {}) do
       if string.sub(need.limit, -1) ~= ':' then facts.limit = facts.limit or need.limit end
     end

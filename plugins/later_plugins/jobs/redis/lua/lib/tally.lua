@@ -11,7 +11,8 @@ function Tally.count(event, elapsed, labels)
       or elapsed <= 60000 and '60000' or elapsed <= 300000 and '300000' or elapsed <= 1800000 and '1800000'
       or elapsed <= 7200000 and '7200000' or elapsed <= 86400000 and '86400000' or int(NEVER)
   end
-  local series, added = event .. '\n' .. bound .. '\n' .. labels, ONE_COUNT + math.min(elapsed or 0, ONE_COUNT / 2)
+  local series = event .. '\n' .. bound .. '\n' .. labels
+  local added = ONE_COUNT + math.min(elapsed or 0, ONE_COUNT / 2)
   local sum = redis.pcall('HINCRBY', key, series, int(added))
   if type(sum) ~= 'number' then return end  -- damaged counts stop no job
   if sum == added and labels ~= '\n\n' and call('HEXISTS', key, '#' .. series) == 0
@@ -38,7 +39,8 @@ function Tally.move(job, state, history)
   for index = 1, needs and #needs or 0 do
     rooms = rooms .. (index > 1 and ',' or '') .. string.match(needs[index].limit, '^[^:]*')
   end
-  local labels, here = rooms .. '\n' .. job.route .. '\n' .. job.task, job.route == HERE_ROUTE
+  local labels = rooms .. '\n' .. (string.match(job.route, '|(.*)') or '') .. '\n' .. job.task
+  local here = job.route == HERE_ROUTE
   if not here and (before == 'running' or not unfinished) then
     Tally.count(unfinished and 'put_back' or state, before == 'running' and elapsed or nil, labels)
   end

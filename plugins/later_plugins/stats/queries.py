@@ -1,0 +1,82 @@
+"""Read-only views of counters, history and demand. Times are in milliseconds."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from ..core.durations import MINUTE, SECOND
+from ..core.messages import Route
+from ..jobs.engine.tally import BOUNDS
+from ..jobs.queries import job_counts
+from ..rooms.queries import known_rooms
+from ..storage.base import Store
+from .counters import OTHER, Counters, Spread
+from .demand import demand_by_route, has_worker
+from .history import STEP, Point, points, sample_in
+from .store import stats_store
+
+__all__ = [
+    "BOUNDS",
+    "OTHER",
+    "STEP",
+    "Counters",
+    "Point",
+    "Spread",
+    "counters",
+    "has_worker",
+    "limit_use",
+    "queue_demand",
+    "queue_history",
+    "room_history",
+    "room_rates",
+]
+
+_STALE = 2 * MINUTE
+
+
+def counters(store: Store) -> Counters:
+    return Counters.of(stats_store(store).series())
+
+
+def room_history(store: Store, name: str, since: int | None = None) -> list[Point]:
+    """Oldest first, one for each ``STEP`` up to the present one, for three days at most."""
+    return points(store, f"room:{name}", since)
+
+
+def queue_history(store: Store, name: str | None, since: int | None = None) -> list[Point]:
+    """The same for a queue, or with no name for all of them together."""
+    return points(store, "all" if name is None else f"queue:{name}", since)
+
+
+def room_rates(store: Store) -> dict[str, float]:
+    """Starts a second over the last few minutes, less any time before the first. A room with none is left out."""
+    latest = sample_in(stats_store(store).read(["latest"])[0])
+    if not latest.marks or store.now() - latest.time > _STALE:
+        return {}
+    rates = {}
+    for room, starts in latest.marks[-1][1].items():
+        if starts > (before := latest.marks[0][1].get(room, 0)):
+            since = max(time for time, marked in latest.marks if marked.get(room, 0) == before)
+            rates[room] = (starts - before) * SECOND / (latest.time - since)
+    return rates
+
+
+def queue_demand(store: Store) -> Counter[str]:
+    """By queue, the jobs that more workers could start now: not those that wait for a limit or a time."""
+    demand: Counter[str] = Counter()
+    for route, jobs in demand_by_route(store, job_counts(store)).items():
+        demand[Route.parse(route).queue] += jobs
+    return demand
+
+
+def limit_use(store: Store) -> dict[str, float]:
+    """For each room that has no keys, the share of its tightest window or of its slots that is in use."""
+    use = {}
+    for name, room in known_rooms(store).items():
+        if room.rules and not room.keyed:
+            figures = room.figures()
+            shares = [window["used"] / max(window["capacity"], 1) for window in figures.get("windows") or ()]
+            if figures.get("slots") is not None:
+                shares.append(figures["running"] / max(figures["running"] + figures["slots"], 1))
+            use[name] = min(max(shares, default=0.0), 1.0)
+    return use
