@@ -19,10 +19,10 @@ _INTERNALS = Internals(
     {
         "PUBSUB_CHANNEL_TEMPLATE": "rq.command:PUBSUB_CHANNEL_TEMPLATE",
         "Execution": "rq.executions:Execution",
-        "job_stack": "rq.job:_job_stack",
         "import_attribute": "rq.utils:import_attribute",
         "utcformat": "rq.utils:utcformat",
         "WorkerStatus": "rq.worker:WorkerStatus",
+        **({"job_stack": "rq.job:_job_stack"} if IS_RQ_2 else {}),
     },
 )
 _WORKER_HOOKS = (
