@@ -1,6 +1,6 @@
 """Values that the engine and its Lua share. Times are in milliseconds."""
 
-from ..core.durations import HOUR
+from ..core.durations import DAY, HOUR, MINUTE
 
 UNIT = 1_000
 """Amounts are kept in thousandths, so that fractional costs add up exactly."""
@@ -16,6 +16,26 @@ BREAKER_MEMORY = HOUR
 
 MOST_OBSERVED = 8
 """Counts from the provider that one limit keeps."""
+
+TRAVEL = 250
+"""How much longer one call may take than another to reach the provider."""
+
+PLAN_MEMORY = DAY
+"""How long a key remembers its provider's plan, beyond the plan's own period."""
+
+LONGEST_PLAN = 60
+"""A plan for more than so many of the room's periods would make its log long, and is left to the provider's count."""
+
+USUAL_REFILL = MINUTE
+"""How long a bucket is taken to need to fill, until a reply or the room says."""
+
+LONGEST_REFILL = 32 * DAY
+
+FOREIGN_MEMORY = 5_000
+"""About how long it is remembered that others took from a provider's bucket."""
+
+UNKNOWN_RESET = 1_000
+"""How soon a spent calendar quota is looked at again, while no worker has said when it resets."""
 
 EXACT_ENTRIES = 256
 """Past so many entries in a limit's log, starts within one slice of the period share the later time."""

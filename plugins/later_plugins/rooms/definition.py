@@ -10,8 +10,10 @@ from typing import Any, Literal, get_args
 
 from ..core.durations import Duration, describe, milliseconds
 from ..core.errors import ConfigurationError
+from ..core.rates import rate as read_rate
 from ..core.text import choice, escape, escape_key, shown, suggest
 from .constants import UNIT
+from .resets import calendar_of
 
 MOST = 10**10
 UNPLACED = "?"
@@ -67,8 +69,13 @@ def limit_id(room: str, key: object, keyed: bool) -> str:
     return f"{escape(room)}:" + escape_key(key)
 
 
-def limits_of(times: object, period: object, burst: object, concurrency: object) -> dict[str, int]:
+def limits_of(times: object, period: object, burst: object, concurrency: object, rate: object = None) -> dict[str, int]:
     """Those that are given, as the store keeps them."""
+    if rate is not None:
+        if times is not None or period is not None:
+            raise ConfigurationError("rate= stands for times= and period=: give it or them")
+        times, every = read_rate(rate)
+        period = f"{every}ms"
     found = {
         name: whole(value, name) * UNIT for name, value in (("times", times), ("burst", burst)) if value is not None
     }
@@ -84,13 +91,36 @@ def heeds_ends(rule: Mapping[str, Any]) -> bool:
     return "concurrency" in rule or "failures" in rule
 
 
-def rule_of(limits: dict[str, int], window: object, breaker: object, keyed: bool) -> dict[str, Any]:
-    """The definition that workers declare. Two are the same if their ``id`` is."""
+def rule_of(
+    limits: dict[str, int],
+    window: object,
+    breaker: object,
+    keyed: bool,
+    *,
+    adaptive: object = False,
+    resets: object = None,
+    timezone: object = None,
+    follows: bool = False,
+) -> dict[str, Any]:
+    """The definition that workers declare. Two are the same if their ``id`` is.
+
+    One that ``follows`` counts as a bucket for a key whose provider reports a bucket that is no larger and no faster.
+    """
     kind = choice(window)
     if kind not in _WINDOWS:
         hint = suggest(kind, _WINDOWS) or f"; use one of {_WINDOWS}"
         raise ConfigurationError(f"window={shown(window)} is unknown{hint}")
-    if ("times" in limits) != ("period" in limits):
+    calendar = {}
+    if resets is not None:
+        if "times" not in limits or "period" in limits or "burst" in limits or kind != "sliding":
+            raise ConfigurationError(
+                'resets= goes with times=, as in times=1000, resets="daily at 00:00", '
+                "and takes the place of period=, rate=, window= and burst="
+            )
+        calendar = calendar_of(resets, timezone)
+    elif timezone is not None:
+        raise ConfigurationError('timezone= is the zone of resets=, as in resets="daily at 00:00"')
+    elif ("times" in limits) != ("period" in limits):
         given, missing = ("times", "period") if "times" in limits else ("period", "times")
         raise ConfigurationError(f"{given}= needs {missing}= beside it, as in times=10, period=30")
     if not limits:
@@ -99,7 +129,15 @@ def rule_of(limits: dict[str, int], window: object, breaker: object, keyed: bool
         raise ConfigurationError("window= and burst= need times= and period=")
     if (kind == "bucket") != ("burst" in limits):
         raise ConfigurationError('window="bucket" and burst= go together; burst=1 spaces starts evenly')
-    rule: dict[str, Any] = {**limits, "window": kind, "keyed": keyed}
+    rule: dict[str, Any] = {**limits, "window": kind, "keyed": keyed, **calendar}
+    if not isinstance(adaptive, bool):
+        raise ConfigurationError(f"adaptive={shown(adaptive)} must be True or False")
+    if adaptive:
+        if "times" not in limits:
+            raise ConfigurationError('adaptive=True needs a ceiling to stay below, such as rate="200/s"')
+        rule["adaptive"] = True
+    if follows and "times" in rule and rule["window"] == "sliding":
+        rule["follows"] = True
     if isinstance(breaker, Breaker):
         rule |= {"failures": whole(breaker.failures, "failures"), "cooldown": milliseconds(breaker.cooldown)}
     elif breaker is not None:
@@ -107,11 +145,24 @@ def rule_of(limits: dict[str, int], window: object, breaker: object, keyed: bool
     return rule | {"id": describe_rule(rule)}
 
 
+def check_override(rule: Mapping[str, Any], override: Mapping[str, int]) -> None:
+    """Refuse an override that makes no sense with the definition."""
+    if rule["window"] != "calendar":
+        declared = {name: rule[name] for name in ("times", "period", "burst", "concurrency") if name in rule}
+        rule_of({**declared, **override}, rule["window"], None, False)
+    elif "period" in override or "burst" in override:
+        raise ConfigurationError(f"this room resets {rule['resets']}, so only its times and concurrency can be set")
+
+
 def describe_rule(rule: dict[str, Any]) -> str:
     parts = []
-    if "times" in rule:
+    if "resets" in rule:
+        parts.append(f"{rule['times'] // UNIT}, reset {rule['resets']}")
+    elif "times" in rule:
         burst = f" of {rule['burst'] // UNIT}" if "burst" in rule else ""
         parts.append(f"{rule['times'] // UNIT} in {describe(rule['period'])} ({rule['window']}{burst})")
+    if rule.get("adaptive"):
+        parts.append("adaptive")
     if "concurrency" in rule:
         parts.append(f"{rule['concurrency']} at once")
     if "failures" in rule:

@@ -5,7 +5,7 @@ Rooms and limits are named as in ``definition.py``. Amounts are in thousandths, 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 from ..jobs.attempts import Verdict
@@ -35,6 +35,20 @@ class RoomStore(Protocol):
     def settle(self, job_id: str, token: str, room: str, amount: int) -> None: ...
 
     def observe(self, limit: str, remaining: int, reset: int) -> None: ...
+
+    def report(self, job_id: str, token: str, reports: Sequence[Mapping[str, Any]]) -> None:
+        """Take in what one reply said. Each report has the ``need`` that it is about, and any of these:
+
+        - ``cost``: the true one. With ``more``, the reply is to a further call, whose cost is charged on top.
+        - ``remaining``, until a ``reset``. If it ``refills``, that is the time until the bucket is full.
+        - ``size``: what the plan allows in a ``period``, or what the bucket holds and how long it takes to fill.
+        - ``fresh``: the count was taken as the reply left, and not as the call arrived.
+
+        A ``cost`` with ``more``, or for a need that carries its receipt, is not safe to repeat.
+        """
+
+    def refuse(self, job_id: str, needs: Sequence[Mapping[str, Any]], wait: int, guessed: bool) -> None:
+        """The provider has refused a caller who waited in place. ``guessed``: it named no ``wait``."""
 
     def control(
         self,

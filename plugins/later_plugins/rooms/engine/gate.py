@@ -44,6 +44,8 @@ class RoomGate:
             room = self.records.room(name)
             known = room.rules.get(rule["id"])
             stale = known and renew and known["expires"] < self._now + self._jobs.lease * RENEW_RULE_BELOW
+            if known and "boundaries" in rule and rule["boundaries"][0] > known.get("boundaries", [0])[0]:
+                stale = True
             if stale or (not known and (by_worker or not room.rules)):
                 # It outlasts its worker's presence, so that no queue looks alive while its rooms look gone.
                 expires = max(known["expires"] if known else 0, self._now + int(self._jobs.lease * RULE_LEASES))
@@ -116,7 +118,7 @@ class RoomGate:
     def undo(self, job: Job, quietly: bool) -> None:
         if job.charged:
             for limit, need in self.limits(job):
-                OpenLimit(self.records, limit).refund(need["cost"], job.charged, need["charge"])
+                OpenLimit(self.records, limit).undo(need, job.charged)
                 if not quietly:
                     self.records.wake_lines(limit)
             self._release(job, None)
@@ -136,6 +138,7 @@ class RoomGate:
         for limit, need in self.limits(job):
             need.pop("charge", None)
             need.pop("settled", None)
+            limit.answered = max(limit.answered - need.pop("answered", 0), 0)
             note_end(limit, self.records.room_of(limit), started, outcome, self._now)
             judge(self.records, limit, job, outcome)
             if limit.probe == job.id:
@@ -144,9 +147,9 @@ class RoomGate:
                 self.records.wake_lines(limit)
 
     def pause(self, job: Job, rooms: Sequence[str], until: int, guessed: bool = False) -> bool:
-        chosen = [limit for limit, _ in self.limits(job) if limit.room in rooms]
-        for limit in chosen:
-            limit.refused = max(limit.refused, until)
+        chosen = [(limit, need) for limit, need in self.limits(job) if limit.room in rooms]
+        for limit, need in chosen:
+            OpenLimit(self.records, limit).refuse(need, until, guessed)
         return bool(chosen)
 
     def _note_cause(self, job: Job) -> None:

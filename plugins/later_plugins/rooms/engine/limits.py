@@ -7,6 +7,7 @@ from typing import Any
 
 from ...jobs.record import NEVER, Job
 from ..constants import BREAKER_MEMORY
+from . import plans
 from .log import StartLog
 from .models import Limit, LimitRule
 from .records import Records
@@ -41,7 +42,7 @@ class OpenLimit:
         """When a window will have room. ``NEVER``, if that is more than it holds."""
         window = self.window(rule)
         used = window.used()
-        excess = used + amount - rule.capacity
+        excess = used + (min(amount, rule.capacity) if rule.reported else amount) - rule.capacity
         return self._now if excess <= 0 else NEVER if excess > used else window.frees(excess)
 
     def ready(self, job_id: str | None, amount: int, slots: int) -> int:
@@ -62,14 +63,27 @@ class OpenLimit:
         full = any(rule.concurrency and limit.running + slots > rule.concurrency for rule in self.rules)
         waits = {
             "concurrency": NEVER if full else 0,
-            "limit": max((self.room_for(rule, amount) for rule in self.timed), default=0),
-            "provider": max((seen["expires"] for seen in limit.observed if amount > seen["remaining"]), default=0),
+            "limit": max((self.room_for(rule, amount) for rule in self.timed if not rule.reported), default=0),
+            "provider": self._provider_allows(amount),
         }
         until = max(*stops.values(), *waits.values())
         if until <= self._now:
             return self._now, None
         longest = max(waits, key=waits.__getitem__)
         return until, next((cause for cause, time in stops.items() if time > self._now), longest)
+
+    def _provider_allows(self, amount: int) -> int:
+        limit = self._limit
+        times = [seen["expires"] for seen in limit.observed if amount > seen["remaining"]]
+        times += (self.room_for(rule, amount) for rule in self.timed if rule.reported)
+        return max([*times, plans.holds(limit.plan, amount) if limit.plan and "level" in limit.plan else 0])
+
+    def learned(self) -> dict[str, dict[str, int]]:
+        """The ``times`` and ``period`` of the provider's ``plan`` and of the ``learned`` limit, where there is one."""
+        found, plan = {}, self._limit.plan
+        if plan:
+            found["plan"] = {"times": plan["size"], "period": plan["period"]}
+        return found
 
     def charge(self, amount: int) -> int:
         limit = self._limit
@@ -80,6 +94,8 @@ class OpenLimit:
             window.charge(amount)
         for seen in limit.observed:
             seen["remaining"] -= amount
+        if limit.plan and "level" in limit.plan:
+            plans.take(limit.plan, amount, self._now)
         self._records.save(limit)
         return limit.charges
 
@@ -93,6 +109,17 @@ class OpenLimit:
         for window in self._windows.values():
             window.refund(amount, started, number)
         self._records.save(self._limit)
+
+    def refuse(self, need: Mapping[str, Any], until: int, guessed: bool) -> None:
+        """The provider has refused the call that was charged as ``need``."""
+        self._limit.refused = max(self._limit.refused, until)
+        self._records.save(self._limit)
+
+    def undo(self, need: Mapping[str, Any], started: int) -> None:
+        """Take back a call that was never made. What a provider gives back of one that was, only its replies tell."""
+        self.refund(need["cost"], started, need["charge"])
+        if (plan := self._limit.plan) and "level" in plan:
+            plans.take(plan, -need["cost"], self._now)
 
     def settle(self, need: Mapping[str, Any], started: int, amount: int) -> None:
         if amount > need["cost"]:

@@ -75,7 +75,7 @@ class Lines:
         """A limit whose whole capacity is less than the job's cost, with both."""
         for limit, need in self.needs(job):
             for rule in self._records.rules(limit):
-                if rule.times and need["cost"] > rule.capacity:
+                if rule.times and need["cost"] > rule.capacity and not rule.reported:
                     return limit, need["cost"], rule.capacity
         return None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -70,6 +71,16 @@ class Limit:
     meters: dict[str, dict[str, Any]] = field(default_factory=dict)
     observed: list[dict[str, int]] = field(default_factory=list)
 
+    # What replies and refusals have taught it.
+    plan: dict[str, int] | None = None
+    """The provider's ``size`` in a ``period``, until it ``expires``. A bucket's also has a ``level``: see plans.py."""
+    replied: int = 0
+    """The number of the latest charge whose reply has come."""
+    answered: int = 0
+    """How many of the running jobs have had theirs."""
+    adapted: dict[str, int] | None = None
+    """See adaptive.py."""
+
     # The breaker.
     failures: int = 0
     remember: int = 0
@@ -84,7 +95,7 @@ class Limit:
     def forgettable_at(self) -> int:
         if self.running or self.waiting or self.override or self.routes:
             return NEVER
-        counts = (seen["expires"] for seen in self.observed)
+        counts = (seen["expires"] for seen in (*self.observed, self.plan, self.adapted) if seen)
         return max(self.keep, self.paused, self.refused, self.failures and self.remember, *counts)
 
 
@@ -102,6 +113,13 @@ class LimitRule:
     concurrency: int = 0
     failures: int = 0
     cooldown: int = 0
+    adaptive: bool = False
+    follows: bool = False
+    resets: str = ""
+    boundaries: Sequence[int] = ()
+    """A calendar's last reset and its next few."""
+    reported: bool = False
+    """It is the provider's plan. A job that costs more than it holds goes alone, and does not fail."""
 
     def __post_init__(self) -> None:
         self.times = self.period and self.times

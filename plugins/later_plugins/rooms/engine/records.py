@@ -10,6 +10,7 @@ from ...jobs.record import NEVER
 from ...jobs.takings import ready_topic
 from .key_index import index_key
 from .models import Limit, LimitRule, Room
+from .plans import with_plan
 from .tables import Tables
 
 
@@ -51,7 +52,9 @@ class Records:
             limit.resumes = room.resumes
             limit.paused = limit.refused = limit.failures = limit.open = 0
         if limit.resets != room.resets:
-            limit.resets, limit.override = room.resets, None
+            limit.resets, limit.override, limit.adapted = room.resets, None, None
+        if limit.plan and limit.plan["expires"] <= self.now:
+            limit.plan = None
         return limit
 
     def recount_log(self, limit: Limit) -> None:
@@ -105,7 +108,8 @@ class Records:
         """Every live definition holds, so the stricter one does. With none, the room is gone and holds nobody."""
         room = self.room_of(limit)
         overrides: dict[str, Any] = (room.override or {}) | (limit.override or {})
-        return [load(LimitRule, declared | overrides) for declared in room.rules.values()]
+        rules = [load(LimitRule, declared | overrides) for declared in room.rules.values()]
+        return with_plan(rules, limit.plan) if limit.plan and rules else rules
 
     def forget_idle(self, budget: int) -> bool:
         """Have some of the limits deleted that have nothing left to remember, and return whether there may be more."""

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...jobs.constants import NO_WAIT
 from ...jobs.engine.states import Jobs
-from ...jobs.record import NEVER
+from ...jobs.record import NEVER, Job
 from ...jobs.replies import Rooms
 from ..constants import CALLER_BUDGET, MOST_OBSERVED
 from .gate import RoomGate
 from .limits import OpenLimit
 from .models import Room
+from .replies import Reply
 
 
 def pass_through(jobs: Jobs, rooms: Rooms, limit: str, cost: int, holder: str | None) -> dict[str, int] | None:
@@ -21,7 +23,7 @@ def pass_through(jobs: Jobs, rooms: Rooms, limit: str, cost: int, holder: str | 
     found = records.limit(limit)
     opened = OpenLimit(records, found)
     if holder is not None:
-        if any(cost > rule.capacity for rule in opened.timed):
+        if any(cost > rule.capacity and not rule.reported for rule in opened.timed):
             return None
         if (ready := opened.ready(holder, cost, -found.running)) > jobs.now:
             return {"wait": min(ready - jobs.now, jobs.lease)}
@@ -65,6 +67,47 @@ def observe(jobs: Jobs, limit: str, remaining: int, reset: int) -> None:
     records.save(found)
 
 
+def _as_charged(job: Job | None, given: Mapping[str, Any]) -> tuple[dict[str, Any], int | None]:
+    """A need with the number of its charge, and when that was made. It is on a receipt, or in the running job."""
+    if "started" in given:
+        return dict(given), given["started"]
+    for need in (job.needs if job else None) or ():
+        if job and need["limit"] == given["limit"]:
+            return need, job.charged
+    return {"limit": given["limit"], "cost": given["cost"]}, None
+
+
+def _charged_job(jobs: Jobs, job_id: str, token: str) -> Job | None:
+    job = jobs.get(job_id) if job_id else None
+    return job if job and job.charged and job.token == token else None
+
+
+def report(jobs: Jobs, job_id: str, token: str, reports: Sequence[Mapping[str, Any]]) -> None:
+    records, job = jobs.part(RoomGate).records, _charged_job(jobs, job_id, token)
+    for said in reports:
+        need, started = _as_charged(job, said["need"])
+        limit, more = records.limit(need["limit"]), said.get("more")
+        if more and "cost" in said:
+            OpenLimit(records, limit).charge(said["cost"])
+        if "remaining" in said or "size" in said:
+            is_new = more or said.get("fresh") or need.get("answered")
+            if started and not (need.get("answered") or "started" in need):
+                need["answered"], limit.answered = 1, limit.answered + 1
+            Reply(records, limit, need, None if is_new else started).hear(said)
+        if started and "cost" in said and not (more or need.get("settled")):
+            need["settled"] = True
+            OpenLimit(records, limit).settle(need, started, said["cost"])
+    if job:
+        jobs.save(job)
+
+
+def refuse(jobs: Jobs, job_id: str, needs: Sequence[Mapping[str, Any]], wait: int, guessed: bool) -> None:
+    records, job = jobs.part(RoomGate).records, _charged_job(jobs, job_id, "here")
+    for given in needs:
+        opened = OpenLimit(records, records.limit(given["limit"]))
+        opened.refuse(_as_charged(job, given)[0], jobs.now + wait, guessed or wait < NO_WAIT)
+
+
 def control(
     jobs: Jobs,
     room: str,
@@ -94,6 +137,8 @@ def control(
         if pause is None and refuse is None:
             records.rescan(target)
     else:
+        if reset:
+            target.adapted = None
         if resume:
             target.failures = target.open = 0
         records.wake_lines(target)

@@ -1,11 +1,11 @@
-"""The three kinds of window. Fixed windows and buckets keep a meter beside the log."""
+"""The kinds of window. Fixed windows and buckets keep a meter beside the log."""
 
 from __future__ import annotations
 
 import math
 from typing import Any
 
-from ..constants import AMOUNT_TOLERANCE, MOST_LOWS, TIME_TOLERANCE
+from ..constants import AMOUNT_TOLERANCE, MOST_LOWS, TIME_TOLERANCE, UNKNOWN_RESET
 from .log import StartLog
 from .models import LimitRule
 
@@ -56,6 +56,30 @@ class Fixed(Sliding):
             self.meter["used"] = max(self.used() - amount, 0)
 
 
+class Calendar(Fixed):
+    """A fixed window that ``ends`` at a rule's next reset. Until a worker has said when that is, it stays open."""
+
+    @staticmethod
+    def name(rule: LimitRule) -> str:
+        return f"calendar:{rule.resets}"
+
+    def _bring_up_to_date(self, meter: dict[str, Any] | None) -> dict[str, Any]:
+        began = max((time for time in self.rule.boundaries if time <= self.now), default=0)
+        ends = min((time for time in self.rule.boundaries if time > self.now), default=0)
+        if not meter:
+            meter = {"used": self.log.used(self.now - began + 1), "opened": began or self.now, "ends": 0}
+        elif meter["opened"] < began or 0 < meter["ends"] <= self.now:
+            meter = {"used": 0, "opened": self.now, "ends": 0}
+        return meter | {"ends": ends or meter["ends"]}
+
+    def frees(self, amount: int) -> int:
+        return int(self.meter["ends"]) or self.now + UNKNOWN_RESET
+
+    def charge(self, amount: int) -> None:
+        super().charge(amount)
+        self.log.limit.keep = max(self.log.limit.keep, self.meter["ends"])
+
+
 class Bucket(Sliding):
     """``used`` is how far the bucket is below full.
 
@@ -104,4 +128,4 @@ class Bucket(Sliding):
         meter["used"] -= amount
 
 
-WINDOWS: dict[str, type[Sliding]] = {"sliding": Sliding, "fixed": Fixed, "bucket": Bucket}
+WINDOWS: dict[str, type[Sliding]] = {"sliding": Sliding, "fixed": Fixed, "calendar": Calendar, "bucket": Bucket}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...jobs.attempts import Verdict
@@ -10,16 +10,18 @@ from ...jobs.record import Draft
 from ...jobs.replies import Rooms
 from ...jobs.sql.steps import SqliteSteps
 from ..engine import cancelling, steps, turns
+from ..resets import with_boundaries
 
 
 class SqliteRooms(SqliteSteps):
     def pass_through(self, rooms: Rooms, limit: str, cost: int, holder: str | None = None) -> dict[str, int] | None:
-        return self._run(steps.pass_through, rooms, limit, cost, holder)
+        return self._run(steps.pass_through, with_boundaries(rooms, self._store), limit, cost, holder)
 
     def settle_pass(self, need: Mapping[str, Any], amount: int) -> None:
         self._run(steps.settle_pass, need, amount)
 
     def poll_turn(self, draft: Draft, token: str) -> tuple[Verdict, int]:
+        draft = draft | {"rooms": with_boundaries(draft["rooms"], self._store)}
         return self._run(turns.poll_turn, draft, token)
 
     def cancel_sent(self, room: str, limit: str | None, sent: str) -> None:
@@ -30,6 +32,12 @@ class SqliteRooms(SqliteSteps):
 
     def observe(self, limit: str, remaining: int, reset: int) -> None:
         self._run(steps.observe, limit, remaining, reset)
+
+    def report(self, job_id: str, token: str, reports: Sequence[Mapping[str, Any]]) -> None:
+        self._run(steps.report, job_id, token, reports)
+
+    def refuse(self, job_id: str, needs: Sequence[Mapping[str, Any]], wait: int, guessed: bool) -> None:
+        self._run(steps.refuse, job_id, needs, wait, guessed)
 
     def control(
         self,

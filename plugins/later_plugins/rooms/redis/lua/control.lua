@@ -13,7 +13,7 @@ local target = request.limit and Limit.get(request.limit) or room
 if request.pause then target.paused = math.max(target.paused or 0, math.min(now + request.pause, NEVER)) end
 if request.refuse then target.refused = math.max(target.refused or 0, now + request.refuse) end
 if request.resume then target.paused, target.refused, target.failures, target.open = nil, nil, nil, nil end
-if request.reset then target.override = nil end
+if request.reset then target.override, target.adapted = nil, nil end
 if request.override then
   target.override = target.override or {}
   for name, value in pairs(request.override) do target.override[name] = value end

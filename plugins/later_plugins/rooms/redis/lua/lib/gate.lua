@@ -131,7 +131,9 @@ function Gate.terms(job)
   local rules = {}
   for _, need in ipairs(job.needs) do
     local limit = Limit.get(need.limit)
-    for _, rule in ipairs(Limit.rules(limit)) do rules[limit.room .. ' ' .. rule.id] = true end
+    for _, rule in ipairs(Limit.rules(limit)) do
+      if not rule.reported then rules[limit.room .. ' ' .. rule.id] = true end
+    end
   end
   if job.charged then return rules end
   local need, capacity = Lines.oversize(job)
@@ -143,6 +145,7 @@ function Gate.undo(job, quietly)
   if not job.charged then return end
   each_limit(job, function(limit, need)
     Limit.refund(limit, need.cost, job.charged, need.charge)
+    if limit.plan and limit.plan.level then Plan.take(limit.plan, -need.cost) end
     if not quietly then Limit.wake_lines(limit) end
   end)
   Gate.leave(job, nil, true)
@@ -156,7 +159,8 @@ function Gate.leave(job, outcome, undone)
   job.charged = nil
   count_running(job, -1)
   each_limit(job, function(limit, need)
-    need.charge, need.settled = nil, nil
+    if need.answered then limit.answered = math.max((limit.answered or 0) - 1, 0) end
+    need.charge, need.settled, need.answered = nil, nil, nil
     KeyIndex.note_end(limit, Room.get(limit.room), started, outcome)
     Limit.judge(limit, job, outcome)
     if limit.probe == job.id then limit.probe = nil end
@@ -166,11 +170,14 @@ function Gate.leave(job, outcome, undone)
   end)
 end
 
-function Gate.pause(job, names, time)
+function Gate.pause(job, names, time, guessed)
   local paused = false
-  each_limit(job, function(limit)
+  each_limit(job, function(limit, need)
     for _, name in ipairs(names) do
-      if limit.room == name then limit.refused, paused = math.max(limit.refused or 0, time), true end
+      if limit.room == name then
+        Limit.refuse(limit, need, time, guessed)
+        paused = true
+      end
     end
   end)
   return paused

@@ -28,7 +28,7 @@ end
 function Limit.room_for(limit, rule, amount)
   local window = Windows[rule.window]
   local used = window.used(limit, rule)
-  local excess = used + amount - rule.capacity
+  local excess = used + (rule.reported and math.min(amount, rule.capacity) or amount) - rule.capacity
   if excess <= 0 then return now end
   return excess > used and NEVER or window.frees(limit, rule, excess)
 end
@@ -40,13 +40,15 @@ function Limit.ready(limit, job, amount, slots)
   if #rules == 0 then return now end
   for _, rule in ipairs(rules) do
     local time = rule.times and Limit.room_for(limit, rule, amount) or now
-    if time > ready then ready, cause = time, 'limit' end
+    if time > ready then ready, cause = time, rule.reported and 'provider' or 'limit' end
     if rule.concurrency and limit.running + slots > rule.concurrency then ready, cause = NEVER, 'concurrency' end
     if rule.failures and limit.open then breaker = limit.probe and limit.probe ~= job.id and NEVER or limit.open end
   end
   for _, seen in ipairs(limit.observed) do
     if amount > seen.remaining and seen.expires > ready then ready, cause = seen.expires, 'provider' end
   end
+  local refilled = limit.plan and limit.plan.level and Plan.holds(limit.plan, amount)
+  if refilled and refilled > ready then ready, cause = refilled, 'provider' end
   local paused = Limit.paused_until(limit)
   if paused > now then
     cause = math.max(limit.paused or 0, Room.get(limit.room).paused or 0) > now and 'paused' or 'retry_after'
@@ -59,7 +61,7 @@ end
 -- The whole capacity, if `cost` is more than that.
 function Limit.too_small(limit, cost)
   for _, rule in ipairs(Limit.rules(limit)) do
-    if rule.times and cost > rule.capacity then return rule.capacity end
+    if rule.times and cost > rule.capacity and not rule.reported then return rule.capacity end
   end
 end
 
@@ -78,6 +80,7 @@ function Limit.charge(limit, amount)
     for name, meter in pairs(limit.meters) do window_of(name).charge(limit, meter, amount) end
   end
   for _, seen in ipairs(limit.observed) do seen.remaining = seen.remaining - amount end
+  if limit.plan and limit.plan.level then Plan.take(limit.plan, amount) end
   Limit.save(limit)
   return limit.charges
 end
@@ -92,6 +95,22 @@ function Limit.refund(limit, amount, started, number)
   for name, meter in pairs(limit.meters) do window_of(name).refund(meter, amount, started, number) end
   Limit.save(limit)
 end
+
+lazily(Limit, function()
+
+-- The `times` and `period` of the provider's `plan` and of the `learned` limit, where there is one.
+function Limit.learned(limit)
+  local plan = limit.plan
+  return {plan = plan and {times = plan.size, period = plan.period}}
+end
+
+-- The provider has refused the call that was charged as `need`.
+function Limit.refuse(limit, _, time)
+  limit.refused = math.max(limit.refused or 0, time)
+  Limit.save(limit)
+end
+
+end)
 
 -- While the breaker is open, only the job sent through as its probe can close it. The strictest definition holds.
 function Limit.judge(limit, job, outcome)

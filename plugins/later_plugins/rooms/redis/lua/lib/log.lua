@@ -33,6 +33,8 @@ local function walk(limit, since, visit)
   end
 end
 
+Spent.walk = walk
+
 -- Makes the limit's summary from the log, when one of the two has been lost.
 local function recount(limit)
   local before = limit.entries

@@ -5,7 +5,7 @@
 --   rooms:rescans          hash: how far each changed room's limits have been woken
 --   room:<room>            sorted set: the room's limits, by name
 --   limits:idle            sorted set: when each unused limit may have nothing left to remember
--- Include: jobs/common, key_index
+-- Include: jobs/common, plans, key_index
 local Room, Limit = {}, {}
 local LIMITS = prefix .. 'limits:records'
 local ROOM, LIMIT = {name = 'string', rules = 'table'}, {id = 'string', room = 'string', routes = 'table'}
@@ -51,6 +51,7 @@ function Room.declare(definitions, by_worker, renew)
     local room = Room.get(name)
     local known = room.rules[rule.id]
     local stale = known and renew and known.expires < now + request.lease * RENEW_RULE_BELOW
+    if known and rule.boundaries and rule.boundaries[1] > (known.boundaries or {0})[1] then stale = true end
     if stale or (not known and (by_worker or not next(room.rules))) then
       -- It outlasts its worker's presence, so that no queue looks alive while its rooms look gone.
       rule.expires = math.max(known and known.expires or 0, now + math.floor(request.lease * RULE_LEASES))
@@ -73,7 +74,8 @@ function Limit.get(id)
   if limit.resumes ~= room.resumes then
     limit.resumes, limit.paused, limit.refused, limit.failures, limit.open = room.resumes, nil, nil, nil, nil
   end
-  if limit.resets ~= room.resets then limit.resets, limit.override = room.resets, nil end
+  if limit.resets ~= room.resets then limit.resets, limit.override, limit.adapted = room.resets, nil, nil end
+  if limit.plan and limit.plan.expires <= now then limit.plan = nil end
   return limit
 end
 
@@ -103,6 +105,7 @@ function Limit.rules(limit)
     rule.capacity = rule.times and (rule.window == 'bucket' and rule.burst or rule.times)
     table.insert(rules, rule)
   end
+  if limit.plan and #rules > 0 then Plan.apply(limit.plan, rules) end
   return rules
 end
 
@@ -110,6 +113,8 @@ local function forgettable_at(limit)
   if limit.running + limit.waiting > 0 or limit.override or next(limit.routes) then return NEVER end
   local time = math.max(limit.keep or 0, limit.paused or 0, limit.refused or 0, limit.failures and limit.remember or 0)
   for _, seen in ipairs(limit.observed) do time = math.max(time, seen.expires) end
+  if limit.plan then time = math.max(time, limit.plan.expires) end
+  if limit.adapted then time = math.max(time, limit.adapted.expires) end
   -- The period may have grown since the last start.
   for _, rule in ipairs(time <= now and limit.newest and Limit.rules(limit) or {}) do
     if rule.times then time = math.max(time, limit.newest + rule.period) end

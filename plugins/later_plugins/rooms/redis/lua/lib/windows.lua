@@ -1,4 +1,4 @@
--- The three kinds of window. Each says how much is `used` and when an amount of it `frees`.
+-- The kinds of window. Each says how much is `used` and when an amount of it `frees`.
 -- Fixed windows and buckets keep a meter, which is `charge`d and `refund`ed beside the log.
 -- Include: log
 local Windows = {sliding = {}}
@@ -13,7 +13,7 @@ end
 
 lazily(Windows, function()
 
-Windows.fixed, Windows.bucket = {}, {}
+Windows.fixed, Windows.calendar, Windows.bucket = {}, {}, {}
 
 function Windows.fixed.name(rule)
   return 'fixed:' .. int(rule.period)
@@ -39,6 +39,35 @@ end
 
 function Windows.fixed.refund(meter, amount, started)
   if meter.opened and meter.opened <= started then meter.used = math.max(meter.used - amount, 0) end
+end
+
+-- A fixed window that `ends` at a rule's next reset. Until a worker has said when that is, it stays open.
+Windows.calendar.used, Windows.calendar.refund = Windows.fixed.used, Windows.fixed.refund
+
+function Windows.calendar.name(rule)
+  return 'calendar:' .. rule.resets
+end
+
+function Windows.calendar.meter(limit, rule, meter)
+  local began, ends
+  for _, time in ipairs(rule.boundaries or {}) do
+    if time <= now then began = time else ends = ends or time end
+  end
+  if not meter then
+    meter = {used = Spent.used(limit, now - (began or 0) + 1), opened = began or now}
+  elseif meter.opened < (began or 0) or (meter.ends or NEVER) <= now then
+    meter = {used = 0, opened = now}
+  end
+  meter.ends = ends or meter.ends
+  return meter
+end
+
+function Windows.calendar.frees(_, rule)
+  return rule.meter.ends or now + UNKNOWN_RESET
+end
+
+function Windows.calendar.charge(limit, meter, amount)
+  meter.used, limit.keep = meter.used + amount, math.max(limit.keep or 0, meter.ends or 0)
 end
 
 function Windows.bucket.name(rule)

@@ -1,0 +1,9 @@
+-- Holds the limits of a caller who waited in place, and whom the provider has refused.
+-- Request: id, needs, wait, guessed.
+-- Include: due, charged
+-- Full Redis: frees
+local job = charged_job(request.id, 'here')
+for _, given in ipairs(request.needs) do
+  local need = as_charged(job, given)
+  Limit.refuse(Limit.get(need.limit), need, now + request.wait, request.guessed or request.wait < NO_WAIT)
+end
