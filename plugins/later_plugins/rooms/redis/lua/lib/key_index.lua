@@ -24,7 +24,8 @@ function KeyIndex.note(limit, room)
   if limit.waiting == 0 or cause == 'paused' then limit.pace = nil end
   if string.sub(id, -1) == ':' then return false end
   local since = limit.waiting > 0 and select(2, first(prefix .. 'parked:' .. id))
-  local rank = since or ((limit.running > 0 or limit.override) and 2 * NEVER) or (cause and NEVER + held)
+  local rank = since or ((limit.running > 0 or limit.override) and 2 * NEVER)
+    or (cause and NEVER + held)
   if rank then
     call('ZADD', prefix .. 'room-keys:' .. room.name, int(rank), id)
   elseif not limit.new then

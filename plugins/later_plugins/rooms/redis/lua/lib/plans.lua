@@ -14,7 +14,7 @@ function Plan.apply(plan, rules)
     end
   end
   if not fits then return end
-  table.insert(rules, {window = 'sliding', times = size, period = period, capacity = size, reported = true, id = 'plan'})
+  table.insert(rules, {window = 'sliding', times = size, period = period, capacity = size, reported = true})
 end
 
 function Plan.refilled(plan, level, elapsed)

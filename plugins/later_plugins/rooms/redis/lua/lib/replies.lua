@@ -122,7 +122,9 @@ function Reply.hear(limit, need, started, said)
   }
   for _, rule in ipairs(Limit.open(limit)) do
     reply.has_log = reply.has_log or rule.times
-    if rule.times and not (rule.reported or rule.resets) then reply.period = math.max(reply.period or 0, rule.period) end
+    if rule.times and not (rule.reported or rule.resets) then
+      reply.period = math.max(reply.period or 0, rule.period)
+    end
   end
   reply.is_newest, limit.replied = reply.charge >= (limit.replied or 0), math.max(limit.replied or 0, reply.charge)
   local has_size = (said.size or 0) > 0
