@@ -3,14 +3,60 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any
 
 import click
+from rich.progress import MofNCompleteColumn, Progress
 
-from ..api import JobHandle
+from ..api import FoundJobs, JobHandle, find_jobs
 from ..core.errors import JobNotFound
+from ..core.phrases import counted
+from ..jobs.queries import Filter
 from .errors import Mistake
+from .filters import filter_options
 from .job_views import read_job
-from .output import say
+from .output import console, say
+
+
+def choosing_jobs(body: Callable[..., Any]) -> Callable[..., Any]:
+    """Add ids, filters and ``--yes``. The command gets either ``ids`` or ``where``."""
+
+    @click.argument("ids", metavar="[ID]...", nargs=-1)
+    @filter_options
+    @click.option("--yes", "-y", is_flag=True, help="With filters, do not ask first.")
+    @wraps(body)
+    def command(*, ids: tuple[str, ...], where: Filter | None, **own: Any) -> Any:
+        if bool(ids) == bool(where):
+            raise click.UsageError("give ids or filters, not both" if ids else "give ids, or a filter such as --task")
+        return body(ids=ids, where=where, **own)
+
+    return command
+
+
+def found(where: Filter) -> FoundJobs:
+    return find_jobs(where.states, where.task, where.queue, where.tag, where.room, where.key, where.batch)
+
+
+def change_all(where: Filter, change: Callable[..., int], verb: str, done: str, rule: str, yes: bool) -> None:
+    """``where`` has only the states that the change applies to."""
+    if not where.states:
+        raise click.UsageError(f"{rule}: change --state, or leave it out")
+    if not (total := found(where).count()):
+        say(f"No jobs to {verb.lower()}.")
+        return
+    if not yes:
+        try:
+            agreed = click.confirm(f"{verb} {counted(total, 'job')}?", err=True)
+        except click.Abort:
+            raise Mistake("there was no answer, so nothing was changed: add --yes to go on without asking") from None
+        if not agreed:
+            raise click.Abort
+    screen, columns = console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal) as progress:
+        bar = progress.add_task(verb, total=total)
+        changed = change(found(where), lambda seen: progress.advance(bar, seen))
+    say(f"{done} {counted(changed, 'job')}")
 
 
 def change_each(ids: Iterable[str], change: Callable[[JobHandle], bool], done: str, rule: str) -> None:

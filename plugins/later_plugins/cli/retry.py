@@ -1,15 +1,23 @@
 """``later retry``"""
 
+from __future__ import annotations
+
 import click
 
-from ..api import JobHandle
-from .changing import change_each
+from ..api import FoundJobs, JobHandle
+from ..jobs.queries import DEAD, Filter
+from .changing import change_all, change_each, choosing_jobs
 from .options import store_options
+
+_RULE = "only a failed or expired job can be retried"
 
 
 @click.command("retry")
-@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@choosing_jobs
 @store_options()
-def command(ids: tuple[str, ...]) -> None:
+def command(ids: tuple[str, ...], where: Filter | None, yes: bool) -> None:
     """Run failed or expired jobs again, with all their retries."""
-    change_each(ids, JobHandle.retry, "Retrying", "only a failed or expired job can be retried")
+    if where:
+        change_all(where.within(DEAD), FoundJobs.retry, "Retry", "Retrying", _RULE, yes)
+    else:
+        change_each(ids, JobHandle.retry, "Retrying", _RULE)

@@ -14,7 +14,7 @@ from ..core.messages import ENDED
 from ..core.text import shown
 from ..storage.base import Store
 from .constants import HERE_ROUTE
-from .filters import STATES, Filter, filter_of
+from .filters import STATES, UNSTARTED, Filter, filter_of
 from .index import DEAD, Kind
 from .record import HERE, Job, Stored
 from .redis.queries import RedisJobQueries
@@ -24,8 +24,10 @@ from .takings import Worker
 from .views import Backlog, JobCount, JobPage, Slice, Source, Totals, Transition
 
 __all__ = [
+    "DEAD",
     "HERE",
     "STATES",
+    "UNSTARTED",
     "Backlog",
     "Filter",
     "Job",

@@ -86,6 +86,8 @@ def job(old: OldJob) -> NewJob:
         _retry(old, was, new)
     elif was["state"] != "scheduled":
         _line_up(old, was, new, lines)
+    if new.keeps_payload:
+        record["masked"] = "text"  # the names of its positional arguments are not known
     if was.get("needs") and "needs" not in record:
         record["limits"] = ",".join(need["limit"] for need in was["needs"])
     return new
