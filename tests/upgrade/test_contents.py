@@ -6,7 +6,9 @@ from datetime import timedelta
 import pytest
 
 import later_plugins as lp
+from later_plugins.jobs.queries import HERE, Filter, dead_jobs
 from later_plugins.jobs.store import job_store
+from later_plugins.repair.walk import walk
 from tests.upgrade.dumping import text_of
 from tests.upgrade.programs.engine import ITS_NEW_NAME
 
@@ -77,6 +79,16 @@ def test_results_failures_and_history_stay_and_records_become_lean(app):
     assert {one.job.state for one in stored if not one.payload} == {"succeeded", "cancelled"}
     assert [one.job.id for one in stored if one.payload and one.job.state in ("succeeded", "cancelled")] == ["noticed"]
     assert {name for one in stored for name in vars(one.job)} <= type(stored[0].job).__dataclass_fields__.keys()
+
+
+def test_every_job_is_in_the_indexes(app):
+    jobs = [one.job for one in job_store(app.sim.store).scan()]
+    assert not any(walk(app.sim.store, repair=False))
+    assert lp.find_jobs().count() == sum(job.route != str(HERE) for job in jobs) > 10
+    assert [job.id for job in lp.find_jobs(key="done")] == [find("done").id]
+    assert find("running").id in [job.id for job in lp.find_jobs(room=app.slots)]
+    dead = {one.job.id for one in dead_jobs(app.sim.store, Filter())}
+    assert find("failed").id in dead == {job.id for job in jobs if job.state in ("failed", "expired")}
 
 
 def test_what_had_failed_can_run_again_with_its_journal(app):

@@ -7,7 +7,7 @@ local INDEX, JOB_KINDS = prefix .. 'index:', prefix .. 'jobs:kinds'
 
 -- The ids of the limits that a job needs, or else that it last needed, joined by commas.
 function Index.limits(job)
-  if not job.needs then return job.limits end
+  if not (job.needs and job.needs[1]) then return job.limits end
   local ids = job.needs[1].limit
   for at = 2, #job.needs do ids = ids .. ',' .. job.needs[at].limit end
   return ids

@@ -1,6 +1,6 @@
 -- Job records, each read once and written once in a step. The fields are those of jobs/record.py.
 --   job:<id>     hash: record, history, payload, first (the message before any retry), value, failure
---   jobs:timers  sorted set: when each unfinished job next needs a look
+--   jobs:timers  sorted set: when a job next needs a look, if it has a time, a deadline or a lease
 --   jobs:ended   sorted set: when each ended job is deleted
 --   jobs:taken   hash: the token under which a worker took a job from the store -> the job's id
 -- Every request that reaches this library carries `lease`, `retention` and `dead_retention`.
@@ -13,7 +13,12 @@ local DRAFT = {task = 'string', route = 'string', payload = 'string'}
 
 local jobs, changed_jobs, histories = {}, {}, {}
 local filed = {}  -- by id: how the job stands in the indexes
-local last_needs = {}
+local last_needs, timed = {}, {}
+
+local function timer_of(job)
+  return job.lease_ends
+    or math.min(job.state == 'scheduled' and job.due or NEVER, job.deadline or NEVER)
+end
 
 function Job.key(id)
   return prefix .. 'job:' .. id
@@ -27,6 +32,7 @@ function Job.get(id)
     if jobs[id] then
       jobs[id].id, jobs[id].attempt = id, jobs[id].attempt or 0
       filed[id], last_needs[id] = Index.filing(jobs[id]), jobs[id].needs
+      timed[id] = not jobs[id].delete_at and timer_of(jobs[id]) < NEVER
     end
   end
   local job = jobs[id]
@@ -95,11 +101,7 @@ function Job.move(job, state, detail)
   Tally.move(job, state, histories[job.id])
   Job.unlist(job)
   if job.token then call('HDEL', TAKEN, job.token) end
-  if ENDED[state] then
-    call('ZREM', TIMERS, job.id)
-  elseif ENDED[job.state] then
-    call('ZREM', ENDED_JOBS, job.id)
-  end
+  if ENDED[job.state] and not ENDED[state] then call('ZREM', ENDED_JOBS, job.id) end
   job.state, job.token, job.lease, job.lease_ends, job.graced, job.delete_at = state, nil, nil, nil, nil, nil
   job.died = (state == 'failed' or state == 'expired') and now or nil
   local line = string.format('[%s,"%s",%d,%s]\n', now_text, state, job.attempt, detail and cjson.encode(detail) or '""')
@@ -107,11 +109,6 @@ function Job.move(job, state, detail)
   histories[job.id] = add_line(before, line)
   Bytes.added = Bytes.added + #histories[job.id] - #before
   Job.save(job)
-end
-
-local function timer_of(job)
-  return job.lease_ends
-    or math.min(job.state == 'scheduled' and job.due or NEVER, job.deadline or NEVER)
 end
 
 function Job.flush()
@@ -124,13 +121,15 @@ function Job.flush()
     job.id, job.attempt = nil, attempt > 0 and attempt or nil
     call('HSET', Job.key(id), 'record', cjson.encode(job), 'history', histories[id])
     job.id, job.attempt = id, attempt
-    if job.delete_at then
-      call('ZADD', ENDED_JOBS, int(job.delete_at), id)
-    else
-      local timer = timer_of(job)
+    if job.delete_at then call('ZADD', ENDED_JOBS, int(job.delete_at), id) end
+    local timer = job.delete_at and NEVER or timer_of(job)
+    if timer < NEVER then
       call('ZADD', TIMERS, int(timer), id)
       wake_at(timer)
+    elseif timed[id] or request.pump then  -- a pump must also drop a stray timer, or it would never sleep
+      call('ZREM', TIMERS, id)
     end
+    timed[id] = timer < NEVER
   end
   changed_jobs = {}
 end
