@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
@@ -32,17 +32,20 @@ def retryable(where: Filter) -> Filter:
     return where.within(DEAD)
 
 
-def cancel_steps(runtime: Runtime, where: Filter) -> Iterator[Progress]:
-    return _steps(runtime, cancellable(where), _bulk(runtime).cancel)
+def cancel_steps(runtime: Runtime, where: Filter, among: Iterable[str] | None = None) -> Iterator[Progress]:
+    """``among`` gives the ids of jobs that the caller has found with this filter, to take in place of all."""
+    return _steps(runtime, cancellable(where), _bulk(runtime).cancel, among)
 
 
-def retry_steps(runtime: Runtime, where: Filter) -> Iterator[Progress]:
+def retry_steps(runtime: Runtime, where: Filter, among: Iterable[str] | None = None) -> Iterator[Progress]:
     """A job that is retried becomes the newest, so it is not met again however soon it fails."""
-    return _steps(runtime, retryable(where), _bulk(runtime).retry)
+    return _steps(runtime, retryable(where), _bulk(runtime).retry, among)
 
 
-def _steps(runtime: Runtime, where: Filter, step: Callable[..., Reply[Any]]) -> Iterator[Progress]:
-    found = (one.job.id for one in matching_jobs(runtime.store, where))
+def _steps(
+    runtime: Runtime, where: Filter, step: Callable[..., Reply[Any]], among: Iterable[str] | None
+) -> Iterator[Progress]:
+    found = (one.job.id for one in matching_jobs(runtime.store, where)) if among is None else iter(among)
     while ids := list(islice(found, STEP)):
         while ids:
             progress = Progress(*claiming_if_eager(runtime, partial(step, ids, where.states)))

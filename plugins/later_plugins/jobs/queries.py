@@ -38,6 +38,7 @@ __all__ = [
     "Worker",
     "backlog",
     "count_jobs",
+    "counts_at_once",
     "dead_jobs",
     "filter_of",
     "job_by_id_or_key",
@@ -56,11 +57,21 @@ STEP = 200
 
 
 def job_page(store: Store, where: Filter, count: int = 50, cursor: str | None = None) -> JobPage:
-    """Newest first, without results. Whatever happens to a job between pages, it is on no second one."""
+    """Newest first, without results. Whatever happens to a job between pages, it is on no second one.
+
+    It takes only a few steps, so where matches are rare a page may be short or empty and still have a cursor.
+    """
     if cursor is not None and not (cursor.isascii() and cursor.isdigit() and len(cursor) < 16):
         raise ValueError(f"{shown(cursor)} is not the cursor of a page of jobs")
-    jobs = list(islice(matching_jobs(store, where, count + 1, None if cursor is None else int(cursor)), count + 1))
-    return JobPage(jobs[:count], str(jobs[count - 1].job.order) if len(jobs) > count else None)
+    source, before, jobs = _narrowest(store, where)[0], None if cursor is None else int(cursor), list[Stored]()
+    for size in (min(count + 1, STEP), STEP, STEP):
+        found, before = _queries(store).slice(source, before, size)
+        jobs += (one for one in found if where.passes(one.job))
+        if len(jobs) > count:
+            return JobPage(jobs[:count], str(jobs[count - 1].job.order))
+        if before is None:
+            return JobPage(jobs, None)
+    return JobPage(jobs, str(before))
 
 
 def matching_jobs(
@@ -83,10 +94,15 @@ def dead_jobs(store: Store, where: Filter, wanted: int | None = None) -> Iterato
 def count_jobs(store: Store, where: Filter) -> int:
     """Read from the sizes of sets, unless a label is combined with another filter."""
     source, size = _narrowest(store, where)
-    if where.labels and where not in (Filter(tag=where.tag), Filter(key=where.key), Filter(batch=where.batch)):
+    if not counts_at_once(where):
         return sum(1 for _ in _walk(store, where, source))
     expired = _expired(store) if size and ENDED & {*where.states} else ()
     return max(size - sum(map(where.passes, expired)), 0)
+
+
+def counts_at_once(where: Filter) -> bool:
+    """Whether ``count_jobs`` can do without reading the jobs."""
+    return not where.labels or where in (Filter(tag=where.tag), Filter(key=where.key), Filter(batch=where.batch))
 
 
 def job_counts(store: Store) -> list[JobCount]:
