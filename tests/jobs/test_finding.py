@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from later_plugins import Batch, ConfigurationError, JobHandle, WaitingRoom, defer, find_jobs
+from later_plugins.cli import cancel
 from later_plugins.cli.main import main
 from later_plugins.jobs import queries
 from later_plugins.jobs.bulk import cancel_steps
@@ -234,14 +235,23 @@ def test_the_commands_ask_before_they_change_many_jobs(sim):
     def answered(answer):
         return CliRunner().invoke(main, ["cancel", "--key", "ann"], input=answer)
 
-    assert "Cancel 3 jobs?" in answered("n\n").output
+    assert "Cancel 3 jobs, and any" in answered("n\n").output
     assert answered("").exit_code == 1
     assert len(ids(state="waiting")) == 3
-    assert answered("y\n").output.endswith("Cancelled 3 jobs\n1 job had started, and will run on.\n")
+    assert answered("y\n").output.splitlines()[-3::2] == ["Cancelled 3 jobs", "1 job had started, and will run on."]
     running.finish(error=ValueError())
     assert [job["id"] for job in as_json("dead", "--room", "crm")] == [running.id]
     assert command("retry", "--room", "crm", "--yes") == "Retrying 1 job\n"
     assert command("retry", "--room", "crm") == "No jobs to retry.\n"
+
+
+def test_cancelling_by_key_alone_also_tells_each_keyed_room(sim, monkeypatch):
+    sim.task(WaitingRoom("keyed", concurrency=1, key="key"), WaitingRoom("whole", concurrency=1))
+    told = []
+    monkeypatch.setattr(cancel, "cancel_sent", lambda store, room, key: told.append((room, key)))
+    assert command("cancel", "--key", "ann", "--tag", "x", "--yes") == "No jobs to cancel.\n"
+    assert "still in the broker" in command("cancel", "--key", "ann", "--yes")
+    assert told == [("keyed", ("ann",))]
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import click
 
-from ..api import FoundJobs, JobHandle
+from ..api import JobHandle
 from ..core.phrases import counted
 from ..jobs.queries import UNSTARTED, Filter
-from .changing import change_all, change_each, choosing_jobs, found
+from ..rooms.cancelling import cancel_sent
+from ..rooms.queries import known_rooms
+from ..storage.current import current_store
+from .changing import ask, change_each, choosing_jobs, found, narrowed, with_progress
 from .options import store_options
-from .output import note
+from .output import note, say
 
 _RULE = "only a job that has not started can be cancelled"
 
@@ -22,6 +25,24 @@ def command(ids: tuple[str, ...], where: Filter | None, yes: bool) -> None:
     if not where:
         change_each(ids, JobHandle.cancel, "Cancelled", _RULE)
         return
-    change_all(where.within(UNSTARTED), FoundJobs.cancel, "Cancel", "Cancelled", _RULE, yes)
+    jobs, rooms = narrowed(where, UNSTARTED, _RULE), _rooms_to_clear(where)
+    if (total := jobs.count()) or rooms:
+        if not yes:
+            ask(f"Cancel {counted(total, 'job')}{', and any that are still in the broker' if rooms else ''}?")
+        for room in rooms:
+            cancel_sent(current_store(), room, where.key)
+        say(f"Cancelled {counted(with_progress(jobs.cancel, 'Cancelling', total), 'job')}")
+    else:
+        say("No jobs to cancel.")
+    if rooms:
+        note("Jobs that are still in the broker will be cancelled as they reach a waiting room.")
     if "running" in where.states and (running := found(where.within(["running"])).count()):
         note(f"{counted(running, 'job')} had started, and will run on.")
+
+
+def _rooms_to_clear(where: Filter) -> list[str]:
+    """Of a job in the broker, a room can tell only that it is its own, and its key."""
+    if where != Filter(room=where.room, key=where.key) or where == Filter():
+        return []
+    rooms = known_rooms(current_store()).values()
+    return [room.name for room in rooms if where.room in (None, room.name) and (where.key is None or room.keyed)]

@@ -11,7 +11,6 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from ..api import FoundJobs, JobHandle, find_jobs
 from ..core.errors import JobNotFound
-from ..core.phrases import counted
 from ..jobs.queries import Filter
 from .errors import Mistake
 from .filters import filter_options
@@ -38,25 +37,28 @@ def found(where: Filter) -> FoundJobs:
     return find_jobs(where.states, where.task, where.queue, where.tag, where.room, where.key, where.batch)
 
 
-def change_all(where: Filter, change: Callable[..., int], verb: str, done: str, rule: str, yes: bool) -> None:
-    """``where`` has only the states that the change applies to."""
-    if not where.states:
+def narrowed(where: Filter, states: Iterable[str], rule: str) -> FoundJobs:
+    """The jobs that a change applies to."""
+    if not (where := where.within(states)).states:
         raise click.UsageError(f"{rule}: change --state, or leave it out")
-    if not (total := found(where).count()):
-        say(f"No jobs to {verb.lower()}.")
-        return
-    if not yes:
-        try:
-            agreed = click.confirm(f"{verb} {counted(total, 'job')}?", err=True)
-        except click.Abort:
-            raise Mistake("there was no answer, so nothing was changed: add --yes to go on without asking") from None
-        if not agreed:
-            raise click.Abort
+    return found(where)
+
+
+def ask(question: str) -> None:
+    """Go on only after a yes."""
+    try:
+        agreed = click.confirm(question, err=True)
+    except click.Abort:
+        raise Mistake("there was no answer, so nothing was changed: add --yes to go on without asking") from None
+    if not agreed:
+        raise click.Abort
+
+
+def with_progress(change: Callable[[Callable[[int], None]], int], label: str, total: int) -> int:
     screen, columns = console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal) as progress:
-        bar = progress.add_task(verb, total=total)
-        changed = change(found(where), lambda seen: progress.advance(bar, seen))
-    say(f"{done} {counted(changed, 'job')}")
+        bar = progress.add_task(label, total=total)
+        return change(lambda seen: progress.advance(bar, seen))
 
 
 def change_each(ids: Iterable[str], change: Callable[[JobHandle], bool], done: str, rule: str) -> None:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import click
 
-from ..api import FoundJobs, JobHandle
+from ..api import JobHandle
+from ..core.phrases import counted
 from ..jobs.queries import DEAD, Filter
-from .changing import change_all, change_each, choosing_jobs
+from .changing import ask, change_each, choosing_jobs, narrowed, with_progress
 from .options import store_options
+from .output import say
 
 _RULE = "only a failed or expired job can be retried"
 
@@ -17,7 +19,11 @@ _RULE = "only a failed or expired job can be retried"
 @store_options()
 def command(ids: tuple[str, ...], where: Filter | None, yes: bool) -> None:
     """Run failed or expired jobs again, with all their retries."""
-    if where:
-        change_all(where.within(DEAD), FoundJobs.retry, "Retry", "Retrying", _RULE, yes)
-    else:
+    if not where:
         change_each(ids, JobHandle.retry, "Retrying", _RULE)
+    elif total := (jobs := narrowed(where, DEAD, _RULE)).count():
+        if not yes:
+            ask(f"Retry {counted(total, 'job')}?")
+        say(f"Retrying {counted(with_progress(jobs.retry, 'Retrying', total), 'job')}")
+    else:
+        say("No jobs to retry.")
