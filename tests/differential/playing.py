@@ -23,13 +23,20 @@ from later_plugins.streams import subscriptions
 from tests.support import sim as sim_module
 from tests.support.clock import Clock
 
+from .finding import FindingPlay
 from .jobs import JobsPlay
 from .schedules import SchedulesPlay
 from .streams import StreamsPlay
 from .trace import Trace, record
 from .workflows import WorkflowsPlay
 
-PLAYS = {"jobs": JobsPlay, "schedules": SchedulesPlay, "streams": StreamsPlay, "workflows": WorkflowsPlay}
+PLAYS = {
+    "jobs": JobsPlay,
+    "finding": FindingPlay,
+    "schedules": SchedulesPlay,
+    "streams": StreamsPlay,
+    "workflows": WorkflowsPlay,
+}
 OPERATIONS = 200
 _PACKAGES = ("jobs", "rooms", "batches", "schedule", "streams", "workflows", "runtime")
 
