@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from .index import Kind
 from .record import Stored
 
 
@@ -23,6 +24,10 @@ class JobCount:
     route: str
     rooms: tuple[str, ...]
     count: int
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(self.task, self.route, self.rooms)
 
     @property
     def queue(self) -> str:
