@@ -9,6 +9,7 @@ from types import MappingProxyType
 
 from later_plugins import Batch, BatchResults, Breaker, JobHandle, LaterError, RetryAfter, WaitingRoom, defer
 from later_plugins.jobs.attempts import Completion
+from later_plugins.jobs.drafting import draft
 from later_plugins.jobs.record import HERE
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms import decorating
@@ -34,6 +35,7 @@ class JobsPlay:
             "fill_batch": 4,
             "steer_job": 4,
             "reschedule": 3,
+            "submit_at_commit": 1,
             "steer_batch": 1,
             "steer_room": 3,
             "start": 8,
@@ -143,6 +145,11 @@ class JobsPlay:
             when = self.dice.choice([{"delay": 0}, {"delay": 2}, {"at": EPOCH}, {"delay": 9, "deadline": 3}])
             self.note("rescheduled", JobHandle(self.dice.choice(self.ids[-8:])).reschedule(**when))
 
+    def submit_at_commit(self):
+        """The drafts that only a transaction or an eager host makes."""
+        record = draft(self.call(), key="k", **self.dice.choice([{"state": "cancelled"}, {"must_publish": True}]))
+        self.ids.append(job_store(self.sim.store).submit(record).result["id"])
+
     def steer_batch(self):
         if self.batches:
             getattr(self.dice.choice(self.batches), self.dice.choice(["cancel", "retry_failed"]))()
@@ -193,11 +200,11 @@ class JobsPlay:
             store.pass_through(rooms.definitions, needs[0]["limit"], needs[0]["cost"])
             return
         new = {"id": f"caller-{next(self.numbers)}", "task": "caller", "route": str(HERE), "payload": ""}
-        draft = (dice.random() < 0.6 and self.pick(self.callers)) or new | {"rooms": rooms.definitions, "needs": needs}
-        if store.poll_turn(draft, "here")[0].action == "run" and dice.random() < 0.8:
-            job_store(self.sim.store).finish(Completion(draft["id"], "here", dice.choice(["succeeded", "failed"])))
+        caller = (dice.random() < 0.6 and self.pick(self.callers)) or new | {"rooms": rooms.definitions, "needs": needs}
+        if store.poll_turn(caller, "here")[0].action == "run" and dice.random() < 0.8:
+            job_store(self.sim.store).finish(Completion(caller["id"], "here", dice.choice(["succeeded", "failed"])))
         else:
-            self.callers.append(draft)
+            self.callers.append(caller)
 
     def enter_in_job(self):
         """A running job asks for a turn, which it may have in hand, and parks if it has to wait."""
@@ -207,10 +214,10 @@ class JobsPlay:
         rooms = self.sim.rooms(dice.choice(self.tasks[1:3]))
         need = rooms.needs(self.arguments()[1:], {})[0]
         inside = {"id": job.ticket.id, "token": job.token, "stays": dice.random() < 0.2}
-        draft = {"id": f"caller-{next(self.numbers)}", "task": "caller", "route": str(HERE), "payload": ""}
-        draft |= {"rooms": rooms.definitions, "needs": [need], "inside": inside}
-        if room_store(store).poll_turn(draft, "here")[0].action == "run" or inside["stays"]:
-            self.callers.append(draft)
+        caller = {"id": f"caller-{next(self.numbers)}", "task": "caller", "route": str(HERE), "payload": ""}
+        caller |= {"rooms": rooms.definitions, "needs": [need], "inside": inside}
+        if room_store(store).poll_turn(caller, "here")[0].action == "run" or inside["stays"]:
+            self.callers.append(caller)
             self.running.append(job)
             return
         wanted = {"needs": [need | {"entered": True}], "turns": {"limit": need["limit"], "journaled": 1, "stalls": 0}}

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from functools import partial
 from importlib import import_module
+from traceback import walk_stack
 from typing import Any, TypeVar
 
 from ..core.errors import ConfigurationError
@@ -117,9 +118,8 @@ async def _coroutines_connections() -> list[Any]:
         found += _own_connections()
     finally:
         asyncio._set_running_loop(loop)
-    if not hasattr(
-        SyncToAsync.threadlocal, "main_event_loop"
-    ):  # or else this is that thread, and would wait for itself
+    # A loop that runs inside sync_to_async is on that thread already, and would wait for itself.
+    if not any(frame.f_code is SyncToAsync.thread_handler.__code__ for frame, _ in walk_stack(sys._getframe())):
         try:
             found += await sync_to_async(_own_connections)()
         except RuntimeError:  # the task has outlived its request, and the request's thread

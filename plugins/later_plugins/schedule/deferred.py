@@ -86,6 +86,8 @@ def defer(
     record = draft(job, key=None if key is None else check_name(key, "key"), keeps_result=True, **cast(Any, times))
     if "lifetime" in record and "deadline" not in record:
         record["start_within"] = record["lifetime"]
+    if key is not None and (job.host.eager or "held_by_host" in record):  # no worker would run it from the store
+        record["must_publish"] = True
 
     transaction, runtime = open_transaction(on_commit), runtime_of(job.host)
     if transaction is None:

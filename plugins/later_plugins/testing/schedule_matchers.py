@@ -14,6 +14,7 @@ from ..core.durations import Duration, describe, milliseconds
 from ..core.errors import ConfigurationError
 from ..core.messages import Route
 from ..core.settings import settings
+from ..core.text import check_name
 from ..core.times import instant, to_datetime
 from ..core.zones import zone
 from ..jobs.record import NEVER
@@ -35,12 +36,14 @@ class _Planned:
     due: int
     arguments: Arguments
     rule: Rule | None = None
+    key: str | None = None
 
     def describe(self, now: int) -> str:
         args, kwargs = self.arguments
         when = f"in {describe(max(self.due - now, 0))}, at {to_datetime(self.due).isoformat()}"
         repeats = f"{self.rule.describe()}, next " if self.rule else ""
-        return f"it is to run {repeats}{when}, with args={list(args)!r}, kwargs={dict(kwargs)!r}"
+        under = f" under the key {self.key!r}" if self.key else ""
+        return f"it is to run {repeats}{when}{under}, with args={list(args)!r}, kwargs={dict(kwargs)!r}"
 
 
 class be_scheduled(Matcher):
@@ -56,6 +59,7 @@ class be_scheduled(Matcher):
         delay: Duration | None = None,
         at: date | str | None = None,
         timezone: str | tzinfo | None = None,
+        key: str | int | None = None,
         args: Sequence[Any] | None = None,
         kwargs: Mapping[str, Any] | None = None,
     ) -> None:
@@ -63,6 +67,7 @@ class be_scheduled(Matcher):
             raise ConfigurationError("be_scheduled() takes delay= or at=, not both")
         self._rule = None if rule is None else Rule(rule, timezone)
         self._delay = None if delay is None else milliseconds(delay, "delay")
+        self._key = None if key is None else check_name(key, "key")
         self._at, self._timezone, self._args, self._kwargs = at, timezone, args, kwargs
 
     @property
@@ -71,6 +76,7 @@ class be_scheduled(Matcher):
             self._rule and self._rule.describe(),
             self._delay is not None and f"in {describe(self._delay)}",
             self._at is not None and f"at {self._at}",
+            self._key and f"under the key {self._key!r}",
             self._args is not None and f"with args={list(self._args)!r}",
             self._kwargs is not None and f"with kwargs={dict(self._kwargs)!r}",
         ]
@@ -88,6 +94,7 @@ class be_scheduled(Matcher):
         holds = any(
             due in (None, one.due) and self._has_rule(one) and same_arguments(self._args, self._kwargs, *one.arguments)
             for one in planned
+            if self._key in (None, one.key)
         )
         found = f"{len(planned)} scheduled" if planned else "nothing scheduled"
         return Match(holds, task, found, [one.describe(now) for one in islice(planned, _SHOWN)])
@@ -103,7 +110,7 @@ def _jobs(later: Later, task: str) -> Iterator[_Planned]:
     for stored in job_store(later.store).scan(payloads=True):
         job = stored.job
         if job.task == task and job.state == "scheduled":
-            yield _Planned(job.due or 0, _arguments(later, job.id, job.route, stored.payload or ""))
+            yield _Planned(job.due or 0, _arguments(later, job.id, job.route, stored.payload or ""), key=job.key)
     for driver in later.drivers.values():
         if isinstance(driver, BrokerDriver):
             yield from (_Planned(*found) for found in driver.timed(task))

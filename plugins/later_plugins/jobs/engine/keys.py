@@ -21,9 +21,9 @@ def replace(jobs: Jobs, holder: Job, draft: Draft) -> None:
         return
     if not (holder.attempt or holder.postponed or holder.redelivered):  # or else it has started, which ends a round
         draft["first_change"] = holder.first_change or holder.created
-    if place := _place_of(jobs, holder):
+    if (place := _place_of(jobs, holder)) and not draft.get("must_publish"):
         draft["place"], draft["took_place"] = place, True
-    jobs.cancel(holder)
+    jobs.cancel(holder, replaced=True)
 
 
 def limit_wait(jobs: Jobs, draft: Draft, max_wait: int) -> None:

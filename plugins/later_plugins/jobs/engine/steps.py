@@ -29,6 +29,7 @@ def submit(jobs: Jobs, draft: Draft, keep: bool | str) -> dict[str, Any]:
                 keys.replace(jobs, holder, draft)
             if "max_wait" in draft:
                 keys.limit_wait(jobs, draft, draft.pop("max_wait"))
+            draft.pop("must_publish", None)
             jobs.tables.keys.take(key, draft["id"])
     if job is None and draft.get("state") == "cancelled":
         jobs.finish(job := jobs.create(draft), "cancelled")

@@ -1,6 +1,7 @@
 -- Launches one job, at most once for its id. With a key, it replaces or yields to the job that has that key.
 -- A replacement takes the other's place in line. jobs/engine/keys.py is the same.
--- Request: draft (which may have max_wait, or be cancelled already), keep (true or "unfinished": yield, not replace).
+-- Request: draft, keep (true or "unfinished": yield rather than replace). The draft may have max_wait, must_publish
+-- (it takes no place, since that would keep it from its broker), or be cancelled already.
 -- Result: the id of the job that stands, and its live workers.
 -- Include: states
 local draft = request.draft
@@ -24,9 +25,9 @@ if not job and draft.key then
     if not (holder.attempt > 0 or holder.postponed or holder.redelivered) then  -- or else it has started
       draft.first_change = holder.first_change or holder.created
     end
-    draft.place = place_of(holder)
+    draft.place = not draft.must_publish and place_of(holder) or nil
     draft.took_place = draft.place and true
-    Job.cancel(holder)
+    Job.cancel(holder, true)
   end
 
   local holder_id = call('HGET', prefix .. 'keys', draft.key)
@@ -36,7 +37,7 @@ if not job and draft.key then
   else
     if holder then replace(holder) end
     local latest = draft.max_wait and math.max((draft.first_change or now) + draft.max_wait, now)
-    draft.max_wait = nil
+    draft.max_wait, draft.must_publish = nil, nil
     if latest and (draft.due or now + (draft.delay or 0)) > latest then draft.due = latest end
     call('HSET', prefix .. 'keys', draft.key, draft.id)
   end
