@@ -71,7 +71,7 @@ def test_changes_to_a_stored_job_wait_for_the_commit(later):
     with transaction.atomic():
         assert moved.reschedule(delay="5h", on_commit=True)
         assert cancelled.cancel(on_commit=True)
-        assert not (ended.cancel(on_commit=True) or ended.reschedule(delay=1, on_commit=True))
+        assert (ended.cancel(on_commit=True), ended.reschedule(delay=1, on_commit=True)) == (False, False)
         assert (moved.due, cancelled.status()) == (later.now + timedelta(hours=1), "scheduled")
     assert (moved.due, cancelled.status()) == (later.now + timedelta(hours=5), "cancelled")
 
