@@ -16,6 +16,7 @@ from later_plugins.jobs.arguments import revived
 from later_plugins.jobs.running import Declined
 from later_plugins.rooms.entries import Admission, current_entry, in_worker
 from later_plugins.runtime.attempt import in_place
+from later_plugins.runtime.tracing import trace_attempt
 
 from .awaiting import run_to_end
 from .declarations import body_of
@@ -24,6 +25,7 @@ from .parking import run_unrecorded
 from .postponing import leaving
 from .record_ref import RETRIES_HEADER, count
 from .strategies import has_own_strategy
+from .tracking import KEY
 
 Body = Callable[..., Any]
 
@@ -87,7 +89,8 @@ def _beginning(task: Any, body: Body, *, awaits_outside: bool = False) -> Body:
         if request := _unbegun_request(task):
             request.later_unbegun = False
             if attempt := request.later_attempt:
-                with attempt.around_body(request.later_entry, args, kwargs):
+                span = trace_attempt(task._later_runtime, request.get(KEY).start, vars(request), Ignore)
+                with attempt.around_body(request.later_entry, args, kwargs), span:
                     if awaits_outside:
                         request.later_context = copy_context()
                     return body(*args, **kwargs)

@@ -10,7 +10,7 @@ from later_plugins.core.calls import Call, NotSent
 from later_plugins.core.durations import milliseconds
 from later_plugins.core.errors import SerializationError
 from later_plugins.core.messages import Message
-from later_plugins.core.tracing import untraced
+from later_plugins.core.tracing import carried, untraced
 
 from .capturing_producer import moment as moment
 from .envelope import broker_priority
@@ -29,6 +29,8 @@ def serialize(host: CeleryHost, call: Call, job_id: str) -> Message:
         envelope.headers = {**envelope.headers, "expires": None}  # the store keeps the job's times
         if call.purpose == "repeat":
             envelope.headers = untraced(envelope.headers) | {"root_id": envelope.headers["id"], "parent_id": None}
+        else:
+            envelope.headers = carried(envelope.headers)
     try:
         message = capture.message(host)
     except TypeError as error:

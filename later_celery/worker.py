@@ -12,10 +12,12 @@ from celery.exceptions import NotRegistered
 from later_plugins.core import hosts
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.messages import Outcome
+from later_plugins.core.tracing import carried, tracer_provider
 from later_plugins.runtime.pump import Pump
 from later_plugins.runtime.standby import STANDING_BY, declares_nothing
 
 from . import internals
+from .declarations import is_limited
 from .host import CeleryHost, host_of
 from .inspection import declared_rooms
 from .internals import maybe_list
@@ -35,6 +37,12 @@ def connect() -> None:
     signals.worker_process_init.connect(_child_starts)
     signals.task_unknown.connect(task_is_unknown)
     signals.before_task_publish.connect(add_send_id)
+    signals.before_task_publish.connect(_add_trace)
+
+
+def _add_trace(sender: str, headers: dict[str, Any], **_: Any) -> None:
+    if tracer_provider() and is_limited(sender):
+        headers.update(carried(headers))
 
 
 def _worker_starts(sender: Any, **_: Any) -> None:

@@ -15,6 +15,7 @@ from later_plugins.core.host_api import Adapter
 
 from .host import RQHost, current_host, process
 from .internals import as_current_job
+from .tracing import trace_limited_jobs
 
 if TYPE_CHECKING:
     from later_plugins.core.drivers import Driver, Sandbox
@@ -32,6 +33,7 @@ class RQAdapter(Adapter):
     def attach(self, target: object, room: object) -> bool:
         if inspect.isfunction(target) and "<" not in target.__qualname__:
             process.limited.add(f"{target.__module__}.{target.__qualname__}")
+            trace_limited_jobs()
         return False
 
     def current_job_id(self) -> str | None:

@@ -25,6 +25,7 @@ from later_plugins.runtime.arrival import Start
 from later_plugins.runtime.attempt import Attempt, completion_of
 from later_plugins.runtime.outages import store_link
 from later_plugins.runtime.runtime import WorkerRuntime
+from later_plugins.runtime.tracing import flush_spans, trace_attempt
 
 from .eager import perform_revived
 from .endings import keep_success, successes_of
@@ -126,6 +127,8 @@ class HorseMixin(OutageMixin):
             if declined:
                 self._forget_execution(job, *args, **kwargs)
                 self.later_gate.put_down(job, queue, job.later_admission.ref, attempt.verdict)
+            if self.is_horse:
+                flush_spans()
 
     def _later_perform_unrecorded(self, job: Any, queue: Any, *args: Any, **kwargs: Any) -> Any:
         """As on a stock worker, unless the job parks for a turn in a room."""
@@ -220,7 +223,8 @@ class HorseMixin(OutageMixin):
 
         def gated() -> Any:
             try:
-                with attempt.around_body(entry, *((job.args, job.kwargs) if limited else ((), {}))):
+                span = trace_attempt(self.later_runtime, job.later_admission.start, job.meta)
+                with attempt.around_body(entry, *((job.args, job.kwargs) if limited else ((), {}))), span:
                     if refusal:
                         raise ConfigurationError(refusal)
                     return perform_revived(job, perform)

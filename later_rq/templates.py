@@ -17,7 +17,7 @@ from later_plugins.core.errors import ConfigurationError, SerializationError
 from later_plugins.core.messages import Message, Route
 from later_plugins.core.records import load
 from later_plugins.core.times import instant
-from later_plugins.core.tracing import untraced
+from later_plugins.core.tracing import carried, untraced
 
 from .internals import dependency_ids, forget_instance
 from .sending import Caught, enqueue
@@ -75,8 +75,7 @@ def serialize(host: RQHost, call: Call, job_id: str) -> Message:
     if (job := caught.job) is None:
         raise NotSent.by("the queue's enqueue methods", call)
     job.group_id = group_id or job.group_id
-    if call.purpose == "repeat":
-        job.meta = untraced(job.meta)
+    job.meta = untraced(job.meta) if call.purpose == "repeat" else carried(job.meta)
     task, native = job.func_name, bool(dependency_ids(job) or getattr(job, "rate_limit_key", None))
     if job.instance is None:
         job.instance = NEEDS_OUR_WORKER

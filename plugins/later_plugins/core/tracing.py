@@ -1,8 +1,9 @@
-"""Where tracing tools put the sender's trace in a job's headers or metadata."""
+"""The sender's trace in a job's headers or metadata."""
 
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,24 @@ _TRACE_KEY = re.compile(
     r"|x-cloud-trace-context|sentry-.*|_sentry_trace_headers|x-datadog-.*|newrelic|elastic-apm-traceparent",
     re.IGNORECASE,
 )
+
+
+def tracer_provider() -> Any:
+    """OpenTelemetry's, if the application has set one. It has then imported OpenTelemetry itself."""
+    if (trace := sys.modules.get("opentelemetry.trace")) is None or not hasattr(trace, "get_tracer_provider"):
+        return None
+    provider = trace.get_tracer_provider()
+    return None if isinstance(provider, (trace.ProxyTracerProvider, trace.NoOpTracerProvider)) else provider
+
+
+def carried(carrier: Mapping[Any, Any]) -> Mapping[Any, Any]:
+    """With the current trace, unless other instrumentation has put one there."""
+    if tracer_provider() is None:
+        return carrier
+    from opentelemetry import propagate
+
+    propagate.inject(context := dict[str, str]())
+    return {**context, **carrier} if context else carrier
 
 
 def untraced(carrier: Mapping[Any, Any]) -> dict[Any, Any]:

@@ -22,6 +22,7 @@ from ..jobs.takings import ready_topic
 from ..runtime.outages import LOOK_EVERY, store_link
 from ..runtime.runtime import WorkerRuntime
 from ..runtime.taking import TakenJob
+from ..runtime.tracing import flush_spans
 from ..storage.base import Listener
 from . import templates
 from .host import host
@@ -59,6 +60,7 @@ class Child(Runner):
         try:
             self._set_up()
             self._work()
+            flush_spans()
             status = SPENT if self._spent else 0
         except SystemExit as leaving:
             status = leaving.code if isinstance(leaving.code, int) else int(leaving.code is not None)

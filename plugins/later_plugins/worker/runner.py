@@ -23,6 +23,7 @@ from ..runtime.attempt import Attempt
 from ..runtime.loops import Loop
 from ..runtime.runtime import WorkerRuntime
 from ..runtime.taking import EVERY_QUEUE, TakenJob, Taker
+from ..runtime.tracing import trace_attempt
 from ..storage.base import retry_forever
 from .functions import find
 from .templates import Template
@@ -70,7 +71,8 @@ class Runner:
             function = self.find(job.task)
             attempt = Attempt(self.runtime, start, rooms_of(self.runtime.host, function, job.task))
             try:
-                with in_worker() as entry, attempt.around_body(entry, template.args, template.kwargs):
+                span = trace_attempt(self.runtime, start, template.trace)
+                with in_worker() as entry, attempt.around_body(entry, template.args, template.kwargs), span:
                     log.debug("%s started", label)
                     result = self.perform(job.task, template, function, revived(template.args))
             except Declined as declined:

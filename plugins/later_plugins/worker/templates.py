@@ -16,6 +16,7 @@ from ..core.durations import HOUR, SECOND, milliseconds
 from ..core.errors import SerializationError
 from ..core.records import load
 from ..core.text import refuse_unknown
+from ..core.tracing import carried
 from ..jobs.drafting import MAX_PAYLOAD
 
 _OWN_OPTIONS = ("backoff", "max_backoff")
@@ -32,6 +33,8 @@ class Template:
     timeout: int | None = None
     backoff: int = SECOND
     max_backoff: int | None = None
+    trace: Mapping[str, str] | None = None
+    """The sender's, as OpenTelemetry's propagators write it."""
 
     def retry_in(self, retried: int) -> int | None:
         """The wait before the next retry, if one is left: between half and all of a span that doubles each time."""
@@ -57,6 +60,8 @@ def dumps(call: Call) -> str:
         fields["retries"] = call.retries
     if call.timeout:
         fields["timeout"] = call.timeout
+    if call.purpose != "repeat" and (trace := carried({})):
+        fields["trace"] = trace
     if call.options:
         refuse_unknown(call.options, _OPTIONS, "a plain call")
         fields |= {name: milliseconds(value, name) for name, value in call.options.items()}
