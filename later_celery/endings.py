@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import timezone
 from typing import Any
 
-from celery import signals
+from celery import signals, states
 from celery.app.task import Context
 
 from later_plugins.core.errors import JobAborted
@@ -45,6 +45,24 @@ def tell_celery(consumer: Any, announcement: Announcement, job: Outgoing) -> Non
     except Exception:
         log.exception("Celery could not be told that job %s is %s", job.ticket.id, job.state)
     announcement.confirm()
+
+
+def mark_ended(app: Any, task_id: str, error: JobAborted | None) -> None:
+    """Set the result of a job whose message is not at hand, unless it has one: as failed, or else as revoked."""
+    try:
+        if not _can_be_asked(app.backend) or app.backend.get_state(task_id) in states.READY_STATES:
+            return
+        if error:
+            app.backend.mark_as_failure(task_id, error)
+        else:
+            app.backend.mark_as_revoked(task_id, "revoked")
+    except Exception:
+        log.exception("Celery could not be told that job %s has ended", task_id)
+
+
+def _can_be_asked(backend: Any) -> bool:
+    """Asking an RPC backend would make a queue, and learn nothing."""
+    return backend.as_uri() not in ("disabled://", "rpc://")
 
 
 def discard(message: Any, task_id: str, ending: str, deliver: Callable[[], object]) -> None:
@@ -91,9 +109,9 @@ def _fail(consumer: Any, gate: Any, announcement: Announcement, job: Outgoing, m
 
 
 def _success_in_backend(app: Any, job: Outgoing, record: Stored) -> Any:
-    """Not that of an earlier job with the same id. Asking an RPC backend would make a queue, and learn nothing."""
-    with suppress(Exception):  # there may be no backend
-        if record.job.lost_token and app.backend.as_uri() != "rpc://":
+    """Not that of an earlier job with the same id."""
+    with suppress(Exception):  # the backend may be down
+        if record.job.lost_token and _can_be_asked(app.backend):
             result = app.AsyncResult(job_id_of(job.ticket))
             if result.successful() and (done := result.date_done):
                 is_ours = done.replace(tzinfo=done.tzinfo or timezone.utc) >= to_datetime(record.job.created)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from later_plugins.core.host_api import HandBackTarget
 from later_plugins.core.messages import HandedBackJob
 from later_plugins.core.times import to_datetime
+from later_plugins.runtime.arrival import job_id_of
 
 from .envelope import Envelope
 from .record_ref import HEADER, PART_HEADER, RETRIES_HEADER
@@ -41,3 +42,8 @@ class CeleryHandBackTarget(HandBackTarget):
         if errors:
             raise errors[0]
         return None
+
+    def cancel(self, leaving: HandedBackJob) -> None:
+        from .endings import mark_ended
+
+        mark_ended(self._host.app, job_id_of(leaving.job.ticket), None)

@@ -13,10 +13,10 @@ import celery
 
 from later_plugins.core import hosts, settings
 from later_plugins.core.calls import Call
-from later_plugins.core.errors import ConfigurationError
+from later_plugins.core.errors import ConfigurationError, JobAborted
 from later_plugins.core.host_api import HandBackTarget, Host, Storage
 from later_plugins.core.ids import new_id
-from later_plugins.core.messages import Message, Outgoing
+from later_plugins.core.messages import Message, Outgoing, unmarked
 from later_plugins.runtime.brokers import broker_name
 from later_plugins.runtime.runtime import WorkerRuntime
 
@@ -94,6 +94,11 @@ class CeleryHost(Host):
             [(queue, Envelope(b"[[],{},{}]", "application/json", "utf-8", headers, {}))]
         ).values():
             raise error
+
+    def mark_failed(self, job_id: str, reason: str) -> None:
+        from .endings import mark_ended
+
+        mark_ended(self.app, unmarked(job_id), JobAborted(reason))
 
     def hand_back_target(self) -> HandBackTarget:
         return CeleryHandBackTarget(self)

@@ -19,7 +19,7 @@ from later_plugins.core.call_types import checks_arguments
 from later_plugins.core.calls import Call, importable_name
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.host_api import HandBackTarget, Host, Storage
-from later_plugins.core.messages import Message, Outgoing
+from later_plugins.core.messages import Message, Outgoing, unmarked
 from later_plugins.core.text import check_name
 from later_plugins.runtime.brokers import broker_name
 from later_plugins.storage.redis import connect, locate
@@ -124,6 +124,9 @@ class RQHost(Host):
 
     def wake(self, queue: str) -> None:
         self.queue(queue).enqueue(len, "", result_ttl=0, description="later-plugins has jobs for this queue")
+
+    def mark_failed(self, job_id: str, reason: str) -> None:
+        publishing.mark_failed(self, unmarked(job_id), reason)
 
     def hand_back_target(self) -> HandBackTarget:
         return RQHandBackTarget(self)

@@ -46,7 +46,7 @@ def check_worker(worker: Any) -> None:
             ("Worker", own, f"{_WORKER_HOOKS} cleanup_execution"),
             ("Worker", worker, "_horse_pid _stop_requested _stopped_job_id pubsub_thread"),
             ("Queue", queue, f"{_QUEUE_STEPS} _default_timeout intermediate_queue intermediate_queue_key"),
-            ("Job", job, "_args _dependency_ids _failure_callback _instance _result restore"),
+            ("Job", job, "_args _dependency_ids _failure_callback _handle_failure _instance _result restore"),
         ]
     )
 
@@ -90,6 +90,10 @@ def result_of(job: Any) -> Any:
 
 def dependency_ids(job: Any) -> list[str]:
     return list(job._dependency_ids)
+
+
+def record_failure(job: Any, text: str, pipeline: Any) -> None:
+    job._handle_failure(text, pipeline=pipeline)
 
 
 def forget_failure_callback(job: Any) -> None:

@@ -18,7 +18,7 @@ from later_plugins.core.messages import Outcome, Outgoing
 from later_plugins.runtime.arrival import job_id_of
 from later_plugins.storage.scripts import Script, Scripts
 
-from .internals import IS_RQ_2, utcformat
+from .internals import IS_RQ_2, record_failure, utcformat
 from .record_ref import RecordRef, reading_refs, tracked_key
 from .templates import Template
 
@@ -97,6 +97,22 @@ def cancel(queue: Any, job_id: str) -> None:
     queue.deferred_job_registry.remove(job_id)
     with suppress(NoSuchJobError, InvalidJobOperation):
         _fetch(queue, job_id).cancel()
+
+
+def mark_failed(host: RQHost, job_id: str, reason: str) -> None:
+    """A job that is queued or started is left to RQ, which will come to it."""
+    try:
+        job = _fetch(host.queue(), job_id)
+    except NoSuchJobError:
+        return
+    if job.get_status(refresh=False) == "deferred":
+        queue = host.queue(job.origin)
+        with job.connection.pipeline() as pipeline:
+            queue.deferred_job_registry.remove(job, pipeline=pipeline)
+            job.set_status("failed", pipeline=pipeline)
+            record_failure(job, f"JobAborted: {reason}", pipeline)
+            pipeline.execute()
+        queue.enqueue_dependents(job)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from celery.exceptions import ChordError
 from later_celery import Batch, BatchResults, JobAborted, call, defer
 from later_plugins.jobs.drafting import draft
 from later_plugins.jobs.store import job_store
+from tests.engine.test_damage import spoil
 from tests.support.rig import Rig
 from tests.support.waiting import wait_until
 
@@ -63,7 +64,7 @@ def assert_failed(rig, job_id, text, hooks=("callback", "on_failure")):
         assert text in heard["error"]
         assert heard["pid"] != rig.main.pid
     assert len(rig.notes("failure signal", 1, value=job_id)) == 1
-    assert rig.state(job_id) == "failed"
+    rig.wait_for_state(job_id, "failed")
     return result
 
 
@@ -162,3 +163,13 @@ def test_a_postponed_job_is_not_shown_as_started(rig):
     assert (rig.state(result.id), result.state) == ("waiting", "PENDING")
     rig.jobs.patient_room.resume(key=name)
     wait_for(rig, result.id, "SUCCESS")
+
+
+def test_a_job_whose_record_is_damaged_fails(rig):
+    rig.jobs.hourly_room.pause("1h", key=(key := uuid4().hex))
+    result = rig.send("hourly", key)
+    rig.wait_for_state(result.id, "waiting")
+    spoil(rig.store, "job", result.id, "{damaged")
+    rig.jobs.hourly_room.resume(key=key)
+    wait_until(result.failed, 60, "its result")
+    assert "Damaged" in str(result.result)

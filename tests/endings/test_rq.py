@@ -9,6 +9,7 @@ from rq.job import Dependency
 from later_plugins.jobs.drafting import draft
 from later_plugins.jobs.store import job_store
 from later_rq import Batch, defer
+from tests.engine.test_damage import spoil
 from tests.support.rig import Rig
 from tests.support.waiting import wait_until
 
@@ -36,7 +37,8 @@ def assert_failed(rig, job_id, text, queue="default", state="failed"):
     queue = rig.queue(queue)
     wait_until(lambda: job_id in queue.failed_job_registry, 60, f"{job_id} to fail in RQ")
     job = queue.fetch_job(job_id)
-    assert (job.get_status(), rig.state(job_id)) == ("failed", state)
+    assert job.get_status() == "failed"
+    rig.wait_for_state(job_id, state)
     assert text in job.latest_result().exc_string
     assert job_id not in queue.deferred_job_registry
     [heard] = rig.notes("callback", 1, value=job_id)
@@ -112,3 +114,13 @@ def test_cancelled_jobs_are_cancelled_in_rq_and_call_no_callback(rig):
     wait_until(lambda: not job_store(rig.store).read(member).job.unannounced, 60, "its record")
     assert (rig.state(member), rig.queue().fetch_job(member)) == ("cancelled", None)
     assert rig.notes("callback", value=parked.id) == []
+
+
+def test_a_job_whose_record_is_damaged_fails(rig):
+    rig.jobs.hourly_room.pause("1h", key=(key := uuid4().hex))
+    job = rig.send("hourly", key)
+    wait_until(lambda: job.id in rig.queue().deferred_job_registry, 60, "it to be parked")
+    spoil(rig.store, "job", job.id, "{damaged")
+    rig.jobs.hourly_room.resume(key=key)
+    wait_until(lambda: job.id in job.failed_job_registry, 60, "it to fail")
+    assert "Damaged" in job.latest_result().exc_string

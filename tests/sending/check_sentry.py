@@ -7,15 +7,19 @@ from sentry_sdk.transport import Transport
 
 import later_celery
 import later_rq
+from later_plugins.jobs.store import job_store
+from later_plugins.storage.current import current_store
 
 from .conftest import WAYS
 
 
 class Nowhere(Transport):
     def capture_envelope(self, envelope):
-        pass
+        if event := envelope.get_event():
+            errors.append(event["exception"]["values"][-1]["value"])
 
 
+errors = []
 sentry_sdk.init(
     transport=Nowhere,
     traces_sample_rate=1,
@@ -58,3 +62,12 @@ def test_a_retry_is_still_the_same_job(later):
     job = later_celery.defer(later_celery.call(flaky).set(retries=2))
     later.advance("1h")
     assert (job.status(), job.result()) == ("succeeded", "third time")
+
+
+@pytest.mark.parametrize("call", [later_celery.call(on_celery), later_rq.call(on_rq)], ids=["celery", "rq"])
+def test_a_job_that_fails_in_the_store_is_an_event(later, call):
+    errors.clear()
+    job = later_celery.defer(call, delay="1h")
+    job_store(current_store()).end(job.id, "failed", '{"type": "Lost", "message": "its worker died"}')
+    later.advance("1s")
+    assert errors == ["Lost: its worker died"]

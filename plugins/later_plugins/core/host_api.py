@@ -97,6 +97,9 @@ class Host(ABC):
     def wake(self, queue: str) -> None:  # noqa: B027 (a host with no broker has nothing to do)
         """Publish a message that does nothing, so that an autoscaler starts a worker."""
 
+    def mark_failed(self, job_id: str, reason: str) -> None:  # noqa: B027 (a host with no records of its own)
+        """Fail a job that no worker will be offered, if the host still waits for it. No callback is called."""
+
     def hand_back_target(self) -> HandBackTarget:
         raise ConfigurationError("only Celery and RQ apps have a broker to hand jobs back to, and this is neither")
 

@@ -116,7 +116,10 @@ class HandBack:
                         yield job, None
         for each in self._own():
             if each.job.unannounced:
-                self._target.cancel(self._leaving(each.job, ""))
+                if each.job.state == "failed":
+                    self._host.mark_failed(each.job.id, str(each.failure))
+                else:
+                    self._target.cancel(self._leaving(each.job, ""))
                 end_unseen(self._store, each.job.id, Outcome("cancelled"))
         self._target.finish(self._store.id)
 
