@@ -67,6 +67,7 @@ class Runner:
 
     def run(self, job: Outgoing, start: Start, template: Template) -> Completion | None:
         label, began, attempt = f"{job.task}[{job.ticket.id}]", time.monotonic(), None
+        unstarted = True
         try:
             function = self.find(job.task)
             attempt = Attempt(self.runtime, start, rooms_of(self.runtime.host, function, job.task))
@@ -74,9 +75,11 @@ class Runner:
                 span = trace_attempt(self.runtime, start, template.trace)
                 with in_worker() as entry, attempt.around_body(entry, template.args, template.kwargs), span:
                     log.debug("%s started", label)
+                    unstarted = False
                     result = self.perform(job.task, template, function, revived(template.args))
             except Declined as declined:
                 if declined.error:
+                    unstarted = True
                     raise declined.error from declined.error.__cause__
                 return None
             except Exception as error:
@@ -91,7 +94,9 @@ class Runner:
         except BaseException as error:
             if self.interrupts(error):
                 raise
-            return failed(job.ticket.id, start.token, label, _failure(error), template.retry_in(job.retried))
+            completion = failed(job.ticket.id, start.token, label, _failure(error), template.retry_in(job.retried))
+            completion.unstarted = unstarted and completion.state == "failed"
+            return completion
         finally:
             if attempt:
                 attempt.leave()
