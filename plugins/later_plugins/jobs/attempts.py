@@ -15,8 +15,6 @@ class Verdict:
 
     action: Literal["run", "park", "drop", "id_in_use", "unknown"]
     state: str
-    announce: bool = False
-    """It has ended, and its host is to be told now."""
     refusal: str | None = None
     """Why the job can never pass, and must fail instead of running."""
     owner: dict[str, Any] | None = None

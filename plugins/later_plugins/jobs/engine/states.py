@@ -245,5 +245,5 @@ class Jobs(Records, ABC):
             return Verdict("park", job.state)
         rules, refusal = self.gate.terms(job) if job.needs else ({}, None)
         return Verdict(
-            "run", job.state, False, refusal, job.owner, job.keeps_result, job.needs, job.rooms_digest, rules, job.turns
+            "run", job.state, refusal, job.owner, job.keeps_result, job.needs, job.rooms_digest, rules, job.turns
         )
