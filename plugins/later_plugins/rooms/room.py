@@ -5,12 +5,13 @@ from __future__ import annotations
 import logging
 import weakref
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar, cast
+from datetime import tzinfo
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 from ..core.durations import Duration, milliseconds, seconds
 from ..core.errors import ConfigurationError, StoreUnavailable
 from ..core.hosts import named_host
-from ..core.rates import looks_like_rate, rate
+from ..core.rates import looks_like_rate
 from ..core.text import check_name, escape, refuse_unknown
 from ..jobs.record import NEVER
 from ..jobs.running import Running, running
@@ -18,9 +19,9 @@ from ..storage.base import Store
 from ..storage.current import Runtime, runtime_of, runtime_with
 from .cancelling import cancel
 from .decorating import decorate, register
-from .definition import Breaker, Window, amount, limit_id, limits_of, rule_of
+from .definition import Breaker, Window, amount, check_override, limit_id, limits_of, rule_of
 from .headers import Field, tightest
-from .inline_turn import InlineTurn, inline_turns, settle
+from .inline_turn import InlineTurn, inline_turns
 from .parking import turn_for
 from .providers.builtin import provider_of
 from .providers.provider import Provider
@@ -28,10 +29,16 @@ from .retry_after import MOST_WAIT
 from .status import RoomStatus
 from .store import room_store
 
+if TYPE_CHECKING:
+    from ..schedule.rule import Rule
+
 F = TypeVar("F")
 log = logging.getLogger("later")
 
-_OPTIONS = ("name", "times", "period", "window", "burst", "key", "cost", "concurrency", "breaker", "provider")
+_OPTIONS = (
+    *("name", "rate", "times", "period", "resets", "timezone", "window", "burst"),
+    *("key", "cost", "concurrency", "breaker", "provider", "adaptive"),
+)
 
 
 class WaitingRoom:
@@ -41,15 +48,19 @@ class WaitingRoom:
         self,
         name: str | None = None,
         *,
+        rate: str | None = None,
         times: int | None = None,
         period: Duration | None = None,
-        window: Window = "sliding",
+        resets: str | Rule | None = None,
+        timezone: str | tzinfo | None = None,
+        window: Window | None = None,
         burst: int | None = None,
         key: str | Callable[..., object] | None = None,
         cost: float | str | Callable[..., float] = 1,
         concurrency: int | None = None,
         breaker: Breaker | None = None,
         provider: str | Provider | None = None,
+        adaptive: bool = False,
         **unknown: NoReturn,  # taken only to be refused with a hint
     ) -> None:
         refuse_unknown(unknown, _OPTIONS, "a waiting room")
@@ -57,17 +68,25 @@ class WaitingRoom:
             raise ConfigurationError("a waiting room takes its limit by keyword: @waiting_room(times=10, period=30)")
         if not (key is None or isinstance(key, str) or callable(key)):
             raise ConfigurationError(f"key={key!r} must be an argument's name or a function of the arguments")
-        if name is not None and times is None and period is None and looks_like_rate(name):
-            times, every = rate(name)
-            name, period = None, f"{every}ms"
+        if name is not None and (rate, times, period) == (None, None, None) and looks_like_rate(name):
+            name, rate = None, name
         self.name = None if name is None else check_name(name, "name").strip()
         self.stores: weakref.WeakSet[Store] = weakref.WeakSet()
         """Those to which this process has sent calls that it limits."""
         self.key = key
         self.cost = cost
         self.provider = None if provider is None else provider_of(provider)
-        self.rule = rule_of(limits_of(times, period, burst, concurrency), window, breaker, key is not None)
-        if cost != 1 and times is None:
+        self.rule = rule_of(
+            limits_of(times, period, burst, concurrency, rate),
+            "sliding" if window is None else window,
+            breaker,
+            key is not None,
+            adaptive=adaptive,
+            resets=resets,
+            timezone=timezone,
+            follows=window is None and self.provider is not None and self.provider.refills,
+        )
+        if cost != 1 and "times" not in self.rule:
             raise ConfigurationError("cost= counts units of times=, and this room has no times=")
         if not (isinstance(cost, str) or callable(cost)):
             capacity = self.rule.get("burst") or self.rule.get("times") or NEVER
@@ -90,19 +109,26 @@ class WaitingRoom:
 
     def settle(self, cost: object) -> None:
         """Give the true cost: the difference is refunded or charged. Only the first cost that can be read counts."""
+
+        def settle(turn: Running, limit: str) -> dict[str, int]:
+            if limit in turn.settled:
+                return {}
+            turn.settled[limit] = True
+            return {"cost": max(costs)}
+
         if costs := Field(cost, f"settle() of {self!r}", "the reserved cost stands").costs():
-            self._report(lambda turn, room, need: settle(turn, room, need, max(costs)))
+            self._report(settle)
 
     def observe(self, *, remaining: object, reset: object) -> None:
         """Give the provider's own count, which can only tighten the limit. Ignores what is missing or unreadable."""
         if remaining is None or reset is None:
             return
 
-        def observe(turn: Running, _: str, need: Any) -> None:
+        def observe(turn: Running, _: str) -> dict[str, int]:
             counts = Field(remaining, f"observe(remaining=) of {self!r}", "it is ignored").counts()
             waits = Field(reset, f"observe(reset=) of {self!r}", "it is ignored").waits(turn.store.now())
-            if quota := tightest(counts, waits):
-                room_store(turn.store).observe(need["limit"], quota.remaining, min(quota.reset, MOST_WAIT))
+            quota = tightest(counts, waits)
+            return {"remaining": quota.remaining, "reset": min(quota.reset, MOST_WAIT)} if quota else {}
 
         self._report(observe)
 
@@ -119,6 +145,7 @@ class WaitingRoom:
     def set_limit(
         self,
         *,
+        rate: str | None = None,
         times: int | None = None,
         period: Duration | None = None,
         burst: int | None = None,
@@ -126,10 +153,10 @@ class WaitingRoom:
         key: object = None,
     ) -> None:
         """Override part of the definition, for parked jobs too, until ``reset_limit``."""
-        override = limits_of(times, period, burst, concurrency)
+        override = limits_of(times, period, burst, concurrency, rate)
         if not override:
-            raise ConfigurationError("set_limit() needs times=, period=, burst= or concurrency=")
-        rule_of(self._declared_limits() | override, self.rule["window"], None, False)
+            raise ConfigurationError("set_limit() needs rate=, times=, period=, burst= or concurrency=")
+        check_override(self.rule, override)
         self._control(key, override=override)
 
     def reset_limit(self, *, key: object = None) -> None:
@@ -179,9 +206,6 @@ class WaitingRoom:
     def _store(self) -> Store:
         return self._runtime.store
 
-    def _declared_limits(self) -> dict[str, int]:
-        return {name: self.rule[name] for name in ("times", "period", "burst", "concurrency") if name in self.rule}
-
     def _limit(self, key: object) -> str:
         if key is not None and self.key is None:
             raise ConfigurationError(f"the waiting room {self._name!r} has no keys, so key= has no meaning")
@@ -191,13 +215,14 @@ class WaitingRoom:
         room, limit = escape(self._name), None if key is None else self._limit(key)
         room_store(self._store).control(room, limit, **change)
 
-    def _report(self, step: Callable[[Running, str, Any], None]) -> None:
-        """Run ``step(turn, room, need)`` for the innermost turn in this room, if there is one."""
+    def _report(self, read: Callable[[Running, str], dict[str, int]]) -> None:
+        """Tell the store what ``read(turn, limit)`` gives for the innermost turn in this room, if there is one."""
         for turn in filter(None, [*reversed(inline_turns.get()), running.get()]):
             room = escape(turn.room_names.get(self) or self.name or "")
             for need in (need for need in turn.needs if need["limit"].startswith(f"{room}:")):
                 try:
-                    step(turn, room, need)
+                    if said := read(turn, need["limit"]):
+                        room_store(turn.store).report(turn.id, turn.token, [{**said, "need": need}])
                 except StoreUnavailable as error:  # failing the job would repeat a call that was paid for
                     log.warning("%r was not updated: %s", self, error)
                 return
