@@ -113,7 +113,7 @@ def _llm() -> Iterator[Row]:
     output = subprocess.run(
         [sys.executable, script], env=environment, capture_output=True, text=True, check=True
     ).stdout
-    [(used, refused)] = re.findall(r"([\d.]+)% of the token quota.*429 (\d+) times", output, flags=re.DOTALL)
+    [(used, refused)] = re.findall(r"([\d.]+)% of the token quota.*refused (\d+) calls", output, flags=re.DOTALL)
     yield Row(f"the LLM example's token quota, with {refused} 429s", "%", float(used), "all of it", 100)
 
 

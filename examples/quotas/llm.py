@@ -1,60 +1,47 @@
-"""LLM calls under requests and tokens a minute: ``python examples/quotas/llm.py``.
+"""LLM calls under requests and tokens a minute: ``pip install openai``, then ``python examples/quotas/llm.py``.
 
-A call reserves ``max_tokens``, and settles for what it used. The provider refuses a call whose ``max_tokens`` would not
-fit. A "minute" here lasts three seconds, unless MINUTE says otherwise.
+The rooms declare twice the tokens that the account really has, and learn the truth from the replies. A "minute" here
+lasts three seconds, unless MINUTE says otherwise.
 """
 
 import os
-import random
-from typing import Any
 
+import mocks
 from celery import Celery
-from stage import BROKER, Quota, post, stage
+from openai import OpenAI
+from stage import API, BROKER, workers
 
-from later_celery import Batch, BatchResults, RetryAfter, WaitingRoom, call
+from later_celery import Batch, BatchResults, WaitingRoom, call, check_quota
 
 MINUTE = float(os.environ.get("MINUTE", "3"))
 REQUESTS, TOKENS = 100, 60_000
 
 app = Celery("llm", broker=BROKER)
-requests = WaitingRoom("llm-requests", times=REQUESTS, period=MINUTE + 0.1, concurrency=8)
-tokens = WaitingRoom("llm-tokens", times=TOKENS, period=MINUTE + 0.1, cost="max_tokens")
+client = OpenAI(base_url=API, api_key="unused", max_retries=0)
+requests = WaitingRoom("llm-requests", times=REQUESTS, period=MINUTE, key="model", provider="openai")
+tokens = WaitingRoom(
+    "llm-tokens", times=2 * TOKENS, period=MINUTE, key="model", cost="max_tokens", provider="openai:tokens"
+)
 
 
 @app.task
 @requests
 @tokens
-def complete(prompt: str, max_tokens: int) -> str:
-    reply = post(prompt=prompt, max_tokens=max_tokens)
-    if reply.status == 429:
-        raise RetryAfter(reply.retry_after)
-    tokens.settle(reply.body["usage"])
-    return reply.body["text"]
+def complete(model: str, prompt: str, max_tokens: int) -> str | None:
+    messages = [{"role": "user", "content": prompt}]
+    reply = client.chat.completions.with_raw_response.create(model=model, messages=messages, max_tokens=max_tokens)
+    return check_quota(reply).parse().choices[0].message.content
 
 
 def main() -> None:
-    request_quota, token_quota = Quota(REQUESTS, MINUTE), Quota(TOKENS, MINUTE)
-
-    def answer(request: Any) -> Any:
-        if not (request_quota.has_room_for(1) and token_quota.has_room_for(request["max_tokens"])):
-            return None
-        usage = random.Random(request["prompt"]).randint(400, 1_600)
-        request_quota.spend(1)
-        token_quota.spend(usage)
-        return {"text": request["prompt"].upper(), "usage": usage}
-
-    with stage(app, answer) as provider:
+    with mocks.OpenAI(REQUESTS, TOKENS, MINUTE, latency=MINUTE / 30) as api, workers(app, api.url):
         with Batch() as batch:
-            batch.extend(call(complete, f"prompt {number}", max_tokens=2_000) for number in range(260))
+            batch.extend(call(complete, "small", f"prompt {n}", max_tokens=500 + n % 5 * 250) for n in range(260))
         status = BatchResults(batch.id).wait(timeout=20 * MINUTE + 60, progress=True)
 
-    # Counted over the whole minutes of the backlog, from the first call to the one that follows them.
-    first, last = token_quota.spent[0][0], token_quota.spent[-1][0]
-    end = first + (last - first) // MINUTE * MINUTE
-    following = next(moment for moment, _ in token_quota.spent if moment >= end)
-    used = sum(usage for moment, usage in token_quota.spent if moment < following)
-    print(f"{used / (TOKENS * (following - first) / MINUTE):.1%} of the token quota was used")
-    print(f"{status.succeeded} succeeded, {status.failed} failed, and the API answered 429 {provider.refused} times")
+    offered = TOKENS * (1 + (api.accepted[-1][0] - api.accepted[0][0]) / MINUTE)  # a full bucket, and its refills
+    print(f"{sum(charge for _, charge in api.accepted) / offered:.1%} of the token quota was used")
+    print(f"{status.succeeded} succeeded, {status.failed} failed, and the API refused {api.refused} calls")
 
 
 if __name__ == "__main__":

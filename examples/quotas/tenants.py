@@ -1,54 +1,47 @@
-"""A sync for many tenants: ``python examples/quotas/tenants.py``.
+"""A sync of many Shopify shops: ``pip install httpx``, then ``python examples/quotas/tenants.py``.
 
-The provider allows each tenant 5 calls a second, and all of them together 30. One tenant is far larger than the rest
-and is sent first, yet the small ones do not wait for it.
+Each shop has a bucket of query points, whose size depends on its plan. The room declares the largest, and follows what
+each shop reports. One shop is far larger than the rest and is sent first, yet the small ones do not wait for it. The
+buckets here refill ten times as fast as Shopify's.
 """
 
 import time
-from collections import defaultdict
-from typing import Any
 
+import httpx
+import mocks
 from celery import Celery
-from stage import BROKER, Quota, post, stage
+from stage import API, BROKER, workers
 
-from later_celery import Batch, BatchResults, RetryAfter, WaitingRoom, call
+from later_celery import Batch, BatchResults, WaitingRoom, call, check_quota
+
+PRODUCTS = "query($first: Int!, $after: String) { products(first: $first, after: $after) { nodes { id } } }"
 
 app = Celery("tenants", broker=BROKER)
+client = httpx.Client(base_url=API)
+shopify = WaitingRoom("shopify", times=2_000, period=2, key="shop", cost="first", concurrency=4, provider="shopify")
 
 
 @app.task
-@WaitingRoom("crm-tenant", times=5, period=1.1, key="tenant")
-@WaitingRoom("crm", times=30, period=1.1)
-def sync_page(tenant: str, page: int) -> float:
-    reply = post(tenant=tenant, page=page)
-    if reply.status == 429:
-        raise RetryAfter(reply.retry_after)
-    return time.time()
+@shopify
+def sync_page(shop: str, after: str, first: int = 250) -> list[object]:
+    reply = client.post(f"/{shop}/graphql.json", json={"query": PRODUCTS, "variables": {"first": first, "after": after}})
+    return check_quota(reply).raise_for_status().json()["data"]["products"]["nodes"]
 
 
 def main() -> None:
-    everyone, each = Quota(30, 1), defaultdict(lambda: Quota(5, 1))
+    pages = {"giant": 42} | {f"shop-{number}": 8 for number in range(6)}
+    with mocks.Shopify(1_000, period=2, plans={"giant": 2_000}) as api, workers(app, api.url):
+        began, batches = time.time(), {}
+        for shop, count in pages.items():
+            with Batch() as batches[shop]:
+                batches[shop].extend(call(sync_page, shop, f"page {page}") for page in range(count))
+        statuses = []
+        for shop in reversed(pages):
+            statuses.append(BatchResults(batches[shop].id).wait(timeout=120))
+            print(f"{shop} was done within {time.time() - began:.1f}s")
 
-    def answer(request: Any) -> Any:
-        quotas = (everyone, each[request["tenant"]])
-        if not all(quota.has_room_for(1) for quota in quotas):
-            return None
-        for quota in quotas:
-            quota.spend(1)
-        return request
-
-    pages = {"giant": 30} | {f"shop-{number}": 4 for number in range(15)}
-    with stage(app, answer) as provider:
-        began = time.time()
-        with Batch() as batch:
-            for tenant, count in pages.items():
-                batch.extend((f"{tenant}/{page}", call(sync_page, tenant, page)) for page in range(count))
-        status = BatchResults(batch.id).wait(timeout=120, progress=True)
-
-    ends = BatchResults(batch.id).results()
-    small = max(end for key, end in ends.items() if key.startswith("shop")) - began
-    print(f"15 small tenants were done after {small:.1f}s, and the giant after {max(ends.values()) - began:.1f}s")
-    print(f"{status.succeeded} succeeded, {status.failed} failed, and the API answered 429 {provider.refused} times")
+    succeeded, failed = sum(status.succeeded for status in statuses), sum(status.failed for status in statuses)
+    print(f"{succeeded} succeeded, {failed} failed, and the API refused {api.refused} calls")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 def run_example(processes, python, script, count, **options):
     example = processes.start([python, script], **options)
     assert example.wait(150) == 0
-    [refused] = re.findall(rf"{count} succeeded, 0 failed, and the API answered 429 (\d+) times", example.log)
+    [refused] = re.findall(rf"{count} succeeded, 0 failed, and the API (?:answered 429|refused) (\d+)", example.log)
     # A loaded machine can hold a request up for longer than the margin. With no limit, most would be refused.
     assert int(refused) < count / 5
     return example.log
