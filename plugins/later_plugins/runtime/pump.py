@@ -18,6 +18,7 @@ from ..jobs.publishing import publish
 from ..jobs.record import LOCAL
 from ..jobs.store import job_store
 from ..jobs.takings import Worker
+from ..rooms.resets import with_boundaries
 from ..rooms.task_rooms import TaskRooms
 from ..storage.base import LONGEST_SLEEP, Listener, Store, waiting_up_to
 from ..storage.forks import forks
@@ -94,7 +95,7 @@ class Pump:
             store = self.store
             store.identify()  # gives a wiped Redis its id back
             routes = [str(Route(self.host.broker, queue)) for queue in self._queues()]
-            job_store(store).beat(Worker(self._id, self._name, routes), rooms)
+            job_store(store).beat(Worker(self._id, self._name, routes), with_boundaries(rooms, store))
             self.host.standing_by = False
             if store is not self._announced:
                 self._announced = store
