@@ -12,12 +12,13 @@ from ..core.messages import Route
 from ..jobs.queries import HERE, JobCount, Worker
 from ..jobs.record import LOCAL
 from ..rooms.constants import UNIT
-from ..rooms.queries import known_rooms
+from ..rooms.queries import KnownRoom, known_rooms
 from ..storage.base import Store
 from .store import stats_store
 
 MOST_LANES = 200
 """Of one route. Where more are due, these stand for all."""
+_AT_ONCE = 50
 
 
 @dataclass
@@ -38,15 +39,9 @@ def demand_by_route(store: Store, counts: Iterable[JobCount]) -> Counter[str]:
     rooms = {room.id: room for room in known_rooms(store).values()} if waiting else {}
     for route, jobs in waiting.items():
         lanes, due = stats_store(store).due_lanes(route, MOST_LANES)
-        free: dict[str, _Free] = {}
-        found = 0.0
-        for lane, size in lanes:
-            limits = lane[1:].partition("\n")[0].split(",")
-            for limit in set(limits) - free.keys():
-                room = rooms.get(limit.partition(":")[0])
-                starts = _starts_left(room.figures(limit)) if room else math.inf
-                free[limit] = _Free(starts, keyed=not limit.endswith(":"))
-            found += _use([free[limit] for limit in limits], size, weight=max(due / len(lanes), 1))
+        needs = [(lane[1:].partition("\n")[0].split(","), size) for lane, size in lanes]
+        free = _free(rooms, {limit for limits, _ in needs for limit in limits})
+        found = sum(_use([free[each] for each in limits], size, max(due / len(lanes), 1)) for limits, size in needs)
         demand[route] += min(round(found), jobs)
     return demand
 
@@ -55,6 +50,16 @@ def has_worker(route: str, workers: Iterable[Worker]) -> bool:
     """A plain worker with no queue of its own takes from all, but a pump that runs alone runs no job."""
     ways = {route, str(Route(Route.parse(route).broker, ""))} if route.startswith(LOCAL) else {route}
     return any(ways.intersection(worker.routes) for worker in workers if not worker.name.startswith("pump@"))
+
+
+def _free(rooms: Mapping[str, KnownRoom], limits: set[str]) -> dict[str, _Free]:
+    free = {limit: _Free(math.inf, keyed=not limit.endswith(":")) for limit in limits}
+    for name in {limit.partition(":")[0] for limit in limits} & rooms.keys():
+        ids = [limit for limit in limits if limit.startswith(f"{name}:")]
+        for start in range(0, len(ids), _AT_ONCE):
+            for figures in rooms[name].figures(ids[start : start + _AT_ONCE])["limits"]:
+                free[figures["id"]].starts = _starts_left(figures)
+    return free
 
 
 def _use(limits: list[_Free], jobs: int, weight: float) -> float:
@@ -66,11 +71,11 @@ def _use(limits: list[_Free], jobs: int, weight: float) -> float:
 
 
 def _starts_left(figures: Mapping[str, Any]) -> float:
-    """For jobs of the average cost of those that wait."""
-    if figures.get("cause") or figures["paused"] > figures["now"]:
+    """For jobs of the average cost of those that wait. If nothing holds the first, at least that one fits."""
+    if figures.get("cause") not in (None, "no_worker") and not figures.get("held_by"):
         return 0
-    cost = figures["backlog"] / figures["waiting"] if figures["waiting"] else UNIT
+    cost = figures["backlog"] / figures["waiting"] if figures.get("waiting") else UNIT
     amounts = [window["capacity"] - window["used"] for window in figures.get("windows") or ()]
     amounts += [figures["observed"]] if figures.get("observed") is not None else []
     slots = [figures["slots"]] if figures.get("slots") is not None else []
-    return max(min([*(amount // cost for amount in amounts if cost), *slots], default=math.inf), 0)
+    return max(min([*(max(amount // cost, 1) for amount in amounts if cost), *slots], default=math.inf), 0)

@@ -74,7 +74,7 @@ def limit_use(store: Store) -> dict[str, float]:
     use = {}
     for name, room in known_rooms(store).items():
         if room.rules and not room.keyed:
-            figures = room.figures()
+            [figures] = room.figures([f"{room.id}:"])["limits"]
             shares = [window["used"] / max(window["capacity"], 1) for window in figures.get("windows") or ()]
             if figures.get("slots") is not None:
                 shares.append(figures["running"] / max(figures["running"] + figures["slots"], 1))
