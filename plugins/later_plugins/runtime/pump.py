@@ -17,7 +17,7 @@ from ..core.settings import settings
 from ..jobs.publishing import publish
 from ..jobs.record import LOCAL
 from ..jobs.store import job_store
-from ..jobs.takings import Worker
+from ..jobs.takings import Worker, task_marks
 from ..rooms.resets import with_boundaries
 from ..rooms.task_rooms import TaskRooms
 from ..storage.base import LONGEST_SLEEP, Listener, Store, waiting_up_to
@@ -95,7 +95,8 @@ class Pump:
             store = self.store
             store.identify()  # gives a wiped Redis its id back
             routes = [str(Route(self.host.broker, queue)) for queue in self._queues()]
-            job_store(store).beat(Worker(self._id, self._name, routes), with_boundaries(rooms, store))
+            worker = Worker(self._id, self._name, routes, tasks=task_marks(self.host.known_tasks()))
+            job_store(store).beat(worker, with_boundaries(rooms, store))
             self.host.standing_by = False
             if store is not self._announced:
                 self._announced = store
