@@ -9,6 +9,7 @@ from types import MappingProxyType
 from typing import Any, Literal
 from uuid import uuid4
 
+from ..core.durations import SECOND
 from ..core.errors import ConfigurationError, StoreUnavailable
 from ..core.settings import settings
 from ..jobs.attempts import Completion, Verdict
@@ -29,14 +30,6 @@ from .store import room_store
 
 inline_turns: ContextVar[tuple[Running, ...]] = ContextVar("later_inline_turns", default=())
 NO_RECORD = ""
-
-
-def settle(turn: Running, room: str, need: dict[str, Any], cost: int) -> None:
-    if "started" not in need:  # which only a receipt has
-        room_store(turn.store).settle(turn.id, turn.token, room, cost)
-    elif not need.get("settled"):
-        need["settled"] = True
-        room_store(turn.store).settle_pass(need, cost)
 
 
 def _room(need: Mapping[str, Any]) -> str:
@@ -145,10 +138,11 @@ class InlineTurn:
         if not (refusal := refusal_in(error, list(filter(None, turns)))):
             return False
         with suppress(StoreUnavailable):
-            pause = min(refusal.wait.counted_from(turn.store.now()), MOST_WAIT)
-            for need in turn.needs:
-                if refusal.limits is None or need["limit"] in refusal.limits:
-                    room_store(turn.store).control(_room(need), need["limit"], pause=pause)
+            # With no job to count its refusals, there is no back-off to take the place of a wait of zero.
+            wait = min(refusal.wait.counted_from(turn.store.now()), MOST_WAIT) or SECOND
+            needs = [need for need in turn.needs if refusal.limits is None or need["limit"] in refusal.limits]
+            if needs:
+                room_store(turn.store).refuse(turn.id, needs, wait, refusal.wait.guessed)
         return True
 
     def _wait_in_line(self, turn: Running, check: Callable[[], None], inside: Any = None) -> Verdict:

@@ -122,7 +122,8 @@ class Attempt:
             now = store_link(self._store).ask(self._store.now)
         except StoreUnavailable:
             now = time.time_ns() // 1_000_000
-        note = Postponement(self.ticket.id, self.token, error.wait.counted_from(now), rooms, time.time())
+        delay = error.wait.counted_from(now)
+        note = Postponement(self.ticket.id, self.token, delay, rooms, time.time(), error.wait.guessed)
         verdict = self._ask(lambda: note.tell(self._jobs), note) or _HANDED_BACK
         if verdict.action == "run":
             raise waited_too_long() from error
