@@ -24,7 +24,7 @@ def api(sim):
 
 
 def test_rooms_shows_the_backlog_the_oldest_wait_and_the_time_to_drain(api):
-    assert words(command("rooms"), "my api") == "my api 2 in 10s (sliding) active 5 0 0 4s 26s"
+    assert words(command("rooms"), "my api") == "my api 2 in 10s (sliding) limit 6s 5 0 0 4s 26s"
     [room] = as_json("rooms")
     assert (room["waiting"], room["available"], room["oldest_wait"]) == (5, 0, 4)
     assert as_json("rooms", "show", "my api") == room
@@ -155,7 +155,7 @@ def test_top_shows_rooms_batches_workers_and_what_is_due(sim, api):
     Schedule.create("digest", "1d", sim.call(task, 2))
     shown = command("top")
     assert words(shown, "9 jobs") == "9 jobs unfinished, 2 ended"
-    assert words(shown, "my api").endswith("active 5 0 0 4s 26s")
+    assert words(shown, "my api").endswith("limit 6s 5 0 0 4s 26s")
     assert words(shown, "import running").endswith("0 3 0")
     assert words(shown, "sim ") == "sim sim default"
     assert words(shown, "in 1m 30s") == "in 1m 30s remind default remind:7"

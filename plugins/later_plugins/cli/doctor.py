@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import pkgutil
+from functools import cache
 
 import click
 
-from ..diagnosis import flow
-from ..diagnosis.workers import LATE
-from ..health.checks import health
-from ..health.finding import Finding
-from ..jobs import queries
-from ..rooms.queries import waiting_by_route
-from ..storage.base import Store
+from ..core.broker_words import host_name
+from ..core.messages import Route
+from ..diagnosis.checks import UNUSABLE, findings
 from ..storage.current import current_store
+from .app_hosts import app_host
 from .checks.findings import report
 from .checks.gates import gates
-from .options import store_options
+from .options import imported_apps, store_options
 from .output import json_option
 
 
@@ -24,22 +22,26 @@ from .output import json_option
 @json_option
 @store_options()
 def command(as_json: bool) -> None:
-    """Look for faults in the store and the workers, and say how to fix each. Exits with 1 on a fault.
+    """Look for faults in the store, the workers and the rooms, and say how to fix each. Exits with 1 on a fault.
 
     With --app it also asks the app's broker for workers that run without later-plugins, and so ignore limits.
     """
-    report(_findings(current_store()), as_json)
+    store = current_store()
+    broker = cache(lambda: app_host(store).broker)
+
+    def exists(task: str, route: str) -> bool:
+        is_ours = imported_apps() and host_name(route) in ("rq", "local") and Route.parse(route).broker == broker()
+        return not is_ours or "." not in task or _can_import(task)
+
+    found = findings(store, exists=exists)
+    report(found if UNUSABLE in found else [*found, *gates(store)], as_json)
 
 
-def _findings(store: Store) -> Iterator[Finding]:
-    own = health(store)
-    yield from own
-    if any(finding.level == "fault" and finding.check not in ("persistence", "writes") for finding in own):
-        yield Finding("jobs", "skipped", "workers and jobs are checked once the store can be used")
-        return
-    now, workers = store.now(), queries.live_workers(store)
-    totals, backlog, waiting = queries.totals(store, now - LATE), queries.backlog(store), waiting_by_route(store)
-    yield flow.pumps(workers, totals)
-    yield flow.overdue(workers, totals, now)
-    yield from flow.queues(workers, backlog, waiting)
-    yield from gates(store, workers, backlog, waiting)
+@cache
+def _can_import(task: str) -> bool:
+    """As a worker of RQ or plain Python would. A name with no dot is a method of one of RQ's pickled objects."""
+    try:
+        pkgutil.resolve_name(task)
+    except (ImportError, AttributeError, ValueError):
+        return False
+    return True

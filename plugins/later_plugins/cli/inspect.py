@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from datetime import datetime
 from typing import Any
-from urllib.parse import unquote
 
 import click
 
@@ -12,8 +11,9 @@ from ..core import resultjson
 from ..core.broker_words import broker_in_words
 from ..core.messages import ENDED
 from ..core.phrases import clipped, counted, relative
+from ..diagnosis.queries import arguments_of, owner_of, worker_of
 from ..diagnosis.workers import is_served
-from ..jobs.queries import Job, Stored, live_workers
+from ..jobs.queries import Stored, live_workers
 from ..rooms.queries import Hold, hold_on
 from ..storage.current import current_store
 from .job_views import document, read_job, timeline
@@ -28,12 +28,14 @@ from .output import cell, json_option, moment, print_fields, print_json, print_t
 def command(job_id: str, as_json: bool) -> None:
     """Show one job, what it waits for, and its timeline. ID may also be the key that it was deferred with."""
     store, found = current_store(), read_job(job_id)
-    job = found.job
+    job, workers = found.job, live_workers(store)
     hold = hold_on(store, job) if job.state == "waiting" else None
     details = document(found) | {
-        "owner": _owner(job),
+        "arguments": arguments_of(store, job),
+        "worker": worker_of(job, workers),
+        "owner": owner_of(job),
         "hold": hold and vars(hold) | {"until": moment(hold.until)},
-        "has_worker": is_served(job.route, live_workers(store)),
+        "has_worker": is_served(job.route, workers),
         "kept_until": moment(job.delete_at) if job.state in ENDED else None,
         "result": resultjson.decode(found.value or "null"),
         "timeline": timeline(found),
@@ -44,27 +46,20 @@ def command(job_id: str, as_json: bool) -> None:
         _print(found, hold, details, store.now())
 
 
-def _owner(job: Job) -> dict[str, str] | None:
-    if not job.owner:
-        return None
-    kind, name = job.owner["kind"], str(job.owner.get("id", ""))
-    if kind in ("member", "callback"):
-        return {"kind": "batch", "id": unquote(name)}
-    return {"kind": "workflow run" if kind == "step" else kind, "id": name}
-
-
 def _print(found: Stored, hold: Hold | None, details: dict[str, Any], now: int) -> None:
     def when(time: datetime | None) -> str | None:
         return f"{cell(time).plain} ({relative(time.timestamp() * 1_000, now)})" if time else None
 
-    job = found.job
+    job, owner = found.job, details["owner"]
     stranded = not details["has_worker"] and job.state not in ENDED
     print_fields(
         {
             "id": job.id,
             "task": job.task,
+            "arguments": details["arguments"] or None,
             "state": state(job.state),
-            "held by": hold and _holder(hold),
+            "worker": details["worker"],
+            "held by": hold and hold.holder,
             "because": hold and hold.reason + (f"; behind {counted(hold.ahead, 'job')}" if hold.ahead else ""),
             "until about": hold and when(moment(hold.until)),
             "queue": job.queue + (" (no live worker)" if stranded else ""),
@@ -73,7 +68,8 @@ def _print(found: Stored, hold: Hold | None, details: dict[str, Any], now: int) 
             "priority": job.priority or None,
             "tags": ", ".join(details["tags"]) or None,
             "key": job.key,
-            "part of": details["owner"] and " ".join(details["owner"].values()),
+            "part of": owner and f"{owner['kind']} {owner['id']}",
+            "member key": owner and owner.get("key"),
             **{name.replace("_", " "): when(details[name]) for name in ("created", "due", "deadline", "kept_until")},
             "result": found.value and clipped(to_json(details["result"], ensure_ascii=False), 500),
             "error": found.failure and clipped(str(found.failure), 500),
@@ -84,9 +80,3 @@ def _print(found: Stored, hold: Hold | None, details: dict[str, Any], now: int) 
     print_table(["time", "state", "attempt", "detail"], rows)
     if found.failure and found.failure.traceback:
         say_lines("\n" + found.failure.traceback)
-
-
-def _holder(hold: Hold) -> str:
-    if hold.room is None:
-        return "its queue"
-    return f"{hold.room}{f', key {hold.key}' if hold.key else ''}: {hold.limit}"

@@ -19,8 +19,8 @@ from ..core.sanitize import safe, safe_lines
 
 _STATE_STYLES = {
     **dict.fromkeys(["succeeded", "active", "ok"], "green"),
-    **dict.fromkeys(["failed", "expired", "fault"], "red"),
-    **dict.fromkeys(["waiting", "paused", "warning"], "yellow"),
+    **dict.fromkeys(["failed", "expired", "fault", "breaker", "no_worker"], "red"),
+    **dict.fromkeys(["waiting", "paused", "warning", "limit", "concurrency", "retry_after", "provider"], "yellow"),
     **dict.fromkeys(["queued", "running"], "cyan"),
     **dict.fromkeys(["cancelled", "inactive", "skipped"], "dim"),
 }

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import difflib
+import shlex
+
 import click
 
 from ..core.durations import LONGEST, describe, milliseconds
 from ..core.phrases import span
 from ..core.text import suggest
 from ..rooms import control
-from ..rooms.queries import KnownRoom, known_rooms
+from ..rooms.queries import KnownRoom, key_of, known_rooms, label_of
 from ..storage.current import current_store
 from .errors import Mistake
 from .groups import Actions
 from .options import store_options
-from .output import json_option, print_fields, print_json, say
+from .output import json_option, note, print_fields, print_json, say
 from .paging import Page, page_options
-from .room_views import HEADERS, row
+from .room_views import HEADERS, KEY_HEADERS, fields, key_row, row
 
 Key = tuple[str, ...]
 
@@ -47,11 +50,26 @@ def list_rooms(page: Page) -> None:
 def show(name: str, key: Key, as_json: bool) -> None:
     """Show one room, or one key of it."""
     room, limit = _find(name, key)
+    _warn_of_unknown(room, limit)
     found = room.document(limit)
     if as_json:
         print_json(found)
     else:
-        print_fields(dict(zip(HEADERS, row(found, room.store.now()), strict=True)))
+        print_fields(fields(found, room.store.now()))
+
+
+@command.command()
+@click.argument("name")
+@click.option("--search", "-s", metavar="TEXT", help="Only keys that have this in them, in any case.")
+@page_options
+@store_options()
+def keys(name: str, search: str | None, page: Page) -> None:
+    """List the keys that wait, run, are held or have an override, longest wait first."""
+    room, _ = _find(name, ())
+    found, now = map(room.document_of, room.every_key(search)), room.store.now()
+    which = f" with {search!r} in it" if search else ""
+    empty = f"No key of {room.name}{which} waits, runs, is held or has an override."
+    page.show(found, KEY_HEADERS, lambda key: key_row(key, now), dict, empty)
 
 
 @command.command()
@@ -67,6 +85,7 @@ def pause(name: str, duration: str | None, length: str | None, key: Key) -> None
     given = length if duration is None else duration
     wait = None if given is None else milliseconds(given, "duration", positive=True)
     room, limit = _find(name, key)
+    _warn_of_unknown(room, limit)
     if left := control.pause(room, limit, wait):
         how_long = f"{'until it is resumed' if left > LONGEST else f'for {span(left)}'}, since it was paused already"
     else:
@@ -79,12 +98,20 @@ def pause(name: str, duration: str | None, length: str | None, key: Key) -> None
 @_key_option
 @store_options()
 def resume(name: str, key: Key) -> None:
-    """End a pause, also one that the room's circuit breaker began."""
+    """End a pause, also one that the provider or the room's circuit breaker began."""
     room, limit = _find(name, key)
+    was = room.status(limit)
+    if not (key and was.paused_until and room.status().paused_until):
+        _refuse_unknown(room, limit)
     control.resume(room, limit)
-    if key and room.document()["paused"]:
+    if key and room.status().paused_until:
         raise Mistake(f"the whole of {room.name} is still paused: resume it without --key")
-    say(f"Resumed {_label(room, key)}")
+    if was.paused_until or (was.cause == "breaker" and not was.held_by) or (room.keyed and not key):
+        say(f"Resumed {_label(room, key)}")
+        return
+    where = f" in {was.held_by}" if was.held_by else ""
+    held = f". Its jobs wait because{where} {was.reason}" if was.waiting and was.reason else ""
+    say(f"Nothing to resume: {_label(room, key)} is not paused{held}")
 
 
 @command.command("set-limit")
@@ -100,6 +127,7 @@ def set_limit(name: str, key: Key, **given: str | None) -> None:
     if all(text is None for text in given.values()):
         raise click.UsageError("give --times, --period, --burst or --concurrency")
     room, limit = _find(name, key)
+    _warn_of_unknown(room, limit)
     control.set_limit(room, limit, given)
     changes = ", ".join(f"{part} {text.strip()}" for part, text in given.items() if text)
     say(f"Set {changes} on {_label(room, key)}, until `later rooms reset-limit`")
@@ -112,7 +140,10 @@ def set_limit(name: str, key: Key, **given: str | None) -> None:
 def reset_limit(name: str, key: Key) -> None:
     """Go back to the limit that the code declares."""
     room, limit = _find(name, key)
+    _refuse_unknown(room, limit)
     control.reset_limit(room, limit)
+    if key and room.override:
+        note(f"The whole of {room.name} is still overridden: reset it without --key.")
     say(f"Reset the limit of {_label(room, key)}")
 
 
@@ -124,6 +155,29 @@ def _find(name: str, key: Key) -> tuple[KnownRoom, str | None]:
     if key and room.rules and not room.keyed:
         raise Mistake(f"the waiting room {room.name!r} has no keys: leave out --key")
     return room, room.limit_of(key)
+
+
+def _unknown(room: KnownRoom, limit: str | None) -> str | None:
+    """What to say of a key that the store has nothing on, which is either idle or mistyped."""
+    if limit is None or room.remembers(limit):
+        return None
+    typed = label_of(key_of(limit))
+    near = {label.casefold(): label for label in room.labels_near(limit)}
+    close = difflib.get_close_matches(typed.strip().casefold(), near, n=1)
+    listing = f"; `later rooms keys {shlex.quote(room.name)}` lists those that are"
+    hint = f"; did you mean {near[close[0]]!r}?" if close else listing
+    return f"{room.name} has no key {typed!r} that is in use{hint}"
+
+
+def _refuse_unknown(room: KnownRoom, limit: str | None) -> None:
+    if message := _unknown(room, limit):
+        raise Mistake(message)
+
+
+def _warn_of_unknown(room: KnownRoom, limit: str | None) -> None:
+    """A key may be paused or limited ahead of its first job."""
+    if message := _unknown(room, limit):
+        note(f"Warning: {message}")
 
 
 def _label(room: KnownRoom, key: Key) -> str:

@@ -19,7 +19,7 @@ from ..core.errors import StoreUnavailable
 from ..storage.current import current_store
 from .options import store_options
 from .output import cell, console, print_plainly
-from .top_frame import frame
+from .top_frame import Upcoming, frame
 
 _ONCE_HEIGHT = 200
 
@@ -29,13 +29,14 @@ _ONCE_HEIGHT = 200
 @click.option("--once", is_flag=True, help="Print one frame, as it does off a terminal.")
 @store_options()
 def command(interval: str, once: bool) -> None:
-    """Watch rooms, batches, workers and what is due. Press q to leave."""
+    """Watch rooms, held keys, batches, workers and what is due. Press q to leave."""
     pause, store, screen = milliseconds(interval, "--interval", positive=True) / SECOND, current_store(), console()
     if once or not sys.stdout.isatty():
         screen.width = min(screen.width, 160)
         print_plainly(frame(store, screen.width, _ONCE_HEIGHT), screen)
         return
-    first = frame(store, *screen.size)  # a wrong store is an error here; later on, an outage is waited out
+    upcoming = Upcoming()
+    first = frame(store, *screen.size, upcoming)  # a wrong store is an error here; later on, an outage is waited out
     with (
         suppress(KeyboardInterrupt),
         _keys() as quits,
@@ -44,7 +45,7 @@ def command(interval: str, once: bool) -> None:
         live.refresh()
         while not quits(pause):
             try:
-                live.update(frame(store, *screen.size), refresh=True)
+                live.update(frame(store, *screen.size, upcoming), refresh=True)
             except StoreUnavailable as error:
                 live.update(cell(f"{error} Trying again.", "red"), refresh=True)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,17 +14,20 @@ from rich.text import Text
 
 from ..batches.queries import BatchRecord, active_batches, condition
 from ..core.broker_words import host_in_words
-from ..core.phrases import counted, relative
+from ..core.messages import Route
+from ..core.phrases import counted, relative, span
+from ..diagnosis.queries import held_keys, unknown_tasks
 from ..diagnosis.workers import LATE, queues_of
 from ..jobs import queries
 from ..rooms.queries import known_rooms
-from ..schedule.queries import upcoming_schedules
+from ..schedule.queries import ScheduleStatus, upcoming_schedules
 from ..storage.base import Store
 from . import room_views
 from .output import cell, moment, state, table
 
 _SAMPLE = 200
-"""How many batches and schedules a frame reads, however many there are."""
+"""How many batches a frame reads, however many there are."""
+_MOST_HELD = 10
 _MOST_DUE = 10
 _ROOMY = 110
 """The width that has room for each limit in words."""
@@ -34,11 +39,34 @@ class _Section:
     headers: Sequence[str]
     rows: list[list[object]]
     empty: str
+    folds: bool = False
+    """Its last column is a sentence, which may take several lines."""
 
 
-def frame(store: Store, width: int, height: int) -> RenderableType:
+class Upcoming:
+    """The schedules that fire first. Finding them reads them all, so that gets a twentieth of the time at most."""
+
+    def __init__(self) -> None:
+        self._found: list[tuple[int, ScheduleStatus]] = []
+        self._fresh_until = 0.0
+
+    def read(self) -> list[tuple[int, ScheduleStatus]]:
+        if (began := time.monotonic()) >= self._fresh_until:
+            self._found = upcoming_schedules(_MOST_DUE, among=sys.maxsize)
+            self._fresh_until = began + 20 * (time.monotonic() - began)
+        return self._found
+
+
+def frame(store: Store, width: int, height: int, upcoming: Upcoming | None = None) -> RenderableType:
     now = store.now()
-    sections = [_rooms(store, now, width), _batches(store), _workers(store), _due(store, now)]
+    troubles = [section for section in (_held(store), _unknown(store)) if section.rows]
+    sections = [
+        _rooms(store, now, width),
+        *troubles,
+        _batches(store),
+        _workers(store),
+        _due(store, now, upcoming or Upcoming()),
+    ]
     parts: list[RenderableType] = [*_heading(store, now)]
     # A section takes a blank line, a rule and a line of headers besides its rows.
     shares = _share([len(section.rows) for section in sections], height - len(parts) - 3 * len(sections))
@@ -46,9 +74,10 @@ def frame(store: Store, width: int, height: int) -> RenderableType:
         more = f" ({share} of {len(section.rows)})" if share < len(section.rows) else ""
         parts += [Text(), Rule(Text(section.title + more, "bold cyan"), align="left", style="dim")]
         rows = section.rows[:share]
-        parts.append(
-            table(section.headers, rows, longest=max(width // 3, width - 70)) if rows else Text(section.empty, "dim")
-        )
+        shown = table(section.headers, rows, longest=max(width // 3, width - 70))
+        if section.folds:
+            shown.columns[-1].no_wrap, shown.columns[-1].overflow, shown.columns[-1].max_width = False, "fold", None
+        parts.append(shown if rows else Text(section.empty, "dim"))
     return Group(*parts)
 
 
@@ -79,6 +108,22 @@ def _rooms(store: Store, now: int, width: int) -> _Section:
     return _Section("Waiting rooms", headers, rows, "No waiting rooms")
 
 
+def _held(store: Store) -> _Section:
+    rows: list[list[object]] = []
+    for one in held_keys(store, _MOST_HELD):
+        if (status := one.status).key is None and one.level == "ok":  # its room's row says as much
+            continue
+        oldest = status.oldest_wait and span(status.oldest_wait.total_seconds() * 1_000)
+        cause = cell(status.cause or "no free slot", {"fault": "red", "warning": "yellow", "ok": ""}[one.level])
+        rows.append([one.room, status.label or None, cause, status.waiting, oldest or "0s", one.why])
+    return _Section("Held keys", ["room", "key", "cause", "waiting", "oldest", "why"], rows, "", folds=True)
+
+
+def _unknown(store: Store) -> _Section:
+    rows: list[list[object]] = [[task, Route.parse(route).queue, jobs] for task, route, jobs in unknown_tasks(store)]
+    return _Section("Tasks that no worker knows", ["task", "queue", "jobs"], rows, "")
+
+
 def _batches(store: Store) -> _Section:
     def row(batch: BatchRecord) -> list[object]:
         ended = batch.total - batch.pending
@@ -98,12 +143,12 @@ def _workers(store: Store) -> _Section:
     return _Section("Workers", ["worker", "kind", "queues"], rows, "No live worker")
 
 
-def _due(store: Store, now: int) -> _Section:
+def _due(store: Store, now: int, upcoming: Upcoming) -> _Section:
     due = [(job.due or now, job.task, job.queue, job.key or job.id) for job in queries.upcoming_jobs(store, _MOST_DUE)]
-    for time, one in upcoming_schedules(_MOST_DUE, among=_SAMPLE):
-        due.append((time, one.task, one.queue, f"{one.name}: {one.description}"))
+    for when, one in upcoming.read():
+        due.append((when, one.task, one.queue, f"{one.name}: {one.description}"))
     rows: list[list[object]] = [
-        [cell(relative(time, now), "red" if time < now - LATE else ""), *rest]
-        for time, *rest in sorted(due)[:_MOST_DUE]
+        [cell(relative(when, now), "red" if when < now - LATE else ""), *rest]
+        for when, *rest in sorted(due)[:_MOST_DUE]
     ]
     return _Section("Due next", ["when", "task", "queue", "job or schedule"], rows, "Nothing is scheduled")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -19,6 +20,11 @@ _WORKER = {
     "rq": "rq worker -w later_rq.Worker {}",
     "local": "later run --app MODULE --queues {}",
 }
+
+
+def how_to_start(route: str) -> str:
+    how = _WORKER.get(host_name(route))
+    return f"start one: `{how.format(shlex.quote(Route.parse(route).queue))}`" if how else "start one"
 
 
 def pumps(workers: Sequence[Worker], totals: Totals) -> Finding:
@@ -50,11 +56,8 @@ def _unserved(workers: Sequence[Worker], backlog: Backlog, waiting: Counter[str]
             broker, queue = Route.parse(route)
             counts = {"waiting": waiting[route], "queued": backlog.unstarted[route]}
             jobs = " and ".join(counted(count, f"{kind} job") for kind, count in counts.items() if count)
-            how = _WORKER.get(host_name(route))
-            fix = f"start one: `{how.format(queue)}`" if how else "start one"
-            yield Finding(
-                "queues", "fault", f"the queue {queue!r} of {broker_in_words(broker)} has {jobs} and no worker", fix
-            )
+            message = f"the queue {queue!r} of {broker_in_words(broker)} has {jobs} and no worker"
+            yield Finding("queues", "fault", message, how_to_start(route))
     pumped = {Route.parse(route).broker for worker in workers for route in worker.routes}
     for broker in sorted(backlog.unpublished.keys() - pumped):
         jobs = counted(backlog.unpublished[broker], "job")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import zlib
+from collections.abc import Callable
 from typing import Any
 
 from .pickles import Opaque, outline
@@ -20,8 +21,23 @@ _LEVELS_IN_REPR = 3
 
 def arguments_in(host: str, payload: str) -> Arguments | None:
     """``None`` if their serializer is neither JSON nor pickle, or they are damaged."""
+    return _checked(lambda: _READERS[host](json.loads(payload)))
+
+
+def rq_arguments(connection: Any, job_id: str) -> Arguments | None:
+    """The same, of a job that RQ keeps."""
+    from redis import RedisError
+
     try:
-        args, kwargs = _READERS[host](json.loads(payload))
+        data = connection.execute_command("HGET", f"rq:job:{job_id}", "data", NEVER_DECODE=True)
+    except RedisError:  # a store's user may be kept to our own keys
+        return None
+    return _checked(lambda: _rq_data(data))
+
+
+def _checked(read: Callable[[], tuple[Any, Any]]) -> Arguments | None:
+    try:
+        args, kwargs = read()
         return list(args), dict(kwargs)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error):
         return None
@@ -32,8 +48,11 @@ def _plain(template: dict[str, Any]) -> tuple[Any, Any]:
 
 
 def _rq(template: dict[str, Any]) -> tuple[Any, Any]:
-    data = zlib.decompressobj().decompress(base64.b64decode(template["fields"]["data"]), _MOST_BYTES)
-    _, _, args, kwargs = _decoded(data)
+    return _rq_data(base64.b64decode(template["fields"]["data"]))
+
+
+def _rq_data(data: bytes) -> tuple[Any, Any]:
+    _, _, args, kwargs = _decoded(zlib.decompressobj().decompress(data, _MOST_BYTES))
     return args, kwargs
 
 

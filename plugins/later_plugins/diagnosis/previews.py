@@ -8,13 +8,12 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
-from ..core.broker_words import host_name
 from ..core.phrases import clipped
 from ..core.secrets import MOST_ARGUMENTS, Masked, is_secret
 from ..core.settings import settings
 from ..core.text import shown
 from ..jobs.record import Job
-from .payloads import MASK, arguments_in
+from .payloads import MASK
 
 log = logging.getLogger("later")
 
@@ -30,16 +29,14 @@ _NAMED = re.compile(r"""([\w-]+)["']?\s*[=:]\s*""")
 _USER = re.compile(r"(?<=://)[^/\s]*@")
 
 
-def preview(job: Job, payload: str) -> str | None:
-    """``None`` if previews are off, or the arguments cannot be read."""
-    choice, masked = settings().preview, job.masked
-    if choice is False or (choice is True and masked == "all"):
-        return None
-    if (found := arguments_in(host_name(job.route), payload)) is None:
-        return None
-    args, kwargs = found
-    if not callable(choice):
-        return clipped(_default(args, kwargs, masked), _LONGEST)
+def is_previewed(job: Job) -> bool:
+    choice = settings().preview
+    return callable(choice) or (choice and job.masked != "all")
+
+
+def preview(job: Job, args: list[Any], kwargs: dict[str, Any]) -> str | None:
+    if not callable(choice := settings().preview):
+        return clipped(_default(args, kwargs, job.masked), _LONGEST)
     try:
         own = choice(job.task, args, kwargs)
     except Exception as error:  # its message may quote an argument

@@ -12,3 +12,7 @@ class Finding:
     level: Literal["ok", "skipped", "warning", "fault"]
     message: str
     fix: str | None = None
+    room: str | None = None
+    key: str | None = None
+    job: str | None = None
+    """The running job that holds the others up."""

@@ -15,8 +15,8 @@ def pause(room: KnownRoom, limit: str | None, wait: int | None) -> int | None:
     """Pause for ``wait`` milliseconds, or until resumed. If a longer pause stands, gives what is left of that."""
     wait = NEVER if wait is None else wait
     room_store(room.store).control(room.id, limit, pause=wait)
-    figures = room.figures(limit)
-    left: int = figures["paused"] - figures["now"]
+    figures = room.figures([limit] if limit else [])
+    left: int = (figures["limits"][0] if limit else figures)["paused"] - figures["now"]
     return left if left > wait else None
 
 

@@ -4,45 +4,56 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import unquote
 
 from ..core.durations import LONGEST
-from ..jobs.record import NEVER, Job
+from ..jobs.record import Job
 from ..storage.base import Store
 from .known import KnownRoom, known_rooms
+from .status import REASONS, of_limit
 from .views import Hold, Position
+
+_FOR_A_WORKER = "its rooms have capacity, and it waits for a worker of its queue to be free"
 
 
 def explain(store: Store, job: Job, position: Position) -> Hold:
     rooms = {room.id: room for room in known_rooms(store).values()}
-    room_id, _, key = position.limit.partition(":")
-    if (room := rooms.get(room_id)) is None:
-        return Hold("its rooms have capacity, and it waits for a worker of its queue to be free", position.in_lane)
-
-    figures = room.figures(position.limit)
-    now = figures["now"]
-    ahead = max(min(position.in_lane * position.lanes + position.turn, figures["waiting"] - 1), 0)
-    if figures["paused"] > now:
-        reason, first = "the room is paused", max(figures["paused"], position.due or 0)
-    elif figures.get("slots") is not None and figures["slots"] <= 0:
-        reason, first = "its concurrency limit is reached, until a running job ends", NEVER
-    else:
-        reason, first = "the limit is used up", max(position.due or now, now)
-    # Its other rooms may be slower to pass the jobs ahead of it.
-    delays = [
-        _time_to_pass(other, need, ahead if other is room else position.in_lane)
-        for need in job.needs or ()
-        if (other := rooms.get(need["limit"].partition(":")[0]))
+    needs = [(rooms[name], need) for need in job.needs or () if (name := need["limit"].partition(":")[0]) in rooms]
+    read = [(room, need, room.figures([need["limit"]])) for room, need in needs]
+    # A lane stays where it last had to wait, though something else may hold it by now.
+    holding = [
+        (found["until"] if is_held else 0, need["limit"] == position.limit, at)
+        for at, (_, need, whole) in enumerate(read)
+        for found in whole["limits"]
+        if (is_held := found.get("cause") in REASONS and not found.get("held_by"))
+        or (need["limit"] == position.limit and (position.due or 0) > whole["now"])
     ]
-    until = first + max(delays, default=0)
-    return Hold(reason, ahead, room.name, unquote(key) or None, room.limit, until if until < now + LONGEST else None)
+    if not holding:
+        if job.set_aside:
+            return Hold(f"it waits for a worker that knows the task {job.task}", position.in_lane, cause="no_worker")
+        return Hold(_FOR_A_WORKER, position.in_lane)
+
+    first, stands_there, at = max(holding)
+    room, _, whole = read[at]
+    now, [found] = whole["now"], whole["limits"]
+    status = of_limit(whole, found)
+    cause = status.cause if first and status.cause else "limit"
+    first = max(first, (position.due or 0) if stands_there else 0, now)
+    ahead = max(min(position.in_lane * position.lanes + position.turn, status.waiting - 1), 0)
+    # Its other rooms may be slower to pass the jobs ahead of it.
+    until = first + max(
+        _time_to_pass(other, need, figures, ahead if other is room else position.in_lane)
+        for other, need, figures in read
+    )
+    reason = (status.cause == cause and status.reason) or REASONS[cause]
+    known = until if until < now + LONGEST else None
+    return Hold(reason, ahead, room.name, status.label or None, status.limit, known, cause)
 
 
-def _time_to_pass(room: KnownRoom, need: Mapping[str, Any], ahead: int) -> int:
+def _time_to_pass(room: KnownRoom, need: Mapping[str, Any], figures: Mapping[str, Any], ahead: int) -> int:
     """How long a limit takes over the jobs ahead, if each costs what this one does."""
     evenly = all(rule["window"] == "bucket" for rule in room.rules.values())
     cost, longest = ahead * need["cost"], 0
-    for window in room.figures(need["limit"])["windows"]:
+    for window in figures["limits"][0]["windows"]:
         spent = cost if evenly else cost - cost % window["capacity"]
         longest = max(longest, spent * window["period"] // window["times"])
     return longest

@@ -2,17 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
-from ..core.text import escape
+from ..core.errors import ConfigurationError
+from ..core.text import escape, shown
 from ..storage.base import Store
 from . import decorating
-from .definition import UNPLACED, describe_rule, limit_id
-from .status import FOREVER, RoomStatus
+from .definition import UNPLACED, limit_id
+from .keys import key_of, label_of, parts_of
+from .reading import room_queries
+from .status import FOREVER, RoomStatus, in_words, of_keyed_room, of_limit
 from .store import room_store
+from .views import CAUSES, Cause, Place
+
+_START: Place = (-1, "")
+_AT_ONCE = 100
+"""Keys whose figures one step reads."""
+_IDS_AT_ONCE = 1_000
+_MOST_SEARCHED = 20_000
+_SLOWEST_KEYS = 5
+"""Keys by which a whole room's drain time is judged, beside its pace."""
+
+
+@dataclass(frozen=True)
+class KeyPage:
+    keys: list[RoomStatus]
+    after: str | None
+    """Asks for the next page; ``None`` on the last."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +40,7 @@ class KnownRoom:
     id: str
     """Its name, escaped."""
     rules: Mapping[str, dict[str, Any]]
-    override: Mapping[str, int]
+    override: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -29,34 +48,148 @@ class KnownRoom:
 
     @property
     def keyed(self) -> bool:
-        return any(rule["keyed"] for rule in self.rules.values())
+        if self.rules:
+            return any(rule["keyed"] for rule in self.rules.values())
+        return bool(room_queries(self.store).limits(self.id, f"{self.id}:!", 1))  # its jobs outlive its workers
 
     @property
     def limit(self) -> str:
-        """In words. There are several rules while live workers disagree."""
-        rules = sorted({describe_rule({**rule, **self.override}) for rule in self.rules.values()})
-        return (" and ".join(rules) or "no worker declares it") + (" (overridden)" if self.override else "")
+        words = in_words(self.rules, self.override) or "no worker declares it"
+        return words + (" (overridden)" if self.override else "")
 
     def limit_of(self, key: Sequence[str]) -> str | None:
-        """The id of one key's limit. With no key, ``None`` stands for the whole room."""
-        return limit_id(self.name, tuple(key), True) if key else None
+        """The id of one key's limit, from its parts or its label. With no key, ``None`` stands for the whole room."""
+        if not key:
+            return None
+        as_typed = limit_id(self.name, tuple(key), True)
+        as_listed = limit_id(self.name, parts_of("/".join(key)), True)
+        use_listed = as_listed != as_typed and not self.remembers(as_typed) and self.remembers(as_listed)
+        return as_listed if use_listed else as_typed
 
-    def figures(self, limit: str | None = None) -> dict[str, Any]:
-        """Those of one key's limit, or of the whole room."""
-        fallback = {self.id: next(iter(self.rules.values()))} if self.rules else None
-        return room_store(self.store).status(self.id, limit or (None if self.keyed else f"{self.id}:"), fallback)
+    def limit_from(self, text: str) -> str:
+        """A status's ``id``, as it comes back from a page."""
+        key = key_of(text)
+        if text != limit_id(self.name, key, key is not None):
+            raise ConfigurationError(f"{shown(text)} is not the id of a key of {self.name}")
+        return text
+
+    def figures(self, limits: Sequence[str], *, totals: bool = False) -> dict[str, Any]:
+        return room_queries(self.store).figures(self.id, limits, dict(self.rules), totals)
+
+    def status(self, limit: str | None = None) -> RoomStatus:
+        """That of one key's limit, or of the whole room."""
+        if limit or not self.keyed:
+            return self.statuses([limit or f"{self.id}:"])[0]
+        longest = room_queries(self.store).keys(self.id, _START, _SLOWEST_KEYS)
+        return of_keyed_room(self.figures([limit for _, limit in longest], totals=True))
+
+    def statuses(self, limits: Sequence[str]) -> list[RoomStatus]:
+        pages = (self.figures(limits[at : at + _AT_ONCE]) for at in range(0, len(limits), _AT_ONCE))
+        return [of_limit(page, found) for page in pages for found in page["limits"]]
+
+    def keys(self, count: int = 50, after: str | None = None, search: str | None = None) -> KeyPage:
+        """Longest wait first, then those that only run, are held or have an override.
+
+        A ``search`` for part of a key looks through a bounded number, so a page may be short and yet not the last.
+        """
+        if not self.keyed:
+            own = self.status()
+            return KeyPage([own] if own.waiting or own.running or own.cause or own.override else [], None)
+        place, wanted, found = _place(after), (search or "").strip().casefold(), list[str]()
+        size = _IDS_AT_ONCE if wanted else min(count + 1, _IDS_AT_ONCE)
+        for _ in range(_MOST_SEARCHED // _IDS_AT_ONCE):
+            page = room_queries(self.store).keys(self.id, place, size)
+            for rank, limit in page:
+                if not wanted or wanted in label_of(key_of(limit)).casefold():
+                    if len(found) == count:
+                        return KeyPage(self.statuses(found), _cursor(place))
+                    found.append(limit)
+                place = rank, limit
+            if len(page) < size:
+                return KeyPage(self.statuses(found), None)
+        return KeyPage(self.statuses(found), _cursor(place))
+
+    def every_key(self, search: str | None = None) -> Iterator[RoomStatus]:
+        """Each once, although a key moves down the index as its jobs start."""
+        seen: set[str | None] = set()
+        after = None
+        while True:
+            page = self.keys(_AT_ONCE, after, search)
+            yield from (status for status in page.keys if status.id not in seen)
+            seen.update(status.id for status in page.keys)
+            if (after := page.after) is None:
+                return
+
+    def key_count(self) -> int:
+        return room_queries(self.store).held(self.id, 0).listed if self.keyed else len(self.keys().keys)
+
+    def held_keys(self) -> dict[Cause, int]:
+        """How many keys each cause holds. A key that another room holds counts there, and a room with no keys is one.
+
+        Those with no worker are looked for among the keys that have waited longest. If all of those have none, so do
+        the others that nothing holds.
+        """
+        counts = dict.fromkeys(CAUSES, 0)
+        if not self.keyed:
+            return counts | {one.cause: 1 for one in [self.status()] if one.cause and _is_held(one)}
+        held = room_queries(self.store).held(self.id, 0)
+        if cause := of_keyed_room(self.figures([]) | {"waiting": 0}).cause:
+            return counts | {cause: max(held.listed, 1)}
+        longest = self.keys(min(held.waiting, _AT_ONCE)).keys if held.waiting else []
+        free = [one for one in longest if one.held_by or one.cause in (None, "no_worker")]
+        stranded = sum(one.cause == "no_worker" for one in free)
+        if stranded == len(free) > 0 and held.waiting > len(longest):
+            stranded = max(stranded, held.waiting - sum(held.counts.values()))
+        return counts | held.counts | {"no_worker": stranded}
+
+    def notable_keys(self, count: int) -> list[RoomStatus]:
+        """Of the keys that wait, those that have done so longest, and those that each cause holds longest."""
+        if not self.keyed:
+            return [one for one in [self.status()] if one.waiting]
+        queries = room_queries(self.store)
+        limits = [*(limit for _, limit in queries.keys(self.id, _START, count)), *queries.held(self.id, count).some]
+        return [one for one in self.statuses(list(dict.fromkeys(limits))) if one.waiting]
+
+    def remembers(self, limit: str) -> bool:
+        """Whether the store has anything on a key, if only a recent start."""
+        return room_queries(self.store).limits(self.id, limit, 1) == [limit]
+
+    def labels_near(self, limit: str) -> list[str]:
+        """Keys that may have been meant: the busiest, and those that start alike."""
+        queries, start = room_queries(self.store), len(self.id) + 1
+        limits = [each for _, each in queries.keys(self.id, _START, _IDS_AT_ONCE)]
+        for end in (start, (start + len(limit)) // 2, len(limit) - 2):
+            limits += queries.limits(self.id, limit[: max(end, start)], _IDS_AT_ONCE)
+        return [label_of(key_of(each)) for each in dict.fromkeys(limits)]
 
     def document(self, limit: str | None = None) -> dict[str, Any]:
-        figures = self.figures(limit)
-        status = RoomStatus.of(figures)
+        found = self.document_of(self.status(limit))
+        return found if limit else found | {"limit": self.limit, "held_keys": self.held_keys()}
+
+    def document_of(self, status: RoomStatus) -> dict[str, Any]:
         return {
             "name": self.name,
-            "limit": self.limit,
-            "keyed": self.keyed,
+            "keyed": status.id is None or status.key is not None,
             "paused": status.paused_until is not None,
-            **vars(status),
+            **{name: value for name, value in vars(status).items() if name not in ("id", "route", "usual_gap")},
             "paused_until": None if status.paused_until == FOREVER else status.paused_until,
         }
+
+
+def _is_held(status: RoomStatus) -> bool:
+    """A limit that is used up holds nothing until a job waits for it."""
+    return not status.held_by and bool(status.waiting or status.paused_until)
+
+
+def _cursor(place: Place) -> str:
+    return f"{place[0]}:{place[1]}"
+
+
+def _place(cursor: str | None) -> Place:
+    rank, _, limit = (cursor or _cursor(_START)).partition(":")
+    if not (limit.isascii() and rank.isascii() and rank.removeprefix("-").isdigit() and len(rank) <= 15):
+        raise ConfigurationError(f"{shown(cursor)} is not where a page of keys ended")
+    return int(rank), limit
 
 
 def known_rooms(store: Store) -> dict[str, KnownRoom]:

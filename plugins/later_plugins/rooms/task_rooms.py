@@ -20,7 +20,7 @@ from ..storage.base import Store
 from ..storage.current import current_store
 from .arguments import names, reader
 from .definition import UNPLACED, amount, limit_id
-from .store import room_store
+from .reading import room_queries
 
 if TYPE_CHECKING:
     from .room import WaitingRoom
@@ -154,8 +154,13 @@ def parked_in(store: Store, tasks: Iterable[TaskRooms]) -> dict[str, int]:
     """How many jobs wait in each of these tasks' rooms, for those where any do."""
     keyed = {name: room.key is not None for task in tasks for room, name in task.names.items()}
     scopes = {name: None if has_keys else limit_id(name, None, False) for name, has_keys in keyed.items()}
-    counts = {name: room_store(store).status(escape(name), limit, None)["waiting"] for name, limit in scopes.items()}
+    counts = {name: _waiting(store, escape(name), limit) for name, limit in scopes.items()}
     return {name: count for name, count in counts.items() if count}
+
+
+def _waiting(store: Store, room: str, limit: str | None) -> int:
+    found = room_queries(store).figures(room, [limit] if limit else [], {}, totals=not limit)
+    return int((found["limits"][0] if limit else found)["waiting"])
 
 
 def prepare(call: Call) -> dict[str, Any]:

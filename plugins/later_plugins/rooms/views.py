@@ -3,6 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal, get_args
+
+Cause = Literal["limit", "concurrency", "retry_after", "provider", "breaker", "paused", "no_worker"]
+CAUSES: tuple[Cause, ...] = get_args(Cause)
+Place = tuple[int, str]
+"""A key's rank in its room's index, and its limit's id."""
+
+
+@dataclass(frozen=True)
+class HeldKeys:
+    listed: int
+    waiting: int
+    counts: dict[Cause, int]
+    """By each key's own record, which knows nothing of workers or of a pause of the whole room."""
+    some: list[str]
+    """For each cause, the ids of those that it holds longest."""
 
 
 @dataclass(frozen=True)
@@ -32,3 +48,10 @@ class Hold:
     limit: str | None = None
     until: int | None = None
     """``None`` where no time can tell: it takes a resume, the end of a job, or a worker."""
+    cause: Cause | None = None
+
+    @property
+    def holder(self) -> str:
+        if self.room is None:
+            return "its queue"
+        return f"{self.room}{f', key {self.key}' if self.key else ''}: {self.limit}"

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from typing import Any
 
@@ -13,7 +12,7 @@ from ...core.messages import Route
 from ...core.phrases import counted
 from ...health.finding import Finding
 from ...jobs import queries
-from ...jobs.queries import Backlog, Worker
+from ...rooms.queries import waiting_by_route
 from ...storage.base import Store
 from ..app_hosts import app_host, find_celery_app
 from ..errors import is_expected
@@ -27,7 +26,8 @@ _FIXES = {
 }
 
 
-def gates(store: Store, workers: Sequence[Worker], backlog: Backlog, waiting: Counter[str]) -> Iterator[Finding]:
+def gates(store: Store) -> Iterator[Finding]:
+    workers, backlog, waiting = queries.live_workers(store), queries.backlog(store), waiting_by_route(store)
     routes = {*waiting, *backlog.unstarted, *(route for worker in workers for route in worker.routes)}
     in_use = {host_name(route) for route in (*routes, *backlog.unpublished)}
     for host, census in (("celery", _celery()), ("rq", _rq(store))):

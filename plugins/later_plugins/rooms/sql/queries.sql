@@ -15,3 +15,19 @@ LEFT JOIN later_places AS outer_place ON outer_place.party = place.line
 JOIN later_lines AS line ON line.route = substr(own.lane, instr(own.lane, char(10)) + 1)
  AND line.limit_id = substr(coalesce(outer_place.line, place.line), 1, instr(coalesce(outer_place.line, place.line), char(10)) - 1)
 WHERE own.lane = :lane AND own.job = :id;
+
+-- name: keys
+SELECT rank, id FROM later_room_keys
+WHERE room = :room AND (rank, id) > (:rank, :id) AND rank <= :until ORDER BY rank, id LIMIT :count;
+
+-- name: count_keys
+SELECT count(*) FROM later_room_keys WHERE room = ? AND rank > ? AND rank <= ?;
+
+-- name: count_held
+SELECT count(*) FROM later_room_keys WHERE room = ? AND cause = ? AND until > ?;
+
+-- name: held
+SELECT id FROM later_room_keys WHERE room = ? AND cause = ? AND until > ? ORDER BY until DESC, id DESC LIMIT ?;
+
+-- name: limits
+SELECT id FROM later_limits WHERE id >= :start AND id < :room || ';' ORDER BY id LIMIT :count;

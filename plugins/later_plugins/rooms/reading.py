@@ -1,0 +1,34 @@
+"""What a store can tell of its rooms. None of it changes anything, and each call does bounded work."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from ..storage.base import Store
+from .redis.queries import RedisRoomQueries
+from .sql.queries import SqliteRoomQueries
+from .views import HeldKeys, Place, Position
+
+
+class RoomQueries(Protocol):
+    def waiting(self) -> Counter[str]: ...
+
+    def position(self, job_id: str, lane: str) -> Position | None: ...
+
+    def figures(self, room: str, limits: Sequence[str], rules: dict[str, Any], totals: bool) -> dict[str, Any]:
+        """See ``engine/figures.py``."""
+
+    def keys(self, room: str, after: Place, count: int) -> list[Place]:
+        """A page of the index that ``engine/key_index.py`` keeps."""
+
+    def held(self, room: str, count: int) -> HeldKeys: ...
+
+    def limits(self, room: str, start: str, count: int) -> list[str]:
+        """The ids from ``start`` on, in order, of all the limits that the room remembers."""
+
+
+def room_queries(store: Store) -> RoomQueries:
+    redis: Callable[[Any], RoomQueries] = RedisRoomQueries
+    return store.part(redis=redis, sqlite=SqliteRoomQueries)

@@ -1,0 +1,63 @@
+-- What a room's status is worked out from. See rooms/engine/figures.py.
+-- Request: room, limits, rules (used if no worker declares the room), totals, read_only, checking.
+-- Include: jobs/outbox, limits
+-- Full Redis: reads
+at_commit = {}
+local STOPS = {paused = true, retry_after = true, breaker = true}
+
+local function add_hold(found, limit, job)
+  local cost, others = UNIT, {}
+  for _, need in ipairs(job and job.needs or {}) do
+    if need.limit == limit.id then cost = need.cost else table.insert(others, need) end
+  end
+  found['until'], found.cause = Limit.ready(limit, job or {}, cost, 1)
+  if not job then return end
+  for _, need in ipairs(others) do
+    local other = Limit.get(need.limit)
+    if (found.held_by or not STOPS[found.cause]) and (Limit.keyed(limit) or not Limit.keyed(other)) then
+      local ready, cause = Limit.ready(other, job, need.cost, 1)
+      if ready > found['until'] then found['until'], found.cause, found.held_by = ready, cause, other.id end
+    end
+  end
+  if not found.cause and (job.set_aside or (job.route ~= HERE_ROUTE and Outbox.workers(job.route) == 0)) then
+    found.cause = 'no_worker'
+  end
+  found.route, found.unknown_task = job.route, job.set_aside and job.task or nil
+end
+
+local function of_limit(limit)
+  local rules, oldest, since = Limit.open(limit), first(prefix .. 'parked:' .. limit.id)
+  local found = {
+    id = limit.id, waiting = limit.waiting, running = limit.running, backlog = limit.backlog, since = since,
+    override = limit.override, pace = limit.pace, paused = Limit.paused_until(limit), windows = {},
+  }
+  for _, rule in ipairs(rules) do
+    if rule.failures then found.paused = math.max(found.paused, limit.open or 0) end
+    if rule.concurrency then found.slots = math.min(found.slots or NEVER, rule.concurrency - limit.running) end
+    if rule.times then
+      local rest = (limit.backlog - 1) % rule.capacity + 1
+      table.insert(found.windows, {
+        times = rule.times, period = rule.period, capacity = rule.capacity, rest = rest,
+        used = Windows[rule.window].used(limit, rule), ready = Limit.room_for(limit, rule, rest),
+      })
+    end
+  end
+  for _, seen in ipairs(limit.observed) do
+    if seen.expires > now then found.observed = math.min(found.observed or NEVER, seen.remaining) end
+  end
+  add_hold(found, limit, oldest and Job.get(oldest))
+  return found
+end
+
+local room = Room.get(request.room)
+if not next(room.rules) then room.rules = request.rules end
+local found = {
+  now = now, rules = room.rules, override = room.override, paused = room.paused or 0, refused = room.refused or 0,
+  running = room.running, pace = room.pace, limits = {},
+}
+if request.totals then
+  local parked = prefix .. 'parked:' .. room.name
+  found.waiting, found.since = call('ZCARD', parked), select(2, first(parked))
+end
+for at, id in ipairs(request.limits) do found.limits[at] = of_limit(Limit.get(id)) end
+return found
