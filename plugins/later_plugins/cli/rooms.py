@@ -116,6 +116,7 @@ def resume(name: str, key: Key) -> None:
 
 @command.command("set-limit")
 @click.argument("name")
+@click.option("--rate", metavar="RATE", help="Such as 100/m, in place of --times and --period.")
 @click.option("--times", metavar="N", help="Starts in each period.")
 @click.option("--period", metavar="DURATION", help="Such as 30s or 1m.")
 @click.option("--burst", metavar="N", help="The size of a bucket.")
@@ -125,7 +126,7 @@ def resume(name: str, key: Key) -> None:
 def set_limit(name: str, key: Key, **given: str | None) -> None:
     """Override part of a room's limit, also for the jobs that already wait."""
     if all(text is None for text in given.values()):
-        raise click.UsageError("give --times, --period, --burst or --concurrency")
+        raise click.UsageError("give --rate, --times, --period, --burst or --concurrency")
     room, limit = _find(name, key)
     _warn_of_unknown(room, limit)
     control.set_limit(room, limit, given)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from ..core.errors import ConfigurationError
 from ..jobs.record import NEVER
-from .definition import limits_of, rule_of
+from .definition import check_override, limits_of
 from .known import KnownRoom
 from .store import room_store
 
@@ -25,15 +25,14 @@ def resume(room: KnownRoom, limit: str | None) -> None:
 
 
 def set_limit(room: KnownRoom, limit: str | None, given: Mapping[str, str | None]) -> None:
-    """``given`` has ``times``, ``period``, ``burst`` and ``concurrency``, with ``None`` for those that stay."""
+    """``given`` has the options of ``limits_of``, with ``None`` for those that stay."""
     override = limits_of(**given)
     if not room.rules:
         raise ConfigurationError(
             f"no live worker declares {room.name}, so its limit is unknown: start one, or give --app"
         )
     for rule in room.rules.values():
-        declared = {part: rule[part] for part in given if part in rule}
-        rule_of({**declared, **room.override, **override}, rule["window"], None, False)  # refuses a bad mix
+        check_override(rule, {**room.override, **override})
     room_store(room.store).control(room.id, limit, override=override)
 
 

@@ -53,6 +53,8 @@ class RoomStatus:
     """The plan's size, by the provider's replies."""
     learned: str | None = None
     """What ``adaptive=True`` has found."""
+    use: float | None = None
+    """The share, from 0 to 1, of its tightest window or of its slots. ``None`` for a keyed room as a whole."""
     cause: Cause | None = None
     """What holds the job that has waited longest, or would hold the next."""
     reason: str | None = None
@@ -93,6 +95,7 @@ def of_limit(room: Figures, found: Figures) -> RoomStatus:
         available=0 if paused > now else _available(found),
         drains_at=_moment(_drained(found, now), now),
         key=key_of(found["id"]),
+        use=_use(found),
         cause=cause,
         reason="the key is paused" if cause == "paused" and is_of_key else _reason(cause, found),
         held_until=_moment(until, now) if until > now else None,
@@ -167,6 +170,9 @@ def _slowest(rule: dict[str, Any], *rates: Figures) -> dict[str, Any]:
             # Counted over the declared period, unless that leaves less than one.
             period = max(rule.get("period", 0), math.ceil(rate["period"] * UNIT / rate["times"]))
             rule = rule | {"times": rate["times"] * period // rate["period"], "period": period}
+            rule.pop("resets", None)
+            if "burst" in rule:
+                rule["burst"] = max(min(rule["burst"], rate["times"]), UNIT)
     return rule
 
 
@@ -184,6 +190,13 @@ def _available(found: Figures) -> float | None:
         return None
     least: int = max(min(free), 0)
     return least / UNIT if least % UNIT else least // UNIT
+
+
+def _use(found: Figures) -> float:
+    shares: list[float] = [window["used"] / max(window["capacity"], 1) for window in found["windows"]]
+    if found.get("slots") is not None:
+        shares.append(found["running"] / max(found["running"] + found["slots"], 1))
+    return min(max(shares, default=0.0), 1.0)
 
 
 def _drained(found: Figures, now: int) -> int | None:

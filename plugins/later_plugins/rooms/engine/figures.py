@@ -41,6 +41,7 @@ def _of_limit(records: Records, limit: Limit) -> Figures:
         windows.append(sizes | {"used": opened.window(rule).used(), "ready": opened.room_for(rule, rest)})
     return {
         **{name: getattr(limit, name) for name in ("id", "waiting", "running", "backlog", "override", "pace")},
+        **opened.learned(),
         **_hold(records, limit, opened, job),
         "since": first and first[1],
         "paused": max([opened.paused_until, *(limit.open for rule in opened.rules if rule.failures)]),

@@ -45,6 +45,7 @@ local function of_limit(limit)
   for _, seen in ipairs(limit.observed) do
     if seen.expires > now then found.observed = math.min(found.observed or NEVER, seen.remaining) end
   end
+  for name, rate in pairs(Limit.learned(limit)) do found[name] = rate end
   add_hold(found, limit, oldest and Job.get(oldest))
   return found
 end
