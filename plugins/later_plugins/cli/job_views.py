@@ -1,33 +1,14 @@
-"""What the commands about jobs share: their filters, and a job as JSON."""
+"""What the commands about jobs share: finding one, and a job as JSON."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import wraps
 from typing import Any
-
-import click
 
 from ..core.errors import JobNotFound
 from ..core.text import check_name
-from ..jobs.queries import Filter, Stored, job_by_id_or_key, transitions
+from ..jobs.queries import Stored, job_by_id_or_key, transitions
 from ..storage.current import current_store
 from .output import moment
-
-
-def filter_options(body: Callable[..., Any]) -> Callable[..., Any]:
-    """Add ``--queue``, ``--tag`` and ``--task``, which reach the command as ``where``."""
-
-    @click.option("--queue", "-q", metavar="NAME", help="Only jobs of this queue.")
-    @click.option("--tag", metavar="TAG", help="Only jobs with this tag.")
-    @click.option("--task", metavar="NAME", help="Only jobs of this task, with or without its module.")
-    @wraps(body)
-    def command(**own: Any) -> Any:
-        given = {name: own.pop(name) for name in ("queue", "tag", "task")}
-        names = {name: check_name(text, f"--{name}").strip() for name, text in given.items() if text is not None}
-        return body(where=Filter((), **names), **own)
-
-    return command
 
 
 def read_job(job_id: str) -> Stored:
