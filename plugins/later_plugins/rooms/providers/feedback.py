@@ -56,8 +56,9 @@ def refusal_in(error: BaseException | None, turns: Sequence[Running]) -> RetryAf
     if not isinstance(error, Exception) or not (turns[0].refusal or any(_meters(turns))):
         return None
     if isinstance(group := getattr(error, "exceptions", None), tuple):  # as from a TaskGroup
-        refusals = [refusal_in(member, turns) for member in group]
-        return refusals[0] if refusals and all(refusals) else None
+        refusals = [refusal for member in group if (refusal := refusal_in(member, turns))]
+        longest = max(refusals, key=lambda refusal: refusal.wait.counted_from(_now(turns)), default=None)
+        return longest if len(refusals) == len(group) else None
     for cause in _causes(error):
         if isinstance(cause, RetryAfter):
             return cause

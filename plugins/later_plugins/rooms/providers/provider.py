@@ -72,7 +72,7 @@ class Provider:
         if waits := self._field("retry_after", reply).waits(now):
             return max(waits)
         quota = self.quota(reply, now)
-        return quota["reset"] if quota.get("remaining") == 0 and not self.refills else 0
+        return quota["reset"] if quota.get("remaining") == 0 and "refills" not in quota else 0
 
     def cost_of(self, reply: Reply) -> int | None:
         return max(self._field("cost", reply).costs(), default=None)
@@ -81,16 +81,13 @@ class Provider:
         """Whichever it gives of ``remaining`` until ``reset``, and of ``size`` in ``period``, in the store's units."""
         size = min(filter(None, self._field("limit", reply).counts()), default=None)
         period = max(self._field("period", reply).waits(now), default=None)
-        resets = self._field("reset", reply).waits(now)
-        count = tightest(self._field("remaining", reply).counts(), resets or ([period] if period else []))
-        found = {"size": size} if size and (period or self.refills) else {}
-        if found and period:
-            found["period"] = min(period, MOST_WAIT)
-        if count and (found or not self.refills):
+        counts, resets = self._field("remaining", reply).counts(), self._field("reset", reply).waits(now)
+        found = {"size": size, "period": min(period, MOST_WAIT)} if size and period else {}
+        if count := tightest(counts, resets or ([period] if period else [])):
             found |= {"remaining": count.remaining, "reset": min(count.reset, MOST_WAIT)}
-        if not (found and (period or count)):
-            return {}
-        return found | {"refills": self.refills, "fresh": bool(self._read("fresh", reply))}
+        if self.refills and size and (levels := [level for level in counts if level is not None]):
+            found |= {"refills": True, "size": size, "remaining": min(levels)}
+        return found | {"fresh": True} if found and self._read("fresh", reply) else found
 
     def _field(self, name: str, reply: Reply) -> Field:
         return Field(self._read(name, reply), f"a provider's {name}", "it is ignored")
