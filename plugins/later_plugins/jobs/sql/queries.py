@@ -67,8 +67,11 @@ class SqliteJobQueries(SqliteQueries):
 
 
 def _sizes(step: Step, states: tuple[str, ...]) -> list[tuple[str, str, int]]:
-    rows = ((state, *row) for state in states for row in step.execute(_SQL.sizes, {"state": state}).fetchall())
-    return [(state, name.partition(":")[2], size) for state, name, size in rows]
+    return [
+        (state, name.partition(":")[2], size)
+        for state in states
+        for name, size in step.execute(_SQL.sizes, {"state": state}).fetchall()
+    ]
 
 
 def _jobs(rows: list[tuple[str, str]]) -> list[Job]:
