@@ -19,7 +19,7 @@ _TURN = 10 * MINUTE
 
 class RepairWork:
     def __init__(self, store: Store, host: Host) -> None:
-        self._store = store
+        self._store, self._host = store, host
         self._steps: Iterator[list[Damage]] | None = None
 
     def beat(self) -> None:
@@ -35,5 +35,7 @@ class RepairWork:
             return None
         for damage in found:
             log.warning("repaired the store: %s", damage)
+            if damage.kind == "job":
+                self._host.mark_failed(damage.name, "Damaged: the store lost its record")
         self._steps = steps
         return 0
