@@ -81,7 +81,7 @@ SELECT count(*) FROM later_workers WHERE route = ? AND expires > ?;
 DELETE FROM later_workers WHERE id = ? OR expires <= ?;
 
 -- name: add_worker
-REPLACE INTO later_workers VALUES (?, ?, ?, ?);
+REPLACE INTO later_workers VALUES (?, ?, ?, ?, ?);
 
 -- name: workers
-SELECT id, name, json_group_array(route), max(expires) FROM later_workers WHERE expires > ? GROUP BY id;
+SELECT id, name, json_group_array(route), max(expires), tasks FROM later_workers WHERE expires > ? GROUP BY id;

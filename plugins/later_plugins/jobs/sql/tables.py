@@ -136,13 +136,14 @@ class SqlKeyTable(SqlTable):
 class SqlWorkerTable(SqlTable):
     def live(self, now: int) -> list[Worker]:
         rows = self._step.execute(SQL.workers, (now,)).fetchall()
-        return [Worker(worker_id, name, json.loads(routes), expires) for worker_id, name, routes, expires in rows]
+        return [Worker(worker_id, name, json.loads(routes), *rest) for worker_id, name, routes, *rest in rows]
 
     def count(self, route: str, now: int) -> int:
         return int(self._step.value(SQL.count_workers, (route, now)))
 
     def add(self, worker: Worker, expires: int) -> None:
-        self._step.executemany(SQL.add_worker, [(route, worker.id, worker.name, expires) for route in worker.routes])
+        rows = [(route, worker.id, worker.name, expires, worker.tasks) for route in worker.routes]
+        self._step.executemany(SQL.add_worker, rows)
 
     def forget(self, worker_id: str, now: int) -> None:
         self._step.execute(SQL.forget_workers, (worker_id, now))

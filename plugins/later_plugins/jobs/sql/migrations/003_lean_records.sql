@@ -51,3 +51,5 @@ CREATE TRIGGER later_job_removed AFTER DELETE ON later_job_index BEGIN
     DELETE FROM later_job_counts WHERE name = old.name AND size <= 1;
     UPDATE later_job_counts SET size = size - 1 WHERE name = old.name;
 END;
+
+ALTER TABLE later_workers ADD COLUMN tasks TEXT NOT NULL DEFAULT '';
