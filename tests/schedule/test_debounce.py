@@ -155,3 +155,11 @@ def test_an_eager_host_runs_a_replacement_itself(sim, monkeypatch):
     monkeypatch.setattr(type(sim), "eager", True)
     defer(sim.call(task, "new"), key="k")
     assert sim.queue[-1].args == ["new"]
+
+
+def test_a_failed_job_is_still_found_by_its_key_after_a_weekend(sim):
+    job = defer(sim.call(sim.task(body=lambda: 1 / 0)), key="k")
+    sim.drain()
+    sim.clock.advance(3 * 86_400_000)
+    sim.tick()
+    assert (JobHandle.find("k"), job.status()) == (job, "failed")
