@@ -76,6 +76,8 @@ class Jobs(Records, ABC):
         """End a job, and tell its owner in the same step. ``seen`` means that the host knows already."""
         row, ran = self.rows[job.id], job.state == "running"
         self.release(job, state if ran else None)
+        if failure and state == "succeeded" and job.owner:  # its batch or run cannot have its result
+            state = "failed"
         self.move(job, state)
         if job.route == HERE_ROUTE:
             self.delete(job)

@@ -34,6 +34,8 @@ end
 function Job.finish(job, state, value, failure, seen)
   local key, ran = Job.key(job.id), job.state == 'running'
   Job.release(job, ran and state or nil)
+  -- Its batch or run cannot have its result.
+  if failure and state == 'succeeded' and job.owner then state = 'failed' end
   Job.move(job, state)
   if job.route == HERE_ROUTE then return Job.delete(job) end
   if state == 'failed' or state == 'expired' then Alerts.ending(job, ran, seen, failure) end
