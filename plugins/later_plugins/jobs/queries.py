@@ -7,7 +7,6 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import count as count_from
-from itertools import islice
 from typing import Any, Protocol
 
 from ..core.messages import ENDED
