@@ -22,6 +22,7 @@ from .decorating import decorate, register
 from .definition import Breaker, Window, amount, check_override, limit_id, limits_of, rule_of
 from .headers import Field, tightest
 from .inline_turn import InlineTurn, inline_turns
+from .known import KnownRoom
 from .parking import turn_for
 from .providers.builtin import provider_of
 from .providers.provider import Provider
@@ -170,9 +171,14 @@ class WaitingRoom:
 
     def status(self, *, key: object = None) -> RoomStatus:
         """Spends no quota."""
-        room = escape(self._name)
-        limit = self._limit(key) if key is not None or self.key is None else None
-        return RoomStatus.of(room_store(self._store).status(room, limit, {room: self.rule}))
+        return self._known.status(None if key is None else self._limit(key))
+
+    def keys(self, search: str | None = None) -> list[RoomStatus]:
+        """A status for each key that waits, runs, is held or has an override, longest wait first.
+
+        With ``search``, only the keys that have that text in them.
+        """
+        return list(self._known.every_key(search))
 
     def enter(
         self, key: object = None, cost: float | None = None, timeout: Duration | None = None, *, park: bool = False
@@ -205,6 +211,10 @@ class WaitingRoom:
     @property
     def _store(self) -> Store:
         return self._runtime.store
+
+    @property
+    def _known(self) -> KnownRoom:
+        return KnownRoom(self._store, escape(self._name), {self.rule["id"]: self.rule})
 
     def _limit(self, key: object) -> str:
         if key is not None and self.key is None:
