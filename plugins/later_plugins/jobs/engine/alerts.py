@@ -62,3 +62,9 @@ def alert_of_ending(records: Records, job: Job, ran: bool, seen: bool, failure: 
     elif not (ran and seen) or reason.get("type") in _DEATHS:
         detail = f"{reason.get('type', '')}: {reason.get('message', '')}" if reason else None
         raise_alert(records, "lost" if ran else "failed_unrun", job=job, detail=detail)
+
+
+def alert_of_pause(records: Records, limit: str, before: int, until: int) -> None:
+    """For a provider's hold on a limit. The calls that were in flight repeat it, and raise no more."""
+    if until - records.now >= LONG_PAUSE and until - before >= LONG_PAUSE // 2:
+        raise_alert(records, "long_pause", limit=limit, until=until)

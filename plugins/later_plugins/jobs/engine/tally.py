@@ -53,7 +53,8 @@ def _is_unplaced(job: Job) -> bool:
 
 
 def _count_job(records: Records, job: Job, event: str, elapsed: int | None) -> None:
-    rooms = ",".join(need["limit"].partition(":")[0] for need in job.needs or ())
+    # A room that the body enters counts that turn by itself.
+    rooms = ",".join(need["limit"].partition(":")[0] for need in job.needs or () if not need.get("entered"))
     _count(records, event, elapsed, f"{rooms}\n{job.queue}\n{job.task}")
 
 

@@ -25,3 +25,10 @@ function Alerts.ending(job, ran, seen, failure)
   local detail = sound and (reason.type or '') .. ': ' .. (reason.message or '') or nil
   Alerts.raise(ran and 'lost' or 'failed_unrun', {detail = detail}, job)
 end
+
+-- For a provider's hold on a limit. The calls that were in flight repeat it, and raise no more.
+function Alerts.pause(limit, before, time)
+  if time - now >= LONG_PAUSE and time - (before or 0) >= LONG_PAUSE / 2 then
+    Alerts.raise('long_pause', {limit = limit, until_time = time})
+  end
+end

@@ -37,7 +37,9 @@ function Tally.move(job, state, history)
   if unfinished and state ~= 'running' and before ~= 'running' then return end
   local elapsed, rooms, needs = time and math.max(now - time, 0) or 0, '', job.needs
   for index = 1, needs and #needs or 0 do
-    rooms = rooms .. (index > 1 and ',' or '') .. string.match(needs[index].limit, '^[^:]*')
+    if not needs[index].entered then  -- a room that the body enters counts that turn by itself
+      rooms = rooms .. (rooms == '' and '' or ',') .. string.match(needs[index].limit, '^[^:]*')
+    end
   end
   local labels = rooms .. '\n' .. (string.match(job.route, '|(.*)') or '') .. '\n' .. job.task
   local here = job.route == HERE_ROUTE
