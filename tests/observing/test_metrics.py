@@ -108,7 +108,7 @@ def test_a_store_that_is_down_gives_one_series_and_one_line_in_the_log(caplog):
             assert [each[:3] for family in collector.collect() for each in family.samples] == [
                 ("later_store_up", {}, 0)
             ]
-        assert "cannot be read" in caplog.text
+        assert caplog.text.count("cannot be read") == 1
         result = CliRunner().invoke(main, ["metrics", "--url", server.url()])
         assert (result.exit_code, values(result.stdout)) == (1, {"later_store_up": 0})
 

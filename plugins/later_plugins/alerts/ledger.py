@@ -11,7 +11,7 @@ from .alert import KINDS, Facts, Kind
 from .constants import KEPT_ALERTS
 
 WINDOW = MINUTE
-"""A kind gives ``KEPT_ALERTS`` single alerts in so long. After that it gives one for each window, until one is quiet."""
+"""A kind gives ``KEPT_ALERTS`` single alerts in so long. After that it gives one a window, until one is quiet."""
 
 Due = tuple[Kind, int, list[Facts]]
 """One alert to deliver: its kind, how many it stands for, and the facts of the latest."""

@@ -70,7 +70,7 @@ class AlertWork:
         now, fields = alert_store(self._store).read()
         old, lease = fields.get("ledger", ""), settings().lease
         ledger = load(Ledger, json.loads(old or "{}"))
-        before, counts = asdict(ledger), {kind: int(fields.get(kind, 0)) for kind in KINDS}
+        before, counts = asdict(ledger), {str(kind): int(fields.get(kind, 0)) for kind in KINDS}
         for name in over:
             ledger.claims.pop(name, None)
         due: list[Due] = []

@@ -16,6 +16,8 @@ from .series import Families, read
 
 log = logging.getLogger("later")
 
+_RETRY_TIMEOUT = 0.5  # enough for a connection that was dropped, and well within a scrape's timeout
+
 
 class Collector(registry.Collector):
     """Reads the store at each scrape, so one of them covers the whole fleet. Making or registering it reads nothing."""
@@ -30,7 +32,7 @@ class Collector(registry.Collector):
     def collect(self) -> Iterable[Metric]:
         """If the store cannot be read there is only ``later_store_up``, since zeros would pass for an idle fleet."""
         try:
-            with using(self._host), waiting_up_to(0):
+            with using(self._host), waiting_up_to(_RETRY_TIMEOUT):
                 families = read(runtime_of(self._host).store)
         except Exception as error:  # the application's own metrics are in the same scrape
             if str(error) != self._complaint:

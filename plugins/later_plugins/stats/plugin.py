@@ -1,7 +1,20 @@
 """Has the pumps sample the history."""
 
-from ..jobs.plugins import Plugin
-from .sampling import HistoryWork
-from .sql.store import SCHEMA
+from pathlib import Path
 
-plugin = Plugin(schema=SCHEMA, periodic=HistoryWork)
+from ..core.host_api import Host
+from ..jobs.periodic import PeriodicWork
+from ..jobs.plugins import Plugin
+from ..storage.base import Store
+from ..storage.sql import Schema
+
+SCHEMA = Schema("stats", Path(__file__).parent / "sql" / "migrations")
+
+
+def _periodic(store: Store, host: Host) -> PeriodicWork:
+    from .sampling import HistoryWork  # a sender loads every plugin, and needs none of this
+
+    return HistoryWork(store)
+
+
+plugin = Plugin(schema=SCHEMA, periodic=_periodic)

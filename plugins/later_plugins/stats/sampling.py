@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from ..core.durations import MINUTE, SECOND
-from ..core.host_api import Host
 from ..core.messages import Route
 from ..core.phrases import counted, span
 from ..core.records import to_json
@@ -29,7 +28,7 @@ _LEASES_UNSERVED = 2
 
 
 class HistoryWork:
-    def __init__(self, store: Store, host: Host) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
         self._due = False
 

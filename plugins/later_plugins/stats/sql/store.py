@@ -12,10 +12,10 @@ from ...jobs.sql.steps import SqlJobs
 from ...jobs.sql.tables import SCHEMA as JOBS
 from ...rooms.plugin import plugin as rooms
 from ...storage.reading import SqliteQueries
-from ...storage.sql import Queries, Schema
+from ...storage.sql import Queries
 from ...storage.sqlite import SqliteStore
+from ..plugin import SCHEMA
 
-SCHEMA = Schema("stats", Path(__file__).parent / "migrations")
 _SQL = Queries(Path(__file__).parent / "stats.sql")
 
 
