@@ -8,6 +8,7 @@ from later_plugins import Breaker, RetryAfter, WaitingRoom, defer
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.times import to_datetime
 from later_plugins.rooms.queries import known_rooms
+from later_plugins.rooms.store import room_store
 from tests.support.leaks import contents
 
 
@@ -149,3 +150,13 @@ def test_reading_changes_nothing(sim):
     before = everything()
     assert (room.status(key="a").available, room.status().waiting, len(room.keys())) == (1, 2, 1)
     assert everything() == before
+
+
+def test_a_key_shows_what_the_provider_reports(sim):
+    planned = WaitingRoom("planned", rate="1000/m", key="key", provider="github")
+    send(sim, sim.task(planned), "a")
+    [first] = sim.started()
+    report = {"need": first._start.verdict.needs[0], "size": 600_000, "period": 3_600_000, "remaining": 599_000}
+    room_store(sim.store).report(first.sent.id, first.token, [report | {"reset": 3_600_000}])
+    status = planned.status(key="a")
+    assert (status.reported, status.limit) == ("600 in 1h", "10 in 1m (sliding)")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from later_plugins.rooms.store import room_store
+from later_plugins.rooms.reading import room_queries
 from tests.support.rig import LEASE, running
 from tests.support.waiting import wait_until
 
@@ -21,7 +21,7 @@ def test_jobs_free_their_slots_and_repeat_no_call(request, setup):
             assert [job.get(30) for job in sent] == list(range(6))
 
         def status():
-            return room_store(rig.store).status("rare", None, None)
+            return room_queries(rig.store).figures("rare", [], {}, totals=True)
 
         wait_until(lambda: (now := status())["now"] > now["since"] + 2_000 * LEASE, 30, "the room's first lapse")
         assert (status()["waiting"], sorted(rig.values("twice"))) == (3, list("abc"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rich.console import Group, RenderableType
@@ -12,6 +12,7 @@ from rich.progress_bar import ProgressBar
 from rich.rule import Rule
 from rich.text import Text
 
+from ..api import ScheduleStatus
 from ..batches.queries import BatchRecord, active_batches, condition
 from ..core.broker_words import host_in_words
 from ..core.messages import Route
@@ -20,7 +21,7 @@ from ..diagnosis.queries import held_keys, unknown_tasks
 from ..diagnosis.workers import LATE, queues_of
 from ..jobs import queries
 from ..rooms.queries import known_rooms
-from ..schedule.queries import ScheduleStatus, upcoming_schedules
+from ..schedule.queries import upcoming_schedules
 from ..storage.base import Store
 from . import room_views
 from .output import cell, moment, state, table
@@ -31,6 +32,8 @@ _MOST_HELD = 10
 _MOST_DUE = 10
 _ROOMY = 110
 """The width that has room for each limit in words."""
+_TALL = 80
+_IN_WORDS = ("limit", "state", "why")
 
 
 @dataclass
@@ -39,8 +42,6 @@ class _Section:
     headers: Sequence[str]
     rows: list[list[object]]
     empty: str
-    folds: bool = False
-    """Its last column is a sentence, which may take several lines."""
 
 
 class Upcoming:
@@ -75,10 +76,19 @@ def frame(store: Store, width: int, height: int, upcoming: Upcoming | None = Non
         parts += [Text(), Rule(Text(section.title + more, "bold cyan"), align="left", style="dim")]
         rows = section.rows[:share]
         shown = table(section.headers, rows, longest=max(width // 3, width - 70))
-        if section.folds:
-            shown.columns[-1].no_wrap, shown.columns[-1].overflow, shown.columns[-1].max_width = False, "fold", None
+        for column in (column for column in shown.columns if str(column.header).lower() in _IN_WORDS):
+            # They give way before names and figures do: by folding on a tall screen, and otherwise by being cut.
+            column.no_wrap, column.max_width = False, None
+            if height < _TALL or column is not shown.columns[-1]:
+                _keep_to_one_line(column.cells)
         parts.append(shown if rows else Text(section.empty, "dim"))
     return Group(*parts)
+
+
+def _keep_to_one_line(cells: Iterable[object]) -> None:
+    for text in cells:
+        if isinstance(text, Text):
+            text.no_wrap, text.overflow = True, "ellipsis"
 
 
 def _share(wanted: Sequence[int], lines: int) -> list[int]:
@@ -115,8 +125,9 @@ def _held(store: Store) -> _Section:
             continue
         oldest = status.oldest_wait and span(status.oldest_wait.total_seconds() * 1_000)
         cause = cell(status.cause or "no free slot", {"fault": "red", "warning": "yellow", "ok": ""}[one.level])
-        rows.append([one.room, status.label or None, cause, status.waiting, oldest or "0s", one.why])
-    return _Section("Held keys", ["room", "key", "cause", "waiting", "oldest", "why"], rows, "", folds=True)
+        why = next((f"job {job} runs on {worker or 'an unknown worker'}" for job, _, worker, _ in one.holders), one.why)
+        rows.append([one.room, status.label or None, cause, status.waiting, oldest or "0s", why])
+    return _Section("Held keys", ["room", "key", "cause", "waiting", "oldest", "why"], rows, "")
 
 
 def _unknown(store: Store) -> _Section:

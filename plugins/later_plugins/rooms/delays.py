@@ -30,6 +30,9 @@ def explain(store: Store, job: Job, position: Position) -> Hold:
     if not holding:
         if job.set_aside:
             return Hold(f"it waits for a worker that knows the task {job.task}", position.in_lane, cause="no_worker")
+        stranded = (found for _, _, whole in read for found in whole["limits"] if found.get("cause") == "no_worker")
+        if any(found["route"] == job.route and not found.get("unknown_task") for found in stranded):
+            return Hold(f"no worker serves the queue {job.queue!r}", position.in_lane, cause="no_worker")
         return Hold(_FOR_A_WORKER, position.in_lane)
 
     first, stands_there, at = max(holding)

@@ -100,7 +100,7 @@ class KnownRoom:
         for _ in range(_MOST_SEARCHED // _IDS_AT_ONCE):
             page = room_queries(self.store).keys(self.id, place, size)
             for rank, limit in page:
-                if not wanted or wanted in label_of(key_of(limit)).casefold():
+                if not wanted or wanted in unquote(limit.partition(":")[2]).casefold():
                     if len(found) == count:
                         return KeyPage(self.statuses(found), _cursor(place))
                     found.append(limit)

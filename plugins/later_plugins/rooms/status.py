@@ -69,15 +69,6 @@ class RoomStatus:
     usual_gap: int | None = field(default=None, repr=False)
     """The milliseconds between the ends of its jobs, while this backlog has stood."""
 
-    @classmethod
-    def of(cls, found: Figures) -> RoomStatus:
-        room = {"now": found["now"], "rules": {}, "refused": 0, "paused": 0, "limits": []}
-        return (
-            of_limit(room, {"id": ":", "until": found["now"], **found})
-            if "backlog" in found
-            else of_keyed_room({**room, **found})
-        )
-
     @property
     def label(self) -> str:
         return label_of(self.key)

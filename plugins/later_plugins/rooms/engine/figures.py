@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 from ...jobs.engine.states import Jobs
@@ -47,7 +48,7 @@ def _of_limit(records: Records, limit: Limit) -> Figures:
         "paused": max([opened.paused_until, *(limit.open for rule in opened.rules if rule.failures)]),
         "slots": min(slots, default=None),
         "observed": min((s["remaining"] for s in limit.observed if s["expires"] > records.now), default=None),
-        "windows": windows,
+        "windows": sorted(windows, key=itemgetter("period", "times", "capacity", "used", "ready")),
     }
 
 

@@ -25,6 +25,14 @@ local function add_hold(found, limit, job)
   found.route, found.unknown_task = job.route, job.set_aside and job.task or nil
 end
 
+-- The rules of a room have no order of their own.
+local function goes_before(window, other)
+  for _, name in ipairs({'period', 'times', 'capacity', 'used', 'ready'}) do
+    if window[name] ~= other[name] then return window[name] < other[name] end
+  end
+  return false
+end
+
 local function of_limit(limit)
   local rules, oldest, since = Limit.open(limit), first(prefix .. 'parked:' .. limit.id)
   local found = {
@@ -42,6 +50,7 @@ local function of_limit(limit)
       })
     end
   end
+  table.sort(found.windows, goes_before)
   for _, seen in ipairs(limit.observed) do
     if seen.expires > now then found.observed = math.min(found.observed or NEVER, seen.remaining) end
   end
