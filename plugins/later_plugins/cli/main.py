@@ -38,6 +38,7 @@ COMMANDS = {
     "Health": {
         "top": "Watch rooms, batches, workers and what is due.",
         "doctor": "Look for faults in the store and the workers.",
+        "metrics": "Print or serve metrics for Prometheus.",
         "db": "Check the store's integrity and migrations.",
     },
 }
