@@ -1,0 +1,116 @@
+"""Finding jobs, and one job with what holds it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from urllib.parse import unquote
+
+from werkzeug.exceptions import NotFound
+
+from ...core import resultjson
+from ...core.messages import ENDED
+from ...core.phrases import counted
+from ...core.text import check_name
+from ...diagnosis.queries import arguments_of, owner_of, worker_of
+from ...diagnosis.workers import is_served
+from ...jobs import queries
+from ...jobs.queries import STATES, Filter, Stored
+from ...rooms.queries import Hold, hold_on
+from ...storage.current import runtime_of
+from ..filters import FIELDS, given_filters, job_filter
+from ..routes import ROWS, Done, Page, changes, page, reads
+from ..visit import Visit
+from .bulk import ACTIONS, Action
+
+_MOST_SUGGESTIONS = 200
+_OWNERS = {
+    "batch": ("/batches/batch", "id"),
+    "workflow run": ("/workflows/run", "id"),
+    "schedule": ("/schedules", "search"),
+}
+
+
+@reads("/jobs")
+def listing(visit: Visit) -> Page:
+    where, start = job_filter(visit), visit.number("from")
+    found = queries.job_page(visit.store, where, ROWS, str(start) if start else None)
+    kinds = queries.job_counts(visit.store)
+    counts: Counter[str] = Counter()
+    for kind in kinds:
+        counts[kind.state] += kind.count if where.allows(kind.kind) else 0
+    names = {
+        "task": {kind.task for kind in kinds},
+        "queue": {kind.queue for kind in kinds},
+        "room": {room for kind in kinds for room in kind.rooms},
+    }
+    # The counts know nothing of tags, keys and batches, so with those they can only rule a state out.
+    possible = (
+        {state for state in where.states if counts[state]}
+        if found.cursor or start
+        else {one.job.state for one in found.jobs}
+    )
+    return page(
+        "jobs",
+        rows=[(one, queries.transitions(one)[-1].time, _hold(visit, one)) for one in found.jobs],
+        more=found.cursor,
+        given=given_filters(visit),
+        fields=FIELDS[1:],
+        states=STATES,
+        chosen=where.states,
+        counts=None if where.labels else counts,
+        suggestions={field: sorted(values)[:_MOST_SUGGESTIONS] for field, values in names.items()},
+        actions=[action for action in ACTIONS.values() if possible & {*action.narrow(where).states}],
+    )
+
+
+@reads("/jobs/job")
+def one(visit: Visit) -> Page:
+    store, name = visit.store, check_name(visit.need("id"), "a job's id")
+    if (found := queries.job_by_id_or_key(store, name.strip())) is None:
+        raise NotFound(f"There is no job {name}. Its record may have expired; a job sent with no room never has one.")
+    job, workers, owner = found.job, queries.live_workers(store), owner_of(found.job)
+    path, field = _OWNERS.get(owner["kind"] if owner else "", ("", ""))
+    return page(
+        "job",
+        found=found,
+        job=job,
+        ended=job.state in ENDED,
+        hold=_hold(visit, found),
+        served=is_served(job.route, workers),
+        worker=worker_of(job, workers),
+        owner=owner,
+        owner_url=owner and path and visit.url(path, **{field: owner["id"]}),
+        arguments=arguments_of(store, job),
+        result=resultjson.decode(found.value or "null"),
+        timeline=queries.transitions(found),
+        actions=[action for action in ACTIONS.values() if job.state in action.narrow(Filter()).states],
+    )
+
+
+@changes("/jobs/retry")
+def retry(visit: Visit) -> Done:
+    return _change(visit, ACTIONS["retry"])
+
+
+@changes("/jobs/cancel")
+def cancel(visit: Visit) -> Done:
+    return _change(visit, ACTIONS["cancel"])
+
+
+def _change(visit: Visit, action: Action) -> Done:
+    """The job in the address, or those that were ticked. Their ids are quoted, as a form would rewrite a line break."""
+    ids = list(
+        dict.fromkeys(
+            check_name(id, "a job's id") for id in visit.query.get("id") or map(unquote, visit.form.get("job", ()))
+        )
+    )
+    changed = sum(step.changed for step in action.steps(runtime_of(), Filter(), ids))
+    message = f"{action.done} {counted(changed, 'job')}."
+    if changed < len(ids):
+        message += f" {counted(len(ids) - changed, 'job')} stayed as before, since {action.only}."
+    back = visit.url("/jobs/job", id=ids[0]) if "id" in visit.query else visit.url("/jobs", **given_filters(visit))
+    return Done(message, back, f"Asked for: {', '.join(ids)}")
+
+
+def _hold(visit: Visit, found: Stored) -> Hold | None:
+    return hold_on(visit.store, found.job) if found.job.state == "waiting" else None
