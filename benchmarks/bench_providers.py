@@ -34,7 +34,7 @@ SCENES = {
 }
 PEERS = {
     "the SDK's 2 retries": {"way": "sdk", "sdk_retries": 2},
-    "the SDK with 100 retries": {"way": "sdk", "sdk_retries": 100},
+    "the SDK with endless retries": {"way": "sdk", "sdk_retries": 10**6},
     "autoretry_for with backoff": {"way": "autoretry"},
     "limits with backoff": {"way": "limits"},
 }
@@ -79,12 +79,15 @@ class Contender:
 def race(setups: dict[tuple[str, str], dict]) -> Iterator[Row]:
     """``setups`` is by scene and contender, where ours has no name."""
     with lab() as place, ExitStack() as mocks:
-        field = {}
-        for database, (name, setup) in enumerate(setups.items()):
-            api = mocks.enter_context(OpenAI(REQUESTS, TOKENS, MINUTE, MINUTE / 30, tells=not setup["silent"]))
-            field[name] = Contender(place, api, database, setup)
+        distinct, field = {}, {}
+        for name, setup in setups.items():
+            same = str(setup if setup["way"] in ("rooms", "limits") else setup | {"guess": 1})  # the rest take no limit
+            if same not in distinct:
+                api = mocks.enter_context(OpenAI(REQUESTS, TOKENS, MINUTE, MINUTE / 30, tells=not setup["silent"]))
+                distinct[same] = Contender(place, api, len(distinct), setup)
+            field[name] = distinct[same]
         wait_until(lambda: all(contender.notes("ready") for contender in field.values()), 120)
-        for contender in field.values():
+        for contender in distinct.values():
             contender.send()
         deadline = time.monotonic() + 10 * MINUTE  # what has not ended by then counts as lost
         while time.monotonic() < deadline and any(len(one.notes("ended")) < JOBS for one in field.values()):

@@ -26,7 +26,7 @@ class Row:
 
     @property
     def ratio(self) -> float:
-        return self.ours / self.theirs if self.theirs else float("inf")
+        return self.ours / self.theirs if self.theirs else float("inf") if self.ours else 1
 
 
 @dataclass(frozen=True)
