@@ -59,7 +59,7 @@ def keep_success(job: Any) -> None:
     for result in job.results():  # the newest first
         if result.type == Result.Type.SUCCESSFUL:
             break
-        job.connection.xdel(Result.get_key(job.id), result.id)
+        job.connection.xdel(result.get_key(job.id), result.id)
     if job.get_status() == "failed":
         job.set_status("finished")
 

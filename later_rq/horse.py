@@ -170,7 +170,7 @@ class HorseMixin(OutageMixin):
         write = partial(super().handle_job_success, job, *args, **kwargs)
         if self._later_attempt:
             self.later_write_success(job, write, partial(self._finish, Outcome("succeeded", result_of(job))))
-            if (start := start_of(job)) and time.monotonic() - start.asked > settings().lease / 2_000:
+            if time.monotonic() - job.later_admission.start.asked > settings().lease / 2_000:
                 retry_on_outage(partial(keep_success, job))  # it may have been taken for lost
         else:
             write()

@@ -21,7 +21,7 @@ def trace_limited_jobs() -> None:
     def create_job(*args: Any, **kwargs: Any) -> Any:
         job = create(*args, **kwargs)
         if tracer_provider() and job.func_name in process.limited:
-            job.meta = carried(job.meta)
+            job.meta = dict(carried(job.meta))
         return job
 
     vars(create_job)["later_traces"] = True

@@ -21,7 +21,7 @@ class Nowhere(Transport):
 
 errors = []
 sentry_sdk.init(
-    transport=Nowhere,
+    transport=Nowhere(),
     traces_sample_rate=1,
     default_integrations=False,
     integrations=[CeleryIntegration(), RqIntegration()],
@@ -64,7 +64,12 @@ def test_a_retry_is_still_the_same_job(later):
     assert (job.status(), job.result()) == ("succeeded", "third time")
 
 
-@pytest.mark.parametrize("call", [later_celery.call(on_celery), later_rq.call(on_rq)], ids=["celery", "rq"])
+@app.task
+def doomed():
+    """Sentry wraps a task once, so only in its first test is that done in a worker's order."""
+
+
+@pytest.mark.parametrize("call", [later_celery.call(doomed), later_rq.call(on_rq)], ids=["celery", "rq"])
 def test_a_job_that_fails_in_the_store_is_an_event(later, call):
     errors.clear()
     job = later_celery.defer(call, delay="1h")
