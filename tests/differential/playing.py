@@ -18,6 +18,7 @@ from later_plugins import configure
 from later_plugins.core import hosts, ids
 from later_plugins.jobs.leases import leases
 from later_plugins.schedule import definition
+from later_plugins.stats.store import stats_store
 from later_plugins.storage.opening import open_store
 from later_plugins.streams import subscriptions
 from tests.support import sim as sim_module
@@ -66,6 +67,7 @@ def play(name, seed, target, expected=None):
         hosts.prefer(sim)
         # A context of its own, since a consumer leaves its last event in hand.
         contextvars.Context().run(lambda: PLAYS[name](seed, sim, trace).run(OPERATIONS))
+        stats_store(store).series()
     trace.append(("end", None))
     return trace
 

@@ -5,7 +5,7 @@ import pytest
 from later_plugins import RetryAfter, WaitingRoom, defer
 from later_plugins.jobs.engine import tally
 from later_plugins.stats import demand, history
-from later_plugins.stats.queries import OTHER, STEP, counters, queue_demand, queue_history, room_history, room_rates
+from later_plugins.stats.queries import OTHER, STEP, counters, queue_demand, queue_history, room_history
 from later_plugins.stats.sampling import sample
 from later_plugins.stats.store import stats_store
 
@@ -112,7 +112,7 @@ def test_demand_of_many_keys_is_held_to_the_limit_that_they_share(sim, monkeypat
     assert queue_demand(sim.store) == {"default": expected}
 
 
-def test_history_has_each_steps_figures_and_the_measured_rate(sim):
+def test_history_has_each_steps_figures(sim):
     sim.clock.advance(STEP - sim.clock.now % STEP)
     task, began = sim.task(WaitingRoom("crm", times=1, period="10s")), sim.clock.now
     for number in range(40):
@@ -124,9 +124,6 @@ def test_history_has_each_steps_figures_and_the_measured_rate(sim):
     for name in ("default", None):
         points = queue_history(sim.store, name, since=began - STEP)
         assert [(point.succeeded, point.use) for point in points] == [(0, None), (30, None), (7, None)]
-    assert room_rates(sim.store) == {"crm": pytest.approx(0.1)}
-    sim.clock.advance(STEP)
-    assert room_rates(sim.store) == {}
 
 
 def test_history_keeps_to_its_ring(sim, monkeypatch):

@@ -9,7 +9,6 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from ..core.durations import DAY, MINUTE
 from ..core.records import load
@@ -45,8 +44,6 @@ class Point:
 class Sample:
     time: int = 0
     totals: Table = field(default_factory=dict)
-    marks: list[Any] = field(default_factory=list)
-    """The last few minutes, as pairs of a time and each room's starts until then."""
     unserved: dict[str, int] = field(default_factory=dict)
     """Since when a route has had demand and no worker, or zero once that has raised an alert."""
 

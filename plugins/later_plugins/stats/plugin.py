@@ -1,14 +1,10 @@
 """Has the pumps sample the history."""
 
-from pathlib import Path
-
 from ..core.host_api import Host
 from ..jobs.periodic import PeriodicWork
 from ..jobs.plugins import Plugin
 from ..storage.base import Store
-from ..storage.sql import Schema
-
-SCHEMA = Schema("stats", Path(__file__).parent / "sql" / "migrations")
+from .sql.tables import SCHEMA
 
 
 def _periodic(store: Store, host: Host) -> PeriodicWork:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 
-from ..core.durations import MINUTE, SECOND
 from ..core.messages import Route
 from ..jobs.engine.tally import BOUNDS
 from ..jobs.queries import job_counts
@@ -12,7 +11,7 @@ from ..rooms.queries import known_rooms
 from ..storage.base import Store
 from .counters import OTHER, Counters, Spread
 from .demand import demand_by_route, has_worker
-from .history import STEP, Point, points, sample_in
+from .history import STEP, Point, points
 from .store import stats_store
 
 __all__ = [
@@ -28,10 +27,7 @@ __all__ = [
     "queue_demand",
     "queue_history",
     "room_history",
-    "room_rates",
 ]
-
-_STALE = 2 * MINUTE
 
 
 def counters(store: Store) -> Counters:
@@ -46,19 +42,6 @@ def room_history(store: Store, name: str, since: int | None = None) -> list[Poin
 def queue_history(store: Store, name: str | None, since: int | None = None) -> list[Point]:
     """The same for a queue, or with no name for all of them together."""
     return points(store, "all" if name is None else f"queue:{name}", since)
-
-
-def room_rates(store: Store) -> dict[str, float]:
-    """Starts a second over the last few minutes, less any time before the first. A room with none is left out."""
-    latest = sample_in(stats_store(store).read(["latest"])[0])
-    if not latest.marks or store.now() - latest.time > _STALE:
-        return {}
-    rates = {}
-    for room, starts in latest.marks[-1][1].items():
-        if starts > (before := latest.marks[0][1].get(room, 0)):
-            since = max(time for time, marked in latest.marks if marked.get(room, 0) == before)
-            rates[room] = (starts - before) * SECOND / (latest.time - since)
-    return rates
 
 
 def queue_demand(store: Store) -> Counter[str]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from ..core.durations import MINUTE, SECOND
+from ..core.durations import MINUTE
 from ..core.messages import Route
 from ..core.phrases import counted, span
 from ..core.records import to_json
@@ -22,8 +22,6 @@ from .store import stats_store
 MOST_ROWS = 200
 """A slot keeps the busiest rooms and queues."""
 
-_MEASURED_OVER = 5 * MINUTE
-_MARK_EVERY = 30 * SECOND
 _LEASES_UNSERVED = 2
 
 
@@ -49,7 +47,7 @@ def sample(store: Store, unless_within: int = 0) -> None:
     if 0 <= now - last.time < unless_within:
         return
     counters, counts = Counters.of(stats.series()), job_counts(store)
-    new = Sample(now, _totals(counters), _marks(last, now, counters.room_starts))
+    new = Sample(now, _totals(counters))
     table = table_in(slot, now)
     _add(table, last.totals, new.totals, _waiting(counts), limit_use(store))
     unserved = _note_unserved(store, counts, last, new)
@@ -94,13 +92,6 @@ def _add(table: Table, before: Table, totals: Table, waiting: Counter[str], use:
         row += [max(most_waiting, waiting[name]), max(most_use, percent.get(name, -1))]
         if max(row) > 0:
             table[name] = row
-
-
-def _marks(last: Sample, now: int, starts: Counter[str]) -> list[object]:
-    marks = [mark for mark in last.marks if now - _MEASURED_OVER <= mark[0] < now]
-    if len(marks) > 1 and marks[-1][0] - marks[-2][0] < _MARK_EVERY:
-        marks.pop()
-    return [*marks, [now, dict(starts)]]
 
 
 def _note_unserved(store: Store, counts: Sequence[JobCount], last: Sample, new: Sample) -> dict[str, str]:

@@ -14,7 +14,7 @@ from ...rooms.plugin import plugin as rooms
 from ...storage.reading import SqliteQueries
 from ...storage.sql import Queries
 from ...storage.sqlite import SqliteStore
-from ..plugin import SCHEMA
+from .tables import SCHEMA
 
 _SQL = Queries(Path(__file__).parent / "stats.sql")
 
