@@ -24,7 +24,7 @@ def check_quota(reply: R) -> R:
         warn_once("check_quota()", f"a {type(reply).__name__}", "it does nothing", hint)
         return reply
     entry = current_entry()  # which a thread that the job has started has too
-    turns = [*reversed(inline_turns.get()), running.get() or (entry and entry.turn)]
+    turns = [*reversed(inline_turns.get()), running.get() or (entry.turn if entry else None)]
     if refusal := follow(read, list(filter(None, turns))):
         raise refusal
     return reply

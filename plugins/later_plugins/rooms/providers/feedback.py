@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from ...core.durations import SECOND
 from ...core.errors import LaterError, StoreUnavailable
@@ -63,7 +63,7 @@ def refusal_in(error: BaseException | None, turns: Sequence[Running]) -> RetryAf
         if isinstance(cause, RetryAfter):
             return cause
         if turns[0].refusal and turns[0].refusal[0] is cause:
-            return turns[0].refusal[1]
+            return cast(RetryAfter, turns[0].refusal[1])
         if reply := reply_of(cause):
             return _refusal_by(cause, reply, turns)
     return None
