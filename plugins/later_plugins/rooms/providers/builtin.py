@@ -78,6 +78,7 @@ def _anthropic(meter: str, cost: Callable[[Reply], object] | None = None) -> Pro
         reset=f"anthropic-ratelimit-{meter}-reset",
         period="1m",
         refills=True,
+        rounding=500 if meter.endswith("tokens") else 1,  # they are given to the nearest thousand
         cost=cost,
         refused=_llm_refused,
         retry_after=_llm_wait,

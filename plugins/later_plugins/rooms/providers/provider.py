@@ -9,6 +9,7 @@ from typing import Any
 from ...core.durations import Duration, milliseconds
 from ...core.errors import ConfigurationError
 from ...core.text import shown
+from ..definition import amount
 from ..headers import Field, tightest, warn_once
 from ..retry_after import MOST_WAIT
 from .reply import Reply
@@ -33,6 +34,8 @@ class Provider:
     """The size of the plan. It counts if ``period`` is known, or can be told from how a bucket refills."""
     period: Duration | Callable[[Reply], object] | None = None
     refills: bool = False
+    rounding: float = 1
+    """By how much a bucket's ``remaining`` may fall short of the truth."""
     fresh: Callable[[Reply], object] | None = None
     """Whether ``remaining`` was counted as the reply left, and not as the request arrived."""
     cost: Source = None
@@ -56,6 +59,7 @@ class Provider:
         object.__setattr__(self, "marks", (self.marks,) if isinstance(self.marks, str) else tuple(self.marks))
         if not (self.period is None or callable(self.period)):
             milliseconds(self.period, "period", positive=True)
+        amount(self.rounding, "rounding")
         if self.refills and None in (self.remaining, self.limit):
             raise ConfigurationError("refills=True needs remaining= and limit=, the bucket's level and its size")
         if self.remaining is not None and self.reset is None and self.period is None:
@@ -87,6 +91,7 @@ class Provider:
             found |= {"remaining": count.remaining, "reset": min(count.reset, MOST_WAIT)}
         if self.refills and size and (levels := [level for level in counts if level is not None]):
             found |= {"refills": True, "size": size, "remaining": min(levels)}
+            found["rounding"] = amount(self.rounding, "rounding")
         return found | {"fresh": True} if found and self._read("fresh", reply) else found
 
     def _field(self, name: str, reply: Reply) -> Field:
