@@ -126,7 +126,7 @@ def resume(name: str, key: Key) -> None:
 def set_limit(name: str, key: Key, **given: str | None) -> None:
     """Override part of a room's limit, also for the jobs that already wait."""
     if all(text is None for text in given.values()):
-        raise click.UsageError("give --rate, --times, --period, --burst or --concurrency")
+        raise click.UsageError("give --times, --period, --rate, --burst or --concurrency")
     room, limit = _find(name, key)
     _warn_of_unknown(room, limit)
     control.set_limit(room, limit, given)

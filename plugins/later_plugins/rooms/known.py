@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from ..core.errors import ConfigurationError
 from ..core.text import escape, shown
+from ..jobs.record import NEVER
 from ..storage.base import Store
 from . import decorating
 from .definition import UNPLACED, limit_id
@@ -120,34 +121,36 @@ class KnownRoom:
             if (after := page.after) is None:
                 return
 
-    def key_count(self) -> int:
-        return room_queries(self.store).held(self.id, 0).listed if self.keyed else len(self.keys().keys)
+    def key_count(self, most: int = NEVER) -> int:
+        return (
+            min(room_queries(self.store).held(self.id, 0, most).listed, most) if self.keyed else len(self.keys().keys)
+        )
 
-    def held_keys(self) -> dict[Cause, int]:
+    def held_keys(self, most: int = NEVER) -> dict[Cause, int]:
         """How many keys each cause holds. A key that another room holds counts there, and a room with no keys is one.
 
         Those with no worker are looked for among the keys that have waited longest. If all of those have none, so do
-        the others that nothing holds.
+        the others that nothing holds. No count is more than ``most``, which bounds the work on SQLite.
         """
         counts = dict.fromkeys(CAUSES, 0)
         if not self.keyed:
             return counts | {one.cause: 1 for one in [self.status()] if one.cause and _is_held(one)}
-        held = room_queries(self.store).held(self.id, 0)
+        held = room_queries(self.store).held(self.id, 0, most)
         if cause := of_keyed_room(self.figures([]) | {"waiting": 0}).cause:
-            return counts | {cause: max(held.listed, 1)}
+            return counts | {cause: min(max(held.listed, 1), most)}
         longest = self.keys(min(held.waiting, _AT_ONCE)).keys if held.waiting else []
         free = [one for one in longest if one.held_by or one.cause in (None, "no_worker")]
         stranded = sum(one.cause == "no_worker" for one in free)
         if stranded == len(free) > 0 and held.waiting > len(longest):
             stranded = max(stranded, held.waiting - sum(held.counts.values()))
-        return counts | held.counts | {"no_worker": stranded}
+        return {cause: min(stranded if cause == "no_worker" else held.counts[cause], most) for cause in CAUSES}
 
     def notable_keys(self, count: int) -> list[RoomStatus]:
         """Of the keys that wait, those that have done so longest, and those that each cause holds longest."""
         if not self.keyed:
             return [one for one in [self.status()] if one.waiting]
         queries = room_queries(self.store)
-        limits = [*(limit for _, limit in queries.keys(self.id, _START, count)), *queries.held(self.id, count).some]
+        limits = [*(limit for _, limit in queries.keys(self.id, _START, count)), *queries.held(self.id, count, 0).some]
         return [one for one in self.statuses(list(dict.fromkeys(limits))) if one.waiting]
 
     def remembers(self, limit: str) -> bool:

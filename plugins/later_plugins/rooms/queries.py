@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import replace
 
-from ..jobs.record import Job
+from ..jobs.queries import job_counts
+from ..jobs.record import NEVER, Job
 from ..storage.base import Store
 from .delays import explain
 from .engine.lines import lane_id
@@ -32,10 +34,20 @@ __all__ = [
 
 def waiting_by_route(store: Store) -> Counter[str]:
     """How many jobs are in waiting rooms, for each ``<broker>|<queue>``."""
-    return room_queries(store).waiting()
+    counts: Counter[str] = Counter()
+    for found in job_counts(store):
+        if found.state == "waiting":
+            counts[found.route] += found.count
+    return counts
 
 
-def hold_on(store: Store, job: Job) -> Hold | None:
-    """What keeps a job waiting, or ``None`` if it is in no room."""
-    position = room_queries(store).position(job.id, lane_id(job))
-    return explain(store, job, position) if position else None
+def hold_on(store: Store, job: Job, most: int = NEVER) -> Hold | None:
+    """What keeps a job waiting, or ``None`` if it is in no room.
+
+    ``most`` bounds the work on SQLite. Where so many are ahead, it gives that number and no time.
+    """
+    position = room_queries(store).position(job.id, lane_id(job), most)
+    if position is None:
+        return None
+    hold = explain(store, job, position)
+    return hold if hold.ahead < most else replace(hold, ahead=most, until=None)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
@@ -13,9 +12,8 @@ from .views import HeldKeys, Place, Position
 
 
 class RoomQueries(Protocol):
-    def waiting(self) -> Counter[str]: ...
-
-    def position(self, job_id: str, lane: str) -> Position | None: ...
+    def position(self, job_id: str, lane: str, most: int) -> Position | None:
+        """A store that counts by walking may stop at ``most``."""
 
     def figures(self, room: str, limits: Sequence[str], rules: dict[str, Any], totals: bool) -> dict[str, Any]:
         """See ``engine/figures.py``."""
@@ -23,7 +21,8 @@ class RoomQueries(Protocol):
     def keys(self, room: str, after: Place, count: int) -> list[Place]:
         """A page of the index that ``engine/key_index.py`` keeps."""
 
-    def held(self, room: str, count: int) -> HeldKeys: ...
+    def held(self, room: str, count: int, most: int) -> HeldKeys:
+        """Names ``count`` keys for each cause. ``most`` is as for ``position``."""
 
     def limits(self, room: str, start: str, count: int) -> list[str]:
         """The ids from ``start`` on, in order, of all the limits that the room remembers."""

@@ -19,14 +19,15 @@ _STOPS = ("paused", "retry_after", "breaker")
 
 
 def figures(jobs: Jobs, room: str, limits: Sequence[str], rules: dict[str, Any], totals: bool) -> Figures:
-    """``rules`` stand in if no worker declares the room. ``totals`` are those of a keyed room as a whole."""
+    """``rules`` stand in if no worker declares the room. With ``totals``, the store adds how many jobs wait."""
     records = jobs.part(RoomGate).records
     jobs.checking = records.read_only = True
     whole = records.room(room)
     whole.rules = whole.rules or rules
     found = {name: getattr(whole, name) for name in ("rules", "override", "paused", "refused", "running", "pace")}
     if totals:
-        found["waiting"], found["since"] = records.tables.parked.summary(room)
+        first = records.tables.keys.first_parked(room)
+        found["since"] = first and first[1]
     return found | {"now": jobs.now, "limits": [_of_limit(records, records.limit(one)) for one in limits]}
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,13 +14,7 @@ _LUA = Scripts(Path(__file__).parent / "lua")
 
 
 class RedisRoomQueries(RedisQueries):
-    def waiting(self) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for route, count in self._scan(_LUA.query_waiting, {}):
-            counts[route] += count
-        return counts
-
-    def position(self, job_id: str, lane: str) -> Position | None:
+    def position(self, job_id: str, lane: str, most: int) -> Position | None:
         found = self._store.run(_LUA.query_position, id=job_id, lane=lane)
         return Position(**found) if found else None
 
@@ -33,7 +26,7 @@ class RedisRoomQueries(RedisQueries):
         found = self._store.run(_LUA.query_keys, room=room, rank=after[0], id=after[1], count=count)
         return [(int(rank), limit) for rank, limit in found]
 
-    def held(self, room: str, count: int) -> HeldKeys:
+    def held(self, room: str, count: int, most: int) -> HeldKeys:
         found = self._store.run(_LUA.query_held, room=room, causes=CAUSES, count=count)
         return HeldKeys(**found | {"some": list(found["some"])})
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
+from ...jobs.index import Kind
 from ...jobs.record import NEVER
 from ...jobs.sql.steps import SqlJobs
 from ...jobs.sql.tables import SCHEMA as JOBS
@@ -24,18 +25,18 @@ class SqliteRoomQueries(SqliteQueries):
     def __init__(self, store: SqliteStore) -> None:
         super().__init__(store, JOBS, Schema("rooms", _HERE / "migrations"))
 
-    def waiting(self) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for route, count in self._rows(_SQL.waiting):
-            counts[route.partition("\n")[0]] += count
-        return counts
-
-    def position(self, job_id: str, lane: str) -> Position | None:
-        return next((Position(*row) for row in self._rows(_SQL.position, {"id": job_id, "lane": lane})), None)
+    def position(self, job_id: str, lane: str, most: int) -> Position | None:
+        return next(
+            (Position(*row) for row in self._rows(_SQL.position, {"id": job_id, "lane": lane, "most": most})), None
+        )
 
     def figures(self, room: str, limits: Sequence[str], rules: dict[str, Any], totals: bool) -> dict[str, Any]:
         with self._store.step(*self._schemas, write=False) as step:
-            return figures(SqlJobs(step), room, limits, rules, totals)
+            found = figures(SqlJobs(step), room, limits, rules, totals)
+            if totals:
+                kinds = step.execute(_SQL.waiting_kinds)
+                found["waiting"] = sum(size for kind, size in kinds if unquote(room) in Kind.parse(kind).rooms)
+            return found
 
     def keys(self, room: str, after: Place, count: int) -> list[Place]:
         found: list[Place] = []
@@ -45,13 +46,13 @@ class SqliteRoomQueries(SqliteQueries):
                 found += step.execute(_SQL.keys, page)
         return found
 
-    def held(self, room: str, count: int) -> HeldKeys:
+    def held(self, room: str, count: int, most: int) -> HeldKeys:
         with self._store.step(*self._schemas, write=False) as step:
-            waiting = step.value(_SQL.count_keys, (room, -1, NEVER))
+            waiting = step.value(_SQL.count_keys, (room, -1, NEVER, most))
             return HeldKeys(
-                waiting + step.value(_SQL.count_keys, (room, NEVER + step.now, 2 * NEVER)),
+                waiting + step.value(_SQL.count_keys, (room, NEVER + step.now, 2 * NEVER, most)),
                 waiting,
-                {cause: step.value(_SQL.count_held, (room, cause, step.now)) for cause in CAUSES},
+                {cause: step.value(_SQL.count_held, (room, cause, step.now, most)) for cause in CAUSES},
                 [limit for cause in CAUSES for limit in step.column(_SQL.held, (room, cause, step.now, count))],
             )
 
