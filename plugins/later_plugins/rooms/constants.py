@@ -80,3 +80,35 @@ MOST_CALLERS_STARTED = 20
 PACE_JOBS = 32
 PACE_SPAN = 60_000
 """A backlog's pace is measured over about so many jobs or this long, whichever is more."""
+
+# An adaptive limit. See engine/adaptive.py.
+
+RAMP_RATE = 0.02
+RAMP_GROWTH = 720
+RAMP_SLACK = 500
+"""Until its first refusal, a key starts ten calls at once, then twenty a second, and doubles that twice a second."""
+
+RAMP_MEMORY = MINUTE
+ADAPTED_MEMORY = 7 * DAY
+"""How long an idle key remembers its pace, before and after its first refusal."""
+
+PACE_SLACK = 50
+"""How far starts may run ahead of the pace, which makes up for workers that come late."""
+
+PACE_MARGIN = 0.05
+"""How far below the measured limit a run begins."""
+
+CALLS_PER_REFUSAL = 100
+RUN_PER_PAUSE = 18
+"""A settled run has at least so many calls for each refusal, and lasts so many times its pause."""
+
+FEW_CALLS = 10
+"""Too few to measure a limit by."""
+
+FIRST_PAUSE = 100
+LONGEST_PAUSE = 5 * MINUTE
+
+LONGEST_LAG = 2_000
+"""The longest that the first call after a pause goes alone, in case it is refused."""
+
+IDLE_GAP = 2_000

@@ -23,18 +23,11 @@ class RoomStore(Protocol):
         One inside the turn ``holder`` gets a receipt, a ``wait``, or ``None`` if its cost can never fit.
         """
 
-    def settle_pass(self, need: Mapping[str, Any], amount: int) -> None:
-        """Settle a need that carries its receipt. This step alone is not safe to repeat."""
-
     def poll_turn(self, draft: Draft, token: str) -> tuple[Verdict, int]:
         """Start a caller who waits in place, or say how long until something is due."""
 
     def cancel_sent(self, room: str, limit: str | None, sent: str) -> None:
         """Have the jobs of a limit or a room that were sent before now cancelled when they come to it."""
-
-    def settle(self, job_id: str, token: str, room: str, amount: int) -> None: ...
-
-    def observe(self, limit: str, remaining: int, reset: int) -> None: ...
 
     def report(self, job_id: str, token: str, reports: Sequence[Mapping[str, Any]]) -> None:
         """Take in what one reply said. Each report has the ``need`` that it is about, and any of these:
@@ -42,6 +35,7 @@ class RoomStore(Protocol):
         - ``cost``: the true one. With ``more``, the reply is to a further call, whose cost is charged on top.
         - ``remaining``, until a ``reset``. If it ``refills``, that is the time until the bucket is full.
         - ``size``: what the plan allows in a ``period``, or what the bucket holds and how long it takes to fill.
+        - ``rounding``: by how much a bucket's ``remaining`` may be too low, if that is more than one unit.
         - ``fresh``: the count was taken as the reply left, and not as the call arrived.
 
         A ``cost`` with ``more``, or for a need that carries its receipt, is not safe to repeat.

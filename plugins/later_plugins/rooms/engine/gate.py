@@ -146,10 +146,10 @@ class RoomGate:
             if any(rule.concurrency or rule.failures for rule in self.records.rules(limit)):
                 self.records.wake_lines(limit)
 
-    def pause(self, job: Job, rooms: Sequence[str], until: int, guessed: bool = False) -> bool:
+    def pause(self, job: Job, rooms: Sequence[str], until: int, guessed: bool) -> bool:
         chosen = [(limit, need) for limit, need in self.limits(job) if limit.room in rooms]
         for limit, need in chosen:
-            OpenLimit(self.records, limit).refuse(need, until, guessed)
+            OpenLimit(self.records, limit).refuse(need, job.charged, until, guessed)
         return bool(chosen)
 
     def _note_cause(self, job: Job) -> None:

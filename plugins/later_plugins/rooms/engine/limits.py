@@ -8,6 +8,7 @@ from typing import Any
 from ...jobs.record import NEVER, Job
 from ..constants import BREAKER_MEMORY
 from . import plans
+from .adaptive import Pace
 from .log import StartLog
 from .models import Limit, LimitRule
 from .records import Records
@@ -23,6 +24,8 @@ class OpenLimit:
         self._windows: dict[str, Sliding] = {}
         self.rules = records.rules(limit)
         self.timed = [rule for rule in self.rules if rule.times]
+        adaptive = [rule for rule in self.timed if rule.adaptive]
+        self._pace = Pace(limit, adaptive, self._now) if adaptive else None
         if self.timed:
             self._log.trim(max(rule.period for rule in self.timed))
             for rule in self.timed:
@@ -61,9 +64,10 @@ class OpenLimit:
             "breaker": (limit.open if limit.probe in (None, job_id) else NEVER) if has_breaker else 0,
         }
         full = any(rule.concurrency and limit.running + slots > rule.concurrency for rule in self.rules)
+        paced = self._pace.ready(slots > 1) if self._pace else 0
         waits = {
             "concurrency": NEVER if full else 0,
-            "limit": max((self.room_for(rule, amount) for rule in self.timed if not rule.reported), default=0),
+            "limit": max([paced, *(self.room_for(rule, amount) for rule in self.timed if not rule.reported)]),
             "provider": self._provider_allows(amount),
         }
         until = max(*stops.values(), *waits.values())
@@ -83,6 +87,10 @@ class OpenLimit:
         found, plan = {}, self._limit.plan
         if plan:
             found["plan"] = {"times": plan["size"], "period": plan["period"]}
+            if "level" in plan:
+                found["plan"]["available"] = max(plans.level_at(plan, self._now), 0)
+        if learned := self._pace and self._pace.learned():
+            found["learned"] = learned
         return found
 
     def charge(self, amount: int) -> int:
@@ -96,6 +104,8 @@ class OpenLimit:
             seen["remaining"] -= amount
         if limit.plan and "level" in limit.plan:
             plans.take(limit.plan, amount, self._now)
+        if self._pace and amount:
+            self._pace.charge(amount)
         self._records.save(limit)
         return limit.charges
 
@@ -110,8 +120,10 @@ class OpenLimit:
             window.refund(amount, started, number)
         self._records.save(self._limit)
 
-    def refuse(self, need: Mapping[str, Any], until: int, guessed: bool) -> None:
-        """The provider has refused the call that was charged as ``need``."""
+    def refuse(self, need: Mapping[str, Any], started: int | None, until: int, guessed: bool) -> None:
+        """The provider has refused the call that was charged as ``need``. An adaptive limit makes its own guesses."""
+        if self._pace and self._limit.adapted and started:
+            until = self._pace.refuse(need["cost"], started, need["charge"], 0 if guessed else until - self._now)
         self._limit.refused = max(self._limit.refused, until)
         self._records.save(self._limit)
 
@@ -120,6 +132,8 @@ class OpenLimit:
         self.refund(need["cost"], started, need["charge"])
         if (plan := self._limit.plan) and "level" in plan:
             plans.take(plan, -need["cost"], self._now)
+        if self._pace and need["cost"]:
+            self._pace.undo(need["cost"], started, need["charge"])
 
     def settle(self, need: Mapping[str, Any], started: int, amount: int) -> None:
         if amount > need["cost"]:

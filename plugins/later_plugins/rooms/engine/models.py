@@ -78,7 +78,7 @@ class Limit:
     """The number of the latest charge whose reply has come."""
     answered: int = 0
     """How many of the running jobs have had theirs."""
-    adapted: dict[str, int] | None = None
+    adapted: dict[str, Any] | None = None
     """See adaptive.py."""
 
     # The breaker.

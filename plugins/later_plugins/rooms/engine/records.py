@@ -55,6 +55,8 @@ class Records:
             limit.resets, limit.override, limit.adapted = room.resets, None, None
         if limit.plan and limit.plan["expires"] <= self.now:
             limit.plan = None
+        if limit.adapted and limit.adapted["expires"] <= self.now:
+            limit.adapted = None
         return limit
 
     def recount_log(self, limit: Limit) -> None:

@@ -10,7 +10,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ..constants import FOREIGN_MEMORY, LONGEST_REFILL, MOST_OBSERVED, PLAN_MEMORY, TRAVEL, USUAL_REFILL
+from ..constants import FOREIGN_MEMORY, LONGEST_REFILL, MOST_OBSERVED, PLAN_MEMORY, TRAVEL, UNIT, USUAL_REFILL
 from . import plans
 from .limits import OpenLimit
 from .models import Limit
@@ -105,12 +105,14 @@ class Reply:
         least = min(self._replay(plan, remaining, self._started, others), remaining)
         if old:
             before = plans.level_at(old, now)
-            kept = FOREIGN_MEMORY / (FOREIGN_MEMORY + max(now - old["heard"], 0))
-            plan["foreign"] = min(math.floor(old["foreign"] * kept) + max(before - most, 0), size)
         else:
             with self._records.tables.starts.after(limit.id, 0) as entries:
                 before = self._replay(plan, size, 0, list(entries))
-        level = min(max(before, least) if self._is_newest else before, most)
+        missing = before - most if before - most >= said.get("rounding", UNIT) else 0
+        if old:
+            kept = FOREIGN_MEMORY / (FOREIGN_MEMORY + max(now - old["heard"], 0))
+            plan["foreign"] = min(math.floor(old["foreign"] * kept) + missing, size)
+        level = max(before - missing, least) if self._is_newest else before - missing
         self._keep_plan(plan | {"level": level, "time": now, "heard": now})
         if level > before or (old and plan["foreign"] < old["foreign"]):
             self._records.wake_lines(limit)

@@ -9,7 +9,7 @@ from ...jobs.constants import NO_WAIT
 from ...jobs.engine.states import Jobs
 from ...jobs.record import NEVER, Job
 from ...jobs.replies import Rooms
-from ..constants import CALLER_BUDGET, MOST_OBSERVED
+from ..constants import CALLER_BUDGET
 from .gate import RoomGate
 from .limits import OpenLimit
 from .models import Room
@@ -34,37 +34,6 @@ def pass_through(jobs: Jobs, rooms: Rooms, limit: str, cost: int, holder: str | 
     ):
         return None
     return {"started": jobs.now, "charge": opened.charge(cost)}
-
-
-def settle_pass(jobs: Jobs, need: Mapping[str, Any], amount: int) -> None:
-    records = jobs.part(RoomGate).records
-    OpenLimit(records, records.limit(need["limit"])).settle(need, need["started"], amount)
-
-
-def settle(jobs: Jobs, job_id: str, token: str, room: str, amount: int) -> None:
-    job, gate = jobs.get(job_id), jobs.part(RoomGate)
-    if job is None or not job.charged or job.token != token:
-        return
-    for limit, need in gate.limits(job):
-        if limit.room == room and not need.get("settled"):
-            need["settled"] = True
-            OpenLimit(gate.records, limit).settle(need, job.charged, amount)
-    jobs.save(job)
-
-
-def observe(jobs: Jobs, limit: str, remaining: int, reset: int) -> None:
-    records = jobs.part(RoomGate).records
-    found = records.limit(limit)
-    counts = [*found.observed, {"remaining": remaining, "expires": jobs.now + reset, "charges": found.charges}]
-    kept: list[dict[str, int]] = []
-    for seen in sorted(counts, key=lambda seen: (-seen["expires"], seen["remaining"])):
-        if seen["expires"] > jobs.now and (not kept or seen["remaining"] < kept[-1]["remaining"]):
-            if len(kept) < MOST_OBSERVED:
-                kept.append(seen)
-            else:
-                kept[-1].update(remaining=seen["remaining"], charges=found.charges)
-    found.observed = kept
-    records.save(found)
 
 
 def _as_charged(job: Job | None, given: Mapping[str, Any]) -> tuple[dict[str, Any], int | None]:
@@ -105,7 +74,7 @@ def refuse(jobs: Jobs, job_id: str, needs: Sequence[Mapping[str, Any]], wait: in
     records, job = jobs.part(RoomGate).records, _charged_job(jobs, job_id, "here")
     for given in needs:
         opened = OpenLimit(records, records.limit(given["limit"]))
-        opened.refuse(_as_charged(job, given)[0], jobs.now + wait, guessed or wait < NO_WAIT)
+        opened.refuse(*_as_charged(job, given), jobs.now + wait, guessed or wait < NO_WAIT)
 
 
 def control(

@@ -24,10 +24,6 @@ class RedisRooms(RedisSteps):
         receipt: dict[str, int] | None = self._run(_LUA["pass"], rooms=rooms, limit=limit, cost=cost, holder=holder)
         return receipt
 
-    def settle_pass(self, need: Mapping[str, Any], amount: int) -> None:
-        with waiting_up_to(0):
-            self._run(_LUA.settle_pass, need=need, amount=amount)
-
     def poll_turn(self, draft: Draft, token: str) -> tuple[Verdict, int]:
         draft = draft | {"rooms": with_boundaries(draft["rooms"], self._store)}
         reply = self._run(_LUA.poll_turn, draft=draft, token=token)
@@ -35,12 +31,6 @@ class RedisRooms(RedisSteps):
 
     def cancel_sent(self, room: str, limit: str | None, sent: str) -> None:
         self._run(_LUA.cancel_sent, room=room, limit=limit, sent=sent)
-
-    def settle(self, job_id: str, token: str, room: str, amount: int) -> None:
-        self._run(_LUA.settle, id=job_id, token=token, room=room, amount=amount)
-
-    def observe(self, limit: str, remaining: int, reset: int) -> None:
-        self._run(_LUA.observe, limit=limit, remaining=remaining, reset=reset)
 
     def report(self, job_id: str, token: str, reports: Sequence[Mapping[str, Any]]) -> None:
         once = any("cost" in said and (said.get("more") or "started" in said["need"]) for said in reports)

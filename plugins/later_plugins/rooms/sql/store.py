@@ -17,21 +17,12 @@ class SqliteRooms(SqliteSteps):
     def pass_through(self, rooms: Rooms, limit: str, cost: int, holder: str | None = None) -> dict[str, int] | None:
         return self._run(steps.pass_through, with_boundaries(rooms, self._store), limit, cost, holder)
 
-    def settle_pass(self, need: Mapping[str, Any], amount: int) -> None:
-        self._run(steps.settle_pass, need, amount)
-
     def poll_turn(self, draft: Draft, token: str) -> tuple[Verdict, int]:
         draft = draft | {"rooms": with_boundaries(draft["rooms"], self._store)}
         return self._run(turns.poll_turn, draft, token)
 
     def cancel_sent(self, room: str, limit: str | None, sent: str) -> None:
         self._run(cancelling.cancel_sent, room, limit, sent)
-
-    def settle(self, job_id: str, token: str, room: str, amount: int) -> None:
-        self._run(steps.settle, job_id, token, room, amount)
-
-    def observe(self, limit: str, remaining: int, reset: int) -> None:
-        self._run(steps.observe, limit, remaining, reset)
 
     def report(self, job_id: str, token: str, reports: Sequence[Mapping[str, Any]]) -> None:
         self._run(steps.report, job_id, token, reports)

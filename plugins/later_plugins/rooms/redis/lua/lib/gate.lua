@@ -146,6 +146,9 @@ function Gate.undo(job, quietly)
   each_limit(job, function(limit, need)
     Limit.refund(limit, need.cost, job.charged, need.charge)
     if limit.plan and limit.plan.level then Plan.take(limit.plan, -need.cost) end
+    if limit.adapted and need.cost > 0 and Limit.rules(limit).adaptive then
+      Pace.undo(limit.adapted, need.cost, job.charged, need.charge)
+    end
     if not quietly then Limit.wake_lines(limit) end
   end)
   Gate.leave(job, nil, true)
@@ -175,7 +178,7 @@ function Gate.pause(job, names, time, guessed)
   each_limit(job, function(limit, need)
     for _, name in ipairs(names) do
       if limit.room == name then
-        Limit.refuse(limit, need, time, guessed)
+        Limit.refuse(limit, need, job.charged, time, guessed)
         paused = true
       end
     end

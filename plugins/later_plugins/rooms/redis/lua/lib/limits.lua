@@ -38,6 +38,8 @@ end
 function Limit.ready(limit, job, amount, slots)
   local rules, ready, cause, breaker = Limit.open(limit), now, nil, 0
   if #rules == 0 then return now end
+  local paced = rules.adaptive and limit.adapted and Pace.ready(limit.adapted, slots > 1 and 1 or 0)
+  if paced and paced > ready then ready, cause = paced, 'limit' end
   for _, rule in ipairs(rules) do
     local time = rule.times and Limit.room_for(limit, rule, amount) or now
     if time > ready then ready, cause = time, rule.reported and 'provider' or 'limit' end
@@ -70,8 +72,8 @@ local function window_of(name)
 end
 
 function Limit.charge(limit, amount)
-  local shortest = NEVER
-  for _, rule in ipairs(Limit.open(limit)) do
+  local rules, shortest = Limit.open(limit), NEVER
+  for _, rule in ipairs(rules) do
     shortest = math.min(shortest, rule.times and rule.period or NEVER)
   end
   limit.charges, limit.since = limit.charges + 1, limit.since or now
@@ -81,6 +83,7 @@ function Limit.charge(limit, amount)
   end
   for _, seen in ipairs(limit.observed) do seen.remaining = seen.remaining - amount end
   if limit.plan and limit.plan.level then Plan.take(limit.plan, amount) end
+  if rules.adaptive and amount > 0 then Pace.charge(limit, rules.adaptive, amount) end
   Limit.save(limit)
   return limit.charges
 end
@@ -100,12 +103,18 @@ lazily(Limit, function()
 
 -- The `times` and `period` of the provider's `plan` and of the `learned` limit, where there is one.
 function Limit.learned(limit)
-  local plan = limit.plan
-  return {plan = plan and {times = plan.size, period = plan.period}}
+  local plan, rule = limit.plan, Limit.rules(limit).adaptive
+  local available = plan and plan.level and math.max(Plan.level(plan), 0)
+  return {
+    plan = plan and {times = plan.size, period = plan.period, available = available},
+    learned = rule and limit.adapted and Pace.learned(limit.adapted, rule),
+  }
 end
 
--- The provider has refused the call that was charged as `need`.
-function Limit.refuse(limit, _, time)
+-- The provider has refused the call that was charged as `need`. An adaptive limit makes its own guesses.
+function Limit.refuse(limit, need, started, time, guessed)
+  local rule = limit.adapted and started and Limit.rules(limit).adaptive
+  if rule then time = Pace.refuse(limit, rule, need, started, guessed and 0 or time - now) end
   limit.refused = math.max(limit.refused or 0, time)
   Limit.save(limit)
 end

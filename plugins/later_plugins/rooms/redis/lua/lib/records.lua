@@ -5,7 +5,7 @@
 --   rooms:rescans          hash: how far each changed room's limits have been woken
 --   room:<room>            sorted set: the room's limits, by name
 --   limits:idle            sorted set: when each unused limit may have nothing left to remember
--- Include: jobs/common, plans, key_index
+-- Include: jobs/common, plans, adaptive, key_index
 local Room, Limit = {}, {}
 local LIMITS = prefix .. 'limits:records'
 local ROOM, LIMIT = {name = 'string', rules = 'table'}, {id = 'string', room = 'string', routes = 'table'}
@@ -76,6 +76,7 @@ function Limit.get(id)
   end
   if limit.resets ~= room.resets then limit.resets, limit.override, limit.adapted = room.resets, nil, nil end
   if limit.plan and limit.plan.expires <= now then limit.plan = nil end
+  if limit.adapted and limit.adapted.expires <= now then limit.adapted = nil end
   return limit
 end
 
@@ -103,6 +104,7 @@ function Limit.rules(limit)
     if limit.override then overlay(rule, limit.override) end
     if not (rule.period and rule.times) then rule.times = nil end
     rule.capacity = rule.times and (rule.window == 'bucket' and rule.burst or rule.times)
+    if rule.adaptive then rules.adaptive = Pace.slower(rules.adaptive, rule) end
     table.insert(rules, rule)
   end
   if limit.plan and #rules > 0 then Plan.apply(limit.plan, rules) end

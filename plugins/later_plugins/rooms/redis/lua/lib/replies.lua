@@ -102,14 +102,18 @@ local function follow_bucket(limit, reply, said)
   local before
   if old then
     before = Plan.level(old)
-    local kept = FOREIGN_MEMORY / (FOREIGN_MEMORY + math.max(now - old.heard, 0))
-    plan.foreign = math.min(math.floor(old.foreign * kept) + math.max(before - most, 0), size)
   else
     local starts = {}
     Spent.walk(limit, 0, function(time, amount) starts[#starts + 1] = {time, amount} end)
     before = replay(plan, size, 0, starts, 0)
   end
-  plan.level, plan.time, plan.heard = math.min(reply.is_newest and math.max(before, least) or before, most), now, now
+  local missing = before - most >= (said.rounding or UNIT) and before - most or 0
+  if old then
+    local kept = FOREIGN_MEMORY / (FOREIGN_MEMORY + math.max(now - old.heard, 0))
+    plan.foreign = math.min(math.floor(old.foreign * kept) + missing, size)
+  end
+  plan.level = reply.is_newest and math.max(before - missing, least) or before - missing
+  plan.time, plan.heard = now, now
   keep_plan(limit, plan)
   if plan.level > before or (old and plan.foreign < old.foreign) then Limit.wake_lines(limit) end
 end
