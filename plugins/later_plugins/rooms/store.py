@@ -57,9 +57,6 @@ class RoomStore(Protocol):
     ) -> None:
         """Change one limit, or with none the whole room. ``refuse`` is a pause that the provider asks for."""
 
-    def status(self, room: str, limit: str | None, rooms: Rooms | None) -> dict[str, Any]:
-        """The figures that ``RoomStatus`` is worked out from."""
-
     def rooms(self) -> list[dict[str, Any]]:
         """Each room's ``name`` and live ``rules``, and any ``override`` and ``paused``."""
 

@@ -113,34 +113,6 @@ def control(
         records.wake_lines(target)
 
 
-def status(jobs: Jobs, room: str, limit: str | None, rooms: Rooms | None) -> dict[str, Any]:
-    records = jobs.part(RoomGate).records
-    whole = records.room(room)
-    waiting, since = records.tables.parked.summary(limit or room)
-    found: dict[str, Any] = {"now": jobs.now, "waiting": waiting, "since": since}
-    if limit is None:
-        return found | {"running": whole.running, "paused": max(whole.paused, whole.refused)}
-
-    one, declared = records.limit(limit), whole.rules
-    whole.rules = declared or {rule["id"]: rule for rule in (rooms or {}).values()}
-    opened = OpenLimit(records, one)
-    whole.rules = declared  # the caller's definition is not kept
-    slots = [rule.concurrency - one.running for rule in opened.rules if rule.concurrency]
-    windows = []
-    for rule in opened.timed:
-        rest = (one.backlog - 1) % rule.capacity + 1
-        sizes = {"times": rule.times, "period": rule.period, "capacity": rule.capacity, "rest": rest}
-        windows.append(sizes | {"used": opened.window(rule).used(), "ready": opened.room_for(rule, rest)})
-    return found | {
-        "running": one.running,
-        "paused": max([opened.paused_until, *(one.open for rule in opened.rules if rule.failures)]),
-        "backlog": one.backlog,
-        "slots": min(slots, default=None),
-        "observed": min((s["remaining"] for s in one.observed if s["expires"] > jobs.now), default=None),
-        "windows": windows,
-    }
-
-
 def rooms(jobs: Jobs) -> list[dict[str, Any]]:
     stored = jobs.part(RoomGate).records.tables.rooms.all()
     return [{"rules": {}} | room for text in stored if (room := jobs.readable(text, "name"))]

@@ -43,8 +43,5 @@ class RedisRooms(RedisSteps):
     def control(self, room: str, limit: str | None, **change: Any) -> None:
         self._run(_LUA.control, room=room, limit=limit, **change)
 
-    def status(self, room: str, limit: str | None, rooms: Rooms | None) -> dict[str, Any]:
-        return dict(self._run(_LUA.status, room=room, limit=limit, rooms=rooms))
-
     def rooms(self) -> list[dict[str, Any]]:
         return list(self._run(_LUA.rooms))

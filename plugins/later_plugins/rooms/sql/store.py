@@ -43,8 +43,5 @@ class SqliteRooms(SqliteSteps):
     ) -> None:
         self._run(steps.control, room, limit, pause, resume, override, reset, refuse)
 
-    def status(self, room: str, limit: str | None, rooms: Rooms | None) -> dict[str, Any]:
-        return self._run(steps.status, room, limit, rooms)
-
     def rooms(self) -> list[dict[str, Any]]:
         return self._run(steps.rooms)
