@@ -66,6 +66,7 @@ def test_a_job_that_can_never_fit_fails_unrun(sim, heard):
     assert "more than the whole capacity" in heard[0].message
 
 
+@pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
 def test_a_breaker_and_a_long_pause_are_announced_with_their_key(sim, heard, caplog):
     errors = [OSError(), OSError(), RetryAfter("5m")]
 
@@ -83,6 +84,7 @@ def test_a_breaker_and_a_long_pause_are_announced_with_their_key(sim, heard, cap
     assert [level for level, _ in logged(caplog)] == ["ERROR", "WARNING", "WARNING"]
 
 
+@pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
 def test_a_flood_makes_a_few_alerts_that_say_how_many_in_bounded_space(sim, heard):
     task = sim.task()
     for count in (1, 1, 110, 20, 10):
@@ -115,6 +117,7 @@ def test_an_alert_outlives_a_pump_that_dies_while_delivering_it(sim, heard):
     assert [alert.job for alert in heard] == [job.id]
 
 
+@pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
 def test_a_queue_with_work_and_no_worker_is_announced_once_each_time(sim, heard):
     task = sim.task()
     for episode in (1, 2):

@@ -104,6 +104,7 @@ def test_demand_leaves_out_what_waits_for_quota_or_time(sim):
 
 
 @pytest.mark.parametrize(("shared", "expected"), [({"concurrency": 7}, 7), ({"times": 999, "period": 1}, 40)])
+@pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
 def test_demand_of_many_keys_is_held_to_the_limit_that_they_share(sim, monkeypatch, shared, expected):
     monkeypatch.setattr(demand, "MOST_LANES", 5)
     task = sim.task(WaitingRoom("each", times=10, period="1m", key="key", cost="cost"), WaitingRoom("all", **shared))
@@ -112,6 +113,7 @@ def test_demand_of_many_keys_is_held_to_the_limit_that_they_share(sim, monkeypat
     assert queue_demand(sim.store) == {"default": expected}
 
 
+@pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
 def test_history_has_each_steps_figures(sim):
     sim.clock.advance(STEP - sim.clock.now % STEP)
     task, began = sim.task(WaitingRoom("crm", times=1, period="10s")), sim.clock.now
