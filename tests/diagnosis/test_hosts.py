@@ -4,7 +4,7 @@ import pytest
 
 from later_plugins.core import settings
 from later_plugins.jobs.queries import live_workers
-from tests.cli.running import as_json, command
+from tests.cli.running import as_json, command, process
 from tests.support.rig import running
 
 APP = "tests.diagnosis.app"
@@ -56,3 +56,12 @@ def test_previews_can_be_replaced_or_turned_off_also_for_a_reader_without_the_ap
             off = rig.later.defer(call)
             assert arguments(before) is None
         assert [arguments(job) for job in (before, own, off)] == [PREVIEW, None, None]
+
+
+@pytest.mark.parametrize("setup", ["rq-redis-redis", "local-sqlite-sqlite"])
+def test_with_the_app_doctor_names_a_function_that_cannot_be_imported(request, setup):
+    with running(request, setup, app=APP) as rig:
+        for call in (rig.call("echo"), rig.later.call("shop.removed")):
+            rig.later.defer(call, delay="1d")
+        shown = process("doctor", "--app", APP, cwd=rig.folder, env=rig.env, exit_code=1).stdout
+        assert (shown.count("knows the task"), "knows the task shop.removed" in shown) == (1, True)

@@ -92,3 +92,12 @@ def test_top_finds_the_next_schedule_however_many_come_before_it_by_name(sim):
         Schedule.create(f"a{n}", "30d", sim.call(task, n))
     Schedule.create("zebra", "1m", sim.call(task, 0))
     assert "zebra: every" in command("top")
+
+
+def test_the_causes_outlast_the_workers(sim, hung, monkeypatch):
+    monkeypatch.setattr("later_plugins.rooms.decorating.named_rooms", {})
+    sim.tasks.clear()
+    sim.queues.clear()
+    sim.advance("2m", each=sim.tick)
+    causes = {one["key"]: one["cause"] for one in as_json("rooms", "keys", "crm")}
+    assert causes == {"acme": "no_worker", "globex": "retry_after", "initech": "no_worker", "umbrella": "paused"}

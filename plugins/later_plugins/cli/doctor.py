@@ -42,6 +42,6 @@ def _can_import(task: str) -> bool:
     """As a worker of RQ or plain Python would. A name with no dot is a method of one of RQ's pickled objects."""
     try:
         pkgutil.resolve_name(task)
-    except (ImportError, AttributeError, ValueError):
+    except Exception:  # whatever its module raises, it would raise in a worker too
         return False
     return True

@@ -78,7 +78,8 @@ def of_limit(room: Figures, found: Figures) -> RoomStatus:
     now, paused, holder = room["now"], found["paused"], found.get("held_by")
     cause, until = found.get("cause"), found["until"]
     if paused > until:  # no worker declares the room, and its pause waits for one that does
-        cause, until, holder = "paused", paused, None
+        cause = "paused" if max(found["own_pause"], room["paused"]) > now else "retry_after"
+        until, holder = paused, None
     is_of_key = room["paused"] <= now and not (holder or found["id"]).endswith(":")
     return RoomStatus(
         **_counts(found, now, paused),

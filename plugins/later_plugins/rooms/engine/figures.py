@@ -46,6 +46,7 @@ def _of_limit(records: Records, limit: Limit) -> Figures:
         **opened.learned(),
         **_hold(records, limit, opened, job),
         "since": first and first[1],
+        "own_pause": limit.paused,
         "paused": max([opened.paused_until, *(limit.open for rule in opened.rules if rule.failures)]),
         "slots": min(slots, default=None),
         "observed": min((s["remaining"] for s in limit.observed if s["expires"] > records.now), default=None),

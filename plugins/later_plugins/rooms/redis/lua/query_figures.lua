@@ -37,7 +37,8 @@ local function of_limit(limit)
   local rules, oldest, since = Limit.open(limit), first(prefix .. 'parked:' .. limit.id)
   local found = {
     id = limit.id, waiting = limit.waiting, running = limit.running, backlog = limit.backlog, since = since,
-    override = limit.override, pace = limit.pace, paused = Limit.paused_until(limit), windows = {},
+    override = limit.override, pace = limit.pace, paused = Limit.paused_until(limit), own_pause = limit.paused or 0,
+    windows = {},
   }
   for _, rule in ipairs(rules) do
     if rule.failures then found.paused = math.max(found.paused, limit.open or 0) end
