@@ -178,6 +178,8 @@ def _available(found: Figures) -> float | None:
         free.append(found["slots"] * UNIT)
     if found.get("observed") is not None:
         free.append(found["observed"])
+    if "available" in (found.get("plan") or ()):
+        free.append(found["plan"]["available"])
     if not free:
         return None
     least: int = max(min(free), 0)
