@@ -101,7 +101,11 @@ class OpenAI(Mock):
         time.sleep(self.delay(prompt))
         choice = {"index": 0, "finish_reason": "length", "message": {"role": "assistant", "content": prompt.upper()}}
         usage = {"prompt_tokens": 0, "completion_tokens": most, "total_tokens": most}
-        return 200, headers, {"object": "chat.completion", "model": request["model"], "choices": [choice], "usage": usage}
+        return (
+            200,
+            headers,
+            {"object": "chat.completion", "model": request["model"], "choices": [choice], "usage": usage},
+        )
 
     def _headers(self, wait: float) -> dict[str, object]:
         headers: dict[str, object] = {"openai-version": "2020-10-01"}

@@ -24,7 +24,9 @@ shopify = WaitingRoom("shopify", times=2_000, period=2, key="shop", cost="first"
 @app.task
 @shopify
 def sync_page(shop: str, after: str, first: int = 250) -> list[object]:
-    reply = client.post(f"/{shop}/graphql.json", json={"query": PRODUCTS, "variables": {"first": first, "after": after}})
+    reply = client.post(
+        f"/{shop}/graphql.json", json={"query": PRODUCTS, "variables": {"first": first, "after": after}}
+    )
     return check_quota(reply).raise_for_status().json()["data"]["products"]["nodes"]
 
 
