@@ -33,7 +33,7 @@ def test_every_unfinished_job_runs_once_and_no_other(app):
     later |= {"behind-breaker", "behind-observation"}
     ran = Counter(name for name in app.sim.ran() if isinstance(name, str) and name not in ("named", "unnamed", "made"))
     assert ran == dict.fromkeys(at_once | later, 1)
-    assert sorted(state for _, state in app.sim.notices) == ["cancelled", "failed"]
+    assert sorted(state for _, state in app.sim.notices) == ["cancelled", "cancelled", "failed"]
     assert find("running").status() == "failed"
     for room in (app.api, app.tenants, app.slots, app.flaky, app.wide):
         assert (room.status().waiting, room.status().running) == (0, 0)
