@@ -6,6 +6,9 @@ celery -A shop worker &
 python manage.py runserver
 curl -d email=ada@example.com localhost:8000/orders
 curl localhost:8000/orders/1
+
+The dashboard is for staff: run `python manage.py createsuperuser`, and open
+http://localhost:8000/admin/login/?next=/admin/later/
 """
 
 import os

@@ -4,15 +4,33 @@ later run --app reminders &
 uvicorn reminders:app
 curl -X PUT 'localhost:8000/reminders/tea?delay=5s'
 curl localhost:8000/reminders/tea
+
+Set ADMIN_PASSWORD before `uvicorn` to open the dashboard at http://localhost:8000/later/, with any user name.
 """
 
+import os
+from hmac import compare_digest
+
 from fastapi import FastAPI, HTTPException
+from fastapi.security import HTTPBasic
 
 from later_plugins import ConfigurationError, JobHandle, call, defer
+from later_plugins.dashboard import Dashboard
 from later_plugins.web import ASGIMiddleware, after_response
 
 app = FastAPI()
 app.add_middleware(ASGIMiddleware)
+
+
+async def authorize(request):
+    password, login = os.environ.get("ADMIN_PASSWORD"), await HTTPBasic()(request)
+    if not (password and compare_digest(login.password.encode(), password.encode())):
+        raise HTTPException(401, headers={"WWW-Authenticate": "Basic"})
+    request.state.user = login.username
+    return "operate"
+
+
+app.mount("/later", Dashboard(authorize, who=lambda request: request.state.user).asgi)
 
 
 def remind(name):

@@ -1,12 +1,15 @@
+from django.contrib import admin
 from django.db import transaction
 from django.db.models import F
 from django.forms import modelform_factory
 from django.http import JsonResponse
 from django.shortcuts import get_object_or_404
-from django.urls import path
+from django.urls import include, path
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from later_celery import defer
+from later_plugins.dashboard import Dashboard
 from later_plugins.web import after_response
 
 from .models import Order
@@ -32,4 +35,11 @@ def show(request, order_id):
     return JsonResponse({"receipt_sent": order.receipt_sent, "views": order.views})
 
 
-urlpatterns = [path("orders", place), path("orders/<int:order_id>", show)]
+dashboard = Dashboard(authorize=lambda request: "operate" if request.user.is_staff else None)
+
+urlpatterns = [
+    path("orders", csrf_exempt(place)),
+    path("orders/<int:order_id>", show),
+    path("admin/later/", include(dashboard.django_urls)),
+    path("admin/", admin.site.urls),
+]

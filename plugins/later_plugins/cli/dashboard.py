@@ -32,7 +32,7 @@ def command(port: int | None, read_only: bool) -> None:
     The address has a new token in it, unless LATER_DASHBOARD_TOKEN sets one.
     """
     try:
-        import waitress
+        import waitress  # type: ignore[import-untyped]
 
         from ..dashboard.standalone import Standalone
     except ModuleNotFoundError as error:

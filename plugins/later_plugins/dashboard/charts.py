@@ -91,9 +91,6 @@ class History:
 
 def _round_up(most: int) -> int:
     """A round number whose half is whole."""
-    unit = 10 ** int(math.log10(max(most, 1)))
-    return next(
-        top
-        for tenths in (10, 12, 16, 20, 30, 40, 50, 60, 80, 100)
-        if (top := unit * tenths // 10) >= max(most, 2) and top % 2 == 0
-    )
+    unit: int = 10 ** int(math.log10(max(most, 1)))
+    tops = (unit * tenths // 10 for tenths in (10, 12, 16, 20, 30, 40, 50, 60, 80, 100))
+    return next(top for top in tops if top >= max(most, 2) and top % 2 == 0)

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import Any
 
 from asgiref.sync import async_to_sync, sync_to_async
-from django.http import HttpResponse, StreamingHttpResponse
-from django.urls import re_path
-from django.views.decorators.csrf import csrf_exempt
+from django.http import HttpResponse, StreamingHttpResponse  # type: ignore[import-untyped]
+from django.urls import re_path  # type: ignore[import-untyped]
+from django.views.decorators.csrf import csrf_exempt  # type: ignore[import-untyped]
 from werkzeug.datastructures import Headers
 from werkzeug.wrappers import Response
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from a2wsgi import WSGIMiddleware
 from werkzeug.datastructures import Headers
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from werkzeug.wrappers import Request, Response
 
 from ..core.errors import ConfigurationError
@@ -56,7 +56,7 @@ class Dashboard:
         try:
             response = self._respond(request, request)
         except HTTPException as error:
-            response = secured(Response.force_type(error.get_response(environ), environ))  # type: ignore[arg-type]
+            response = secured(error.get_response(environ))
         except Exception:
             log.exception("the dashboard could not tell who its visitor is")
             response = refusal("The dashboard could not check who you are. The cause is in the server's log.", 500)
@@ -118,6 +118,10 @@ class Dashboard:
         loop = request.environ.get("asgi.scope", {}).get(_LOOP)
         if not (admitted := self._admit(own, request.remote_addr, lambda answer: _wait(answer, loop))):
             return refusal()
+        try:
+            form = request.form.to_dict(flat=False)
+        except RequestEntityTooLarge:
+            return refusal("The form is too large.", 413)
         path = request.path.removeprefix("/") if rest is None else rest
         visit = Visit(
             *admitted,
@@ -128,7 +132,7 @@ class Dashboard:
             path=f"/{path}",
             headers=Headers(request.headers.items()),
             query=request.args.to_dict(flat=False),
-            form=request.form.to_dict(flat=False),
+            form=form,
         )
         return respond(visit)
 
@@ -147,6 +151,6 @@ def _user_of(request: Any) -> object:
     if isinstance(request, Request):
         return request.remote_user
     if hasattr(request, "META"):
-        user = getattr(request, "user", None)
+        user: Any = getattr(request, "user", None)
         return user.get_username() if hasattr(user, "get_username") else request.META.get("REMOTE_USER")
     return getattr(request.scope.get("user"), "display_name", None)

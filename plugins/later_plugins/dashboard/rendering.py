@@ -17,7 +17,7 @@ from ..core.documents import to_json
 from ..core.phrases import clipped, counted, relative, span
 from ..core.sanitize import safe, safe_lines
 from .assets import asset_path
-from .routes import Page
+from .routes import MOST_COUNTED, Page
 from .visit import Visit
 
 _LONGEST_VALUE = 20_000
@@ -95,4 +95,4 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters.update(_FILTERS)
-_templates.globals["asset_path"] = asset_path
+_templates.globals.update(asset_path=asset_path, MOST_COUNTED=MOST_COUNTED)

@@ -35,6 +35,8 @@ Changer = TypeVar("Changer", bound=Callable[[Visit], Done])
 ROUTES = Map(merge_slashes=False, strict_slashes=False)
 ROWS = 50
 """Of one page of a table."""
+MOST_COUNTED = 1_000
+"""Where a store counts things one by one, a page stops here and says "at least"."""
 
 
 def reads(path: str) -> Callable[[Reader], Reader]:

@@ -50,9 +50,7 @@ class Standalone:
         if "token" not in request.args or request.method == "POST":
             return None
         rest = urlencode([field for field in request.args.items(multi=True) if field[0] != "token"])
-        response = redirect(
-            quote(request.path) + (f"?{rest}" if rest else ""), 303
-        )
+        response = redirect(quote(request.path) + (f"?{rest}" if rest else ""), 303)
         response.set_cookie(self._cookie, self._pass, httponly=True, samesite="Lax")
         return secured(response)
 

@@ -18,7 +18,7 @@ from ...jobs.queries import STATES, Filter, Stored
 from ...rooms.queries import Hold, hold_on
 from ...storage.current import runtime_of
 from ..filters import FIELDS, given_filters, job_filter
-from ..routes import ROWS, Done, Page, changes, page, reads
+from ..routes import MOST_COUNTED, ROWS, Done, Page, changes, page, reads
 from ..visit import Visit
 from .bulk import ACTIONS, Action
 
@@ -43,12 +43,8 @@ def listing(visit: Visit) -> Page:
         "queue": {kind.queue for kind in kinds},
         "room": {room for kind in kinds for room in kind.rooms},
     }
-    # The counts know nothing of tags, keys and batches, so with those they can only rule a state out.
-    possible = (
-        {state for state in where.states if counts[state]}
-        if found.cursor or start
-        else {one.job.state for one in found.jobs}
-    )
+    # Of the jobs on other pages, the counts can at least rule some states out.
+    possible = {one.job.state for one in found.jobs}.union(+counts if found.cursor or start else ())
     return page(
         "jobs",
         rows=[(one, queries.transitions(one)[-1].time, _hold(visit, one)) for one in found.jobs],
@@ -99,18 +95,15 @@ def cancel(visit: Visit) -> Done:
 
 def _change(visit: Visit, action: Action) -> Done:
     """The job in the address, or those that were ticked. Their ids are quoted, as a form would rewrite a line break."""
-    ids = list(
-        dict.fromkeys(
-            check_name(id, "a job's id") for id in visit.query.get("id") or map(unquote, visit.form.get("job", ()))
-        )
-    )
+    named = [visit.get("id")] if visit.get("id") else map(unquote, visit.form.get("job", ()))
+    ids = list(dict.fromkeys(check_name(each, "a job's id") for each in named))
     changed = sum(step.changed for step in action.steps(runtime_of(), Filter(), ids))
     message = f"{action.done} {counted(changed, 'job')}."
     if changed < len(ids):
         message += f" {counted(len(ids) - changed, 'job')} stayed as before, since {action.only}."
-    back = visit.url("/jobs/job", id=ids[0]) if "id" in visit.query else visit.url("/jobs", **given_filters(visit))
+    back = visit.url("/jobs/job", id=ids[0]) if visit.get("id") else visit.url("/jobs", **given_filters(visit))
     return Done(message, back, f"Asked for: {', '.join(ids)}")
 
 
 def _hold(visit: Visit, found: Stored) -> Hold | None:
-    return hold_on(visit.store, found.job) if found.job.state == "waiting" else None
+    return hold_on(visit.store, found.job, most=MOST_COUNTED) if found.job.state == "waiting" else None

@@ -14,7 +14,7 @@ from ...rooms.queries import KnownRoom, known_rooms
 from ...stats.queries import room_history
 from ..charts import History
 from ..filters import key_filters, room_and_limit
-from ..routes import ROWS, Done, Page, changes, page, reads
+from ..routes import MOST_COUNTED, ROWS, Done, Page, changes, page, reads
 from ..visit import Visit
 
 _PARTS = ("times", "period", "burst", "concurrency")
@@ -23,7 +23,11 @@ _PARTS = ("times", "period", "burst", "concurrency")
 def room_rows(rooms: Iterable[KnownRoom]) -> list[tuple[KnownRoom, RoomStatus, dict[str, int]]]:
     """Each with its status, and how many of its keys each cause holds."""
     return [
-        (room, room.status(), {cause: keys for cause, keys in room.held_keys().items() if keys} if room.keyed else {})
+        (
+            room,
+            room.status(),
+            {cause: keys for cause, keys in room.held_keys(most=MOST_COUNTED).items() if keys} if room.keyed else {},
+        )
         for room in rooms
     ]
 

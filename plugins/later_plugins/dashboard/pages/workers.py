@@ -17,7 +17,7 @@ from ..visit import Visit
 def listing(visit: Visit) -> Page:
     workers, start = sorted(live_workers(visit.store), key=lambda one: (one.name, one.id)), visit.number("from")
     named = (route for worker in workers for route in worker.routes if Route.parse(route).queue)
-    counts = defaultdict(Counter[str], {route: Counter() for route in named})
+    counts = defaultdict[str, Counter[str]](Counter, {route: Counter() for route in named})
     for kind in job_counts(visit.store):
         if kind.state not in ENDED:
             counts[kind.route][kind.state] += kind.count

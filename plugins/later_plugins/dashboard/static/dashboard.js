@@ -4,6 +4,7 @@
 const REFRESH_EVERY = 3000;
 const LONGEST_WAIT = 15000;
 const live = document.getElementById("live");
+const stale = document.getElementById("stale");
 let paused = sessionStorage.getItem("later-paused") === "yes";
 let trouble = "";
 
@@ -85,6 +86,8 @@ function showLiveness() {
   live.textContent = paused ? "Paused" : trouble || "Live";
   live.className = paused ? "idle" : trouble ? "bad" : "good";
   live.setAttribute("aria-pressed", !paused);
+  stale.hidden = !trouble || Boolean(document.getElementById("problem"));
+  if (stale.querySelector("b").textContent !== trouble) stale.querySelector("b").textContent = trouble;
 }
 
 async function refresh() {
@@ -96,7 +99,8 @@ async function refresh() {
   const [main, fresh] = [document, page].map((each) => each.querySelector("main#main"));
   // In an outage the last figures stay, under a warning, and so does whatever the reader was doing.
   const shown = fresh && (reply.ok || reply.status === 404);
-  trouble = shown ? "" : reply.status === 503 ? "Store down" : reply.status < 500 ? "Signed out" : "Offline";
+  const refused = reply.redirected || reply.status === 401 || reply.status === 403;
+  trouble = shown ? "" : refused ? "Signed out" : fresh && reply.status === 503 ? "Store unavailable" : "Offline";
   if (!shown) return;
   showLocalTimes(fresh);
   update(main, fresh);
@@ -111,7 +115,6 @@ async function keepRefreshing() {
     const wanted = !paused && !live.hidden && !document.hidden && !document.querySelector(":popover-open");
     if (wanted) await refresh().catch(() => (trouble = "Offline"));
     took = Math.min(performance.now() - began, LONGEST_WAIT / 4);
-    document.getElementById("stale").hidden = !trouble || Boolean(document.querySelector("#problem"));
     showLiveness();
   }
 }
