@@ -61,7 +61,9 @@ class Sliding(Bucket):
 class Traffic:
     """Calls take 2 to 30 ms to arrive. A reply takes about ``latency`` more, and a refusal at most about 100."""
 
-    def __init__(self, sim, room, provider, *, latency=500, slots=32, retry_after=True, counts=False, costs=(1,), seed=1):
+    def __init__(
+        self, sim, room, provider, *, latency=500, slots=32, retry_after=True, counts=False, costs=(1,), seed=1
+    ):
         self.sim, self.provider, self.task = sim, provider, sim.task(room)
         self.latency, self.slots, self.retry_after, self.counts, self.costs = latency, slots, retry_after, counts, costs
         self.dice, self.order = random.Random(seed), itertools.count()

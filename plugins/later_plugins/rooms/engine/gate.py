@@ -9,7 +9,7 @@ from ...jobs.record import NEVER, Job
 from ...jobs.replies import Rooms
 from ..constants import FRONT_PRIORITY, LANE_RANK, MOST_SET_ASIDE, RENEW_RULE_BELOW, RULE_LEASES, UNIT
 from .key_index import note_end
-from .limits import OpenLimit, judge
+from .limits import OpenLimit, judge, refuse_calls
 from .lines import Lines, Need
 from .models import Limit
 from .records import Records
@@ -147,9 +147,8 @@ class RoomGate:
                 self.records.wake_lines(limit)
 
     def pause(self, job: Job, rooms: Sequence[str], until: int, guessed: bool) -> bool:
-        chosen = [(limit, need) for limit, need in self.limits(job) if limit.room in rooms]
-        for limit, need in chosen:
-            OpenLimit(self.records, limit).refuse(need, job.charged, until, guessed)
+        chosen = [(need, job.charged) for limit, need in self.limits(job) if limit.room in rooms]
+        refuse_calls(self.records, chosen, until, guessed)
         return bool(chosen)
 
     def _note_cause(self, job: Job) -> None:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...jobs.record import NEVER, Job
+from ...jobs.engine.alerts import alert_of_pause, raise_alert
+from ...jobs.record import HERE, NEVER, Job
 from ..constants import BREAKER_MEMORY
 from . import plans
 from .adaptive import Pace
@@ -13,6 +14,9 @@ from .log import StartLog
 from .models import Limit, LimitRule
 from .records import Records
 from .windows import WINDOWS, Sliding
+
+Charge = tuple[Mapping[str, Any], int | None]
+"""A need, and when it was charged if that is known."""
 
 
 class OpenLimit:
@@ -25,7 +29,7 @@ class OpenLimit:
         self.rules = records.rules(limit)
         self.timed = [rule for rule in self.rules if rule.times]
         adaptive = [rule for rule in self.timed if rule.adaptive]
-        self._pace = Pace(limit, adaptive, self._now) if adaptive else None
+        self.pace = Pace(limit, adaptive, self._now) if adaptive else None
         if self.timed:
             self._log.trim(max(rule.period for rule in self.timed))
             for rule in self.timed:
@@ -64,7 +68,7 @@ class OpenLimit:
             "breaker": (limit.open if limit.probe in (None, job_id) else NEVER) if has_breaker else 0,
         }
         full = any(rule.concurrency and limit.running + slots > rule.concurrency for rule in self.rules)
-        paced = self._pace.ready(slots > 1) if self._pace else 0
+        paced = self.pace.ready(slots > 1) if self.pace else 0
         waits = {
             "concurrency": NEVER if full else 0,
             "limit": max([paced, *(self.room_for(rule, amount) for rule in self.timed if not rule.reported)]),
@@ -89,7 +93,7 @@ class OpenLimit:
             found["plan"] = {"times": plan["size"], "period": plan["period"]}
             if "level" in plan:
                 found["plan"]["available"] = max(plans.level_at(plan, self._now), 0)
-        if learned := self._pace and self._pace.learned():
+        if learned := self.pace and self.pace.learned():
             found["learned"] = learned
         return found
 
@@ -104,8 +108,8 @@ class OpenLimit:
             seen["remaining"] -= amount
         if limit.plan and "level" in limit.plan:
             plans.take(limit.plan, amount, self._now)
-        if self._pace and amount:
-            self._pace.charge(amount)
+        if self.pace and amount:
+            self.pace.charge(amount)
         self._records.save(limit)
         return limit.charges
 
@@ -120,20 +124,13 @@ class OpenLimit:
             window.refund(amount, started, number)
         self._records.save(self._limit)
 
-    def refuse(self, need: Mapping[str, Any], started: int | None, until: int, guessed: bool) -> None:
-        """The provider has refused the call that was charged as ``need``. An adaptive limit makes its own guesses."""
-        if self._pace and self._limit.adapted and started:
-            until = self._pace.refuse(need["cost"], started, need["charge"], 0 if guessed else until - self._now)
-        self._limit.refused = max(self._limit.refused, until)
-        self._records.save(self._limit)
-
     def undo(self, need: Mapping[str, Any], started: int) -> None:
         """Take back a call that was never made. What a provider gives back of one that was, only its replies tell."""
         self.refund(need["cost"], started, need["charge"])
         if (plan := self._limit.plan) and "level" in plan:
             plans.take(plan, -need["cost"], self._now)
-        if self._pace and need["cost"]:
-            self._pace.undo(need["cost"], started, need["charge"])
+        if self.pace and need["cost"]:
+            self.pace.undo(need["cost"], started, need["charge"])
 
     def settle(self, need: Mapping[str, Any], started: int, amount: int) -> None:
         if amount > need["cost"]:
@@ -141,6 +138,22 @@ class OpenLimit:
         else:
             self.refund(need["cost"] - amount, started, need["charge"])
             self._records.wake_lines(self._limit)
+
+
+def refuse_calls(records: Records, calls: Sequence[Charge], until: int, guessed: bool) -> None:
+    """The provider has refused a call with these charges. If ``until`` is a guess, adaptive limits know better."""
+    limits = [(records.limit(need["limit"]), need, started) for need, started in calls]
+    paces = [limit.adapted and started and OpenLimit(records, limit).pace for limit, _, started in limits]
+    for (limit, need, started), pace in zip(limits, paces, strict=True):
+        if pace and started:
+            end = pace.refuse(need["cost"], started, need["charge"], 0 if guessed else until - records.now)
+        elif guessed and any(paces):
+            continue
+        else:
+            end = until
+        alert_of_pause(records.jobs, limit.id, limit.refused, end)
+        limit.refused = max(limit.refused, end)
+        records.save(limit)
 
 
 def judge(records: Records, limit: Limit, job: Job, outcome: str | None) -> None:
@@ -155,3 +168,6 @@ def judge(records: Records, limit: Limit, job: Job, outcome: str | None) -> None
             limit.failures, limit.remember = failures, max(limit.remember, records.now + rule.cooldown + BREAKER_MEMORY)
             if was_open or failures >= rule.failures:
                 limit.open = max(limit.open, records.now + rule.cooldown)
+    if bool(limit.open) != bool(was_open):
+        kind = "breaker_closed" if was_open else "breaker_opened"
+        raise_alert(records.jobs, kind, job=None if job.route == str(HERE) else job, limit=limit.id, until=limit.open)

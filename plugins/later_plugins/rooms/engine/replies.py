@@ -23,6 +23,7 @@ class Reply:
         """It answers the call that ``started`` with the charge in ``need``. With no such time, its count is new."""
         self._records, self._limit, self._now = records, limit, records.now
         self._timed = OpenLimit(records, limit).timed
+        self._log_begins = self._now - limit.span if self._timed else self._now
         self._started, self._cost = started or self._now, need["cost"]
         self._own = 0 if started is None or need.get("settled") else self._cost
         self._charge = limit.charges if started is None else need["charge"]
@@ -52,8 +53,7 @@ class Reply:
 
     def _others(self, since: int) -> list[tuple[int, int]]:
         """The time and amount of the other calls' starts. What has left the log is estimated, and put at its start."""
-        limit, own, found = self._limit, self._own, []
-        begins = self._now - limit.span if self._timed else self._now
+        limit, own, begins, found = self._limit, self._own, self._log_begins, []
         with self._records.tables.starts.after(limit.id, max(since, begins)) as entries:
             for time, amount in entries:
                 mine = min(own, amount) if time >= self._started > begins else 0
@@ -101,8 +101,12 @@ class Reply:
             plan.update(period=min(math.ceil(size / lacking * said["reset"]), LONGEST_REFILL), basis=lacking)
 
         others = self._others(self._started - TRAVEL)
-        most = self._replay(plan, remaining, self._started, [one for one in others if one[0] > self._started + TRAVEL])
-        least = min(self._replay(plan, remaining, self._started, others), remaining)
+        since, counted = self._started, remaining
+        if since <= self._log_begins:  # what has left the log was spent while the bucket refilled
+            since, unseen = others.pop(0)
+            counted = plans.refilled(plan, remaining - unseen, since - self._started)
+        most = self._replay(plan, counted, since, [one for one in others if one[0] > since + TRAVEL])
+        least = min(self._replay(plan, counted, since, others), remaining)
         if old:
             before = plans.level_at(old, now)
         else:

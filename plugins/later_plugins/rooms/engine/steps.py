@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...jobs.constants import NO_WAIT
+from ...jobs.engine.alerts import alert_of_pause
 from ...jobs.engine.states import Jobs
+from ...jobs.engine.tally import count_in_rooms
 from ...jobs.record import NEVER, Job
 from ...jobs.replies import Rooms
 from ..constants import CALLER_BUDGET
 from .gate import RoomGate
-from .limits import OpenLimit
+from .limits import OpenLimit, refuse_calls
 from .models import Room
 from .replies import Reply
 
@@ -33,6 +35,7 @@ def pass_through(jobs: Jobs, rooms: Rooms, limit: str, cost: int, holder: str | 
         or opened.ready(None, cost, 0) > jobs.now
     ):
         return None
+    count_in_rooms(jobs, "passed", [found.room])
     return {"started": jobs.now, "charge": opened.charge(cost)}
 
 
@@ -72,9 +75,8 @@ def report(jobs: Jobs, job_id: str, token: str, reports: Sequence[Mapping[str, A
 
 def refuse(jobs: Jobs, job_id: str, needs: Sequence[Mapping[str, Any]], wait: int, guessed: bool) -> None:
     records, job = jobs.part(RoomGate).records, _charged_job(jobs, job_id, "here")
-    for given in needs:
-        opened = OpenLimit(records, records.limit(given["limit"]))
-        opened.refuse(*_as_charged(job, given), jobs.now + wait, guessed or wait < NO_WAIT)
+    count_in_rooms(jobs, "refused", [given["limit"].partition(":")[0] for given in needs])
+    refuse_calls(records, [_as_charged(job, given) for given in needs], jobs.now + wait, guessed or wait < NO_WAIT)
 
 
 def control(
@@ -92,6 +94,7 @@ def control(
     if pause is not None:
         target.paused = max(target.paused, min(jobs.now + pause, NEVER))
     if refuse is not None:
+        alert_of_pause(jobs, limit or f"{room}:", target.refused, jobs.now + refuse)
         target.refused = max(target.refused, jobs.now + refuse)
     if resume:
         target.paused = target.refused = 0

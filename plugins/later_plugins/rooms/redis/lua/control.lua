@@ -11,7 +11,10 @@ end
 local room = Room.get(request.room)
 local target = request.limit and Limit.get(request.limit) or room
 if request.pause then target.paused = math.max(target.paused or 0, math.min(now + request.pause, NEVER)) end
-if request.refuse then target.refused = math.max(target.refused or 0, now + request.refuse) end
+if request.refuse then
+  Alerts.pause(request.limit or room.name .. ':', target.refused, now + request.refuse)
+  target.refused = math.max(target.refused or 0, now + request.refuse)
+end
 if request.resume then target.paused, target.refused, target.failures, target.open = nil, nil, nil, nil end
 if request.reset then target.override, target.adapted = nil, nil end
 if request.override then

@@ -2,7 +2,7 @@
 -- Request: rooms, limit, cost, holder. Reply: a receipt (started, charge), or null if it must `poll_turn`.
 -- A caller inside the turn `holder` needs no slot or place in line.
 -- It gets a receipt, a `wait`, or null if it can never fit.
--- Include: limits
+-- Include: jobs/tally, limits
 Room.declare(request.rooms, true, true)
 Limit.forget_idle(CALLER_BUDGET)  -- there may be no pump
 local limit = Limit.get(request.limit)
@@ -17,4 +17,5 @@ else
   end
   if Limit.ready(limit, {}, request.cost, 0) > now then return nil end
 end
+Tally.in_rooms('passed', {limit.room})
 return {started = now, charge = Limit.charge(limit, request.cost)}

@@ -2,9 +2,10 @@
 -- Request: id, needs, wait, guessed.
 -- Include: due, charged
 -- Full Redis: frees
-local job = charged_job(request.id, 'here')
-local guessed = request.guessed or request.wait < NO_WAIT
-for _, given in ipairs(request.needs) do
+local job, charges, names = charged_job(request.id, 'here'), {}, {}
+for index, given in ipairs(request.needs) do
   local need, started = as_charged(job, given)
-  Limit.refuse(Limit.get(need.limit), need, started, now + request.wait, guessed)
+  charges[index], names[index] = {need = need, started = started}, string.match(need.limit, '^[^:]*')
 end
+Tally.in_rooms('refused', names)
+Limit.refuse(charges, now + request.wait, request.guessed or request.wait < NO_WAIT)

@@ -174,16 +174,14 @@ function Gate.leave(job, outcome, undone)
 end
 
 function Gate.pause(job, names, time, guessed)
-  local paused = false
+  local charges = {}
   each_limit(job, function(limit, need)
     for _, name in ipairs(names) do
-      if limit.room == name then
-        Limit.refuse(limit, need, job.charged, time, guessed)
-        paused = true
-      end
+      if limit.room == name then return table.insert(charges, {need = need, started = job.charged}) end
     end
   end)
-  return paused
+  Limit.refuse(charges, time, guessed)
+  return #charges > 0
 end
 
 local function drop_expired_rules(room)

@@ -1,5 +1,5 @@
 -- What one limit allows: the cost started in a window is at most `times`.
--- Include: windows
+-- Include: jobs/alerts, windows
 
 -- The limit's rules, with its log and its meters brought up to now.
 function Limit.open(limit)
@@ -43,8 +43,12 @@ function Limit.ready(limit, job, amount, slots)
   for _, rule in ipairs(rules) do
     local time = rule.times and Limit.room_for(limit, rule, amount) or now
     if time > ready then ready, cause = time, rule.reported and 'provider' or 'limit' end
-    if rule.concurrency and limit.running + slots > rule.concurrency then ready, cause = NEVER, 'concurrency' end
-    if rule.failures and limit.open then breaker = limit.probe and limit.probe ~= job.id and NEVER or limit.open end
+    if rule.concurrency and limit.running + slots > rule.concurrency then
+      ready, cause = NEVER, 'concurrency'
+    end
+    if rule.failures and limit.open then
+      breaker = limit.probe and limit.probe ~= job.id and NEVER or limit.open
+    end
   end
   for _, seen in ipairs(limit.observed) do
     if amount > seen.remaining and seen.expires > ready then ready, cause = seen.expires, 'provider' end
@@ -111,12 +115,24 @@ function Limit.learned(limit)
   }
 end
 
--- The provider has refused the call that was charged as `need`. An adaptive limit makes its own guesses.
-function Limit.refuse(limit, need, started, time, guessed)
-  local rule = limit.adapted and started and Limit.rules(limit).adaptive
-  if rule then time = Pace.refuse(limit, rule, need, started, guessed and 0 or time - now) end
-  limit.refused = math.max(limit.refused or 0, time)
-  Limit.save(limit)
+-- The provider has refused a call with these charges: each is a `need`, and when it `started` if that is known.
+-- If `time` is a guess, adaptive limits know better.
+function Limit.refuse(charges, time, guessed)
+  local adapts
+  for _, one in ipairs(charges) do
+    one.limit = Limit.get(one.need.limit)
+    one.rule = one.limit.adapted and one.started and Limit.rules(one.limit).adaptive
+    adapts = adapts or one.rule
+  end
+  for _, one in ipairs(charges) do
+    local limit, ends = one.limit, not (guessed and adapts) and time
+    if one.rule then ends = Pace.refuse(limit, one.rule, one.need, one.started, guessed and 0 or time - now) end
+    if ends then
+      Alerts.pause(limit.id, limit.refused, ends)
+      limit.refused = math.max(limit.refused or 0, ends)
+      Limit.save(limit)
+    end
+  end
 end
 
 end)
@@ -132,5 +148,9 @@ function Limit.judge(limit, job, outcome)
       limit.failures, limit.remember = failures, math.max(limit.remember or 0, now + rule.cooldown + BREAKER_MEMORY)
       if was_open or failures >= rule.failures then limit.open = math.max(limit.open or 0, now + rule.cooldown) end
     end
+  end
+  if (not limit.open) ~= (not was_open) then
+    local facts = {limit = limit.id, until_time = limit.open}
+    Alerts.raise(was_open and 'breaker_closed' or 'breaker_opened', facts, job.route ~= HERE_ROUTE and job)
   end
 end

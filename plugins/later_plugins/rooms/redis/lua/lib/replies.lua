@@ -12,7 +12,7 @@ end
 -- The {time, amount} of the other calls' starts, and their sum.
 local function other_starts(limit, reply)
   local own, found, sum, started = reply.own, {}, 0, reply.started
-  local begins = reply.has_log and now - limit.span or now
+  local begins = reply.log_begins
   Spent.walk(limit, math.max(started - TRAVEL, begins), function(time, amount)
     if time >= started then amount, own = amount - (started > begins and math.min(own, amount) or 0), 0 end
     found[#found + 1], sum = {time, amount}, sum + amount
@@ -97,8 +97,13 @@ local function follow_bucket(limit, reply, said)
   end
 
   local others = other_starts(limit, reply)
-  local most = replay(plan, remaining, reply.started, others, reply.started + TRAVEL)
-  local least = math.min(replay(plan, remaining, reply.started, others, 0), remaining)
+  local since, counted = reply.started, remaining
+  if since <= reply.log_begins then
+    local unseen = table.remove(others, 1)
+    since, counted = unseen[1], Plan.refilled(plan, remaining - unseen[2], unseen[1] - since)
+  end
+  local most = replay(plan, counted, since, others, since + TRAVEL)
+  local least = math.min(replay(plan, counted, since, others, 0), remaining)
   local before
   if old then
     before = Plan.level(old)
@@ -130,6 +135,7 @@ function Reply.hear(limit, need, started, said)
       reply.period = math.max(reply.period or 0, rule.period)
     end
   end
+  reply.log_begins = reply.has_log and now - limit.span or now
   reply.is_newest, limit.replied = reply.charge >= (limit.replied or 0), math.max(limit.replied or 0, reply.charge)
   local has_size = (said.size or 0) > 0
   if said.refills and has_size and said.remaining then
