@@ -102,9 +102,9 @@ def _end(old: OldJob, was: dict[str, Any], new: NewJob) -> None:
     record["delete_at"] = was["expires"]
     if was.get("notice") and (old.outbox is not None or old.unconfirmed):  # else the notice is out already
         record["unannounced"], new.goes = True, "offered"
-    elif was.get("astray") and _has_messages(was):
-        record.update(unannounced=True, in_broker=1)
     new.keeps_payload = was["state"] in ("failed", "expired") or new.goes is not None
+    if not new.goes and was.get("astray") and _has_messages(was):
+        record["unannounced"], record["in_broker"], new.goes = True, 1, "offered"
     for name in (*_DROPPED_AT_THE_END, *(() if new.keeps_payload else ("needs",))):
         record.pop(name, None)
 
