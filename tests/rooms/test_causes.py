@@ -1,5 +1,6 @@
 """What a status says of each key: its limit, what holds it, and when its backlog will be gone."""
 
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -160,3 +161,25 @@ def test_a_key_shows_what_the_provider_reports(sim):
     room_store(sim.store).report(first.sent.id, first.token, [report | {"reset": 3_600_000}])
     status = planned.status(key="a")
     assert (status.reported, status.limit) == ("600 in 1h", "10 in 1m (sliding)")
+
+
+@pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
+def test_a_key_shows_what_it_has_learned(sim):
+    room = WaitingRoom("legacy", rate="100/s", key="key", adaptive=True)
+    send(sim, sim.task(room), "a", 80)
+    accepted = Counter()
+
+    def ten_a_second():
+        for job in sim.started():
+            accepted[sim.clock.now // 1_000] += 1
+            if accepted[sim.clock.now // 1_000] > 10:
+                job.postpone(RetryAfter(1))
+            else:
+                job.finish()
+
+    sim.advance("5s", each=ten_a_second)
+    status = room.status(key="a")
+    assert float(status.learned.split()[0]) < 50
+    assert int(status.limit.split()[0]) < 50
+    assert status.declared.startswith("100 in 1s")
+    assert room.status(key="b").learned is None
