@@ -26,6 +26,7 @@ from tests.support.clock import Clock
 
 from .finding import FindingPlay
 from .jobs import JobsPlay
+from .quotas import QuotasPlay
 from .schedules import SchedulesPlay
 from .streams import StreamsPlay
 from .trace import Trace, record
@@ -34,6 +35,7 @@ from .workflows import WorkflowsPlay
 PLAYS = {
     "jobs": JobsPlay,
     "finding": FindingPlay,
+    "quotas": QuotasPlay,
     "schedules": SchedulesPlay,
     "streams": StreamsPlay,
     "workflows": WorkflowsPlay,
