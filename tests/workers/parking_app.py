@@ -1,9 +1,10 @@
 """Jobs that make several limited calls each."""
 
-from tests.workers import app as shared
+import sys
+
 from tests.workers.app import later, note, task
 
-app = getattr(shared, "app", None)
+app = getattr(sys.modules["tests.workers.app"], "app", None)
 
 api = later.WaitingRoom("paged", times=4, period=1)
 rare = later.WaitingRoom("rare", times=1, period="1h", key="tenant")
