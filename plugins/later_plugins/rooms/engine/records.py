@@ -55,7 +55,7 @@ class Records:
             limit.resets, limit.override, limit.adapted = room.resets, None, None
         if limit.plan and limit.plan["expires"] <= self.now:
             limit.plan = None
-        if limit.adapted and limit.adapted["expires"] <= self.now:
+        if limit.adapted and limit.adapted["expires"] <= self.now and not limit.running:
             limit.adapted = None
         return limit
 

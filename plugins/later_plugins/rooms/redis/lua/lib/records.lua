@@ -76,7 +76,7 @@ function Limit.get(id)
   end
   if limit.resets ~= room.resets then limit.resets, limit.override, limit.adapted = room.resets, nil, nil end
   if limit.plan and limit.plan.expires <= now then limit.plan = nil end
-  if limit.adapted and limit.adapted.expires <= now then limit.adapted = nil end
+  if limit.adapted and limit.adapted.expires <= now and limit.running == 0 then limit.adapted = nil end
   return limit
 end
 
