@@ -163,6 +163,10 @@ class Adapter:
     def in_job(self) -> bool:
         return self.current_job_id() is not None
 
+    def running_body(self) -> Callable[..., Any] | None:
+        """The function of the job that this thread is running, eagerly too, if a job can run with no record."""
+        return None
+
     def runs_ungated(self, function: Callable[..., Any]) -> bool:
         """Whether a worker without our gate is running a job here. Raises if this limited function is that job."""
         return False

@@ -92,6 +92,8 @@ class _Judge:
         resume = f"`{_command('resume', room, status)}`"
         if cause == "no_worker":
             return StuckKey(room.name, status, "fault", why, how_to_start(status.route or ""))
+        if cause == "gathering":
+            return StuckKey(room.name, status, "ok", why)
         if cause == "breaker":
             dead = shlex.join(["later", "dead", "--room", room.name, *_key_options(status)])
             return StuckKey(room.name, status, "fault", why, f"see the errors with `{dead}`; once mended, {resume}")

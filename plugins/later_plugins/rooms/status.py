@@ -28,6 +28,7 @@ REASONS = {
     "provider": "the provider reports that the quota is used up",
     "breaker": "its breaker is open after repeated failures",
     "paused": "the room is paused",
+    "gathering": "it waits for more items to share a call with",
 }
 
 

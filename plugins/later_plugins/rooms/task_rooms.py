@@ -6,6 +6,7 @@ import copy
 import hashlib
 import inspect
 import weakref
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -36,12 +37,24 @@ class Guard:
     signature: inspect.Signature
 
 
+class Gatherer(ABC):
+    """What ``@coalesce`` declares among a task's rooms."""
+
+    name = None
+
+    @abstractmethod
+    def task_rooms(self, declared: tuple[Any, ...], function: Any, task: str) -> TaskRooms: ...
+
+
 class TaskRooms:
+    gathers = False
+    """Whether the task has ``@coalesce``."""
     receiver: object = None
     """The ``self`` of a body that is a method."""
 
-    def __init__(self, rooms: tuple[WaitingRoom, ...], function: Callable[..., Any] | None, task: str) -> None:
-        self.rooms, self.task = rooms, task
+    def __init__(self, declared: tuple[Any, ...], function: Callable[..., Any] | None, task: str) -> None:
+        rooms: tuple[WaitingRoom, ...] = tuple(room for room in declared if not isinstance(room, Gatherer))
+        self.declared, self.rooms, self.task = declared, rooms, task
         self.guards: tuple[Guard, ...] = getattr(function, GUARDS, ())
         self.is_method = inspect.ismethod(function)
         self.secrets = secrets_of(function)
@@ -69,7 +82,7 @@ class TaskRooms:
         """A job that its own process has placed is placed again only when this changes, as with a deploy."""
 
     def __bool__(self) -> bool:
-        return bool(self.rooms)
+        return bool(self.declared)
 
     @property
     def label(self) -> str:
@@ -145,8 +158,9 @@ def rooms_of(host: Host, target: Any, task: str) -> TaskRooms:
         return NO_ROOMS
     by_name = _known.setdefault(getattr(target, "__func__", target), {})
     function = host.signature_of(target)
-    if task not in by_name or by_name[task].rooms != declared:
-        by_name[task] = TaskRooms(declared, function, task)
+    if task not in by_name or by_name[task].declared != declared:
+        make = next((each.task_rooms for each in declared if isinstance(each, Gatherer)), TaskRooms)
+        by_name[task] = make(declared, function, task)
     return by_name[task].bound_like(function)
 
 

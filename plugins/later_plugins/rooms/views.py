@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-Cause = Literal["limit", "concurrency", "retry_after", "provider", "breaker", "paused", "no_worker"]
+Cause = Literal["limit", "concurrency", "retry_after", "provider", "breaker", "paused", "no_worker", "gathering"]
 CAUSES: tuple[Cause, ...] = get_args(Cause)
 Place = tuple[int, str]
 """A key's rank in its room's index, and its limit's id."""

@@ -15,7 +15,7 @@ from ..core.errors import Failure, LaterError, StoreUnavailable
 from ..core.host_api import Host
 from ..core.messages import ENDED, HandedBackJob, Outcome
 from ..jobs.attempts import Completion
-from ..jobs.record import Job, Stored, outgoing_of
+from ..jobs.record import NEVER, Job, Stored, outgoing_of
 from ..jobs.store import job_store
 from ..schedule.store import scan as scan_schedules
 from ..storage.base import Store
@@ -71,7 +71,7 @@ class HandBack:
             if job.broker != self._broker:
                 found.others[job.broker] += 1
                 continue
-            if job.state == "running" and (job.lease_ends or 0) > now:
+            if job.state == "running" and now < (job.lease_ends or 0) < NEVER:
                 raise CannotHandBack(f"job {job.id} is still running: wait for it to end, or for its lease to expire")
             found.states[job.state] += 1
             if job.owner and job.owner["kind"] == "event":
