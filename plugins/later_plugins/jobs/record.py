@@ -112,6 +112,10 @@ class Job:
     """When its limits were charged for the attempt that is running."""
     turns: dict[str, Any] | None = None
     """Left by ``enter(park=True)``: the ``limit`` that it parked for, its ``journaled`` blocks and its ``stalls``."""
+    gathered: int | None = None
+    """Since when it has waited for others to share a call with."""
+    followers: Names | None = None
+    """The other items of the call that it leads. They run under its lease, and their own ends ``NEVER``."""
 
     # Kept for the indexes.
     limits: str | None = None
