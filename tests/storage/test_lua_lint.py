@@ -1,4 +1,4 @@
-"""Runs luacheck on every script as Redis gets it, since a file alone does not show the locals of its libraries."""
+"""Runs luacheck on every script put together, since a file alone does not show the locals of its libraries."""
 
 import re
 import subprocess
@@ -14,7 +14,7 @@ OPTIONS = "--no-config --std lua51 --read-globals redis cjson KEYS ARGV --max-li
 def findings(bodies, scratch):
     """What a library defines counts as unused only if it is unused in every script that includes the library."""
     luacheck = find_program("luacheck", "lua-check")
-    scripts = {str(number): Script(body) for number, body in enumerate(bodies)}
+    scripts = {str(number): Script(body, as_written=True) for number, body in enumerate(bodies)}
     for name, script in scripts.items():
         (scratch / name).write_text(script.source, "utf-8")
     done = subprocess.run([luacheck, *scripts, *OPTIONS.split()], cwd=scratch, capture_output=True, text=True)
@@ -38,7 +38,7 @@ def test_luacheck_finds_nothing_in_any_script(tmp_path):
 
 
 def test_every_library_is_in_some_script():
-    used = {file for body in BODIES for file in Script(body).files}
+    used = {file for body in BODIES for file in Script(body, as_written=True).files}
     assert [path for path in FILES if not any(path.as_posix().endswith(file) for file in used)] == []
 
 

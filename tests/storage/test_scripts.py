@@ -8,8 +8,9 @@ import rq
 from later_plugins.jobs.constants import NEVER
 from later_plugins.storage.opening import open_store
 from later_plugins.storage.redis_errors import is_full
-from later_plugins.storage.scripts import Scripts
+from later_plugins.storage.scripts import Script, Scripts
 from later_rq.publishing import put_back
+from tests.support.lua import BODIES
 
 
 @pytest.fixture
@@ -89,3 +90,49 @@ def test_an_error_in_a_script_of_the_rq_host_names_its_file_and_line(redis_url):
     connection.set(job.key, "not a hash")
     with pytest.raises(redis.ResponseError, match=r"later_rq/lua/put_back\.lua:6\b"):
         put_back(job, queue, None, in_doubt=False)
+
+
+def test_a_function_is_left_out_unless_reachable_and_defined_only_when_it_is_read(redis_url, folder):
+    library = """
+local Shapes = {}
+local function half(number) return number / 2 end
+local function twice(number)
+  -- Shapes.circle is only a comment here.
+
+  return number * 2
+end
+function Shapes.triangle(side) return half(twice(side)) end
+function Shapes.square(side) return twice(twice(side)) end
+function Shapes.circle() return 'Shapes.square' end
+"""
+    step = """-- Include: shapes
+local area = request.square and Shapes.square(1) or Shapes.triangle(5)
+return {area, getmetatable(Shapes) and rawget(Shapes, 'square') ~= nil, rawget(Shapes, 'triangle') ~= nil}
+"""
+    lua = folder(lib_shapes=library, step=step, named="-- Include: shapes\nreturn Shapes.square(2)")
+    store = open_store(redis_url)
+    assert store.run(lua.step) == [5, False, True]
+    assert store.run(lua.step, square=True) == [4, True, False]
+    assert store.run(lua.named) == 8
+    assert [name for name in ("half", "triangle", "function Shapes.circle") if name in lua.named.source] == []
+
+
+def test_a_table_that_is_read_by_a_computed_name_keeps_every_field(redis_url, folder):
+    library = """
+local Kinds = {plain = {}}
+function Kinds.plain.size() return 1 end
+Kinds.fancy = {}
+function Kinds.fancy.size() return Kinds.plain.size() + 1 end
+Kinds.left, Kinds.right = {}, {}
+function Kinds.left.size() return 3 end
+Kinds.right.size = Kinds.fancy.size
+"""
+    lua = folder(lib_kinds=library, step="-- Include: kinds\nreturn Kinds[request.kind].size()")
+    store = open_store(redis_url)
+    assert [store.run(lua.step, kind=kind) for kind in ("plain", "fancy", "left", "right")] == [1, 2, 3, 2]
+
+
+def test_every_script_compiles(redis_url):
+    """Lua allows a function 200 locals and 60 upvalues, which the linter does not count."""
+    client = redis.Redis.from_url(redis_url)
+    assert len({client.script_load(Script(body).source) for body in BODIES}) == len(BODIES)

@@ -9,7 +9,8 @@ JSON reply. Lines of a file's comments steer this:
 - ``-- Include on demand: providers``: the script carries every such library, and defines it only when a step needs it.
 - ``-- Standalone: <why>``: the file is the whole script, and reads its own ``KEYS`` and ``ARGV``.
 
-Any file may use the names in a feature's ``constants.py``.
+Any file may use the names in a feature's ``constants.py``. A library's functions cost a step nothing until it calls
+them: see ``lua_linking.py``.
 
 A full Redis refuses a script whole, unless its file has one of these:
 
@@ -27,6 +28,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from .lua_constants import with_constants
+from .lua_linking import Piece, Statement, arranged, reachable, statements_of, uses_of
 
 _PACKAGE = Path(__file__).parent.parent
 _LUA = Path(__file__).parent / "lua"
@@ -36,15 +38,15 @@ _PLACE = re.compile(r"@?user_script:(\d+)\b(?!: -?[A-Z]{3,} )")
 
 
 class Script:
-    """One atomic step."""
+    """One atomic step. ``as_written`` leaves its libraries whole and in order, for a linter to read."""
 
-    def __init__(self, body: Path) -> None:
+    def __init__(self, body: Path, *, as_written: bool = False) -> None:
         self.name = body.stem
-        self._body = body
+        self._body, self._as_written = body, as_written
 
     @cached_property
     def source(self) -> str:
-        return "".join(text for _, text in self._parts)
+        return "".join(piece.text for piece in self._pieces)
 
     @cached_property
     def sha(self) -> str:
@@ -53,13 +55,13 @@ class Script:
     @property
     def files(self) -> list[str]:
         """What it is made of, named as ``origin`` names them."""
-        return [_shown(path) for path, _ in self._parts if path]
+        return list(dict.fromkeys(_shown(piece.path) for piece in self._pieces if piece.path))
 
     def origin(self, line: int) -> str:
         """The file and line from which a line of ``source`` came."""
-        for path, text in self._parts:
+        for text, path, start in self._pieces:
             if line <= text.count("\n"):
-                return f"{_shown(path)}:{line}" if path else _shown(self._body)
+                return f"{_shown(path)}:{start + line - 1}" if path else _shown(self._body)
             line -= text.count("\n")
         return _shown(self._body)
 
@@ -69,9 +71,20 @@ class Script:
             error.args = (_PLACE.sub(lambda found: self.origin(int(found[1])), message),)
 
     @cached_property
-    def _parts(self) -> list[tuple[Path | None, str]]:
-        """Whole lines of text, each with its file if it has one."""
-        return [(part, _code(part)) if isinstance(part, Path) else (None, part + "\n") for part in _plan(self._body)]
+    def _pieces(self) -> list[Piece]:
+        body = Piece(_code(self._body), self._body)
+        if _header(self._body, "Standalone"):
+            return [body]
+        epilogue = _LUA / "epilogue.lua"
+        tail = [Piece("local function body()\n"), body, Piece("end\n"), Piece(_code(epilogue), epilogue)]
+        scopes = _scopes(self._body)
+        head, *provided = _written(scopes.values()) if self._as_written else _linked(scopes.values(), tail)
+        if provided:
+            head.append(Piece("deferred = {\n"))
+            for names, pieces in zip(list(scopes)[1:], provided, strict=True):
+                head += [Piece(f"' {names} ', function()\n"), *pieces, Piece("end,\n")]
+            head.append(Piece("}\n"))
+        return head + tail
 
 
 class Scripts:
@@ -91,29 +104,39 @@ class Scripts:
         return script
 
 
-def _plan(body: Path) -> list[Path | str]:
-    if _header(body, "Standalone"):
-        return [body]
+def _scopes(body: Path) -> dict[str, list[Path | str]]:
+    """What stands before the body, and then each provider that is defined on demand, under the names it provides."""
     when_full = _header(body, "Full Redis")
     if when_full not in _FIRST_WRITE:
         raise ValueError(f"{body} says 'Full Redis: {when_full}': write reads, frees or decides")
     libraries = _with_includes(_includes(body))
     on_demand = any(_header(path, "Include on demand") for path in libraries)
-    head = _with_providers(libraries) if on_demand else libraries
-    first_write = _FIRST_WRITE[when_full]
-    return [_LUA / "prelude.lua", first_write, *head, "local function body()", body, "end", _LUA / "epilogue.lua"]
-
-
-def _with_providers(libraries: list[Path]) -> list[Path | str]:
-    """Adds the providers that are missing, each in a function. What they need of other features stands outside it."""
-    needs = {provider: _with_includes([provider]) for provider in _providers() if provider not in libraries}
+    needs = {each: _with_includes([each]) for each in (_providers() if on_demand else ()) if each not in libraries}
+    # What a provider needs of other features stands outside it.
     shared = [path for provider, paths in needs.items() for path in paths if path.parent != provider.parent]
     libraries = _with_includes([*libraries, *shared])
-    deferred: list[Path | str] = []
+    scopes: dict[str, list[Path | str]] = {"": [_LUA / "prelude.lua", _FIRST_WRITE[when_full] + "\n", *libraries]}
     for provider, paths in needs.items():
-        own = [path for path in paths if path not in libraries]
-        deferred += [f"' {' '.join(_names(provider, 'Provides'))} ', function()", *own, "end,"]
-    return [*libraries, "deferred = {", *deferred, "}"]
+        scopes[" ".join(_names(provider, "Provides"))] = [path for path in paths if path not in libraries]
+    return scopes
+
+
+def _written(scopes: Iterable[list[Path | str]]) -> list[list[Piece]]:
+    return [[Piece(_code(part), part) if isinstance(part, Path) else Piece(part) for part in each] for each in scopes]
+
+
+def _linked(scopes: Iterable[list[Path | str]], tail: list[Piece]) -> list[list[Piece]]:
+    whole = [[statement for part in scope for statement in _statements(part)] for scope in scopes]
+    uses = uses_of("".join(piece.text for piece in tail)) | ({"deferred"} if whole[1:] else set())
+    needed = reachable([statement for scope in whole for statement in scope], uses)
+    head, *provided = ([statement for statement in scope if statement in needed] for scope in whole)
+    uses = uses.union(*(statement.uses for scope in provided for statement in scope))
+    return [list(arranged(head, uses)), *(list(arranged(scope, frozenset())) for scope in provided)]
+
+
+@cache
+def _statements(part: Path | str) -> list[Statement]:
+    return statements_of(part, _code(part)) if isinstance(part, Path) else statements_of(None, part)
 
 
 @cache
@@ -159,7 +182,7 @@ def _text(path: Path) -> str:
 
 @cache
 def _code(path: Path) -> str:
-    return with_constants(_text(path))
+    return with_constants(re.sub(r"(?ms)^lazily\(\w+, function\(\)$(.*?)\n^end\)$", "\\1\n", _text(path)))
 
 
 def _shown(path: Path) -> str:

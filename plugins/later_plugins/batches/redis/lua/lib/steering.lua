@@ -1,4 +1,4 @@
--- What is done to a batch as a whole. Counting a member that is not the last needs none of it.
+-- What is done to a batch as a whole.
 -- Include: counting
 -- Provides: member, callback
 table.insert(Tickers, function() return Batch.work() end)
@@ -7,7 +7,6 @@ table.insert(Purgers, function(budget)
   for _, id in ipairs(due_in(prefix .. 'batches', budget)) do deleted = deleted + (Batch.indexed(id) and 0 or 1) end
   return deleted > 0
 end)
-lazily(Batch, function()
 
 local CALLBACKS = {'on_complete', 'on_success'}
 
@@ -148,5 +147,3 @@ function Batch.work()
   Batch.flush()
   return select(2, first(prefix .. 'batches')) or NEVER
 end
-
-end)

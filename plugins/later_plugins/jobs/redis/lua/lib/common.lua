@@ -1,15 +1,5 @@
 -- What the libraries of every feature share: reading records, bounding a step's work, and waking the pumps.
 
--- Redis defines a script's functions anew at each call, which is much of a step's time. So a file whose functions most
--- steps can do without stands inside `lazily`, and is defined when one of them is first missed.
-local function lazily(functions, define)
-  setmetatable(functions, {__index = function(_, name)
-    setmetatable(functions, nil)
-    define()
-    return functions[name]
-  end})
-end
-
 -- The bytes of payloads and results that this step has handled, and how many of them it has added to the store.
 -- A loop over jobs stops once the step is over its byte limit, so a step handles about one large job at most.
 local Bytes = {handled = 0, added = 0}

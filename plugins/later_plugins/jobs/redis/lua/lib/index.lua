@@ -39,8 +39,6 @@ function Index.update(id, old, new)
   Index.add(id, new)
 end
 
-lazily(Index, function()
-
 local function escaped(character)
   return string.format('%%%02X', string.byte(character))
 end
@@ -78,5 +76,3 @@ function Index.remove(id, filing)
     call('SREM', JOB_KINDS, kind)
   end
 end
-
-end)

@@ -1,7 +1,6 @@
--- What brings a job to its queue: its launch, its time, a rerun or a lost worker. A start and an end need none of it.
+-- What brings a job to its queue: its launch, its time, a rerun or a lost worker.
 -- It is a part of states.lua, which is the one to include.
 -- Include: records, outbox, plugins
-lazily(Job, function()
 
 local RECORD_BYTES = 600
 
@@ -230,5 +229,3 @@ function Job.tick(budget)
   Outbox.tidy()
   return math.min(next_time, select(2, first(TIMERS)) or NEVER)
 end
-
-end)

@@ -8,7 +8,6 @@
 -- A request with `claim` (a broker) takes what the step itself enqueues there, to publish at once.
 -- Include: records
 local Outbox = {}
-lazily(Outbox, function()
 
 local claimed, claimed_bytes, notified = {}, 0, {}
 
@@ -75,7 +74,7 @@ function Outbox.note_progress(job)
 end
 
 -- The first published job that its broker seems to have lost. docs/guarantees.md gives the rule.
-local function lost(route, idle, lowest)
+local function first_lost(route, idle, lowest)
   local from = '-inf'
   while true do
     local found = call('ZRANGEBYSCORE', prefix .. 'published:' .. route, from, '+inf', 'WITHSCORES', 'LIMIT', 0, 1)
@@ -95,7 +94,7 @@ end
 function Outbox.next(route, idle, lowest)
   for _ = 1, MOST_DAMAGED do
     local name, id, rank = 'published:', nil, nil
-    if string.sub(route, 1, #LOCAL) ~= LOCAL then id, rank = lost(route, idle, lowest) end
+    if string.sub(route, 1, #LOCAL) ~= LOCAL then id, rank = first_lost(route, idle, lowest) end
     if not id then name, id, rank = 'offered:', first(prefix .. 'offered:' .. route) end
     if not id then return nil end
     local job = Job.listed(prefix .. name .. route, id)
@@ -147,5 +146,3 @@ function Outbox.reply(result)
   end
   return {result = result, outgoing = outgoing}
 end
-
-end)

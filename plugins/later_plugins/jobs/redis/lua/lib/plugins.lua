@@ -2,7 +2,7 @@
 -- only deletes. A library that does so names the gate, or its kinds of owner, on a `Provides` line.
 -- Include on demand: providers
 local Gate, Owners, Tickers, Purgers = {}, {}, {}, {}
-local deferred  -- set by storage/scripts.py
+local deferred = {}  -- set by storage/scripts.py
 
 -- Defines the plugin that provides `name`, or with no name all of them. `deferred` has pairs: " name name ", function.
 local function require_plugin(name)
