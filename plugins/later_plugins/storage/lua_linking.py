@@ -77,7 +77,7 @@ def reachable(statements: Sequence[Statement], uses: Iterable[str]) -> set[State
 
 
 def arranged(scope: Sequence[Statement], outside: frozenset[str]) -> Iterator[Piece]:
-    """``outside`` is what the code after it uses. Locals are declared first, since a table's functions move up to it."""
+    """``outside`` is what the code after it uses. Locals are declared first, as functions move up to their table."""
     homes = _homes(scope, outside)
     tables: dict[str, dict[str, list[Piece]]] = defaultdict(lambda: defaultdict(list))
     for statement in filter(homes.__contains__, scope):
