@@ -40,6 +40,11 @@ def test_a_plugin_is_defined_only_when_a_step_needs_it(redis_url, lua):
     assert open_store(redis_url).run(step) == [False, True, False]
 
 
+def test_a_plugin_that_a_script_includes_itself_is_there_beside_the_others(redis_url, lua):
+    step = lua("-- Include: workflows/workflows, rooms/gate\nreturn Owners.step and Owners.member and Gate.park and 1")
+    assert open_store(redis_url).run(step) == 1
+
+
 def test_a_missing_library_is_named(folder):
     with pytest.raises(ValueError, match=r"step\.lua includes jobs/sates, but there is no .*lib/sates\.lua"):
         _ = folder(step="-- Include: jobs/sates").step.source

@@ -100,6 +100,7 @@ def arranged(scope: Sequence[Statement], outside: frozenset[str]) -> Iterator[Pi
 def _homes(scope: Sequence[Statement], outside: frozenset[str]) -> dict[Statement, str]:
     """The statements that can wait until a field of one of the scope's own tables is read, each with that field."""
     own = {name for statement in scope if statement.is_local for name in statement.defines}
+    own -= {each.defines[0] for each in scope if each.defines and each.piece.text.startswith("setmetatable")}
     fields = {each.defines[0] for each in scope if each.is_function and not each.is_local}
     fields -= {name for statement in scope if len(statement.defines) > 1 for name in statement.defines}
     fields = {name for name in fields if name.partition(".")[0] in own}

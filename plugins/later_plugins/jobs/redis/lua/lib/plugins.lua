@@ -20,8 +20,7 @@ setmetatable(Owners, {__index = function(_, kind)
   return rawget(Owners, kind)
 end})
 
--- In a script that includes the gate itself, it has a metatable already.
-setmetatable(Gate, getmetatable(Gate) or {__index = function(_, name)
+setmetatable(Gate, {__index = function(_, name)
   require_plugin('gate')
   return rawget(Gate, name)
 end})
