@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from datetime import datetime
 from urllib.parse import unquote
 
 from werkzeug.exceptions import NotFound
@@ -14,8 +15,8 @@ from ...core.text import check_name
 from ...diagnosis.queries import arguments_of, owner_of, worker_of
 from ...diagnosis.workers import is_served
 from ...jobs import queries
-from ...jobs.queries import STATES, Filter, Stored
-from ...rooms.queries import Hold, hold_on
+from ...jobs.queries import STATES, Filter, Job, Stored
+from ...rooms.queries import Hold, hold_on, known_rooms
 from ...storage.current import runtime_of
 from ..filters import FIELDS, given_filters, job_filter
 from ..routes import MOST_COUNTED, ROWS, Done, Page, changes, page, reads
@@ -71,7 +72,8 @@ def one(visit: Visit) -> Page:
         found=found,
         job=job,
         ended=job.state in ENDED,
-        hold=_hold(visit, found),
+        hold=(hold := _hold(visit, found)),
+        drains_at=_drains_at(visit, job, hold) if hold and not hold.until and hold.ahead == MOST_COUNTED else None,
         served=is_served(job.route, workers),
         worker=worker_of(job, workers),
         owner=owner,
@@ -107,3 +109,11 @@ def _change(visit: Visit, action: Action) -> Done:
 
 def _hold(visit: Visit, found: Stored) -> Hold | None:
     return hold_on(visit.store, found.job, most=MOST_COUNTED) if found.job.state == "waiting" else None
+
+
+def _drains_at(visit: Visit, job: Job, hold: Hold) -> datetime | None:
+    """When the last job of its line should start, for one that is too far back for its own time to be worked out."""
+    if (room := known_rooms(visit.store).get(hold.room or "")) is None:
+        return None
+    limits = (need["limit"] for need in job.needs or () if need["limit"].startswith(f"{room.id}:"))
+    return room.status(next(limits, None)).drains_at

@@ -8,7 +8,6 @@ from ...core.broker_words import host_in_words
 from ...core.messages import ENDED, Route
 from ...diagnosis.workers import is_served, queues_of
 from ...jobs.queries import job_counts, live_workers
-from ...stats.queries import queue_demand
 from ..routes import ROWS, Page, page, reads
 from ..visit import Visit
 
@@ -34,5 +33,4 @@ def listing(visit: Visit) -> Page:
         more=start + ROWS if start + ROWS < len(workers) else None,
         total=len(workers),
         queues=queues,
-        demand=queue_demand(visit.store),
     )
