@@ -101,7 +101,7 @@ async function refresh() {
   const shown = fresh && (reply.ok || reply.status === 404);
   const refused = reply.redirected || reply.status === 401 || reply.status === 403;
   trouble = shown ? "" : refused ? "Signed out" : fresh && reply.status === 503 ? "Store unavailable" : "Offline";
-  if (!shown) return;
+  if (!shown || paused) return;
   showLocalTimes(fresh);
   update(main, fresh);
   document.title = page.title;
