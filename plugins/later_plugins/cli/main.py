@@ -27,7 +27,7 @@ COMMANDS = {
     "Features": {
         "rooms": "List, pause, resume or limit waiting rooms.",
         "batches": "List, watch, read, retry or cancel batches.",
-        "schedules": "List, pause, resume or delete schedules.",
+        "schedules": "List, pause, resume, run or delete schedules.",
         "stream": "Create, read and manage event streams.",
         "workflow": "Show, retry or cancel workflow runs.",
     },
@@ -36,6 +36,7 @@ COMMANDS = {
         "simulate": "List the next times at which a rule fires.",
     },
     "Health": {
+        "dashboard": "Serve the web dashboard on this machine.",
         "top": "Watch rooms, batches, workers and what is due.",
         "doctor": "Look for faults in the store and the workers.",
         "metrics": "Print or serve metrics for Prometheus.",
