@@ -45,7 +45,8 @@ def limits_of(job: Job) -> list[str]:
 
 
 def kind_of(job: Job) -> str:
-    return _kind(job.task, job.route, ",".join(limit.partition(":")[0] for limit in limits_of(job)))
+    limits = limits_of(job)
+    return _kind(job.task, job.route, ",".join([limit.partition(":")[0] for limit in limits]) if limits else "")
 
 
 @lru_cache(maxsize=1024)
@@ -56,8 +57,10 @@ def _kind(task: str, route: str, rooms: str) -> str:
 def labels_of(job: Job) -> list[str]:
     if job.route == HERE_ROUTE:
         return []
-    labels = [f"tag:{tag}" for tag in job.tags or ()]
-    labels += [f"key:{key}" for limit in limits_of(job) if (key := limit.partition(":")[2])]
+    labels = [f"tag:{tag}" for tag in job.tags] if job.tags else []
+    for limit in limits_of(job):
+        if key := limit.partition(":")[2]:
+            labels.append(f"key:{key}")
     if job.key:
         labels.append(f"key:{escape(job.key)}")
     if job.owner and job.owner["kind"] == "member":
@@ -67,7 +70,9 @@ def labels_of(job: Job) -> list[str]:
 
 def entries_of(job: Job) -> Entries:
     kind = kind_of(job)
-    entries = dict.fromkeys([f"{job.state}:{kind}", *labels_of(job)], job.order)
+    entries = {f"{job.state}:{kind}": job.order}
+    for label in labels_of(job):
+        entries[label] = job.order
     if job.died is not None:
         entries[f"dead:{kind}"] = job.died * 1000 + job.order % 1000  # so that few share a position
     return entries

@@ -9,11 +9,15 @@ import errno
 import hashlib
 import os
 import selectors
+import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from uuid import uuid4
 
 from .base import Polling
+
+_SETTLED = 2_000_000_000
+"""A file system's times can be so many nanoseconds coarse, and a change that soon after another may not show."""
 
 
 def _stem(topic: str) -> str:
@@ -24,6 +28,7 @@ class Notifier:
     def __init__(self, database: Path) -> None:
         self._folder = f"{database}-bells"
         self._tidied = False
+        self._listing: tuple[int, list[str]] = (-1, [])
 
     def listen(self, topic: str) -> PipeListener:
         if not self._tidied:
@@ -40,10 +45,16 @@ class Notifier:
     # A missed notification only costs its listeners a second, so errors are passed over.
 
     def _pipes(self) -> list[str]:
+        """The folder is listed again only if it has changed."""
         try:
-            return [name for name in os.listdir(self._folder) if not name.startswith(".")]
+            changed, (listed, pipes) = os.stat(self._folder).st_mtime_ns, self._listing
+            if changed != listed:
+                settled = time.time_ns() - changed > _SETTLED
+                pipes = [name for name in os.listdir(self._folder) if not name.startswith(".")]
+                self._listing = (changed if settled else -1, pipes)
         except OSError:
             return []
+        return pipes
 
     def _write_to_all(self, pipes: list[str], data: bytes) -> None:
         for name in pipes:

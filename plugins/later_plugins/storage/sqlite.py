@@ -111,6 +111,7 @@ class SqliteStore(Store):
         self._connection: sqlite3.Connection | None = None
         self._durable: bool | None = None
         self._migrated: set[Schema] = set()
+        self._accepted: dict[tuple[Schema, ...], object] = {}
         self._up_to_date = False
         with forks.kept_out():
             _stores.add(self)
@@ -135,9 +136,7 @@ class SqliteStore(Store):
                 raise StoreUnavailable(f"the store {self.location} is unavailable: it is locked by another thread")
             try:
                 with self._begin(schemas, write, durable, began + seconds) as connection:  # commits or rolls back
-                    versions = dict(connection.execute("SELECT component, version FROM later_formats"))
-                    for schema in (_META, *schemas):
-                        schema.refuse_newer(versions.get(schema.component, 0), self.location)
+                    self._refuse_newer(connection, schemas)
                     step = Step(connection, self.now())
                     yield step
             except sqlite3.DatabaseError as error:
@@ -174,6 +173,15 @@ class SqliteStore(Store):
             if self._connection is not None:
                 self._connection.close()
                 self._connection = None
+
+    def _refuse_newer(self, connection: sqlite3.Connection, schemas: tuple[Schema, ...]) -> None:
+        """Versions only rise, so none has changed while their sum has not."""
+        [total] = connection.execute("SELECT sum(version) FROM later_formats").fetchall()
+        if self._accepted.get(schemas) != total:
+            versions = dict(connection.execute("SELECT component, version FROM later_formats"))
+            for schema in (_META, *schemas):
+                schema.refuse_newer(versions.get(schema.component, 0), self.location)
+            self._accepted[schemas] = total
 
     def _raise_as_ours(self, error: sqlite3.DatabaseError) -> None:
         if "not a database" in str(error):

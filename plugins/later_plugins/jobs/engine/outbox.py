@@ -88,11 +88,11 @@ class Outbox:
         ]
 
     def workers_of(self, route: str) -> int:
-        return self._records.tables.workers.count(route, self._records.now)
+        return self._records.tables.workers.count(self._records.now, route)
 
     def workers(self, route: str) -> int:
         """A pump that runs alone stands in for the workers of every queue of its broker."""
-        return self.workers_of(route) + self.workers_of(route.partition("|")[0] + "|")
+        return self._records.tables.workers.count(self._records.now, route, route.partition("|")[0] + "|")
 
     def outgoing(self) -> list[dict[str, Any]]:
         return [self.describe(job) for job in self._claimed if job.state == "queued"]

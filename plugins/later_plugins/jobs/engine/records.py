@@ -24,7 +24,9 @@ _ROW = 500  # deleting a row takes about as long as deleting so many more bytes
 
 
 def timer_of(job: Job) -> int:
-    return job.lease_ends or earliest(job.due if job.state == "scheduled" else None, job.deadline)
+    if job.state == "scheduled":
+        return job.lease_ends or earliest(job.due, job.deadline)
+    return job.lease_ends or (NEVER if job.deadline is None else job.deadline)
 
 
 def indexes_of(job: Job) -> Indexes:
@@ -197,14 +199,16 @@ class Records:
 
     def _file(self, job_id: str, entries: Entries) -> None:
         before, self._filed[job_id] = self._filed.get(job_id, {}), entries
-        for name, position in before.items() - entries.items():
-            self.tables.index.remove(name, position, job_id)
-        for name, position in entries.items() - before.items():
-            self.tables.index.add(name, position, job_id)
+        for name, position in before.items():
+            if entries.get(name) != position:
+                self.tables.index.remove(name, position, job_id)
+        for name, position in entries.items():
+            if before.get(name) != position:
+                self.tables.index.add(name, position, job_id)
 
     def commit(self) -> None:
-        for write in reversed(self.at_commit):
-            write()
+        while self.at_commit:
+            self.at_commit.pop()()
         self.flush()
         if self._number:
             self.meta.set("sequence", self._number)

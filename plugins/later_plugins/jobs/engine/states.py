@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from ...core.messages import ENDED
 from ...core.records import to_json
@@ -31,39 +31,54 @@ LOST_RECORD = failure_json("Damaged", "the store lost its record")
 
 
 class Jobs(Records, ABC):
-    """The jobs of one step."""
-
-    gate: Gate
-    owners: dict[str, Owner]
-    tickers: list[Callable[[int], int]]
-    parts: dict[type, Any]
-    """What each plugin added to this step, by its class."""
+    """The jobs of one step. Plugins join it as they are needed, so a job pays little for those it does not use."""
 
     def __init__(self, transaction: Transaction, tables: Tables, claim: str | None, pump: bool) -> None:
         super().__init__(transaction, tables, pump)
         self.outbox = Outbox(self, claim)
+        self.owners: dict[str, Owner] = {}
+        self.tickers: list[Callable[[int], int]] = []
+        self._gate: Gate | None = None
+        self._parts: dict[type, Any] = {}
+        self._joined, self._joining = 0, False
 
     @abstractmethod
-    def join_plugins(self) -> Iterator[object]:
-        """Make each plugin's part of this step, on the same transaction. Each may use those made before it."""
+    def make_part(self, number: int) -> object | None:
+        """Make a plugin's part of this step, which may use those made before it. ``None`` after the last."""
 
-    if not TYPE_CHECKING:
+    def join_plugins(self, until: Callable[[], object] = lambda: False) -> None:
+        """All of them, in order, or as many as it takes."""
+        if self._joining:
+            return
+        self._joining = True
+        while not until() and (part := self.make_part(self._joined)) is not None:
+            self._parts[type(part)] = part
+            self._joined += 1
+        self._joining = False
 
-        def __getattr__(self, name: str) -> Any:
-            """The plugins join at first need, so a job with no room and no owner pays for none of them."""
-            if name not in Jobs.__annotations__ or "parts" in vars(self):
-                raise AttributeError(name)
-            self.owners, self.tickers, self.parts = {}, [], {}
-            for part in self.join_plugins():
-                self.parts[type(part)] = part
-            return getattr(self, name)
+    @property
+    def gate(self) -> Gate:
+        if self._gate is None:
+            self.join_plugins(until=lambda: self._gate)
+        assert self._gate
+        return self._gate
+
+    @gate.setter
+    def gate(self, gate: Gate) -> None:
+        self._gate = gate
 
     def part(self, kind: type[T]) -> T:
-        found: T = self.parts[kind]
+        """What a plugin added to this step. Later plugins may add to it, unless it is the gate."""
+        self.join_plugins(until=lambda: type(self._gate) is kind)
+        found: T = self._parts[kind]
         return found
 
     def owner_of(self, job: Job) -> Owner:
-        return self.owners.get(job.owner["kind"], _NOBODY) if job.owner else _NOBODY
+        if not job.owner:
+            return _NOBODY
+        if (kind := job.owner["kind"]) not in self.owners:
+            self.join_plugins(until=lambda: kind in self.owners)
+        return self.owners.get(kind, _NOBODY)
 
     def release(self, job: Job, outcome: str | None = None) -> None:
         """Free what a job holds in its rooms, whether it waits or runs. Their breakers count an ``outcome``."""

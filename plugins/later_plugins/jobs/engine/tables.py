@@ -103,6 +103,16 @@ class IndexTable(Protocol):
     def remove(self, name: str, position: int, job_id: str) -> None: ...
 
 
+class CounterTable(Protocol):
+    """The series of ``tally.py``."""
+
+    def add(self, name: str, amount: int) -> bool:
+        """Count one more, and add ``amount`` to the sum. False, and nothing is counted, if there is no such series."""
+
+    def begin(self, name: str, amount: int) -> None:
+        """A new series, with its first count."""
+
+
 class KeyTable(Protocol):
     def holder(self, key: str) -> str | None: ...
 
@@ -113,7 +123,8 @@ class KeyTable(Protocol):
 
 
 class WorkerTable(Protocol):
-    def count(self, route: str, now: int) -> int: ...
+    def count(self, now: int, route: str, other: str | None = None) -> int:
+        """Those of one route, or the sum of two."""
 
     def add(self, worker: Worker, expires: int) -> None: ...
 
@@ -126,5 +137,6 @@ class Tables:
     jobs: JobTable
     lists: ListTable
     index: IndexTable
+    counters: CounterTable
     keys: KeyTable
     workers: WorkerTable

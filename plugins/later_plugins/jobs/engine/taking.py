@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 from ...core.messages import ENDED
@@ -35,6 +36,7 @@ class _Taking:
         jobs.flush()
         # A job that some worker could not run stands on a route of its own, `<route>\n<task>`.
         parked = jobs.gate.routes(request.broker + "|")
+        self._parked = set(parked)
         self._routes: dict[str, list[str]] = {
             route: [route] for route in request.routes or _every_route(jobs, request.broker, parked)
         }
@@ -62,7 +64,9 @@ class _Taking:
                 takings.rooms_first = True
                 if job.state in ("failed", "expired"):  # telling of it may take a slot
                     return
-            elif not jobs.end_if_cannot_start(job):
+            elif jobs.end_if_cannot_start(job):  # which may launch others
+                self._parked = set(jobs.gate.routes(self._request.broker + "|"))
+            else:
                 takings.rooms_first = not job.needs
                 attempts.start(jobs, job, self._token)
                 jobs.rows[job.id].taken = self._token
@@ -86,15 +90,19 @@ class _Taking:
         parked: list[tuple[Job, int]] = []
         queued: list[tuple[Job, int]] = []
         for route, with_aside in self._routes.items():
-            parked += filter(None, (jobs.gate.next(each, request.unknown_tasks) for each in with_aside))
+            for each in with_aside:
+                if each in self._parked and (found := jobs.gate.next(each, request.unknown_tasks)):
+                    parked.append(found)
             if found := jobs.outbox.next(route, route in request.idle, request.lowest_priority):
                 queued.append(found)
             if request.ordered and (parked or queued):
                 break
-        firsts = [min(parked, key=lambda found: (-found[0].priority, found[1]))[0]] if parked else []
-        if queued:
-            firsts.insert(int(self._takings.rooms_first), min(queued, key=lambda found: found[1])[0])
-        return max(firsts, key=lambda job: job.priority, default=None)
+        in_room = min(parked, key=lambda found: (-found[0].priority, found[1]))[0] if parked else None
+        in_queue = min(queued, key=itemgetter(1))[0] if queued else None
+        if not (in_room and in_queue):
+            return in_room or in_queue
+        lead = in_room.priority - in_queue.priority
+        return in_room if lead > 0 or (lead == 0 and self._takings.rooms_first) else in_queue
 
 
 def unserved(jobs: Jobs, broker: str) -> list[str]:

@@ -6,6 +6,7 @@ were counted, each of which was at most ``bound``.
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
@@ -54,18 +55,17 @@ def _is_unplaced(job: Job) -> bool:
 
 def _count_job(records: Records, job: Job, event: str, elapsed: int | None) -> None:
     # A room that the body enters counts that turn by itself.
-    rooms = ",".join(need["limit"].partition(":")[0] for need in job.needs or () if not need.get("entered"))
-    _count(records, event, elapsed, f"{rooms}\n{job.queue}\n{job.task}")
+    rooms = [need["limit"].partition(":")[0] for need in job.needs if not need.get("entered")] if job.needs else ()
+    _count(records, event, elapsed, f"{','.join(rooms)}\n{job.queue}\n{job.task}")
 
 
 def _count(records: Records, event: str, elapsed: int | None, labels: str) -> None:
-    meta = records.meta
-    bound = "" if elapsed is None else next((bound for bound in BOUNDS if elapsed <= bound), NEVER)
-    found = meta.get(name := f"{PREFIX}{event}\n{bound}\n{labels}")
-    if found is None:
-        if (known := meta.get("series") or 0) < MOST_SERIES:
-            meta.set("series", known + 1)
-        else:
-            found = meta.get(name := f"{PREFIX}{event}\n{bound}\n\n\n")
-    count, _, total = (found or "0 0").partition(" ")
-    meta.set(name, f"{int(count) + 1} {int(total) + (elapsed or 0)}")
+    counters, meta = records.tables.counters, records.meta
+    bound = "" if elapsed is None else (*BOUNDS, NEVER)[bisect_left(BOUNDS, elapsed)]
+    if counters.add(name := f"{PREFIX}{event}\n{bound}\n{labels}", elapsed or 0):
+        return
+    if (known := meta.get("series") or 0) < MOST_SERIES:
+        meta.set("series", known + 1)
+    elif counters.add(name := f"{PREFIX}{event}\n{bound}\n\n\n", elapsed or 0):
+        return
+    counters.begin(name, elapsed or 0)

@@ -28,6 +28,7 @@ def do_due(jobs: Jobs, budget: int) -> int:
         elif not jobs.expire_if_late(job):
             jobs.proceed(job)
 
+    jobs.join_plugins()
     times = [jobs.now if _delete_expired(jobs, budget) else NEVER, *(ticker(budget) for ticker in jobs.tickers)]
     jobs.flush()
     jobs.tables.lists.tidy_progress()

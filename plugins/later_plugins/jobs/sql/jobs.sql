@@ -65,6 +65,11 @@ INSERT OR IGNORE INTO later_job_index VALUES (?, ?, ?);
 -- name: remove_entry
 DELETE FROM later_job_index WHERE name = ? AND position = ? AND job = ?;
 
+-- name: count
+-- A series is its count, a space and its sum. A cast reads as far as the number goes.
+UPDATE later_meta
+SET value = (CAST(value AS INTEGER) + 1) || ' ' || (CAST(substr(value, instr(value, ' ')) AS INTEGER) + ?) WHERE name = ?;
+
 -- name: key_holder
 SELECT job FROM later_job_keys WHERE key = ?;
 
@@ -75,7 +80,8 @@ REPLACE INTO later_job_keys VALUES (?, ?);
 DELETE FROM later_job_keys WHERE key = ? AND job = ?;
 
 -- name: count_workers
-SELECT count(*) FROM later_workers WHERE route = ? AND expires > ?;
+SELECT (SELECT count(*) FROM later_workers WHERE route = ? AND expires > ?)
+     + (SELECT count(*) FROM later_workers WHERE route = ? AND expires > ?);
 
 -- name: forget_workers
 DELETE FROM later_workers WHERE id = ? OR expires <= ?;

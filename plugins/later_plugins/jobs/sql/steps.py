@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import cache
 from typing import Concatenate, ParamSpec, TypeVar
 
 from ...storage.sql import Schema
@@ -24,8 +25,18 @@ class SqlJobs(Jobs):
         super().__init__(step, tables_of(step), claim, pump)
         self.step = step
 
-    def join_plugins(self) -> Iterator[object]:
-        return (plugin.sql(self, self.step) for plugin in plugins() if plugin.sql)
+    def make_part(self, number: int) -> object | None:
+        joiners = _joiners()
+        return joiners[number](self, self.step) if number < len(joiners) else None
+
+    def close(self) -> None:
+        """Its parts point back to it, and would otherwise keep the step's records until the collector came."""
+        vars(self).clear()
+
+
+@cache
+def _joiners() -> list[Callable[[Jobs, Step], object]]:
+    return [plugin.sql for plugin in plugins() if plugin.sql]
 
 
 class SqliteSteps:
@@ -50,6 +61,7 @@ class SqliteSteps:
             jobs = SqlJobs(transaction, claim, pump)
             result = step(jobs)
             jobs.commit()
+            jobs.close()
             return result
 
         return self._in_transaction(with_jobs, *self._schemas)

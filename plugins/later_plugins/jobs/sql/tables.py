@@ -20,7 +20,14 @@ SQL = Queries(Path(__file__).parent / "jobs.sql")
 
 
 def tables_of(step: Step) -> Tables:
-    return Tables(SqlJobTable(step), SqlListTable(step), SqlIndexTable(step), SqlKeyTable(step), SqlWorkerTable(step))
+    return Tables(
+        SqlJobTable(step),
+        SqlListTable(step),
+        SqlIndexTable(step),
+        SqlCounterTable(step),
+        SqlKeyTable(step),
+        SqlWorkerTable(step),
+    )
 
 
 class SqlTable:
@@ -122,6 +129,14 @@ class SqlIndexTable(SqlTable):
         self._step.execute(SQL.remove_entry, (name, position, job_id))
 
 
+class SqlCounterTable(SqlTable):
+    def add(self, name: str, amount: int) -> bool:
+        return bool(self._step.execute(SQL.count, (amount, name)).rowcount)
+
+    def begin(self, name: str, amount: int) -> None:
+        self._step.set(name, f"1 {amount}")
+
+
 class SqlKeyTable(SqlTable):
     def holder(self, key: str) -> str | None:
         return self._text(SQL.key_holder, key)
@@ -138,8 +153,8 @@ class SqlWorkerTable(SqlTable):
         rows = self._step.execute(SQL.workers, (now,)).fetchall()
         return [Worker(worker_id, name, json.loads(routes), *rest) for worker_id, name, routes, *rest in rows]
 
-    def count(self, route: str, now: int) -> int:
-        return int(self._step.value(SQL.count_workers, (route, now)))
+    def count(self, now: int, route: str, other: str | None = None) -> int:
+        return int(self._step.value(SQL.count_workers, (route, now, other, now)))
 
     def add(self, worker: Worker, expires: int) -> None:
         rows = [(route, worker.id, worker.name, expires, worker.tasks) for route in worker.routes]
