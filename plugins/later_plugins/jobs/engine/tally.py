@@ -50,7 +50,7 @@ def count_in_rooms(records: Records, event: Literal["refused", "passed"], rooms:
 
 def _is_unplaced(job: Job) -> bool:
     """It is started only to work out its key, and then again in its rooms."""
-    return bool(job.needs and job.needs[0]["limit"] == "?:")
+    return bool(job.needs and job.needs[0]["limit"].startswith("?"))
 
 
 def _count_job(records: Records, job: Job, event: str, elapsed: int | None) -> None:
