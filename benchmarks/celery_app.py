@@ -7,9 +7,10 @@ import limits
 from celery import Celery
 from kombu.transport.redis import Channel
 
-from later_celery import waiting_room
+from later_celery import call, waiting_room
+from later_plugins import Batch, BatchResults, Workflow, defer
 
-from .notes import note
+from .notes import note, wait_for_notes
 
 URL, RATE = os.environ["BENCH_URL"], int(os.environ.get("BENCH_RATE", "50"))
 app = Celery("bench", broker=URL, backend=URL)
@@ -47,7 +48,7 @@ def plain(number, kind="start"):
 
 
 @app.task
-@waiting_room(times=10**9, period=1)
+@waiting_room(times=100_000, period=1)
 def open_gate(number, kind="start"):
     note(kind, number)
 
@@ -61,3 +62,40 @@ def nap(seconds):
 @app.task
 def member(number):
     return number
+
+
+def send_deferred(count):
+    for number in range(count):
+        defer(call(plain, number))
+
+
+def send_members(count):
+    with Batch() as batch:
+        for number in range(count):
+            batch.add(call(plain, number))
+
+
+def limited_by_delay(count):
+    for number in range(count):
+        open_gate.delay(number)
+    wait_for_notes("start", count)
+
+
+def limited_in_a_batch(count):
+    with Batch() as batch:
+        batch.extend(call(open_gate, number) for number in range(count))
+    BatchResults(batch.id).wait(600)
+
+
+def members(count):
+    with Batch() as batch:
+        batch.extend(call(member, number) for number in range(count))
+    BatchResults(batch.id).wait(600)
+    assert len(BatchResults(batch.id).results()) == count
+
+
+def steps(count):
+    workflow = Workflow("in a row")
+    for number in range(count):
+        workflow.step(number, call(member, number), after=number - 1 if number else None)
+    assert workflow.start().wait(600).state == "succeeded"

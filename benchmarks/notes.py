@@ -12,6 +12,16 @@ def note(kind: str, number: int) -> None:
     os.write(_notes, f"{kind} {number} {time.time()}\n".encode())
 
 
+def wait_for_notes(kind: str, count: int) -> None:
+    """It reads each note once, so as to take little CPU from the workers."""
+    give_up = time.monotonic() + 600
+    with open(os.environ["BENCH_NOTES"]) as notes:
+        while (count := count - sum(line.startswith(f"{kind} ") for line in notes)) > 0:
+            if time.monotonic() > give_up:
+                raise TimeoutError(f"{count:,} notes of {kind!r} never came")
+            time.sleep(0.005)
+
+
 @signals.worker_ready.connect
 def _ready(**_: object) -> None:
     note("ready", 0)
