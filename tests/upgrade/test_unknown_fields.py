@@ -33,11 +33,21 @@ PARTS = ("graph", "step:", "failure:")
 WHOLE_HASHES = (":rooms", ":limits:records", ":streams", ":groups", ":workers", ":errors")
 
 
+def by_name(record):
+    """A job's record on Redis is a list, whose last item has the fields with no position."""
+    return {"task": record[0], "positions": record[:-1], **record[-1]} if isinstance(record, list) else record
+
+
+def as_stored(record):
+    others = {name: value for name, value in record.items() if name not in ("task", "positions")}
+    return [*record["positions"], others] if "positions" in record else record
+
+
 def records(target):
     """Each stored record, by where it is."""
     if not is_file(target):
         return {
-            (key, field): json.loads(text)
+            (key, field): by_name(json.loads(text))
             for key, (kind, fields) in keys_of(target).items()
             if kind == "hash"
             for field, text in fields.items()
@@ -66,7 +76,7 @@ def add_fields(target):
     else:
         with redis.Redis.from_url(target) as client:
             for (key, field), record in grown.items():
-                client.hset(key, field, json.dumps(record))
+                client.hset(key, field, json.dumps(as_stored(record)))
     return grown
 
 

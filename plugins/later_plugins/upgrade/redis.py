@@ -35,7 +35,7 @@ class RedisUpgrade(RedisSteps):
         limits = [old | {"new": _compact(records.limit(old["record"]))} for old in page["limits"]]
         jobs, brokers = [], set()
         for old in page["jobs"]:
-            move = {"id": old["id"], "old": old.get("record")}
+            move = {"id": old["id"], "old": old.pop("stored", None)}
             if "record" in old and records.is_old(json.loads(old["record"])):
                 scores = {name: int(float(old[name])) for name in ("outbox", "sent") if name in old}
                 new = records.job(records.OldJob(**old | scores))

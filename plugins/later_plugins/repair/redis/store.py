@@ -44,9 +44,10 @@ class RedisRepairs(RedisSteps):
         for ids in self._scan("ZSCAN", index) if index else ():
             seen.update(ids)
             yield ids
-        for keys in self._scan("SCAN", f"{kind}:"):
-            ids = [key.split(":")[1] if kind == "batch" else key.partition(":")[2] for key in keys]
-            yield [one for one in dict.fromkeys(ids) if one not in seen]
+        for start in ("job:", "ended:") if kind == "job" else (f"{kind}:",):
+            for keys in self._scan("SCAN", start):
+                ids = [key.split(":")[1] if kind == "batch" else key.partition(":")[2] for key in keys]
+                yield [one for one in dict.fromkeys(ids) if one not in seen]
 
     def jobs(self, ids: Sequence[str], repair: bool) -> Mapping[str, Any]:
         return dict(self._check("jobs", repair, ids=ids))

@@ -33,7 +33,6 @@ end
 local function leave_old_indexes(id, old)
   for _, index in ipairs({'timers', 'trash', 'publishing'}) do call('ZREM', prefix .. index, id) end
   if not old then return end
-  Index.remove(id, Index.filing(old))  -- a step may have come to it first
   local broker, ids = Job.broker(old), {}
   for number, need in ipairs(old.needs or {}) do ids[number] = need.limit end
   local lane = 'lane:=' .. table.concat(ids, ',') .. '\n' .. old.route
@@ -43,13 +42,14 @@ local function leave_old_indexes(id, old)
   call('SREM', prefix .. 'offering:' .. broker, old.route)
 end
 
-local function move_job(new)
+local function move_job(new, old)
   local key = Job.key(new.id)
+  if old then Index.remove(new.id, Index.filing(old)) end  -- a step may have come to it first
   call('HSET', key, 'record', new.record, 'history', new.history)
   if not new.keeps_payload then call('HDEL', key, 'payload', 'first') end
   local job = Job.get(new.id)
   if not job then return end  -- its time was up
-  filed[job.id] = nil
+  notes[job.id].filing = nil
   Job.save(job)
   if new.keeps_first then
     local payload = call('HGET', key, 'payload') or ''
@@ -80,8 +80,9 @@ for _, limit in ipairs(request.limits) do
   if call('HGET', prefix .. 'limits', limit.id) == limit.record then move_limit(limit.id, limit.new) end
 end
 for _, job in ipairs(request.jobs) do
-  if (call('HGET', Job.key(job.id), 'record') or nil) == job.old then
-    leave_old_indexes(job.id, job.old and cjson.decode(job.old))
-    if job.record then move_job(job) end
+  if Stored.texts(job.id) == job.old then
+    local old = job.old and Stored.unpack(job.id, job.old)
+    leave_old_indexes(job.id, old)
+    if job.record then move_job(job, old) end
   end
 end

@@ -1,7 +1,9 @@
 -- Reads the next old records: limits first, then jobs.
 -- With none left it clears the old lines, and then ends the upgrade.
 -- Nothing in the present format has the keys of these indexes, so whatever is in them is still to be moved.
--- Request: format, count, bytes. Result: limits, jobs (OldJob in upgrade/records.py); or null at the end.
+-- Request: format, count, bytes. Result: limits, jobs (OldJob in upgrade/records.py, and its record as `stored`);
+-- or null at the end.
+-- Include: jobs/stored
 -- Full Redis: frees
 local stored = call('HMGET', meta, 'format', 'upgrading')
 if tonumber(stored[1]) ~= request.format then return nil end
@@ -21,9 +23,14 @@ end
 
 local function read(id)
   local key = prefix .. 'job:' .. id
-  local record, history = unpack(call('HMGET', key, 'record', 'history'))
+  local record, history = Stored.texts(id)
   if not record then return {id = id} end
-  local job, old = cjson.decode(record), {id = id, record = record, history = history or ''}
+  local job, old = cjson.decode(record), {id = id, stored = record, record = record, history = history}
+  if job[1] then  -- a step has come to it first
+    job = Stored.unpack(id, record)
+    job.id = nil
+    old.record = cjson.encode(job)
+  end
   local broker = string.match(job.route, '^[^|]*')
   -- As text, since a rank has more digits than cjson writes.
   old.outbox = score('outbox:' .. broker, id) or score('outbox:' .. job.route, id)

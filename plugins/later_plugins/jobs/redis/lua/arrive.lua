@@ -3,7 +3,7 @@
 -- The draft's `arrival` is the token of a start.
 -- Include: states, allowance
 -- Full Redis: decides
-if request.ticketed and call('EXISTS', Job.key(request.draft.id)) == 1 then
+if request.ticketed and Stored.exists(request.draft.id) then
   draw_on_allowance()
 else
   refuse_if_full()

@@ -1,7 +1,7 @@
 -- Merges some sets of the index, from the top down. jobs/sql/queries.py is the same.
 -- Request: the fields of Source (jobs/views.py), before, count, records (without it, only ids are given).
 -- Reply: jobs; floor, unless there is nothing below them. It is text, since cjson would round it.
--- Include: readable
+-- Include: stored
 -- Full Redis: reads
 local sets, skipped = {request.label}, {}
 for _, kind in ipairs(request.skipped or {}) do skipped[kind] = true end
@@ -41,10 +41,10 @@ local jobs, seen = {}, {}
 for _, entry in ipairs(entries) do
   local id = entry.id
   if seen[id] == nil and request.records then
-    local stored = redis.pcall('HMGET', prefix .. 'job:' .. id, 'record', 'history', 'failure')
-    local record = readable_job(id, stored[1])
+    local record, history = Stored.read(id)
     if record and (record.delete_at or NEVER) > now then
-      table.insert(jobs, {record = record, history = stored[2] or '', failure = stored[3] or nil})
+      local failure = record.delete_at and redis.pcall('HMGET', prefix .. 'job:' .. id, 'failure')[1]
+      table.insert(jobs, {record = record, history = history, failure = failure or nil})
     end
   elseif seen[id] == nil then
     table.insert(jobs, id)

@@ -73,8 +73,8 @@ for _, id in ipairs(request.ids) do
   local job = not old and Job.get(id)
   if job then
     check(job)
-  elseif not old and call('EXISTS', Job.key(id)) == 1 and finds('job', id) then
-    call('UNLINK', Job.key(id))
+  elseif not old and Stored.exists(id) and finds('job', id) then
+    Stored.delete(id)
   end
 end
 return {found = found, limited = limited}

@@ -4,25 +4,33 @@
 -- Include: common
 local Index = {}
 local INDEX, JOB_KINDS = prefix .. 'index:', prefix .. 'jobs:kinds'
+local last_filing, last_kind
 
--- The ids of the limits that a job needs, or else that it last needed, joined by commas.
-function Index.limits(job)
-  if not (job.needs and job.needs[1]) then return job.limits end
-  local ids = job.needs[1].limit
-  for at = 2, #job.needs do ids = ids .. ',' .. job.needs[at].limit end
+-- The ids of the limits that are needed, joined by commas.
+function Index.limits(needs)
+  if not (needs and needs[1]) then return nil end
+  local ids = needs[1].limit
+  for at = 2, #needs do ids = ids .. ',' .. needs[at].limit end
   return ids
 end
 
 -- The fields that decide a job's sets, as they are now.
 function Index.filing(job)
+  local limits, owner = Index.limits(job.needs) or job.limits, job.owner
   return {
-    state = job.state, task = job.task, route = job.route, limits = Index.limits(job), order = job.order or 0,
-    died = job.died, tags = job.tags, key = job.key, batch = job.owner and job.owner.kind == 'member' and job.owner.id,
+    state = job.state, task = job.task, route = job.route, limits = limits, order = job.order or 0,
+    died = job.died, tags = job.tags, key = job.key, batch = owner and owner.kind == 'member' and owner.id,
   }
 end
 
+-- The jobs of one step are mostly alike, so the last answer is kept.
 function Index.kind(filing)
-  return cjson.encode({filing.task, filing.route, (string.gsub(filing.limits or '', ':[^,]*', ''))})
+  local last = last_filing
+  if not (last and last.task == filing.task and last.route == filing.route and last.limits == filing.limits) then
+    last_filing = filing
+    last_kind = cjson.encode({filing.task, filing.route, (string.gsub(filing.limits or '', ':[^,]*', ''))})
+  end
+  return last_kind
 end
 
 -- Most changes are of the state alone, and take two commands.

@@ -48,7 +48,7 @@ end
 function Job.create(draft)
   local old = Job.get(draft.id)
   if old then Job.delete(old) end
-  local job = {attempt = 0}
+  local job = Stored.new_job(draft.id)
   for name, value in pairs(draft) do job[name] = value end
   job.created, job.order = now, next_number()
   job.due = draft.due or (draft.delay and now + draft.delay)
@@ -64,10 +64,10 @@ end
 -- Makes a job and sends it on its way. One that runs `again` keeps its history, and its key if it has it.
 function Job.launch(draft, again)
   local old = again and Job.get(draft.id)
-  local history = old and histories[draft.id]
+  local history = old and notes[draft.id].history
   local has_key = again and draft.key and call('HGET', prefix .. 'keys', draft.key) == draft.id
   local job = Job.create(draft)
-  if old then histories[job.id], job.in_broker = history, old.in_broker end
+  if old then notes[job.id].history, job.in_broker = history, old.in_broker end
   if has_key then call('HSET', prefix .. 'keys', job.key, job.id) end
   Job.proceed(job, again and 'rerun' or nil)
   return job
@@ -77,6 +77,7 @@ end
 function Job.reopen(job, late)
   if not Job.ask_owner(job, 'reopen', late) then job.owner = nil end
   call('HDEL', Job.key(job.id), 'value', 'failure')
+  job.value = nil
   job.unannounced, job.deadline, job.losses, job.postponed, job.redelivered = nil, nil, nil, nil, nil
 end
 
@@ -183,7 +184,7 @@ local function delete_ended(budget)
   local due_ids = due_in(ENDED_JOBS, budget)
   for _, id in ipairs(due_ids) do
     if Bytes.over_limit() then return true end
-    if not Job.get(id) and call('ZREM', ENDED_JOBS, id) == 1 then call('UNLINK', Job.key(id)) end
+    if not Job.get(id) and call('ZREM', ENDED_JOBS, id) == 1 then Stored.delete(id) end
   end
   return #due_ids == budget
 end

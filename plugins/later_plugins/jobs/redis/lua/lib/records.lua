@@ -1,19 +1,21 @@
--- Job records, each read once and written once in a step. The fields are those of jobs/record.py.
---   job:<id>     hash: record, history, payload, first (the message before any retry), value, failure
+-- Job records, each read once and written once in a step.
 --   jobs:timers  sorted set: when a job next needs a look, if it has a time, a deadline or a lease
 --   jobs:ended   sorted set: when each ended job is deleted
 --   jobs:taken   hash: the token under which a worker took a job from the store -> the job's id
 -- Every request that reaches this library carries `lease`, `retention` and `dead_retention`.
--- Include: common, index, tally
+-- Include: common, stored, index, tally
 local Job = {}
 local TIMERS, ENDED_JOBS, TAKEN = prefix .. 'jobs:timers', prefix .. 'jobs:ended', prefix .. 'jobs:taken'
 local ENDED = {succeeded = true, failed = true, cancelled = true, expired = true}
-local JOB = {task = 'string', route = 'string', state = 'string'}
 local DRAFT = {task = 'string', route = 'string', payload = 'string'}
 
-local jobs, changed_jobs, histories = {}, {}, {}
-local filed = {}  -- by id: how the job stands in the indexes
-local last_needs, timed = {}, {}
+local jobs, changed_jobs = {}, {}
+local notes = {}  -- by id: what the step knows of a job beside its record
+
+-- `filing` is how it stands in the indexes, `timed` whether it is in jobs:timers, and `in_ended` where it is stored.
+local function new_notes(history, filing, needs, timed, in_ended)
+  return {history = history, filing = filing, last_needs = needs, timed = timed, in_ended = in_ended}
+end
 
 local function timer_of(job)
   return job.lease_ends
@@ -25,19 +27,22 @@ function Job.key(id)
 end
 
 function Job.get(id)
-  if jobs[id] == nil then
-    local stored = redis.pcall('HMGET', Job.key(id), 'record', 'history')
-    jobs[id] = readable(stored[1], JOB) or false
-    histories[id] = stored[2] or ''
-    if jobs[id] then
-      jobs[id].id, jobs[id].attempt = id, jobs[id].attempt or 0
-      filed[id], last_needs[id] = Index.filing(jobs[id]), jobs[id].needs
-      timed[id] = not jobs[id].delete_at and timer_of(jobs[id]) < NEVER
-    end
-  end
   local job = jobs[id]
-  if job and (job.delete_at or NEVER) <= now then Job.delete(job) end
-  return jobs[id] or nil
+  if job == nil then
+    local record, history, in_ended = Stored.texts(id)
+    job = record and Stored.unpack(id, record) or false
+    if job then
+      local timed = not job.delete_at and timer_of(job) < NEVER
+      notes[id] = new_notes(history, Index.filing(job), job.needs, timed, in_ended)
+    else
+      notes[id] = new_notes('', nil, nil, false, in_ended)
+      if record then note_damage() end
+    end
+    jobs[id] = job
+  end
+  if not job then return nil end
+  if not job.delete_at or job.delete_at > now then return job end
+  Job.delete(job)
 end
 
 -- The job that a list holds. One that does not belong there is taken out.
@@ -48,7 +53,9 @@ function Job.listed(key, id)
 end
 
 function Job.save(job)
-  jobs[job.id], changed_jobs[job.id], last_needs[job.id] = job, true, job.needs or last_needs[job.id]
+  local id = job.id
+  jobs[id], changed_jobs[id] = job, true
+  if job.needs then notes[id].last_needs = job.needs end
 end
 
 function Job.broker(job)
@@ -77,14 +84,14 @@ function Job.weigh_freed(job)
 end
 
 function Job.delete(job)
-  jobs[job.id], changed_jobs[job.id], histories[job.id] = false, nil, ''
+  local filing = notes[job.id].filing
+  jobs[job.id], changed_jobs[job.id], notes[job.id] = false, nil, new_notes('')
   Job.unlist(job)
   Job.weigh_freed(job)
-  call('UNLINK', Job.key(job.id))
+  Stored.delete(job.id)
   call('ZREM', TIMERS, job.id)
   call('ZREM', ENDED_JOBS, job.id)
-  if filed[job.id] then Index.remove(job.id, filed[job.id]) end
-  filed[job.id], last_needs[job.id] = nil, nil
+  if filing then Index.remove(job.id, filing) end
   if job.key and call('HGET', prefix .. 'keys', job.key) == job.id then call('HDEL', prefix .. 'keys', job.key) end
 end
 
@@ -98,38 +105,36 @@ end
 
 -- Every change of state passes here, and adds a line to the history.
 function Job.move(job, state, detail)
-  Tally.move(job, state, histories[job.id])
+  local noted = notes[job.id]
+  Tally.move(job, state, noted.history)
   Job.unlist(job)
   if job.token then call('HDEL', TAKEN, job.token) end
   if ENDED[job.state] and not ENDED[state] then call('ZREM', ENDED_JOBS, job.id) end
   job.state, job.token, job.lease, job.lease_ends, job.graced, job.delete_at = state, nil, nil, nil, nil, nil
   job.died = (state == 'failed' or state == 'expired') and now or nil
   local line = string.format('[%s,"%s",%d,%s]\n', now_text, state, job.attempt, detail and cjson.encode(detail) or '""')
-  local before = histories[job.id] or ''
-  histories[job.id] = add_line(before, line)
-  Bytes.added = Bytes.added + #histories[job.id] - #before
+  local before = #noted.history
+  noted.history = add_line(noted.history, line)
+  Bytes.added = Bytes.added + #noted.history - before
   Job.save(job)
 end
 
 function Job.flush()
   for id in pairs(changed_jobs) do
-    local job, attempt = jobs[id], jobs[id].attempt
-    job.limits = not job.needs and Index.limits({needs = last_needs[id], limits = job.limits}) or nil
+    local job, noted = jobs[id], notes[id]
+    job.limits = not job.needs and (Index.limits(noted.last_needs) or job.limits) or nil
     local filing = Index.filing(job)
-    Index.update(id, filed[id], filing)
-    filed[id] = filing
-    job.id, job.attempt = nil, attempt > 0 and attempt or nil
-    call('HSET', Job.key(id), 'record', cjson.encode(job), 'history', histories[id])
-    job.id, job.attempt = id, attempt
+    Index.update(id, noted.filing, filing)
+    noted.filing, noted.in_ended = filing, Stored.write(job, noted.history, noted.in_ended)
     if job.delete_at then call('ZADD', ENDED_JOBS, int(job.delete_at), id) end
     local timer = job.delete_at and NEVER or timer_of(job)
     if timer < NEVER then
       call('ZADD', TIMERS, int(timer), id)
       wake_at(timer)
-    elseif timed[id] or request.pump then  -- a pump must also drop a stray timer, or it would never sleep
+    elseif noted.timed or request.pump then  -- a pump must also drop a stray timer, or it would never sleep
       call('ZREM', TIMERS, id)
     end
-    timed[id] = timer < NEVER
+    noted.timed = timer < NEVER
   end
   changed_jobs = {}
 end

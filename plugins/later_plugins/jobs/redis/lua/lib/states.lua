@@ -1,6 +1,7 @@
 -- The job's states: scheduled -> waiting or queued -> running -> succeeded | failed | cancelled | expired.
 -- jobs/engine/states.py is the same machine.
 -- Include: records, alerts, tally, outbox, plugins, launches
+local SHORT_VALUE = 512  -- bytes
 
 function Job.ask_owner(job, question, ...)
   local owner = job.owner and Owners[job.owner.kind]
@@ -32,7 +33,7 @@ end
 
 -- Ends a job, and tells its owner in the same step. `seen` means that the host knows already.
 function Job.finish(job, state, value, failure, seen)
-  local key, ran = Job.key(job.id), job.state == 'running'
+  local ran = job.state == 'running'
   Job.release(job, ran and state or nil)
   -- Its batch or run cannot have its result.
   if failure and state == 'succeeded' and job.owner then state = 'failed' end
@@ -40,8 +41,9 @@ function Job.finish(job, state, value, failure, seen)
   if job.route == HERE_ROUTE then return Job.delete(job) end
   if state == 'failed' or state == 'expired' then Alerts.ending(job, ran, seen, failure) end
   job.place, job.front, job.set_aside, job.held_by_host, job.published = nil, nil, nil, nil, nil
-  if value then call('HSET', key, 'value', value) end
-  if failure then call('HSET', key, 'failure', failure) end
+  job.value = value and #value <= SHORT_VALUE and value or nil
+  if value and not job.value then call('HSET', Job.key(job.id), 'value', value) end
+  if failure then call('HSET', Job.key(job.id), 'failure', failure) end
   Bytes.added = Bytes.added + (#(value or '') + #(failure or '')) * (job.owner and 2 or 1)  -- an owner keeps a copy
   if not (seen or Job.is_local(job)) then
     job.unannounced = true
@@ -114,7 +116,7 @@ end
 function Job.unstart(job, quietly)
   if not (job.needs and job.needs[1].limit == '?:') then job.counted = true end  -- see keep_start in engine/tally.py
   if job.needs then Gate.undo(job, quietly) end
-  job.state, histories[job.id] = 'queued', string.match(histories[job.id], '^(.*\n).') or ''
+  job.state, notes[job.id].history = 'queued', string.match(notes[job.id].history, '^(.*\n).') or ''
 end
 
 -- Records how an attempt ended (Completion in jobs/attempts.py), unless the job has moved on. True if it counted.
