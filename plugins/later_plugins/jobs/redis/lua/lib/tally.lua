@@ -49,7 +49,7 @@ function Tally.move(job, state, history)
   if state ~= 'running' then return end
   if job.counted then
     job.counted = nil
-  elseif rooms ~= '?' then
+  elseif string.sub(rooms, 1, 1) ~= '?' then
     Tally.count(here and 'passed' or 'started', (before == 'waiting' or before == 'queued') and elapsed or 0, labels)
   end
 end
