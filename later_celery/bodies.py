@@ -138,7 +138,8 @@ def _postponing(task: Any, body: Body) -> Body:
         if not (attempt or request.get("later_awaits")):
             return run_unrecorded(task, body, args, kwargs)
         try:
-            value = body(*revived(args), **kwargs)
+            replay = request.get("later_replay")
+            value = replay() if replay else body(*revived(args), **kwargs)
             if inspect.isawaitable(value):
                 value = _await(task, value)
         except (Ignore, Reject, Retry):

@@ -130,6 +130,18 @@ def checked_arguments(task: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:
     return dump(args, kwargs) if dump else (args, kwargs)
 
 
+def trace_apart(task: Any, request: dict[str, Any]) -> None:
+    """Trace a request from inside another of the same task, which Celery would take for a direct call's."""
+    stack = task.request_stack
+    outer = [stack.pop() for _ in range(len(stack))]
+    try:
+        tracer = task.__trace__ or _load("build_tracer")(task.name, task, app=task.app)
+        tracer(request["id"], request["args"], request["kwargs"], request)
+    finally:
+        for each in reversed(outer):
+            stack.push(each)
+
+
 def set_tracer(task: Any, tracer: object) -> None:
     task.__trace__ = tracer
 

@@ -235,7 +235,7 @@ class CeleryDriver:
         )
 
     def _record(self, task: Any, args: Any, kwargs: Any, retval: Any, state: str, **_: Any) -> None:
-        if not task.request.get("later_declined"):
+        if not (task.request.get("later_declined") or task.request.get("later_replay")):
             self._sandbox.record(Run(task.name, args, kwargs, Failure.of(retval) if state == states.FAILURE else None))
 
 

@@ -10,6 +10,7 @@ from celery.exceptions import Ignore
 
 from later_plugins.rooms.entries import in_worker
 from later_plugins.rooms.task_rooms import TaskRooms, rooms_of
+from later_plugins.runtime.arrival import Start
 from later_plugins.runtime.attempt import Attempt
 from later_plugins.runtime.runtime import WorkerRuntime
 
@@ -27,7 +28,7 @@ else:
 
 _NOTES = (
     *("aborted", "attempt", "awaits", "capture", "context", "declined", "eager"),
-    *("entered", "exit", "next", "replaced", "unbegun"),
+    *("entered", "exit", "next", "replaced", "replay", "unbegun"),
 )
 _BLANK = {f"later_{name}": None for name in _NOTES}
 """A header of any name becomes an attribute of the request, and must not be taken for one of our notes."""
@@ -66,10 +67,21 @@ class Tracked(_Task):  # type: ignore[misc]
                 request.headers = headers or None
                 request.later_aborted = tracking.aborted
             if isinstance(tracking, Tracking) and tracking.start:
-                request.later_attempt = Attempt(self._later_runtime, tracking.start, self._later_task_rooms)
+                request.later_attempt = tracking.ended or self._later_attempt_at(tracking.start)
+                request.later_replay = tracking.ended and tracking.ended.replay
                 if tracking.start.verdict.action == "run":
                     request.later_attempt.enter()
         super().before_start(task_id, args, kwargs)
+
+    def _later_attempt_at(self, start: Start) -> Attempt:
+        runtime, rooms = self._later_runtime, self._later_task_rooms
+        if not rooms.gathers:
+            return Attempt(runtime, start, rooms)
+        from later_plugins.runtime.coalescing import LeadingAttempt
+
+        from .items import CeleryItems
+
+        return LeadingAttempt(runtime, start, rooms, CeleryItems(runtime, self))
 
     def retry(self, *args: Any, **options: Any) -> Any:
         """A job's next attempt goes to the store, in the step that ends this one."""

@@ -29,6 +29,8 @@ class Tracking:
     """The time that the job asked for, which has passed."""
     aborted: str | None = None
     """Why it has failed in the store. It goes to the pool only to raise that."""
+    ended: Any = None
+    """The ``EndedAttempt`` of an item whose call is over, which goes through the tracer for its outcome alone."""
 
     @staticmethod
     def of(request: Any) -> Tracking | None:

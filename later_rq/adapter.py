@@ -40,6 +40,10 @@ class RQAdapter(Adapter):
         job = rq.get_current_job()
         return f"{job.id}~~{job.created_at.timestamp()}" if job else None
 
+    def running_body(self) -> Callable[..., Any] | None:
+        job = rq.get_current_job()
+        return job.func if job else None
+
     def runs_ungated(self, function: Callable[..., Any]) -> bool:
         job = rq.get_current_job()
         if job is None or job.worker_name == "sync" or hasattr(job, "later_token"):

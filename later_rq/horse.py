@@ -20,6 +20,7 @@ from later_plugins.jobs.running import Declined
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms.entries import Entry, in_worker
 from later_plugins.rooms.parking import body_run
+from later_plugins.rooms.task_rooms import TaskRooms
 from later_plugins.runtime.announcing import Announcement
 from later_plugins.runtime.arrival import Start
 from later_plugins.runtime.attempt import Attempt, completion_of
@@ -117,7 +118,7 @@ class HorseMixin(OutageMixin):
             return self._later_perform_unrecorded(job, queue, *args, **kwargs)
 
         _, rooms, refusal = self.later_gate.look_up(job)
-        attempt = self._later_attempt = Attempt(self.later_runtime, start, rooms)
+        attempt = self._later_attempt = self._later_attempt_at(start, rooms, queue)
         self._wrap(job, attempt, entry, bool(rooms), refusal)
         try:
             return super().perform_job(job, queue, *args, **kwargs)
@@ -129,6 +130,27 @@ class HorseMixin(OutageMixin):
                 self.later_gate.put_down(job, queue, job.later_admission.ref, attempt.verdict)
             if self.is_horse:
                 flush_spans()
+
+    def _later_attempt_at(self, start: Start, rooms: TaskRooms, queue: Any) -> Attempt:
+        if not rooms.gathers:
+            return Attempt(self.later_runtime, start, rooms)
+        from later_plugins.runtime.coalescing import LeadingAttempt
+
+        from .items import RQItems
+
+        return LeadingAttempt(self.later_runtime, start, rooms, RQItems(self.later_runtime, queue, self._later_replay))
+
+    def _later_replay(self, job: Any, queue: Any, attempt: Attempt) -> None:
+        """Have RQ perform an item whose call is over, inside the job that led the call."""
+        outer = self._later_attempt, vars(self).get("execution")
+        try:
+            self._later_attempt, execution = attempt, self.prepare_execution(job)
+            takes_execution = "execution" in inspect.signature(rq.Worker.perform_job).parameters
+            super().perform_job(job, queue, *([execution] if takes_execution else []))
+        finally:
+            self._later_attempt = outer[0]
+            if outer[1]:
+                self.execution = outer[1]
 
     def _later_perform_unrecorded(self, job: Any, queue: Any, *args: Any, **kwargs: Any) -> Any:
         """As on a stock worker, unless the job parks for a turn in a room."""

@@ -42,9 +42,10 @@ def explain(store: Store, job: Job, position: Position) -> Hold:
     cause = status.cause if first and status.cause else "limit"
     first = max(first, (position.due or 0) if stands_there else 0, now)
     ahead = max(min(position.in_lane * position.lanes + position.turn, status.waiting - 1), 0)
+    per_start = max((rule.get("size", 1) for other, _ in needs for rule in other.rules.values()), default=1)
     # Its other rooms may be slower to pass the jobs ahead of it.
     until = first + max(
-        _time_to_pass(other, need, figures, ahead if other is room else position.in_lane)
+        _time_to_pass(other, need, figures, (ahead if other is room else position.in_lane) // per_start)
         for other, need, figures in read
     )
     reason = (status.cause == cause and status.reason) or REASONS[cause]

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
 from ..core.calls import Call
 from ..core.errors import ConfigurationError
@@ -166,7 +167,7 @@ def rooms_of(host: Host, target: Any, task: str) -> TaskRooms:
 
 def parked_in(store: Store, tasks: Iterable[TaskRooms]) -> dict[str, int]:
     """How many jobs wait in each of these tasks' rooms, for those where any do."""
-    keyed = {name: room.key is not None for task in tasks for room, name in task.names.items()}
+    keyed = {unquote(name): rule["keyed"] for task in tasks for name, rule in task.definitions.items()}
     scopes = {name: None if has_keys else limit_id(name, None, False) for name, has_keys in keyed.items()}
     counts = {name: _waiting(store, escape(name), limit) for name, limit in scopes.items()}
     return {name: count for name, count in counts.items() if count}

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .batch_matchers import be_complete as be_complete
+    from .coalescing_matchers import be_coalesced as be_coalesced
+    from .coalescing_matchers import have_coalesced as have_coalesced
     from .harness import Later as Later
     from .job_matchers import be_only_performed as be_only_performed
     from .job_matchers import have_run as have_run
@@ -15,9 +17,11 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "Later": ".harness",
+    "be_coalesced": ".coalescing_matchers",
     "be_complete": ".batch_matchers",
     "be_only_performed": ".job_matchers",
     "be_scheduled": ".schedule_matchers",
+    "have_coalesced": ".coalescing_matchers",
     "have_finished": ".workflow_matchers",
     "have_published": ".stream_matchers",
     "have_run": ".job_matchers",

@@ -9,15 +9,17 @@ from typing import Any
 
 import pytest
 
+from ..coalescing.calls import Items
 from ..core import hosts, settings
 from ..core.adapters import adapters
 from ..core.drivers import Driver, Run, Sandbox
 from ..core.durations import LONGEST, Duration, milliseconds
-from ..core.errors import ConfigurationError, LaterError
+from ..core.errors import ConfigurationError, Failure, LaterError
 from ..core.times import instant, to_datetime
 from ..core.zones import zone
 from ..jobs.plugins import plugins
 from ..jobs.running import running
+from ..runtime import coalescing
 from ..runtime.pump import Pump
 from ..runtime.taking import EVERY_QUEUE
 from ..storage import current
@@ -44,6 +46,8 @@ class Later:
         self._clock = Clock()
         self.runs: list[Run] = []
         """Every start of a job's body so far."""
+        self.calls: list[tuple[str, list[Any]]] = []
+        """The task and the items of every call of a body with ``@coalesce`` so far."""
         self.store = DrivenStore(folder / "later.sqlite3", self._clock, self._beat_and_drain)
         self.drivers: dict[str, Driver] = {}
         self._folder = folder
@@ -63,6 +67,7 @@ class Later:
             # Pinned, so that an application which calls configure() during the test still reaches no real store.
             undo.enter_context(settings.pinned(store=self.store, lease=_LEASE / 1_000, broker_name="test"))
             patch(current, "_choice", None)
+            patch(coalescing, "observers", [self._note_call])
             patch(Pending, "deterministic", True)
             sandbox = Sandbox(self._folder, self._clock, patch, self.runs.append)
             for plugin in plugins():
@@ -123,6 +128,12 @@ class Later:
             if found := driver.identify(target):
                 return found
         raise ConfigurationError(f"expected a task or a function on the left of the matcher, not {target!r}")
+
+    def _note_call(self, task: str, items: Items) -> None:
+        """Its host has noted the run of the first item alone."""
+        self.calls.append((task, items.values))
+        for item, result in zip(items.values[1:], (items.results or [])[1:], strict=True):
+            self.runs.append(Run(task, (item,), {}, Failure.of(result) if isinstance(result, Exception) else None))
 
     def _beat(self) -> None:
         for pump in self._pumps:

@@ -50,6 +50,14 @@ def same_arguments(
     return (args is None or list(args) == list(found_args)) and (kwargs is None or dict(kwargs) == dict(found_kwargs))
 
 
+def declared_on(subject: Any) -> Sequence[Any]:
+    """The rooms of a task or a function, and its ``@coalesce``."""
+    if isinstance(subject, WaitingRoom):
+        return [subject]
+    host = next((adapter.default() for adapter in adapters() if adapter.owns(subject)), None)
+    return host.declarations(subject) if host else getattr(subject, ROOMS, ())
+
+
 class be_only_performed(Matcher):
     """The task has a waiting room with this limit. Options that are left out may be anything."""
 
@@ -72,14 +80,7 @@ class be_only_performed(Matcher):
         return f"be limited to {rule}{extras}" + (f" in the room {self._name!r}" if self._name else "")
 
     def match(self, subject: Any) -> Match:
-        host = next((adapter.default() for adapter in adapters() if adapter.owns(subject)), None)
-        rooms = (
-            [subject]
-            if isinstance(subject, WaitingRoom)
-            else host.declarations(subject)
-            if host
-            else getattr(subject, ROOMS, ())
-        )
+        rooms = [each for each in declared_on(subject) if isinstance(each, WaitingRoom)]
         name = getattr(subject, "name", None) or getattr(subject, "__qualname__", repr(subject))
         found = "; ".join(room.rule["id"] + (f" in the room {room.name!r}" if room.name else "") for room in rooms)
         return Match(any(self._fits(room, name) for room in rooms), name, found or "no waiting room")
@@ -94,7 +95,10 @@ class be_only_performed(Matcher):
 
 
 class have_run(Matcher):
-    """The task's body has started so many times in this test, retries included; with no count, at least once."""
+    """The task's body has started so many times in this test, retries included; with no count, at least once.
+
+    With ``@coalesce`` each item counts as one run.
+    """
 
     def __init__(
         self, count: int | None = None, *, args: Sequence[Any] | None = None, kwargs: Mapping[str, Any] | None = None

@@ -15,6 +15,7 @@ from ...jobs.engine.tables import Transaction
 from ...jobs.index import entries_of
 from ...jobs.record import NEVER, Job
 from ...rooms.engine.gate import RoomGate, rank_of
+from ...rooms.engine.gathering import is_orphan
 from ...rooms.engine.lines import Need, lane_id
 from ...rooms.engine.models import Limit, Room
 from ...workflows.engine.records import TALLY
@@ -215,6 +216,9 @@ def _check_job(check: Check, job: Job) -> None:
     for name, position in entries_of(job).items():
         if not check.tables.jobs.has_entry(name, position, job.id) and finds("index", job.id):
             jobs.tables.index.add(name, position, job.id)
+    if is_orphan(jobs, job) and finds("place", job.id):
+        job.lease, job.lease_ends = jobs.lease, jobs.now
+        jobs.save(job)
     if not job.parked:
         return
     gate = jobs.part(RoomGate)

@@ -1,0 +1,98 @@
+"""The followers of a coalesced call, on Celery."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from celery import Task, signals
+from celery.app.task import Context
+from celery.exceptions import Retry
+from kombu import serialization
+
+from later_plugins.core.calls import overrides
+from later_plugins.core.messages import Outgoing
+from later_plugins.jobs.attempts import Completion
+from later_plugins.runtime.arrival import job_id_of
+from later_plugins.runtime.coalescing import Arguments, EndedAttempt, HostItems, Item
+from later_plugins.runtime.runtime import WorkerRuntime
+
+from .envelope import Envelope
+from .internals import trace_apart
+from .tracking import KEY, Tracking, arguments_of
+
+
+class CeleryItems(HostItems):
+    """A success that nobody listens for is only stored. Any other outcome goes through Celery's own tracer."""
+
+    def __init__(self, runtime: WorkerRuntime, task: Any) -> None:
+        self._runtime, self._task = runtime, task
+        self._opened: dict[str, tuple[Envelope, Any]] = {}
+        hooked = any(overrides(task, Task, name) for name in ("on_success", "after_return"))
+        self._is_watched = hooked or signals.task_success.has_listeners(task)
+
+    def arguments(self, jobs: Sequence[Outgoing]) -> Iterator[Arguments | None]:
+        accept = serialization.prepare_accept_content(self._task.app.conf.accept_content)
+        for job in jobs:
+            found = None
+            with suppress(Exception):
+                envelope = Envelope.loads(job.payload)
+                body = serialization.loads(
+                    envelope.body, envelope.content_type, envelope.content_encoding, accept=accept
+                )
+                found, self._opened[job.ticket.id] = arguments_of(body), (envelope, body)
+            yield found
+
+    def end(self, item: Item) -> Completion:
+        envelope, body = self._opened[item.job.ticket.id]
+        is_linked = isinstance(body, dict) or any((body[2] or {}).values())
+        if not (self._is_watched or is_linked or isinstance(item.result, BaseException)):
+            ignored = envelope.headers.get("ignore_result")
+            with suppress(Exception):  # the tracer meets the same error, and fails the task with it
+                if not (self._task.ignore_result if ignored is None else ignored) and self._keeps_results:
+                    request = Context(self._request(item.job, envelope, body))
+                    self._task.backend.mark_as_done(request.id, item.result, request)
+                return item.completion()
+        return self._trace(item, self._request(item.job, envelope, body))
+
+    @property
+    def _keeps_results(self) -> bool:
+        return type(self._task.backend).__name__ != "DisabledBackend"
+
+    def _request(self, job: Outgoing, envelope: Envelope, body: Any) -> dict[str, Any]:
+        """As a worker's main process makes it."""
+        named, (args, kwargs) = envelope.named(job), arguments_of(body)
+        delivery = {"exchange": "", "routing_key": job.queue, **(named.delivery or {})}
+        delivery |= {"priority": named.properties.get("priority"), "redelivered": job.redelivered}
+        return {
+            **named.headers,
+            **((body if isinstance(body, dict) else body[2]) or {}),
+            **{name: named.properties.get(name) for name in ("reply_to", "correlation_id")},
+            "id": job_id_of(job.ticket),
+            "properties": named.properties,
+            "hostname": self._task.request.hostname,
+            "delivery_info": delivery,
+            "eta": named.eta,
+            "args": args,
+            "kwargs": kwargs,
+        }
+
+    def _trace(self, item: Item, request: dict[str, Any]) -> Completion:
+        attempt = _Replayed(self._runtime, item)
+        attempt.task, start = self._task, item.start
+        request[KEY] = Tracking(start.ticket, start.token, item.job.queue, start, ended=attempt)
+        trace_apart(self._task, request)
+        return attempt.ended
+
+
+class _Replayed(EndedAttempt):
+    task: Any
+
+    def replay(self) -> Any:
+        """A body's ``retry()`` was for the leader's request, and is made again for this one."""
+        try:
+            return super().replay()
+        except Retry as retry:
+            when = {"countdown" if isinstance(retry.when, int | float) else "eta": retry.when}
+            raise self.task.retry(exc=retry.exc, **when) from None

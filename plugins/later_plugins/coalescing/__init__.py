@@ -1,0 +1,1 @@
+"""Many jobs in one call of their task's body."""

@@ -1,0 +1,1 @@
+"""How a call gets its items and gives them back, for any store."""

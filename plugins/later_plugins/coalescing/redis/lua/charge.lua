@@ -1,0 +1,24 @@
+-- Makes a leader's start again, at the cost of its whole call. If its rooms lack that, it and its followers go back.
+-- Request: id, token, needs. Result: verdict, and the limit and capacity that the cost can never fit, if there is one.
+-- Include: leader
+-- Full Redis: decides
+draw_on_allowance(true)
+local leader = Leader.get()
+if not leader then return {verdict = Leader.moved_on()} end
+local limit, needs = Leader.gathering(leader), request.needs
+local probe, followers, gathering = limit.probe, leader.followers, table.remove(needs)
+leader.followers = nil
+Job.unstart(leader)
+leader.needs = needs
+local allowed = Gate.allows(leader)
+table.insert(needs, gathering)
+leader.followers = followers
+if not allowed then
+  if followers then Gathering.release_followers(leader, true) end
+  Job.proceed(leader, 'sent back')
+  return {verdict = Leader.verdict(leader)}
+end
+Job.start(leader, request.token)
+limit.probe = probe
+local need, capacity = Lines.oversize(leader)
+return {verdict = Job.verdict(leader), limit = need and need.limit, capacity = capacity}

@@ -1,0 +1,1 @@
+"""Coalesced calls on SQLite."""

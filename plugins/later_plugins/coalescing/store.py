@@ -1,0 +1,90 @@
+"""What a store does for a coalesced call. Each method is one atomic step, and is safe to repeat.
+
+``job_id`` and ``token`` are those of the job that leads the call. The other items are its followers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from ..core.messages import Outgoing
+from ..jobs.attempts import Completion, Verdict
+from ..jobs.record import Needs, outgoing_of
+from ..jobs.replies import Rooms
+from ..storage.base import Store
+
+
+@dataclass
+class Follower:
+    job: Outgoing
+    keeps_result: bool
+    owner: dict[str, Any] | None
+    """Only its ``kind``."""
+
+
+@dataclass
+class Gathered:
+    followers: list[Follower]
+    more: bool
+    """The call may have more than one step could give it."""
+
+    @classmethod
+    def load(cls, store_id: str, found: Mapping[str, Any], **shared: str) -> Gathered:
+        followers = [
+            Follower(
+                outgoing_of(store_id, item | shared),
+                item.get("keeps_result", False),
+                {"kind": item["owner"]["kind"]} if item.get("owner") else None,
+            )
+            for item in found["items"]
+        ]
+        return cls(followers, found["more"])
+
+
+class ItemStore(Protocol):
+    def gather(self, job_id: str, token: str, *, have: int, most: int, most_bytes: int) -> Gathered | None:
+        """Start the next jobs of the leader's lane, after the followers that the caller ``have`` already.
+
+        ``None`` if the leader has moved on.
+        """
+
+    def charge(self, job_id: str, token: str, needs: Needs) -> tuple[Verdict, tuple[str, int] | None]:
+        """Make the leader's start again, at the call's cost. If its rooms lack that, all of the items go back.
+
+        Also gives the limit that the cost can never fit, with its capacity, if there is one.
+        """
+
+    def put_back(
+        self,
+        job_id: str,
+        token: str,
+        items: Sequence[Mapping[str, Any]],
+        rooms: Rooms | None = None,
+        *,
+        refused: bool = False,
+    ) -> Verdict:
+        """Each item has an ``id``, and ``needs`` if they change. The leader comes last, if at all.
+
+        Followers that were ``refused`` go first in their lane, which is held until the leader's attempt ends.
+        """
+
+    def finish(self, job_id: str, token: str, completions: Sequence[Completion]) -> int:
+        """Record how followers ended. Gives how many of them it came to."""
+
+
+def item_store(store: Store) -> ItemStore:
+    return store.part(redis=_redis, sqlite=_sqlite)
+
+
+def _redis(store: Any) -> ItemStore:
+    from .redis.store import RedisItems
+
+    return RedisItems(store)
+
+
+def _sqlite(store: Any) -> ItemStore:
+    from .sql.store import SqliteItems
+
+    return SqliteItems(store)
