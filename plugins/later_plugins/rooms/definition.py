@@ -155,7 +155,7 @@ def check_override(rule: Mapping[str, Any], override: Mapping[str, int]) -> None
 
 
 def describe_rule(rule: dict[str, Any]) -> str:
-    parts = []
+    parts = [f"calls of {rule['size']} items, or after {describe(rule['wait'])}"] if "size" in rule else []
     if "resets" in rule:
         parts.append(f"{rule['times'] // UNIT}, reset {rule['resets']}")
     elif "times" in rule:

@@ -8,6 +8,7 @@ from ...jobs.engine.states import Jobs
 from ...jobs.record import NEVER, Job
 from ...jobs.replies import Rooms
 from ..constants import FRONT_PRIORITY, LANE_RANK, MOST_SET_ASIDE, RENEW_RULE_BELOW, RULE_LEASES, UNIT
+from . import gathering
 from .key_index import note_end
 from .limits import OpenLimit, judge, refuse_calls
 from .lines import Lines, Need
@@ -56,7 +57,11 @@ class RoomGate:
         lane = self.lines.lane_of(job)
         job.place = job.place or self._jobs.next_number()
         self._tables.lanes.join(lane.id, rank_of(job), job.id)
+        if gathers := (job.needs or [{}])[-1].get("gathers"):
+            since = job.gathered = job.gathered or since or self._now
         self._count_parked(job, 1, since)
+        if gathers:
+            gathering.note_parked(self.records, self.lines.needs(job)[-1][0], since or 0)
         if self.lines.head(lane) is job:
             self.lines.unclaim(lane, job)
             lane.ticket = min(lane.ticket if lane.line else NEVER, _ticket(job))
@@ -99,7 +104,7 @@ class RoomGate:
             job.charged = self._now
             for limit, need in self.limits(job):
                 need["charge"] = OpenLimit(self.records, limit).charge(need["cost"])
-                if limit.open:
+                if limit.open or "gathers" in need:
                     limit.probe = job.id
         if job.parked:
             self._note_cause(job)
@@ -116,6 +121,8 @@ class RoomGate:
         return rules, f"{sizes} of the waiting room {limit.room}"
 
     def undo(self, job: Job, quietly: bool) -> None:
+        if job.followers:
+            gathering.release_followers(self._jobs, job, unstarted=True)
         if job.charged:
             for limit, need in self.limits(job):
                 OpenLimit(self.records, limit).undo(need, job.charged)
@@ -124,6 +131,10 @@ class RoomGate:
             self._release(job, None)
 
     def leave(self, job: Job, outcome: str | None = None) -> None:
+        if job.followers:
+            gathering.release_followers(self._jobs, job, unstarted=False)
+        if outcome:
+            job.gathered = None
         for need in job.needs or ():
             need.pop("held", None)
         self._release(job, outcome)
@@ -143,6 +154,8 @@ class RoomGate:
             judge(self.records, limit, job, outcome)
             if limit.probe == job.id:
                 limit.probe = None
+                if "gathers" in need:
+                    self.records.wake_lines(limit)
             if any(rule.concurrency or rule.failures for rule in self.records.rules(limit)):
                 self.records.wake_lines(limit)
 

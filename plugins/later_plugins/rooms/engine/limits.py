@@ -8,7 +8,7 @@ from typing import Any
 from ...jobs.engine.alerts import alert_of_pause, raise_alert
 from ...jobs.record import HERE, NEVER, Job
 from ..constants import BREAKER_MEMORY
-from . import plans
+from . import gathering, plans
 from .adaptive import Pace
 from .log import StartLog
 from .models import Limit, LimitRule
@@ -74,6 +74,8 @@ class OpenLimit:
             "limit": max([paced, *(self.room_for(rule, amount) for rule in self.timed if not rule.reported)]),
             "provider": self._provider_allows(amount),
         }
+        if self.rules[0].size:
+            waits["gathering"] = gathering.ready(self._records, limit, self.rules, job_id)
         until = max(*stops.values(), *waits.values())
         if until <= self._now:
             return self._now, None

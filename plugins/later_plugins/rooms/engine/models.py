@@ -113,6 +113,9 @@ class LimitRule:
     concurrency: int = 0
     failures: int = 0
     cooldown: int = 0
+    size: int = 0
+    wait: int = 0
+    """With ``size``, it is a gathering: see gathering.py."""
     adaptive: bool = False
     follows: bool = False
     resets: str = ""

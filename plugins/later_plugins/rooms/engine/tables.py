@@ -82,6 +82,8 @@ class LaneTable(Protocol):
     def head(self, lane: str) -> tuple[str, int] | None:
         """The job of the least rank, and that rank."""
 
+    def first(self, lane: str, count: int) -> list[str]: ...
+
 
 class PlaceTable(Protocol):
     def load(self, party: str) -> Place | None: ...

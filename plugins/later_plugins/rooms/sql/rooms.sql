@@ -72,6 +72,9 @@ DELETE FROM later_lanes WHERE lane = ? AND rank = ?;
 -- name: head
 SELECT job, rank FROM later_lanes WHERE lane = ? ORDER BY rank LIMIT 1;
 
+-- name: first_in_lane
+SELECT job FROM later_lanes WHERE lane = ? ORDER BY rank LIMIT ?;
+
 -- name: load_place
 SELECT line, ticket, moves, misses FROM later_places WHERE party = ?;
 

@@ -114,6 +114,9 @@ class SqlLaneTable(SqlTable):
     def head(self, lane: str) -> tuple[str, int] | None:
         return self._row(SQL.head, lane)
 
+    def first(self, lane: str, count: int) -> list[str]:
+        return self._step.column(SQL.first_in_lane, (lane, count))
+
 
 class SqlPlaceTable(SqlTable):
     def load(self, party: str) -> Place | None:

@@ -59,7 +59,10 @@ function Gate.park(job, since)
   local lane = Lines.lane_of(job)
   job.place, job.parked = job.place or next_number(), true
   call('ZADD', prefix .. 'lanes:' .. lane.id, int(Lines.rank(job)), job.id)
-  count_parked(job, 1, since)
+  local last = job.needs[#job.needs]
+  if last.gathers then job.gathered = job.gathered or since or now end
+  count_parked(job, 1, last.gathers and job.gathered or since)
+  if last.gathers then Gathering.note_parked(Limit.get(last.limit), job.gathered) end
   if Lines.head(lane) ~= job then return end
   call('SADD', prefix .. (job.set_aside and 'routes:aside' or 'routes'), Lines.route_of(job))
   Lines.unclaim(lane, job)
@@ -111,7 +114,7 @@ function Gate.start(job)
     job.charged = now
     each_limit(job, function(limit, need)
       need.charge, need.settled = Limit.charge(limit, need.cost), nil
-      if limit.open then limit.probe = job.id end
+      if limit.open or need.gathers then limit.probe = job.id end
     end)
   end
   if job.parked then
@@ -142,6 +145,7 @@ function Gate.terms(job)
 end
 
 function Gate.undo(job, quietly)
+  if job.followers then Gathering.release_followers(job, true) end
   if not job.charged then return end
   each_limit(job, function(limit, need)
     Limit.refund(limit, need.cost, job.charged, need.charge)
@@ -155,6 +159,8 @@ function Gate.undo(job, quietly)
 end
 
 function Gate.leave(job, outcome, undone)
+  if job.followers then Gathering.release_followers(job) end
+  if outcome then job.gathered = nil end
   for _, need in ipairs(not undone and job.needs or {}) do need.held = nil end
   if job.parked then unpark(job) end
   if not job.charged then return end
@@ -166,7 +172,10 @@ function Gate.leave(job, outcome, undone)
     need.charge, need.settled, need.answered = nil, nil, nil
     KeyIndex.note_end(limit, Room.get(limit.room), started, outcome)
     Limit.judge(limit, job, outcome)
-    if limit.probe == job.id then limit.probe = nil end
+    if limit.probe == job.id then
+      limit.probe = nil
+      if need.gathers then Limit.wake_lines(limit) end
+    end
     for _, rule in ipairs(Limit.rules(limit)) do
       if rule.concurrency or rule.failures then Limit.wake_lines(limit) end
     end

@@ -1,5 +1,5 @@
 -- What one limit allows: the cost started in a window is at most `times`.
--- Include: jobs/alerts, windows
+-- Include: jobs/alerts, windows, gathering
 
 -- The limit's rules, with its log and its meters brought up to now.
 function Limit.open(limit)
@@ -46,6 +46,8 @@ function Limit.ready(limit, job, amount, slots)
     if rule.concurrency and limit.running + slots > rule.concurrency then
       ready, cause = NEVER, 'concurrency'
     end
+    time = rule.size and Gathering.ready(limit, rule, job) or now
+    if time > ready then ready, cause = time, 'gathering' end
     if rule.failures and limit.open then
       breaker = limit.probe and limit.probe ~= job.id and NEVER or limit.open
     end
