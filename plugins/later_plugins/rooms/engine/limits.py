@@ -145,7 +145,7 @@ class OpenLimit:
 def refuse_calls(records: Records, calls: Sequence[Charge], until: int, guessed: bool) -> None:
     """The provider has refused a call with these charges. If ``until`` is a guess, adaptive limits know better."""
     limits = [(records.limit(need["limit"]), need, started) for need, started in calls]
-    paces = [limit.adapted and started and OpenLimit(records, limit).pace for limit, _, started in limits]
+    paces = [OpenLimit(records, limit).pace if limit.adapted and started else None for limit, _, started in limits]
     for (limit, need, started), pace in zip(limits, paces, strict=True):
         if pace and started:
             end = pace.refuse(need["cost"], started, need["charge"], 0 if guessed else until - records.now)
