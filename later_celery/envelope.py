@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from later_plugins.core.calls import MAX_PRIORITY
+from later_plugins.core.deflating import deflated, inflated
 from later_plugins.core.messages import Outgoing
 from later_plugins.core.records import compact, load
 from later_plugins.runtime.arrival import job_id_of
@@ -66,11 +67,11 @@ class Envelope:
         )
 
     def dumps(self) -> str:
-        return _encode(compact(self) | {"body": base64.b64encode(self.body).decode()})
+        return deflated(_encode(compact(self) | {"body": base64.b64encode(self.body).decode()}))
 
     @classmethod
     def loads(cls, payload: str) -> Envelope:
-        fields = _decode(payload)[0]
+        fields = _decode(inflated(payload))[0]
         return load(cls, fields | {"body": base64.b64decode(fields["body"])})
 
     def named(self, job: Outgoing) -> Envelope:

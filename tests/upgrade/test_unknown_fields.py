@@ -9,6 +9,7 @@ import redis
 import later_plugins as lp
 from later_celery.envelope import Envelope
 from later_celery.record_ref import HEADER, RecordRef
+from later_plugins.core.deflating import inflated
 from later_plugins.jobs.store import job_store
 from later_plugins.worker import templates
 from later_rq.record_ref import RecordRef as RQRecordRef
@@ -123,8 +124,8 @@ def test_celerys_record_ref_and_envelope_keep_them():
     ref = RecordRef.read({HEADER: json.dumps({"store": "s", "id": "job", "base": 2} | NEW)}, "job")
     assert ref.ticket(1).attempt == 3
     assert NEW.items() <= json.loads(ref.dumps()).items()
-    stored = json.loads(Envelope(b"[]", "application/json", "utf-8", {"id": "job"}, {}).dumps()) | NEW
-    assert json.loads(Envelope.loads(json.dumps(stored)).dumps()) == stored
+    stored = json.loads(inflated(Envelope(b"[]", "application/json", "utf-8", {"id": "job"}, {}).dumps())) | NEW
+    assert json.loads(inflated(Envelope.loads(json.dumps(stored)).dumps())) == stored
 
 
 def test_rqs_record_ref_and_the_templates_are_read():

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
+from ..core.deflating import inflated
 from .pickles import Opaque, outline
 
 MASK = Opaque("***")
@@ -21,7 +22,7 @@ _LEVELS_IN_REPR = 3
 
 def arguments_in(host: str, payload: str) -> Arguments | None:
     """``None`` if their serializer is neither JSON nor pickle, or they are damaged."""
-    return _checked(lambda: _READERS[host](json.loads(payload)))
+    return _checked(lambda: _READERS[host](json.loads(inflated(payload))))
 
 
 def rq_arguments(connection: Any, job_id: str) -> Arguments | None:
