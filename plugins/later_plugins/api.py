@@ -4,6 +4,7 @@ from .alerts.alert import Alert
 from .alerts.hooks import on_alert
 from .batches.batch import Batch, current_batch
 from .batches.results import BatchResults, BatchStatus
+from .coalescing.decorator import coalesce
 from .core.call_types import PartialCall
 from .core.calls import Call
 from .core.errors import (
@@ -91,6 +92,7 @@ __all__ = [
     "Workflow",
     "WorkflowRun",
     "check_quota",
+    "coalesce",
     "current_batch",
     "current_occurrence",
     "current_step",
