@@ -7,6 +7,7 @@ import json
 import mmap
 from typing import NamedTuple
 
+from ..core.records import to_json
 from ..jobs.attempts import Completion
 
 _LONGEST_RESULT = 4_095
@@ -62,7 +63,7 @@ class Slot(ctypes.Structure):
     def hold(self, job: Holding | None) -> None:
         self._job = b""
         self.succeeded = False
-        self._job = json.dumps(job).encode()
+        self._job = to_json(job).encode()
         self.taking = b""
 
     def holding(self) -> Holding | None:

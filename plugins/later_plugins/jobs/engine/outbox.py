@@ -21,6 +21,7 @@ class Outbox:
         self._claim = claim
         self._claimed: list[Job] = []
         self._claimed_bytes = 0
+        self._offered_on: set[str] = set()
         self.drafted: set[str] = set()
         """The jobs whose payloads the caller has already, so that their size is no burden on this step."""
 
@@ -53,8 +54,9 @@ class Outbox:
 
     def offer(self, job: Job, number: int | None = None) -> None:
         """Workers sleep only when nothing is offered, so only the first job needs a notification."""
-        if not self._lists.first(f"offered:{job.route}", _LEAST_RANK, 1):
+        if job.route not in self._offered_on and not self._lists.first(f"offered:{job.route}", _LEAST_RANK, 1):
             self._records.notify(ready_topic(job.route))
+        self._offered_on.add(job.route)
         self._list(job, "offered", (number or self._records.next_number()) - job.priority * PRIORITY_RANK)
 
     def add(self, job: Job) -> None:
