@@ -34,7 +34,12 @@ class Kind(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> Kind:
         task, route, rooms = json.loads(text)
-        return cls(task, route, tuple(map(unquote, rooms.split(","))) if rooms else ())
+        return cls(task, route, room_names(rooms))
+
+
+def room_names(ids: str) -> tuple[str, ...]:
+    """From ids joined by commas. A job whose key is yet to be worked out has ``?`` before each."""
+    return tuple(unquote(room) for each in dict.fromkeys(ids.split(",")) if (room := each.removeprefix("?")))
 
 
 def limits_of(job: Job) -> list[str]:
