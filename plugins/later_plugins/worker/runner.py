@@ -17,7 +17,7 @@ from ..jobs.arguments import revived
 from ..jobs.attempts import Completion
 from ..jobs.running import Declined
 from ..rooms.entries import in_worker
-from ..rooms.task_rooms import rooms_of
+from ..rooms.task_rooms import TaskRooms, rooms_of
 from ..runtime.arrival import Start
 from ..runtime.attempt import Attempt
 from ..runtime.loops import Loop
@@ -70,7 +70,7 @@ class Runner:
         unstarted = True
         try:
             function = self.find(job.task)
-            attempt = Attempt(self.runtime, start, rooms_of(self.runtime.host, function, job.task))
+            attempt = self._attempt_at(start, rooms_of(self.runtime.host, function, job.task))
             try:
                 span = trace_attempt(self.runtime, start, template.trace)
                 with in_worker() as entry, attempt.around_body(entry, template.args, template.kwargs), span:
@@ -94,12 +94,20 @@ class Runner:
         except BaseException as error:
             if self.interrupts(error):
                 raise
-            completion = failed(job.ticket.id, start.token, label, _failure(error), template.retry_in(job.retried))
+            completion = _raised(job, start.token, template, error)
             completion.unstarted = unstarted and completion.state == "failed"
             return completion
         finally:
             if attempt:
                 attempt.leave()
+
+    def _attempt_at(self, start: Start, rooms: TaskRooms) -> Attempt:
+        if not rooms.gathers:
+            return Attempt(self.runtime, start, rooms)
+        from ..runtime.coalescing import LeadingAttempt
+        from .items import LocalItems
+
+        return LeadingAttempt(self.runtime, start, rooms, LocalItems(_raised))
 
     def perform(self, task: str, template: Template, function: Callable[..., Any], args: Sequence[Any]) -> Any:
         """Run the body."""
@@ -112,6 +120,11 @@ class Runner:
     def interrupts(self, error: BaseException) -> bool:
         """Whether an exception is meant for this process rather than being the job's failure."""
         return False
+
+
+def _raised(job: Outgoing, token: str, template: Template, error: BaseException) -> Completion:
+    label = f"{job.task}[{job.ticket.id}]"
+    return failed(job.ticket.id, token, label, _failure(error), template.retry_in(job.retried))
 
 
 def _failure(error: BaseException) -> Failure:
