@@ -61,6 +61,10 @@ local function check(job)
   if job.list and not call('ZSCORE', Job.list_key(job), job.id) and finds('place', job.id) then
     if job.list == 'published' then Outbox.leave_to_host(job) else Outbox.offer(job) end
   end
+  if Gathering.is_orphan(job) and finds('place', job.id) then
+    job.lease, job.lease_ends = request.lease, now
+    Job.save(job)
+  end
   if job.parked then check_parked(job) end
   if not (job.parked or job.charged) then return end
   local ids = {}
