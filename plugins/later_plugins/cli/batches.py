@@ -6,6 +6,7 @@ import click
 
 from ..api import Batch, BatchResults
 from ..batches.queries import BatchRecord, all_batches, batch_named, condition, outcomes
+from ..core.phrases import counted, relative
 from ..storage.current import current_store
 from .batch_views import document
 from .errors import Mistake
@@ -13,7 +14,6 @@ from .groups import Actions
 from .options import store_options
 from .output import json_option, print_fields, print_json, say, state
 from .paging import Page, page_options
-from .phrases import counted, relative
 
 _COUNTS = ("total", "succeeded", "failed", "cancelled", "pending")
 _id_argument = click.argument("batch_id", metavar="ID")

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import click
 
+from ..core.phrases import clipped
 from ..jobs.queries import Filter, Stored, dead_jobs
 from ..storage.current import current_store
 from .filters import filter_options
 from .job_views import document, timeline
 from .options import store_options
 from .paging import Page, page_options
-from .phrases import clipped
 
 
 @click.command("dead")

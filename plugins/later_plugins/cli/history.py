@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from ..core.phrases import clipped
 from ..jobs.queries import Filter, Stored, dead_jobs, matching_jobs
 from ..storage.current import current_store
 from .filters import filter_options
@@ -15,7 +16,6 @@ from .job_views import read_job, timeline
 from .options import store_options
 from .output import note, state
 from .paging import Page, page_options
-from .phrases import clipped
 
 _RECENT = 500
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import click
 
+from ..core.phrases import relative
 from ..jobs.queries import Filter, Stored, matching_jobs
 from ..storage.current import current_store
 from .filters import filter_options
@@ -11,7 +12,6 @@ from .job_views import document
 from .options import store_options
 from .output import state
 from .paging import Page, page_options
-from .phrases import relative
 
 
 @click.command("jobs")

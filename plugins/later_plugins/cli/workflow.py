@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import click
 
 from ..api import StepStatus, WorkflowRun
+from ..core.phrases import clipped, counted
 from ..storage.current import current_store
 from ..workflows.queries import RunRecord, find_runs, run_by_id, run_ids_starting
 from .errors import Mistake
@@ -14,7 +15,6 @@ from .groups import Actions
 from .options import store_options
 from .output import cell, json_option, moment, print_fields, print_json, print_table, say, state
 from .paging import Page, page_options
-from .phrases import clipped, counted
 from .workflow_graph import rails
 
 _STATES = click.Choice(["running", "succeeded", "failed", "cancelled"], case_sensitive=False)

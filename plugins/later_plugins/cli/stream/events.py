@@ -7,11 +7,11 @@ import json
 import click
 
 from ...api import Event, Stream
+from ...core.phrases import clipped
 from ...streams.queries import DEFAULT_STREAM, newest_events
 from ..options import store_options
 from ..output import print_json
 from ..paging import Page, page_options
-from ..phrases import clipped
 from .arguments import OFFSET, existing, name_argument, read_json, types_option
 
 

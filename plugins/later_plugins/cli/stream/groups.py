@@ -8,12 +8,12 @@ from itertools import islice
 import click
 
 from ...api import Event, EventsMissed, GroupStatus, Stream
+from ...core.phrases import counted
 from ...core.text import suggest
 from ..errors import Mistake
 from ..options import store_options
 from ..output import json_option, note, print_json, print_table, say
 from ..paging import Page, page_options
-from ..phrases import counted
 from .arguments import OFFSET, existing, name_argument, types_option
 from .events import brief
 

@@ -9,11 +9,11 @@ import click
 
 from ...api import Stream, StreamStatus
 from ...core.durations import describe
+from ...core.phrases import counted
 from ...streams.queries import stream_statuses
 from ..options import store_options
 from ..output import note, say
 from ..paging import Page, page_options
-from ..phrases import counted
 from .arguments import OFFSET, existing, name_argument, read_json
 
 
