@@ -10,7 +10,6 @@ import celery
 
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.host_api import ROOMS
-from later_plugins.rooms.room import WaitingRoom
 
 from .internals import PromiseProxy, Proxy, active_apps, behind, known_task
 
@@ -28,7 +27,9 @@ def attach(target: object, room: object) -> bool:
     """Put a room on a task, from a decorator above Celery's own."""
     if isinstance(target, Proxy):
         _unresolved.append((target, room))  # touching it would finalize the app while modules are still loading
-    elif isinstance(target, celery.Task) or (isinstance(target, type) and issubclass(target, celery.Task)):
+    elif not inspect.isfunction(target) and issubclass(
+        target if isinstance(target, type) else type(target), celery.Task
+    ):
         setattr(target, _OUTER, (*getattr(target, _OUTER, ()), room))
     else:
         return False
@@ -54,8 +55,15 @@ def rooms_on(task: Any) -> tuple[Any, ...]:
             attach(unwrapped(proxy), room)
         else:  # shared_task makes one task in every app
             _shared[proxy.name] = (*_shared.get(proxy.name, ()), room)
-    listed = getattr(task, "waiting_rooms", ())
-    listed = (listed,) if isinstance(listed, WaitingRoom) else tuple(listed)
-    if not all(isinstance(room, WaitingRoom) for room in listed):
-        raise ConfigurationError(f"the waiting_rooms of {task.name} must be a list of WaitingRoom objects")
+    listed = _listed(task) if getattr(task, "waiting_rooms", ()) else ()
     return (*getattr(type(task).run, ROOMS, ()), *getattr(task, _OUTER, ()), *_shared.get(task.name, ()), *listed)
+
+
+def _listed(task: Any) -> tuple[Any, ...]:
+    from later_plugins.rooms.room import WaitingRoom
+
+    given = task.waiting_rooms
+    rooms = (given,) if isinstance(given, WaitingRoom) else tuple(given)
+    if not all(isinstance(room, WaitingRoom) for room in rooms):
+        raise ConfigurationError(f"the waiting_rooms of {task.name} must be a list of WaitingRoom objects")
+    return rooms

@@ -24,8 +24,7 @@ from later_plugins.core.text import check_name
 from later_plugins.runtime.brokers import broker_name
 from later_plugins.storage.redis import connect, locate
 
-from . import decorators, eager, publishing, templates
-from .handing_back import RQHandBackTarget
+from . import decorators
 from .internals import commit_mode, default_timeout
 
 if TYPE_CHECKING:
@@ -110,6 +109,8 @@ class RQHost(Host):
         return Storage(self.connection, _KEY_PREFIX)
 
     def serialize(self, call: Call, job_id: str) -> Message:
+        from . import templates
+
         named = call.queue and _django_queue(call.queue)
         if named and locate(named.connection) != locate(self.connection):
             raise ConfigurationError(
@@ -119,6 +120,8 @@ class RQHost(Host):
         return templates.serialize(self, call, job_id)
 
     def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Exception]:
+        from . import eager, publishing
+
         (eager.run_eagerly if self.eager else publishing.publish)(self, jobs)
         return {}
 
@@ -126,9 +129,13 @@ class RQHost(Host):
         self.queue(queue).enqueue(len, "", result_ttl=0, description="later-plugins has jobs for this queue")
 
     def mark_failed(self, job_id: str, reason: str) -> None:
+        from . import publishing
+
         publishing.mark_failed(self, unmarked(job_id), reason)
 
     def hand_back_target(self) -> HandBackTarget:
+        from .handing_back import RQHandBackTarget
+
         return RQHandBackTarget(self)
 
     def _option(self, name: str) -> Any:

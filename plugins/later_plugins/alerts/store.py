@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 from ..storage.base import Store
-from .redis.store import RedisAlerts
-from .sql.store import SqliteAlerts
 
 
 class AlertStore(Protocol):
@@ -19,5 +17,16 @@ class AlertStore(Protocol):
 
 
 def alert_store(store: Store) -> AlertStore:
-    redis: Callable[[Any], AlertStore] = RedisAlerts
-    return store.part(redis=redis, sqlite=SqliteAlerts)
+    return store.part(redis=_redis, sqlite=_sqlite)
+
+
+def _redis(store: Any) -> AlertStore:
+    from .redis.store import RedisAlerts
+
+    return RedisAlerts(store)
+
+
+def _sqlite(store: Any) -> AlertStore:
+    from .sql.store import SqliteAlerts
+
+    return SqliteAlerts(store)

@@ -1,7 +1,18 @@
 """Makes batches the owners of their members and callbacks."""
 
-from ..jobs.plugins import Plugin
-from .engine.owners import join
-from .sql.tables import SCHEMA, tables_of
+from collections.abc import Callable
 
-plugin = Plugin(schema=SCHEMA, sql=lambda jobs, step: join(jobs, tables_of(step)))
+from ..core.lazy import at_first_call
+from ..jobs.plugins import Plugin
+from .sql import SCHEMA
+
+
+@at_first_call
+def _join() -> Callable[..., object]:
+    from .engine.owners import join
+    from .sql.tables import tables_of
+
+    return lambda jobs, step: join(jobs, tables_of(step))
+
+
+plugin = Plugin(schema=SCHEMA, sql=_join)

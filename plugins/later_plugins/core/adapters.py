@@ -3,29 +3,19 @@
 from __future__ import annotations
 
 import sys
-from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
 
 from .host_api import Adapter
 
 _BUILT_IN = "later_plugins.worker.host"
+_OF_LIBRARY = {"celery": "later_celery.adapter", "rq": "later_rq.adapter"}
+"""By name, since they are built on this package. Entry points would cost a scan of everything that is installed."""
 registered: list[Adapter] = []
 
 
 def register(adapter: Adapter) -> None:
     registered.append(adapter)
-
-
-@cache
-def _entry_points() -> list[EntryPoint]:
-    from importlib.metadata import entry_points
-
-    return list(entry_points(group="later_plugins.hosts"))
 
 
 def adapters(*, installed: bool = False) -> list[Adapter]:
@@ -40,9 +30,9 @@ def in_job() -> bool:
 
 
 def _load(installed: bool) -> list[Adapter]:
-    for entry in _entry_points():
-        if entry.module not in sys.modules and (entry.name in sys.modules or (installed and find_spec(entry.name))):
-            entry.load()
+    for library, module in _OF_LIBRARY.items():
+        if module not in sys.modules and (library in sys.modules or (installed and find_spec(library))):
+            import_module(module)
     return registered
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import inspect
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -113,6 +112,8 @@ def refuse_mistyped(call: Call, known: Iterable[str], where: str, *, open_ended:
     names = sorted({*known, *_READERS})
     unknown = [name for name in call.options if name not in names]
     if open_ended:
+        import difflib
+
         unknown = [name for name in unknown if difflib.get_close_matches(name.lower(), names, cutoff=0.8)]
     refuse_unknown(unknown, names, where)
 

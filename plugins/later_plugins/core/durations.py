@@ -9,6 +9,7 @@ from decimal import Decimal
 
 from .errors import ConfigurationError
 from .number_words import in_figures
+from .regexes import regex
 from .text import shown, suggest
 
 Duration = float | str | timedelta
@@ -38,9 +39,9 @@ _VARYING = {
     **dict.fromkeys(["y", "yr", "yrs", "year", "years"], "years"),
 }
 _NUMBER = r"[0-9]+(?:\.[0-9]*)?|\.[0-9]+"
-_PART = re.compile(rf"({_NUMBER})?\s*([^\W\d_]+)?[\s,]*(?:and\b\s*)?", re.IGNORECASE)
-_TIMEDELTA = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
-_ISO = re.compile(r"P(?=[\dT])([\d.YMWD]*)(?:T([\d.HMS]+))?", re.IGNORECASE)
+_PART = regex(rf"({_NUMBER})?\s*([^\W\d_]+)?[\s,]*(?:and\b\s*)?", re.IGNORECASE)
+_TIMEDELTA = regex(r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
+_ISO = regex(r"P(?=[\dT])([\d.YMWD]*)(?:T([\d.HMS]+))?", re.IGNORECASE)
 
 
 def milliseconds(value: object, what: str = "duration", *, positive: bool = False) -> int:

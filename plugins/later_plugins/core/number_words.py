@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 
+from .regexes import regex
+
 _UNITS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _TEENS = ("ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen")
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 _VALUES = {word: n for n, word in enumerate((*_UNITS, *_TEENS), 1)} | {word: n * 10 for n, word in enumerate(_TENS, 2)}
 _FLAGS = re.IGNORECASE | re.ASCII
-_NUMBER = re.compile(rf"\b(?:(?:{'|'.join(_TENS)})[- ](?:{'|'.join(_UNITS)})|{'|'.join(_VALUES)})\b", _FLAGS)
+_NUMBER = regex(rf"\b(?:(?:{'|'.join(_TENS)})[- ](?:{'|'.join(_UNITS)})|{'|'.join(_VALUES)})\b", _FLAGS)
 _FRACTIONS = {
     r"\b(?:an?|1) ([a-z]+) and a half\b": r"1.5 \1",
     r"\b(\d+) and a half\b": r"\1.5",

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import dataclasses
 import json
-import re
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable
 from datetime import date, datetime, time
@@ -21,8 +20,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from . import jsonvalue
 from .jsonvalue import MAX_BYTES, OverLimit, Refused
+from .regexes import regex
 
-_TAG = re.compile(r'\{ "\$([a-z]+)":("[^"]*") \}')
+_TAG = regex(r'\{ "\$([a-z]+)":("[^"]*") \}')
 _SCALARS = (str, int, float, type(None))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 import reprlib
 from collections.abc import Collection, Iterable
@@ -10,9 +9,10 @@ from urllib.parse import quote
 from uuid import UUID
 
 from .errors import ConfigurationError
+from .regexes import regex
 
 MAX_NAME = 1_000
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_UNSTORABLE = regex("[\0\ud800-\udfff]")
 
 
 def check_name(value: object, what: str) -> str:
@@ -72,6 +72,8 @@ def _key_part(key: object) -> str:
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A "did you mean" clause to end a message with, or nothing."""
+    import difflib
+
     close = difflib.get_close_matches(word.lower(), list(choices), n=1)
     return f"; did you mean {close[0]!r}?" if close else ""
 

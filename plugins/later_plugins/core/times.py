@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from . import zones
 from .durations import SECOND
 from .errors import ConfigurationError
+from .regexes import regex
 from .text import shown
 
 MONTHS = (
@@ -35,7 +36,7 @@ _WEEKDAY = rf"(?:(?P<weekday>{'|'.join(WEEKDAY_NUMBERS)})\b\.?,? ?)?"
 _MONTH = rf"(?P<month>{'|'.join(MONTH_NUMBERS)})(?![a-z])\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _DATES = [
-    re.compile(_WEEKDAY + pattern, _FLAGS)
+    regex(_WEEKDAY + pattern, _FLAGS)
     for pattern in (
         r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)",
         r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)(?=T\d)",
@@ -43,24 +44,24 @@ _DATES = [
         rf"{_MONTH} ?{_DAY}(?:, ?| )(?P<year>\d{{4}})(?!\d)",
     )
 ]
-_YEAR_LAST = re.compile(rf"{_WEEKDAY}\d\d?[-/.]\d\d?[-/.]\d", _FLAGS)
-_DATE_START = re.compile(rf"{_WEEKDAY}(?:\d+[-/]\d|\d+\.\d+\.\d|\d{{8}}T|(?:{_DAY}\.?(?: of)?[-/ ]?)?{_MONTH})", _FLAGS)
-_CLOCK = re.compile(
+_YEAR_LAST = regex(rf"{_WEEKDAY}\d\d?[-/.]\d\d?[-/.]\d", _FLAGS)
+_DATE_START = regex(rf"{_WEEKDAY}(?:\d+[-/]\d|\d+\.\d+\.\d|\d{{8}}T|(?:{_DAY}\.?(?: of)?[-/ ]?)?{_MONTH})", _FLAGS)
+_CLOCK = regex(
     r"(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?::?(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?|h)?"
     r"(?: ?(?P<half>[ap])\.?m\b\.?)?(?: ?(?P<gloss>noon|midday|midnight))?|(?P<word>noon|midday|midnight)",
     _FLAGS,
 )
 # As ctime and date(1) print it, "Tue Jan 1 12:00:00 UTC 2030", and "5pm on 1 March 2027".
-_YEAR_AFTER_CLOCK = re.compile(
+_YEAR_AFTER_CLOCK = regex(
     r"((?:[a-z]+,? )?(?:[a-z]+ \d\d?|\d\d? [a-z]+)) (\d\d?:\d\d\S*(?: [ap]m)?)( \S+)? (\d{4})( \S+)?", _FLAGS
 )
-_CLOCK_FIRST = re.compile(
+_CLOCK_FIRST = regex(
     r"(\d\d?(?::\d\d){1,2}(?: ?[ap]\.?m\.?)?|\d\d? ?[ap]\.?m\.?|noon|midday|midnight)"
     r"( UTC| GMT)?,? (?:on )?(.*?\d{4}\S*)(.*)",
     _FLAGS,
 )
 # A name after an offset only repeats it: "+02:00[Europe/Paris]", "GMT+0200 (EET)", "+0200 CEST", "+0300 +03".
-_ZONE_LABEL = re.compile(r"(?<=\d)(?: ?\[.+\]| ?\(.+\)| [A-Z]{3,5}| [-+]\d+)$|(?<=[CTZ]) ?[\[(](?:UTC|GMT)[\])]$")
+_ZONE_LABEL = regex(r"(?<=\d)(?: ?\[.+\]| ?\(.+\)| [A-Z]{3,5}| [-+]\d+)$|(?<=[CTZ]) ?[\[(](?:UTC|GMT)[\])]$")
 
 
 def instant(value: object, what: str = "at", zone: ZoneInfo | None = None) -> int:

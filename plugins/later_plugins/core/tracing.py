@@ -7,8 +7,10 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+from .regexes import regex
+
 # W3C and OpenTelemetry's other propagators, Sentry, Datadog, New Relic and Elastic.
-_TRACE_KEY = re.compile(
+_TRACE_KEY = regex(
     r"traceparent|tracestate|baggage|b3|x-b3-.*|uber-trace-id|uberctx-.*|ot-(tracer|baggage)-.*|x-amzn-trace-id"
     r"|x-cloud-trace-context|sentry-.*|_sentry_trace_headers|x-datadog-.*|newrelic|elastic-apm-traceparent",
     re.IGNORECASE,

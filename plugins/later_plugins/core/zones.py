@@ -8,9 +8,10 @@ from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from .errors import ConfigurationError
+from .regexes import regex
 from .text import MAX_NAME, shown, suggest
 
-_OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])(\d\d?)(?::?([0-5]\d))?", re.IGNORECASE | re.ASCII)
+_OFFSET = regex(r"(?:UTC|GMT)? ?([-+])(\d\d?)(?::?([0-5]\d))?", re.IGNORECASE | re.ASCII)
 _HOUR = timedelta(hours=1)
 
 

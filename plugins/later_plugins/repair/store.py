@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from ..storage.base import Store
-from .redis.store import RedisRepairs
-from .sql.store import SqliteRepairs
 
 
 class RepairStore(Protocol):
@@ -46,8 +44,17 @@ class RepairStore(Protocol):
     def delete_schedule(self, schedule_id: str, stamp: str) -> None: ...
 
 
-_REDIS: Callable[[Any], RepairStore] = RedisRepairs
-
-
 def repair_store(store: Store) -> RepairStore:
-    return store.part(redis=_REDIS, sqlite=SqliteRepairs)
+    return store.part(redis=_redis, sqlite=_sqlite)
+
+
+def _redis(store: Any) -> RepairStore:
+    from .redis.store import RedisRepairs
+
+    return RedisRepairs(store)
+
+
+def _sqlite(store: Any) -> RepairStore:
+    from .sql.store import SqliteRepairs
+
+    return SqliteRepairs(store)

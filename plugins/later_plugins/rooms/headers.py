@@ -18,6 +18,7 @@ from zoneinfo import ZoneInfo
 
 from ..core.durations import DAY, SECOND, milliseconds
 from ..core.errors import ConfigurationError
+from ..core.regexes import regex
 from ..core.text import shown
 from ..core.times import WEEKDAY_NUMBERS, instant, looks_like_time
 from .definition import MOST, amount
@@ -31,9 +32,9 @@ _MOST_WARNINGS = 100
 _LONGEST_BELIEVED = 366 * DAY  # past this it is a placeholder such as 2147483647, or in another unit
 _EARLIEST_TIMESTAMP = 10**9  # as seconds to wait, over 31 years
 _UNKNOWN = -1
-_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?", re.IGNORECASE | re.ASCII)
-_THOUSANDS = re.compile(r"(?<![\d.,:])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
-_WEEKDAY = re.compile(rf"(?:{'|'.join(WEEKDAY_NUMBERS)}),? +(?=.*\d:\d\d)", re.IGNORECASE)
+_NUMBER = regex(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?", re.IGNORECASE | re.ASCII)
+_THOUSANDS = regex(r"(?<![\d.,:])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
+_WEEKDAY = regex(rf"(?:{'|'.join(WEEKDAY_NUMBERS)}),? +(?=.*\d:\d\d)", re.IGNORECASE)
 # The names that RFC 5322 fixes, less CST, which servers in China send too.
 _MAIL_ZONES = {"EDT": "-04", "EST": "-05", "CDT": "-05", "MDT": "-06", "MST": "-07", "PDT": "-07", "PST": "-08"}
 _warned: set[tuple[str, str]] = set()

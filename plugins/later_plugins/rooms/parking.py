@@ -6,15 +6,17 @@ import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..jobs.attempts import Verdict
-from ..jobs.replies import Rooms
 from ..jobs.running import Declined, Running, in_journal, journal_listener
 from ..storage.base import Store, retry_forever
 from ..storage.current import current_store
 from .entries import current_entry, slots_held
 from .inline_turn import NO_RECORD, InlineTurn, inline_turns
+
+if TYPE_CHECKING:
+    from ..jobs.attempts import Verdict
+    from ..jobs.replies import Rooms
 
 log = logging.getLogger("later")
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 from ..storage.base import Store
-from .redis.queries import RedisRoomQueries
-from .sql.queries import SqliteRoomQueries
 from .views import HeldKeys, Place, Position
 
 
@@ -29,5 +27,16 @@ class RoomQueries(Protocol):
 
 
 def room_queries(store: Store) -> RoomQueries:
-    redis: Callable[[Any], RoomQueries] = RedisRoomQueries
-    return store.part(redis=redis, sqlite=SqliteRoomQueries)
+    return store.part(redis=_redis, sqlite=_sqlite)
+
+
+def _redis(store: Any) -> RoomQueries:
+    from .redis.queries import RedisRoomQueries
+
+    return RedisRoomQueries(store)
+
+
+def _sqlite(store: Any) -> RoomQueries:
+    from .sql.queries import SqliteRoomQueries
+
+    return SqliteRoomQueries(store)

@@ -17,21 +17,17 @@ from ..jobs.record import NEVER
 from ..jobs.running import Running, running
 from ..storage.base import Store
 from ..storage.current import Runtime, runtime_of, runtime_with
-from .cancelling import cancel
 from .decorating import decorate, register
 from .definition import Breaker, Window, amount, check_override, limit_id, limits_of, rule_of
-from .headers import Field, tightest
 from .inline_turn import InlineTurn, inline_turns
-from .known import KnownRoom
 from .parking import turn_for
-from .providers.builtin import provider_of
-from .providers.provider import Provider
-from .retry_after import MOST_WAIT
-from .status import RoomStatus
 from .store import room_store
 
 if TYPE_CHECKING:
     from ..schedule.rule import Rule
+    from .known import KnownRoom
+    from .providers.provider import Provider
+    from .status import RoomStatus
 
 F = TypeVar("F")
 log = logging.getLogger("later")
@@ -76,7 +72,11 @@ class WaitingRoom:
         """Those to which this process has sent calls that it limits."""
         self.key = key
         self.cost = cost
-        self.provider = None if provider is None else provider_of(provider)
+        self.provider = None
+        if provider is not None:
+            from .providers.builtin import provider_of
+
+            self.provider = provider_of(provider)
         self.rule = rule_of(
             limits_of(times, period, burst, concurrency, rate),
             "sliding" if window is None else window,
@@ -110,6 +110,7 @@ class WaitingRoom:
 
     def settle(self, cost: object) -> None:
         """Give the true cost: the difference is refunded or charged. Only the first cost that can be read counts."""
+        from .headers import Field
 
         def settle(turn: Running, limit: str) -> dict[str, int]:
             if limit in turn.settled:
@@ -122,6 +123,9 @@ class WaitingRoom:
 
     def observe(self, *, remaining: object, reset: object) -> None:
         """Give the provider's own count, which can only tighten the limit. Ignores what is missing or unreadable."""
+        from .headers import Field, tightest
+        from .retry_after import MOST_WAIT
+
         if remaining is None or reset is None:
             return
 
@@ -165,6 +169,8 @@ class WaitingRoom:
 
     def cancel(self, *, key: object = None) -> int:
         """Cancel every job that has been sent and has not started. The count leaves out those still in the broker."""
+        from .cancelling import cancel
+
         if key is not None:
             self._limit(key)  # which refuses a key that it cannot have
         return cancel(self._runtime, self._name, key)
@@ -214,6 +220,8 @@ class WaitingRoom:
 
     @property
     def _known(self) -> KnownRoom:
+        from .known import KnownRoom
+
         return KnownRoom(self._store, escape(self._name), {self.rule["id"]: self.rule})
 
     def _limit(self, key: object) -> str:

@@ -6,17 +6,18 @@ import re
 from urllib.parse import unquote
 
 from ..core.host_api import Host
+from ..core.regexes import regex
 from ..core.settings import settings
 from ..storage.current import current_store
 
-_AROUND_A_URL = re.compile(r"([^:]*:[^:]*://)([\w+.-]+)://(.*)(:(?:None|\d+)/[^:]*)", re.DOTALL)
+_AROUND_A_URL = regex(r"([^:]*:[^:]*://)([\w+.-]+)://(.*)(:(?:None|\d+)/[^:]*)", re.DOTALL)
 """The name of a broker whose transport reads its own URL, which then stands whole in place of the host."""
 _SECRET = r"[\w.-]*(?:password|passwd|pwd|secret|token|(?:api|access|account|private)_?key|mechanismproperties)"
-_SECRET_OPTION = re.compile(rf"(?<=[?&])(?:{_SECRET})=[^&]*&?", re.IGNORECASE)
-_ODBC_SECRET = re.compile(rf"(?<=[;=]) *(?:{_SECRET}) *= *(?:\{{(?:[^}}]|\}}\}})*\}}|[^;]*);?", re.IGNORECASE)
-_LOGIN = re.compile(r"\A[^/?]*?:(?!\d+(?:,[^/@]*)?/[^@]*\?[^@]*=).*@", re.DOTALL)
+_SECRET_OPTION = regex(rf"(?<=[?&])(?:{_SECRET})=[^&]*&?", re.IGNORECASE)
+_ODBC_SECRET = regex(rf"(?<=[;=]) *(?:{_SECRET}) *= *(?:\{{(?:[^}}]|\}}\}})*\}}|[^;]*);?", re.IGNORECASE)
+_LOGIN = regex(r"\A[^/?]*?:(?!\d+(?:,[^/@]*)?/[^@]*\?[^@]*=).*@", re.DOTALL)
 """A user with a password, which may hold any character. A port, and then an ``@`` in an option, is not one."""
-_AZURE_KEY = re.compile(r"\A(?!(?:defaultazure|managedidentity)credential@).*@", re.DOTALL | re.IGNORECASE)
+_AZURE_KEY = regex(r"\A(?!(?:defaultazure|managedidentity)credential@).*@", re.DOTALL | re.IGNORECASE)
 
 
 def broker_name(host: Host, kind: str, location: str, key_prefix: str = "") -> str:

@@ -7,6 +7,7 @@ from datetime import timedelta
 from itertools import pairwise
 
 from ..core.durations import MINUTE, milliseconds
+from ..core.regexes import regex
 from ..core.times import MONTH_NUMBERS, read_clock
 from .english_days import parse_days
 from .english_phrases import plain
@@ -17,15 +18,15 @@ _MARKED = rf"(?:(?:\d+(?:[:.]\d+){{0,2}} ?[ap]\.?m\b\.?|\d+(?:[:.h]\d+){{1,2}}\b
 # A bare number is an hour, unless what follows makes it a date.
 _CLOCK = rf"(?:{_MARKED}|\d+h?\b(?! (?:of|{'|'.join(MONTH_NUMBERS)})\b))"
 _AND = r"(?: ?(?:, ?and|,|and|&) ?| )"
-_TIMES = re.compile(rf"(?:(?:\bat|@) ?{_CLOCK}|\b{_MARKED})(?:{_AND}(?:at )?{_CLOCK})*")
-_STEP = re.compile(
+_TIMES = regex(rf"(?:(?:\bat|@) ?{_CLOCK}|\b{_MARKED})(?:{_AND}(?:at )?{_CLOCK})*")
+_STEP = regex(
     r"(?:^|\b(?:every|each) )(?:(\d+) ?)?(?:(m|mins?|minutes?)|h|hrs?|hours?)\b|\b(?:hourly|once (?:an|per) hour)\b"
 )
-_WINDOW = re.compile(
+_WINDOW = regex(
     rf"\b(?:between ({_CLOCK}) and |(?:from |(?={_MARKED}))({_CLOCK}) ?(?:to|until|till|through|-) ?)({_CLOCK})"
 )
-_PAST = re.compile(rf"\bat :\d\d\b(?:{_AND}:\d\d\b)*")
-_PART_OF_DAY = re.compile(r"(?:\b(?:in the|at) )?\b(morning|afternoon|evening|night)(?:s|ly)?\b")
+_PAST = regex(rf"\bat :\d\d\b(?:{_AND}:\d\d\b)*")
+_PART_OF_DAY = regex(r"(?:\b(?:in the|at) )?\b(morning|afternoon|evening|night)(?:s|ly)?\b")
 # The hours that each can mean. The night's run on into the next day.
 _HOURS_OF = {"morning": range(12), "afternoon": range(12, 19), "evening": range(16, 24), "night": range(18, 30)}
 

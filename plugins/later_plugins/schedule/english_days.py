@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from ..core.regexes import regex
 from ..core.text import suggest
 from ..core.times import MONTH_NUMBERS, WEEKDAY_NUMBERS, WEEKDAYS
 from .days import FIRST_WEEKDAY, LAST_DAY, LAST_WEEKDAY, Days
@@ -46,7 +47,7 @@ _FILLERS = ["every", "each", "on", "the", "of", "in", "and", "from", "once", "a"
 _OTHER_WORDS = ["at", "noon", "midnight", "between", "hourly", "hours", "minutes", "seconds"]
 _NO_ONE_RULE = 'has days that make no one rule: write "mon, fri", "15th of month" or "last friday of march"'
 _UNEVEN = 'has no clear stride: write "every 3 days", "every 2 weeks on friday" (anchor= moves both) or "quarterly"'
-_STRIDE = re.compile(r"\b(?:every|each) (?!1 )([0-9]+) (day|week)s?\b")
+_STRIDE = regex(r"\b(?:every|each) (?!1 )([0-9]+) (day|week)s?\b")
 
 
 def parse_days(text: str) -> Days:

@@ -9,6 +9,7 @@ from ..core import zones
 from ..core.durations import SECOND, milliseconds
 from ..core.errors import ConfigurationError
 from ..core.number_words import in_figures
+from ..core.regexes import regex
 from ..core.text import shown
 from .celery_schedules import is_celery_schedule, parse_celery
 from .cron import looks_like_cron, parse_cron
@@ -17,15 +18,15 @@ from .patterns import Interval, Pattern
 
 MAX_TEXT = 500
 
-_EVERY = re.compile(r"^(?:@?every|each|once (?:every|an?|per)) ", re.IGNORECASE)
+_EVERY = regex(r"^(?:@?every|each|once (?:every|an?|per)) ", re.IGNORECASE)
 _SHORT_UNIT = r"ms|(?:milli|m)?sec(?:ond)?s?|s|m|min(?:ute)?s?|h|hrs?|hours?"
 # "day" and "week" with no number are calendar words: they start at midnight in the rule's zone.
-_DURATION = re.compile(
+_DURATION = regex(
     rf"(?:an? )?(?:{_SHORT_UNIT})|PT?\d[\d.YMWDTHS]*|-?[\d.]+"
     rf"|(?:-?[\d.][\d.,]* ?(?:{_SHORT_UNIT}|d|days?|w|wks?|weeks?|mo|y|years?)(?:,? and |, ?| )?)+\d*",
     re.IGNORECASE,
 )
-_ZONE = re.compile(
+_ZONE = regex(
     r"^(?:CRON_)?TZ=(\S+) | (?:in )?\(?((?:UTC|GMT)(?: ?[-+]\d[\d:]*)?|\+\d\d:?\d\d|-0\d00"
     r"|(?:Africa|America|Antarctica|Arctic|Asia"
     r"|Atlantic|Australia|Brazil|Canada|Chile|Etc|Europe|Indian|Mexico|Pacific|US)/[\w/+-]+)\)?(?: time)?(?=$|[ ,])",

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from ..storage.base import Store
-from .redis.store import RedisStats
-from .sql.store import SqliteStats
 
 
 class StatsStore(Protocol):
@@ -25,5 +23,16 @@ class StatsStore(Protocol):
 
 
 def stats_store(store: Store) -> StatsStore:
-    redis: Callable[[Any], StatsStore] = RedisStats
-    return store.part(redis=redis, sqlite=SqliteStats)
+    return store.part(redis=_redis, sqlite=_sqlite)
+
+
+def _redis(store: Any) -> StatsStore:
+    from .redis.store import RedisStats
+
+    return RedisStats(store)
+
+
+def _sqlite(store: Any) -> StatsStore:
+    from .sql.store import SqliteStats
+
+    return SqliteStats(store)

@@ -10,7 +10,6 @@ from ..core.errors import ConfigurationError
 from ..core.settings import Settings
 from ..core.text import escape, redact
 from .base import Store
-from .sqlite import SqliteStore
 
 _REDIS_SCHEMES = ("redis", "rediss", "unix")
 _SQLITE_SCHEMES = ("sqlite", "later+sqlite")
@@ -46,6 +45,8 @@ def open_store(
                 "a Path, or a Redis client"
             )
     if isinstance(target, os.PathLike):
+        from .sqlite import SqliteStore
+
         path = Path(target)
         if namespace != Settings.namespace:
             path = path.with_name(f"{path.stem}.{escape(namespace)}{path.suffix}")

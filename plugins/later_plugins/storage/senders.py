@@ -7,7 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Coroutine
-from concurrent import futures
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache, partial, wraps
 from typing import Any, ParamSpec, TypeVar
@@ -26,9 +26,9 @@ _outage: str | None = None
 
 
 @cache
-def _pool() -> futures.ThreadPoolExecutor:
+def _pool() -> ThreadPoolExecutor:
     """Our own, so that an outage leaves the loop's executor to the application."""
-    return futures.ThreadPoolExecutor(_THREADS, thread_name_prefix="later-send")
+    return ThreadPoolExecutor(_THREADS, thread_name_prefix="later-send")
 
 
 os.register_at_fork(after_in_child=_pool.cache_clear)
@@ -64,7 +64,7 @@ async def off_loop(call: Callable[[], T], undo: Callable[[], object] | None = No
         del awaited[future]
 
 
-def begin(call: Callable[[], T]) -> futures.Future[T]:
+def begin(call: Callable[[], T]) -> Future[T]:
     """Have a call made, whether or not anyone waits for it."""
     return _pool().submit(_as_caller(partial(_in_time, call, time.monotonic())))
 

@@ -5,13 +5,11 @@ Requests and results are described in the script of the same name, in ``lua/``.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from ..jobs.replies import Reply
 from ..storage.base import Store
-from .redis.store import RedisStreams
-from .sql.store import SqliteStreams
 
 
 class LogStore(Protocol):
@@ -69,8 +67,17 @@ class StreamStore(LogStore, GroupStore, Protocol):
     pass
 
 
-_REDIS: Callable[[Any], StreamStore] = RedisStreams
-
-
 def stream_store(store: Store) -> StreamStore:
-    return store.part(redis=_REDIS, sqlite=SqliteStreams)
+    return store.part(redis=_redis, sqlite=_sqlite)
+
+
+def _redis(store: Any) -> StreamStore:
+    from .redis.store import RedisStreams
+
+    return RedisStreams(store)
+
+
+def _sqlite(store: Any) -> StreamStore:
+    from .sql.store import SqliteStreams
+
+    return SqliteStreams(store)

@@ -1,10 +1,21 @@
 """Makes runs the owners of their steps' jobs."""
 
+from collections.abc import Callable
+
+from ..core.lazy import at_first_call
 from ..jobs.plugins import Plugin
-from .engine.runs import Runs
-from .sql.tables import SCHEMA, tables_of
+from .sql import SCHEMA
+
+
+@at_first_call
+def _join() -> Callable[..., object]:
+    from .engine.runs import Runs
+    from .sql.tables import tables_of
+
+    return lambda jobs, step: Runs(jobs, tables_of(step))
+
 
 plugin = Plugin(
     schema=SCHEMA,
-    sql=lambda jobs, step: Runs(jobs, tables_of(step)),
+    sql=_join,
 )

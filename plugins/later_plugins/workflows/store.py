@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, Protocol
 
 from ..jobs.replies import Reply
 from ..storage.base import Store
 from .record import RunRecord
-from .redis.store import RedisWorkflows
-from .sql.store import SqliteWorkflows
 
 
 class WorkflowStore(Protocol):
@@ -31,8 +29,17 @@ class WorkflowStore(Protocol):
         """The entry that stands, after recording ``value`` if there was none."""
 
 
-_REDIS: Callable[[Any], WorkflowStore] = RedisWorkflows
-
-
 def workflow_store(store: Store) -> WorkflowStore:
-    return store.part(redis=_REDIS, sqlite=SqliteWorkflows)
+    return store.part(redis=_redis, sqlite=_sqlite)
+
+
+def _redis(store: Any) -> WorkflowStore:
+    from .redis.store import RedisWorkflows
+
+    return RedisWorkflows(store)
+
+
+def _sqlite(store: Any) -> WorkflowStore:
+    from .sql.store import SqliteWorkflows
+
+    return SqliteWorkflows(store)

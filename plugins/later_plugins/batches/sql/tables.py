@@ -7,12 +7,11 @@ from pathlib import Path
 
 from ...jobs.engine.tables import ShareToDelete
 from ...jobs.sql.tables import SqlTable
-from ...storage.sql import Queries, Schema
+from ...storage.sql import Queries
 from ...storage.sqlite import Step
 from ..constants import BATCHES_PER_TICK
 from ..engine.tables import Tables
 
-SCHEMA = Schema("batches", Path(__file__).parent / "migrations")
 SQL = Queries(Path(__file__).parent / "batches.sql")
 
 

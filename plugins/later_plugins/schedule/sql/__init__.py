@@ -1,1 +1,7 @@
 """Schedule in SQL: records, queries and migrations."""
+
+from pathlib import Path
+
+from ...storage.sql import Schema
+
+SCHEMA = Schema("schedules", Path(__file__).parent / "migrations")

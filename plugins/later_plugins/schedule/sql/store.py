@@ -8,7 +8,8 @@ from ...jobs.sql.steps import SqliteSteps
 from ..engine import steps
 from ..pages import PAGE, DueSchedules, readable, readable_due
 from ..record import Change, Record
-from .tables import SCHEMA, SqlTables
+from . import SCHEMA
+from .tables import SqlTables
 
 
 class SqliteSchedules(SqliteSteps):

@@ -7,10 +7,9 @@ from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
 from ...jobs.sql.tables import SqlTable
-from ...storage.sql import Queries, Schema
+from ...storage.sql import Queries
 from ..engine.tables import DueRow
 
-SCHEMA = Schema("schedules", Path(__file__).parent / "migrations")
 SQL = Queries(Path(__file__).parent / "schedules.sql")
 
 

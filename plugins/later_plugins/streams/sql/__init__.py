@@ -1,1 +1,7 @@
 """Streams in SQL: records, queries and migrations."""
+
+from pathlib import Path
+
+from ...storage.sql import Schema
+
+SCHEMA = Schema("streams", Path(__file__).parent / "migrations")

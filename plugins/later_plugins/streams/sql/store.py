@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 from ...jobs.replies import Reply
 from ...jobs.sql.steps import SqliteSteps
 from ..engine import group_steps, steps
-from .tables import SCHEMA, SqlTables
+from . import SCHEMA
+from .tables import SqlTables
 
 T = TypeVar("T")
 

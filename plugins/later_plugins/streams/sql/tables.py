@@ -7,12 +7,11 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from ...jobs.sql.tables import SqlTable
-from ...storage.sql import Queries, Schema
+from ...storage.sql import Queries
 from ...storage.sqlite import Step
 from ..constants import STALE_GROUPS_PER_SWEEP, STREAMS_PER_SWEEP
 from ..engine.tables import GroupKey, NewEvent, Span
 
-SCHEMA = Schema("streams", Path(__file__).parent / "migrations")
 SQL = Queries(Path(__file__).parent / "streams.sql")
 
 

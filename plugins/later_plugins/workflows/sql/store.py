@@ -9,7 +9,8 @@ from ...jobs.replies import Reply
 from ...jobs.sql.steps import SqliteSteps
 from ..engine import journals, steps
 from ..record import RunRecord
-from .tables import SCHEMA, tables_of
+from . import SCHEMA
+from .tables import tables_of
 
 
 class SqliteWorkflows(SqliteSteps):

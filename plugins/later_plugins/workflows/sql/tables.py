@@ -7,11 +7,10 @@ from pathlib import Path
 
 from ...jobs.engine.tables import ShareToDelete
 from ...jobs.sql.tables import SqlTable
-from ...storage.sql import Queries, Schema
+from ...storage.sql import Queries
 from ...storage.sqlite import Step
 from ..engine.tables import Tables
 
-SCHEMA = Schema("workflows", Path(__file__).parent / "migrations")
 SQL = Queries(Path(__file__).parent / "workflows.sql")
 
 
