@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import celery
 
 from later_plugins.core.adapters import register
 from later_plugins.core.calls import Call
 from later_plugins.core.host_api import Adapter
+from later_plugins.rooms.task_rooms import Gatherer
 
 from . import declarations
 from .calls import from_signature
@@ -47,7 +49,16 @@ class CeleryAdapter(Adapter):
         return isinstance(target, celery.Task)
 
     def attach(self, target: object, room: object) -> bool:
+        if isinstance(room, Gatherer):
+            from .item_sending import watch_sending
+
+            watch_sending()
         return declarations.attach(target, room)
+
+    def running_body(self) -> Callable[..., Any] | None:
+        task = celery.current_task
+        is_job = task and any(not request.called_directly for request in task.request_stack.stack)
+        return declarations.body_of(declarations.unwrapped(task)) if is_job else None
 
     def driver(self, sandbox: Sandbox) -> Driver:
         from .testing import CeleryDriver
