@@ -1,4 +1,4 @@
-"""The public names that all three packages share."""
+"""The public names that all three packages share. They load each at first use, by reading the imports here."""
 
 from .alerts.alert import Alert
 from .alerts.hooks import on_alert
@@ -30,8 +30,9 @@ from .rooms.retry_after import RetryAfter, WaitedTooLong
 from .rooms.room import WaitingRoom, waiting_room
 from .rooms.status import RoomStatus
 from .schedule.deferred import NoWorkerWarning, defer, defer_async
+from .schedule.every import every
 from .schedule.occurrences import Occurrence, current_occurrence
-from .schedule.recurring import Schedule, ScheduleNotFound, ScheduleStatus, every
+from .schedule.recurring import Schedule, ScheduleNotFound, ScheduleStatus
 from .schedule.rule import Rule
 from .streams.consumer import Consumer, DeadEvent, EventsMissed
 from .streams.event import Event

@@ -14,15 +14,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..core.calls import Call
-from ..core.drivers import Sandbox
 from ..core.host_api import Host
 from ..storage.base import Store
-from ..storage.sql import Schema
-from .periodic import PeriodicWork
 
 if TYPE_CHECKING:
+    from ..core.drivers import Sandbox
+    from ..storage.sql import Schema
     from ..storage.sqlite import Step
     from .engine.states import Jobs
+    from .periodic import PeriodicWork
 
 
 @dataclass(frozen=True)

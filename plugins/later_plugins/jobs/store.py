@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ..core.messages import Ticket
 from ..storage.base import Store
-from .attempts import Completion, Verdict
 from .record import Draft, Keep, Stored
-from .replies import Reply, Rooms
-from .takings import TakeRequest, TakeResult, Worker
+
+if TYPE_CHECKING:
+    from .attempts import Completion, Verdict
+    from .replies import Reply, Rooms
+    from .takings import TakeRequest, TakeResult, Worker
 
 
 class JobStore(Protocol):
