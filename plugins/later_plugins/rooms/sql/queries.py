@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
-from ...jobs.index import Kind
 from ...jobs.record import NEVER
 from ...jobs.sql.steps import SqlJobs
 from ...jobs.sql.tables import SCHEMA as JOBS
@@ -35,7 +34,7 @@ class SqliteRoomQueries(SqliteQueries):
             found = figures(SqlJobs(step), room, limits, rules, totals)
             if totals:
                 kinds = step.execute(_SQL.waiting_kinds)
-                found["waiting"] = sum(size for kind, size in kinds if unquote(room) in Kind.parse(kind).rooms)
+                found["waiting"] = sum(size for kind, size in kinds if room in json.loads(kind)[2].split(","))
             return found
 
     def keys(self, room: str, after: Place, count: int) -> list[Place]:
