@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from ..core.messages import unmarked
 from ..core.phrases import clipped, span
 from ..core.times import to_datetime
+from ..jobs.index import room_names
 
 Kind = Literal["lost", "expired", "failed_unrun", "breaker_opened", "breaker_closed", "long_pause", "no_worker"]
 Facts = Mapping[str, Any]
@@ -72,7 +73,7 @@ def _sentence(kind: Kind, facts: Facts) -> str:
 
 def _limit(facts: Facts) -> tuple[str | None, str | None]:
     room, _, key = facts.get("limit", "").partition(":")
-    if room in ("", "?"):
+    if not (names := room_names(room)):
         return None, None
     parts = ({"%": "None", "%_": ""}.get(part, unquote(part)) for part in key.split("/"))
-    return unquote(room), "/".join(parts) if key else None
+    return names[0], "/".join(parts) if key else None

@@ -8,7 +8,7 @@ import shlex
 import click
 
 from ..core.durations import LONGEST, describe, milliseconds
-from ..core.phrases import span
+from ..core.phrases import counted, span
 from ..core.text import suggest
 from ..rooms import control
 from ..rooms.queries import KnownRoom, key_of, known_rooms, label_of
@@ -70,6 +70,8 @@ def keys(name: str, search: str | None, page: Page) -> None:
     which = f" with {search!r} in it" if search else ""
     empty = f"No key of {room.name}{which} waits, runs, is held or has an override."
     page.show(found, KEY_HEADERS, lambda key: key_row(key, now), dict, empty)
+    if room.keyed and (waiting := room.unplaced().waiting):
+        note(f"{counted(waiting, 'more job')} will have a key once a worker is free to work it out.")
 
 
 @command.command()

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from typing import Any
 from urllib.parse import unquote
 
@@ -79,10 +80,29 @@ class KnownRoom:
 
     def status(self, limit: str | None = None) -> RoomStatus:
         """That of one key's limit, or of the whole room."""
-        if limit or not self.keyed:
-            return self.statuses([limit or f"{self.id}:"])[0]
-        longest = room_queries(self.store).keys(self.id, _START, _SLOWEST_KEYS)
-        return of_keyed_room(self.figures([limit for _, limit in longest], totals=True))
+        if limit:
+            return self.statuses([limit])[0]
+        if self.keyed:
+            longest = room_queries(self.store).keys(self.id, _START, _SLOWEST_KEYS)
+            found = self.figures([*(limit for _, limit in longest), self._unplaced], totals=True)
+            unplaced = found["limits"].pop()
+            own = of_keyed_room(found)
+        else:
+            found = self.figures([f"{self.id}:", self._unplaced])
+            own, unplaced = of_limit(found, found["limits"][0]), found["limits"][1]
+        if not unplaced["waiting"]:
+            return own
+        waits = filter(None, (own.oldest_wait, of_limit(found, unplaced).oldest_wait))
+        waiting, oldest = own.waiting + unplaced["waiting"], max(waits, default=timedelta())
+        return replace(own, waiting=waiting, oldest_wait=oldest, drains_at=None)
+
+    def unplaced(self) -> RoomStatus:
+        """Of its jobs that wait for a worker's free slot, in which to call their key or cost function."""
+        return self.statuses([self._unplaced])[0]
+
+    @property
+    def _unplaced(self) -> str:
+        return f"{UNPLACED}{self.id}:"
 
     def statuses(self, limits: Sequence[str]) -> list[RoomStatus]:
         pages = (self.figures(limits[at : at + _AT_ONCE]) for at in range(0, len(limits), _AT_ONCE))
@@ -147,11 +167,10 @@ class KnownRoom:
 
     def notable_keys(self, count: int) -> list[RoomStatus]:
         """Of the keys that wait, those that have done so longest, and those that each cause holds longest."""
-        if not self.keyed:
-            return [one for one in [self.status()] if one.waiting]
-        queries = room_queries(self.store)
-        limits = [*(limit for _, limit in queries.keys(self.id, _START, count)), *queries.held(self.id, count, 0).some]
-        return [one for one in self.statuses(list(dict.fromkeys(limits))) if one.waiting]
+        queries, limits = room_queries(self.store), [f"{self.id}:"]
+        if self.keyed:
+            limits = [limit for _, limit in queries.keys(self.id, _START, count)] + queries.held(self.id, count, 0).some
+        return [one for one in self.statuses([*dict.fromkeys(limits), self._unplaced]) if one.waiting]
 
     def remembers(self, limit: str) -> bool:
         """Whether the store has anything on a key, if only a recent start."""
@@ -200,7 +219,7 @@ def known_rooms(store: Store) -> dict[str, KnownRoom]:
     stored = {found["name"]: found for found in room_store(store).rooms()}
     declared = {escape(name): room.rule for name, rooms in decorating.named_rooms.items() for room in rooms}
     rooms = []
-    for room in {*stored, *declared} - {UNPLACED}:
+    for room in {name for name in (*stored, *declared) if not name.startswith(UNPLACED)}:
         found = stored.get(room, {})
         rules = found.get("rules") or ({declared[room]["id"]: declared[room]} if room in declared else {})
         rooms.append(KnownRoom(store, room, rules, found.get("override") or {}))

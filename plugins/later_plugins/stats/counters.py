@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from urllib.parse import unquote
 
 from ..core.messages import ENDED
 from ..jobs.engine.tally import BOUNDS
-from ..rooms.definition import UNPLACED
+from ..jobs.index import room_names
 
 OTHER = "(other)"
 """Stands for the names that came after a limit on their number was reached."""
@@ -52,8 +51,7 @@ class Counters:
         counters = cls()
         for name, (count, total) in series.items():
             event, bound, rooms, queue, task = name.split("\n", 4)
-            names = [unquote(room) for room in dict.fromkeys(rooms.split(",")) if room not in ("", UNPLACED)]
-            for room in names:
+            for room in room_names(rooms):
                 counters._add_to_room(room, event, bound, count, total)
             if event not in ("passed", "refused"):
                 counters._add_to_task(task or OTHER, queue or OTHER, event, bound, count, total)
