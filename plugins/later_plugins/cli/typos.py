@@ -1,0 +1,42 @@
+"""Says when a filter names something that the store does not have, since an empty answer would pass for good news."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+
+from ..core.messages import Route
+from ..jobs.queries import Filter, job_counts
+from ..rooms.definition import limit_id
+from ..rooms.queries import key_of, known_rooms, label_of
+from ..storage.current import current_store
+from .changing import found
+from .output import note
+
+
+def warn_of_typos(where: Filter | None) -> None:
+    if where is None:
+        return
+    store = current_store()
+    if where.task and not _has_jobs(Filter(task=where.task)):
+        tasks = [each.task for each in job_counts(store)]
+        _warn("task", where.task, [*tasks, *(task.rpartition(".")[2] for task in tasks)])
+    if where.queue and not _has_jobs(Filter(queue=where.queue)):
+        _warn("queue", where.queue, (Route.parse(each.route).queue for each in job_counts(store)))
+    if where.room and not _has_jobs(Filter(room=where.room)):
+        _warn("room", where.room, known_rooms(store))
+    if where.key is not None and not where.batch and not _has_jobs(Filter(key=where.key)):
+        rooms = (room for room in known_rooms(store).values() if where.room in (None, room.name) and room.keyed)
+        near = (label for room in rooms for label in room.labels_near(limit_id(room.name, where.key, True)))
+        _warn("key", label_of(key_of(limit_id("any", where.key, True))), near)
+
+
+def _has_jobs(where: Filter) -> bool:
+    return found(where).count() > 0
+
+
+def _warn(what: str, given: str, known: Iterable[str]) -> None:
+    near = {name.casefold(): name for name in known}
+    close = [near[name] for name in difflib.get_close_matches(given.strip().casefold(), near, n=1)]
+    if close and close != [given]:
+        note(f"Warning: no job in the store has the {what} {given!r}; did you mean {close[0]!r}?")
