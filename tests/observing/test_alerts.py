@@ -130,7 +130,8 @@ def test_a_queue_with_work_and_no_worker_is_announced_once_each_time(sim, heard)
         sim.queues = ["default"]
 
 
-def test_sentry_captures_each_failure_once_and_groups_them_by_kind(sim, heard):
+@pytest.mark.parametrize("asked", [False, True], ids=["by default", "asked to make events of logs"])
+def test_sentry_captures_each_failure_once_and_groups_them_by_kind(sim, heard, asked):
     events = []
 
     class InMemory(Transport):
@@ -138,7 +139,8 @@ def test_sentry_captures_each_failure_once_and_groups_them_by_kind(sim, heard):
             events.extend(filter(None, [envelope.get_event()]))
 
     only_logging = {"default_integrations": False, "auto_enabling_integrations": False}
-    sentry_sdk.init(transport=InMemory(), integrations=[LoggingIntegration(event_level=logging.ERROR)], **only_logging)
+    integrations = [LoggingIntegration(event_level=logging.ERROR)] if asked else []
+    sentry_sdk.init(transport=InMemory(), integrations=integrations, **only_logging)
     try:
         [job] = expire(sim, sim.task())
         sim.advance("2m")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 import threading
 import time
 from collections.abc import Mapping, Sequence
@@ -19,9 +18,8 @@ from ..storage.base import Store
 from . import hooks
 from .alert import KINDS, Alert, Facts, alert_of
 from .ledger import Due, Ledger
+from .logs import log_alert
 from .store import alert_store
-
-log = logging.getLogger("later.alerts")
 
 _LOOK_EVERY = 0.9
 _WAIT_AT_STOP = 5.0
@@ -100,9 +98,8 @@ class AlertWork:
 
     def _deliver(self, alerts: Sequence[Alert], delivery: _Delivery) -> None:
         for alert in alerts:
-            # Sentry groups events by the text around the arguments.
             about = {name: getattr(alert, name) for name in ("kind", "count", "job", "task", "queue", "room", "key")}
-            log.log(KINDS[alert.kind][0], f"{alert.kind}: %s", alert.message, extra={"alert": about})
+            log_alert(KINDS[alert.kind][0], alert.kind, alert.message, about)
         for hook in hooks.registered.copy():
             if self._store.clock:  # a test, which runs its jobs in this thread too
                 for alert in alerts:
