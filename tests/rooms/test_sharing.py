@@ -46,7 +46,8 @@ def test_an_idle_key_leaves_nothing_while_its_room_lives(sim):
     for key in range(10):
         sim.send(task, key, key % 5)
     sim.advance(11)
-    assert [name for name in contents(sim.store) if "job" not in name and name != "trash"] == before
+    of_jobs = ("index:", "trash")  # their records are kept for a while, and are found by their keys
+    assert [name for name in contents(sim.store) if "job" not in name and not name.startswith(of_jobs)] == before
 
 
 def test_cheap_jobs_do_not_starve_a_costly_one(sim):
