@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from rq.exceptions import NoSuchJobError
 from rq.results import Result
 
 from later_plugins.core.errors import SerializationError
@@ -14,7 +15,11 @@ from later_plugins.runtime.announcing import Announcement
 from later_plugins.runtime.arrival import job_id_of
 
 from . import publishing
+from .record_ref import DOOMED
 from .templates import Template
+
+if TYPE_CHECKING:
+    from .host import RQHost
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,20 @@ def tell_rq(queue: Any, announcement: Announcement, taken: Outgoing, token: str)
             return None
     announcement.confirm()
     return None
+
+
+def doom(host: RQHost, job_id: str, reason: str) -> None:
+    """Queue a parked job that has lost its record, for a work horse to fail it and call its callback."""
+    with suppress(NoSuchJobError):
+        queue = host.queue()
+        job = queue.job_class.fetch(job_id, connection=queue.connection, serializer=queue.serializer)
+        queue = host.queue(job.origin)
+        if job.get_status(refresh=False) == "deferred":
+            with queue.connection.pipeline() as pipeline:
+                queue.deferred_job_registry.remove(job, pipeline=pipeline)
+                pipeline.hset(job.key, mapping={"status": "queued", DOOMED: reason})
+                queue.push_job_id(job.id, pipeline=pipeline, at_front=True)
+                pipeline.execute()
 
 
 def successes_of(job: Any) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any
 from later_plugins.core.calls import MAX_PRIORITY
 from later_plugins.core.errors import ConfigurationError, SerializationError, StoreUnavailable
 from later_plugins.core.ids import nonce, send_time
-from later_plugins.core.messages import ENDED, Message, Outcome, Outgoing, Route
+from later_plugins.core.messages import ENDED, Message, Outcome, Outgoing, Route, Ticket
 from later_plugins.jobs.attempts import Completion, Verdict
 from later_plugins.jobs.publishing import publish
 from later_plugins.rooms.task_rooms import NO_ROOMS, TaskRooms, rooms_of
@@ -32,11 +32,11 @@ from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.runtime.taking import TakenJob
 
 from . import held, publishing
-from .endings import tell_rq
+from .endings import Abort, successes_of, tell_rq
 from .internals import import_attribute
 from .outages import retry_on_outage
 from .queue_backoff import QueueBackoff
-from .record_ref import FIELD, RecordRef, tracked_key
+from .record_ref import DOOMED, FIELD, RecordRef, tracked_key
 from .templates import unseal
 
 log = logging.getLogger("later")
@@ -84,6 +84,11 @@ class Gate:
     def meet(self, job: Any, queue: Any) -> bool:
         """False if the job has been parked, dropped or put back."""
         ref, (name, rooms, refusal) = RecordRef.read(job), self.look_up(job)
+        if ref.doomed:
+            retry_on_outage(lambda: job.connection.hdel(job.key, DOOMED))  # so that it can be requeued
+            ticket = ref.ticket or Ticket(self._runtime.store.id, job.id, 0)
+            job.later_abort = Abort(ticket, ref.doomed, retry_on_outage(lambda: successes_of(job)))
+            return True
         if not (ref.ticket or rooms or refusal):
             job.later_admission = AdmittedJob(ref)
             return True

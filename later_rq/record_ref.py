@@ -10,7 +10,8 @@ from typing import Any
 from later_plugins.core.messages import Ticket
 
 FIELD = "later"
-_FIELDS = (FIELD, "later_taken", "created_at", "enqueued_at", "later_put_back")
+DOOMED = "later_doomed"
+_FIELDS = (FIELD, "later_taken", "created_at", "enqueued_at", "later_put_back", DOOMED)
 _FORMAT_1 = ("store", "id", "attempt", "shape", "created_at", "enqueued_at")
 """It wrote a list, and its jobs may still be in a queue."""
 
@@ -44,18 +45,21 @@ class RecordRef:
     enqueued_at: str
     redelivered: bool = False
     """A worker has put it back in its queue, and the store may know it already."""
+    doomed: str = ""
+    """Why it is in its queue only to fail."""
 
     @classmethod
     def read(cls, job: Any) -> RecordRef:
         fields = vars(job).pop("later_fields", None) or job.connection.hmget(job.key, *_FIELDS)
-        text, taken, created_at, enqueued_at, put_back = ((field or b"").decode() for field in fields)
+        text, taken, created_at, enqueued_at, put_back, doomed = ((field or b"").decode() for field in fields)
         found = json.loads(text or "{}")
         found = dict(zip(_FORMAT_1, found, strict=True)) if isinstance(found, list) else found
         if found.get("created_at") != created_at:  # a new job, perhaps under an old one's id
-            return cls(None, 0, 0, taken, created_at, enqueued_at, bool(put_back) and put_back == enqueued_at)
+            redelivered = bool(put_back) and put_back == enqueued_at
+            return cls(None, 0, 0, taken, created_at, enqueued_at, redelivered, doomed)
         ticket = Ticket(found["store"], found["id"], found["attempt"])
         attempt = ticket.attempt + (found["enqueued_at"] != enqueued_at)
-        return cls(ticket, attempt, found.get("published", 0), taken, created_at, enqueued_at)
+        return cls(ticket, attempt, found.get("published", 0), taken, created_at, enqueued_at, doomed=doomed)
 
     def text(self, ticket: Ticket) -> str:
         times = {"published": self.published, "created_at": self.created_at, "enqueued_at": self.enqueued_at}
