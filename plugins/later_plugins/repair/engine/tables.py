@@ -14,7 +14,8 @@ Entry = tuple[str, int, str]
 
 class IdTable(Protocol):
     def page(self, kind: str, after: str, count: int) -> list[str]:
-        """In order, of each ``job``, ``limit``, ``room``, ``batch``, ``run``, ``schedule`` or ``job_set``."""
+        """In order, of each ``job``, ``limit``, ``room``, ``batch``, ``run``, ``schedule``, ``job_set``
+        or ``listed_key``."""
 
 
 class JobTable(Protocol):
@@ -42,6 +43,9 @@ class LineTable(Protocol):
     def in_lane(self, lane: str, rank: int) -> str | None: ...
 
     def is_parked(self, scope: str, place: int | None) -> bool: ...
+
+    def is_listed(self, limit_id: str) -> bool:
+        """In its room's index of keys."""
 
     def first_parked(self, scope: str, count: int) -> list[str]: ...
 

@@ -38,6 +38,12 @@ SELECT job FROM later_lanes WHERE lane = ? AND rank = ?;
 -- name: is_parked
 SELECT 1 FROM later_parked WHERE scope = ? AND place = ?;
 
+-- name: listed_key
+SELECT id FROM later_room_keys WHERE id > ? ORDER BY id LIMIT ?;
+
+-- name: is_listed
+SELECT 1 FROM later_room_keys WHERE id = ?;
+
 -- name: indexes
 SELECT timer, delete_at, list FROM later_jobs WHERE id = ?;
 

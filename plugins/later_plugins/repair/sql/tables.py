@@ -64,6 +64,9 @@ class SqlLineTable(SqlTable):
     def is_parked(self, scope: str, place: int | None) -> bool:
         return bool(self._row(SQL.is_parked, scope, place))
 
+    def is_listed(self, limit_id: str) -> bool:
+        return bool(self._row(SQL.is_listed, limit_id))
+
     def first_parked(self, scope: str, count: int) -> list[str]:
         return self._step.column(SQL.first_parked, (scope, count))
 
