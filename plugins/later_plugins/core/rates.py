@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from fractions import Fraction
 
 from .durations import milliseconds
 from .errors import ConfigurationError
+from .regexes import regex
 from .text import shown
 
 _MAX_TEXT = 200
-_RATE = re.compile(
+_RATE = regex(
     r"(?P<count>-?[\d.][\d.,_]*)(?P<thousands>k\b)? ?(?:(?:times|calls?|jobs?|tasks?|requests?|reqs?|r|tokens?) ?)?"
     r"(?:/ ?|(?:per|every|each|in|an?) )(?P<period>.+)",
     re.IGNORECASE | re.ASCII,
@@ -24,6 +24,8 @@ def looks_like_rate(text: str) -> bool:
 
 def rate(value: object, what: str = "rate") -> tuple[int, int]:
     """How many starts, in how many milliseconds. ``"0.5/s"`` is one in two seconds."""
+    from fractions import Fraction
+
     found = _RATE.fullmatch(" ".join(value.split())) if isinstance(value, str) and len(value) <= _MAX_TEXT else None
     if found is None:
         raise ConfigurationError(f'{what}={shown(value)} is not a rate such as "100/m" or "10 per second"')

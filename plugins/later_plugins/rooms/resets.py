@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import ConfigurationError
 from ..core.settings import settings
-from ..jobs.replies import Rooms
 from ..storage.base import Store
 
 if TYPE_CHECKING:
+    from ..jobs.replies import Rooms
     from ..schedule.rule import Rule
 
 _SAMPLE_FROM = 1_767_225_600_000  # any fixed time: every process must work out the same definition

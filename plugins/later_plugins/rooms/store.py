@@ -5,15 +5,15 @@ Rooms and limits are named as in ``definition.py``. Amounts are in thousandths, 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
 
-from ..jobs.attempts import Verdict
 from ..jobs.record import Draft
-from ..jobs.replies import Rooms
 from ..storage.base import Store
-from .redis.store import RedisRooms
-from .sql.store import SqliteRooms
+
+if TYPE_CHECKING:
+    from ..jobs.attempts import Verdict
+    from ..jobs.replies import Rooms
 
 
 class RoomStore(Protocol):
@@ -61,8 +61,17 @@ class RoomStore(Protocol):
         """Each room's ``name`` and live ``rules``, and any ``override`` and ``paused``."""
 
 
-_REDIS: Callable[[Any], RoomStore] = RedisRooms
-
-
 def room_store(store: Store) -> RoomStore:
-    return store.part(redis=_REDIS, sqlite=SqliteRooms)
+    return store.part(redis=_redis, sqlite=_sqlite)
+
+
+def _redis(store: Any) -> RoomStore:
+    from .redis.store import RedisRooms
+
+    return RedisRooms(store)
+
+
+def _sqlite(store: Any) -> RoomStore:
+    from .sql.store import SqliteRooms
+
+    return SqliteRooms(store)
