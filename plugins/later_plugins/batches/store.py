@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Literal, Protocol
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from ..jobs.replies import Reply
 from ..storage.base import Store
 from .record import BatchRecord, Member
-from .redis.store import RedisBatches
-from .sql.store import SqliteBatches
+
+if TYPE_CHECKING:
+    from ..jobs.replies import Reply
 
 
 class BatchStore(Protocol):
@@ -44,8 +44,17 @@ class BatchStore(Protocol):
         """Every batch, in no order and in many steps."""
 
 
-_REDIS: Callable[[Any], BatchStore] = RedisBatches
-
-
 def batch_store(store: Store) -> BatchStore:
-    return store.part(redis=_REDIS, sqlite=SqliteBatches)
+    return store.part(redis=_redis, sqlite=_sqlite)
+
+
+def _redis(store: Any) -> BatchStore:
+    from .redis.store import RedisBatches
+
+    return RedisBatches(store)
+
+
+def _sqlite(store: Any) -> BatchStore:
+    from .sql.store import SqliteBatches
+
+    return SqliteBatches(store)

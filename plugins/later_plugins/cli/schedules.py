@@ -7,13 +7,13 @@ from typing import Any
 import click
 
 from ..api import Schedule, ScheduleStatus
+from ..core.phrases import relative
 from ..storage.current import current_store
 from .errors import Mistake
 from .groups import Actions
 from .options import store_options
 from .output import say, state
 from .paging import Page, page_options
-from .phrases import relative
 
 _name_argument = click.argument("name")
 _broker_option = click.option(
