@@ -14,7 +14,7 @@ SELECT rowid, id FROM later_runs WHERE rowid > ? ORDER BY rowid LIMIT 200;
 SELECT value FROM later_run_parts WHERE run = ? AND name = ?;
 
 -- name: set_part
-REPLACE INTO later_run_parts VALUES (?, ?, ?);
+INSERT INTO later_run_parts VALUES (?, ?, ?) ON CONFLICT (run, name) DO UPDATE SET value = excluded.value;
 
 -- name: delete_part
 DELETE FROM later_run_parts WHERE run = ? AND name = ?;
