@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-import sqlite3
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..core.errors import ConfigurationError
+
+if TYPE_CHECKING:
+    import sqlite3
 
 
 class Queries:
@@ -57,6 +60,8 @@ class Schema:
 
 
 def _statements(path: Path) -> Iterator[str]:
+    import sqlite3
+
     # executescript() would commit the transaction that makes a migration atomic.
     statement = ""
     for line in path.read_text("utf-8").splitlines(keepends=True):
