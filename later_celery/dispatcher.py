@@ -66,6 +66,9 @@ class Dispatcher:
         self._last_message = time.monotonic()
         self._store_is_empty_until = 0.0
         self._priorities: dict[int | None, float] = {}
+        self._lowest: tuple[frozenset[int | None], int | None] = frozenset(), None
+        self._results_come_on_loop = bool(consumer.hub) and isinstance(consumer.pool, Prefork)
+        self._fills_soon = False
         self._alarm: Alarm | None = None
         self._pipe: tuple[int, int] | None = None
 
@@ -120,8 +123,8 @@ class Dispatcher:
     @property
     def _working(self) -> bool:
         """Celery's two flags hold an exit status, which may be zero."""
-        leaving = (flag is not None and flag is not False for flag in (state.should_stop, state.should_terminate))
-        return not (self._stopped or any(leaving))
+        stop, terminate = state.should_stop, state.should_terminate
+        return not self._stopped and (stop is None or stop is False) and (terminate is None or terminate is False)
 
     def _submit(self, request: Any) -> None:
         """In place of Celery's ``on_task_request``."""
@@ -138,7 +141,7 @@ class Dispatcher:
             self._prefetched_moved.wait(LONGEST_SLEEP)
             self._prefetched_moved.clear()
 
-    def _slot_is_free(self, from_broker: bool) -> None:
+    def _slot_is_free(self, from_broker: bool, has_result: bool) -> None:
         """Called wherever the pool reports. A greenlet reports from inside its slot, which is not yet free."""
         if from_broker:
             self._last_message = time.monotonic()
@@ -154,8 +157,11 @@ class Dispatcher:
             plain = self._prefetched and not Tracking.of(self._prefetched[0])
             if plain and self.slots.free > 0 and not (store_is_ready and self._taker.turns_owed):
                 self._start_prefetched()
-            else:
+            elif not (has_result and self._results_come_on_loop):
                 self._wake()
+            elif not self._fills_soon:  # after the other results that have come, and before the loop polls again
+                self._fills_soon = True
+                self._consumer.hub.call_soon(self._fill)
         finally:
             self._lock.release()
 
@@ -178,6 +184,7 @@ class Dispatcher:
     def _fill(self) -> None:
         """It takes from the store once at most, so that the broker is read in between."""
         with self._lock:
+            self._fills_soon = False
             if self._filling or not self._working:
                 return
             self._filling, may_take, self._store_is_empty_until = True, True, 0.0
@@ -232,18 +239,23 @@ class Dispatcher:
 
     def _take(self, count: int) -> Callable[[], object]:
         queues, now = self._queues(), time.monotonic()
-        self._priorities = {priority: seen for priority, seen in self._priorities.items() if now - seen < 60}
         owed = self._taker.turns_owed
         taken = self._taker.take(
             queues,
             count,
             idle=queues if not self._prefetched and now - self._last_message > _QUIET else (),
-            lowest_priority=lowest_rank(self._consumer, self._priorities),
+            lowest_priority=self._lowest_rank(now),
             unknown_tasks=list(self.stored.unknown_tasks),
         )
         if not owed and now - self._last_brokers_job < _QUIET:
             self._turns_lent = min(self._turns_lent + len(taken), _MOST_TURNS_LENT)
         return partial(self.stored.run, taken)
+
+    def _lowest_rank(self, now: float) -> int | None:
+        self._priorities = {priority: seen for priority, seen in self._priorities.items() if now - seen < 60}
+        if self._priorities.keys() != self._lowest[0]:
+            self._lowest = frozenset(self._priorities), lowest_rank(self._consumer, self._priorities)
+        return self._lowest[1]
 
     def _start_prefetched(self) -> None:
         request = self._prefetched.popleft()

@@ -36,6 +36,7 @@ class CeleryHost(Host):
         self._app = weakref.ref(app)
         self._made_up = _is_made_up(app)
         self.runtime = WorkerRuntime(self)
+        self._broker: tuple[settings.Settings, str] | None = None
 
     @property
     def app(self) -> Any:
@@ -43,11 +44,15 @@ class CeleryHost(Host):
 
     @property
     def broker(self) -> str:
-        return broker_name(self, "celery", *self._location)
+        now, known = settings.settings(), self._broker
+        if known is None or known[0] is not now:
+            known = self._broker = now, broker_name(self, "celery", *self._location)
+        return known[1]
 
     @property
     def eager(self) -> bool:
-        return self.app is not None and bool(self.app.conf.task_always_eager)
+        app = self._app()
+        return app is not None and bool(app.conf["task_always_eager"])
 
     @property
     def timezone(self) -> str | None:

@@ -31,7 +31,7 @@ def finish_attempt(task: Any, retval: Any, state: str | None, **_: Any) -> None:
     if state is None:  # the process is on its way out, which its parent reports
         attempt.leave()
     else:
-        attempt.finish(_outcome(request, attempt, state, retval))
+        attempt.finish(_outcome(request, attempt, state, retval), publishes=state == states.SUCCESS)
 
 
 def _outcome(request: Any, attempt: Attempt, state: str, retval: Any) -> Outcome:

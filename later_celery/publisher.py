@@ -21,6 +21,7 @@ class Publisher:
         self._app = weakref.proxy(app)
         self._lock = threading.Lock()
         self._connection: Any = None
+        self._producer: Any = None
         self._declared: set[str] = set()
 
     @staticmethod
@@ -38,7 +39,9 @@ class Publisher:
                 with self._connected() as connection:
                     unreachable = (*connection.connection_errors, OSError)
                     self._declare(connection, {queue for queue, _ in messages})
-                    producer: Any = Producer(connection.default_channel, auto_declare=False)
+                    producer = self._producer = self._producer or Producer(
+                        connection.default_channel, auto_declare=False
+                    )
                     # Newer kombu can pipeline them to Redis, where they get through or fail together.
                     together = hasattr(producer, "batch") and connection.transport.driver_type == "redis"
                     with producer.batch() if together and len(messages) > 1 else nullcontext():
@@ -67,7 +70,7 @@ class Publisher:
             if self._connection is None:
                 options = {"confirm_publish": True, "max_retries": 0, "socket_timeout": _TIMEOUT}
                 self._connection = self._app.connection_for_write(transport_options=options, heartbeat=0)
-                self._declared = set()
+                self._declared, self._producer = set(), None
             try:
                 yield self._connection
             except BaseException:

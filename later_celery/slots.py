@@ -38,8 +38,8 @@ class _Slot:
 
 
 class Slots:
-    def __init__(self, consumer: Any, runtime: WorkerRuntime, on_free: Callable[[bool], None]) -> None:
-        """``on_free`` is told whether the job had come from the broker."""
+    def __init__(self, consumer: Any, runtime: WorkerRuntime, on_free: Callable[[bool, bool], None]) -> None:
+        """``on_free`` is told whether the job had come from the broker, and whether the pool has sent its result."""
         self._consumer, self._runtime, self._on_free = consumer, runtime, on_free
         self._to_pool = consumer.on_task_request
         self._taken: dict[object, _Slot] = {}
@@ -62,7 +62,7 @@ class Slots:
                 self._runtime.report(
                     completion_of(tracking.ticket, tracking.token, Outcome("cancelled"), unstarted=True)
                 )
-                self._on_free(False)
+                self._on_free(False, False)
 
         try:
             deliver(settled)
@@ -109,7 +109,7 @@ class Slots:
         finally:
             soft = name == "on_timeout" and (args[0] if args else kwargs["soft"])
             if not soft and self._release(key):
-                self._on_free(from_broker)
+                self._on_free(from_broker, name == "on_success")
 
     def _occupy(self, key: object, tracking: Tracking | None) -> _Slot:
         """The lease is held from here, since the job may wait to begin, and a child may be too busy to renew it."""

@@ -46,7 +46,7 @@ class Attempt:
     def __init__(self, runtime: WorkerRuntime, start: Start, rooms: TaskRooms = NO_ROOMS) -> None:
         self.ticket, self.token, self.verdict = start.ticket, start.token, start.verdict
         self._host, self._rooms, self._asked = runtime.host, rooms, start.asked
-        self._store = runtime.store
+        self._store, self._eager = runtime.store, runtime.host.eager
         self._jobs = job_store(self._store)
         self._context: Token[Running | None] | None = None
         self._refused = False
@@ -98,7 +98,7 @@ class Attempt:
         if not waits:
             entry.last_look = None
             last_look(args, kwargs)
-        may_park = self.verdict.action == "run" and not self._host.eager
+        may_park = self.verdict.action == "run" and not self._eager
         with (
             body_run(self._job, self.verdict.turns, self._park) if may_park else nullcontext(),
             nullcontext() if entry.has_paid or self._rooms.guards else in_place(self._rooms, args, kwargs),
@@ -111,11 +111,11 @@ class Attempt:
         """What to ``postpone`` for, if that is what the body's error means."""
         if isinstance(error, RetryAfter):
             return error
-        return refusal_in(error, [self._job]) if self.verdict.action == "run" and not self._host.eager else None
+        return refusal_in(error, [self._job]) if self.verdict.action == "run" and not self._eager else None
 
     def postpone(self, error: RetryAfter) -> None:
         """Put the job back for as long as the provider asked. Raises if it must fail instead."""
-        if self.verdict.action != "run" or self._host.eager:
+        if self.verdict.action != "run" or self._eager:
             raise error
         rooms = self._rooms_to_pause(error)
         try:
@@ -137,11 +137,13 @@ class Attempt:
         unstarted = self._refused and outcome.state == "failed"
         return completion_of(self.ticket, self.token, outcome, value, unstarted=unstarted)
 
-    def finish(self, outcome: Outcome) -> None:
+    def finish(self, outcome: Outcome, *, publishes: bool = False) -> None:
+        """With ``publishes``, what it launches, such as a workflow's next step, does not wait for a pump."""
         try:
             self._leave_context()
             completion = self.completion(outcome)
-            self._ask(lambda: commit(self._store, self._host, completion), completion)
+            claims = self._eager or (publishes and self.verdict.owner is not None)
+            self._ask(lambda: commit(self._store, self._host, completion, claims=claims), completion)
         finally:
             self.leave()
 
@@ -194,7 +196,7 @@ class Attempt:
 
     def _ask(self, step: Callable[[], T], otherwise: Report) -> T | None:
         """``None`` if the store is down and will be told ``otherwise``. With no worker or disk for that, it waits."""
-        if not self._host.eager:
+        if not self._eager:
             try:
                 return store_link(self._store).ask(step)
             except StoreUnavailable:
@@ -237,9 +239,9 @@ def completion_of(
     return Completion(ticket.id, token, outcome.state, value, failure, detail, outcome.next, unstarted, ticket.attempt)
 
 
-def commit(store: Store, host: Host, completion: Completion) -> bool:
+def commit(store: Store, host: Host, completion: Completion, *, claims: bool = False) -> bool:
     """Record a completion once. False if it did not count, because the job has moved on."""
-    reply = job_store(store).finish(completion, claim=host.broker if host.eager else None)
+    reply = job_store(store).finish(completion, claim=host.broker if claims else None)
     publish(store, host, reply.outgoing)
     return reply.result
 
