@@ -130,6 +130,10 @@ class Attempt:
         self.verdict = verdict
         self.leave()
 
+    def note_unrun(self) -> None:
+        """The host could not load the job, so its failure is not its body's."""
+        self._refused = True
+
     def completion(self, outcome: Outcome) -> Completion:
         value = None
         if outcome.state == "succeeded" and self.verdict.keeps_result:
