@@ -102,7 +102,8 @@ class _Judge:
         if cause == "limit":
             slow = left > MINUTE or self._left(status.drains_at) > HOUR
             why += f": {status.limit}" + (", overridden" if status.override else "")
-            fix = f"`{_command('reset-limit' if status.override else 'set-limit', room, status)}`"
+            change = _command("reset-limit" if status.override else "set-limit", room, status)
+            fix = f"`{change}`" if status.override else f"`{change} --rate RATE`"
             return StuckKey(room.name, status, "warning" if slow else "ok", why, f"wait, or change it with {fix}")
         slow = left >= _LONG_HOLD
         fix = "wait, and lower the limit if it recurs" + (f"; {resume} tries at once" if cause == "retry_after" else "")
@@ -126,7 +127,7 @@ class _Judge:
         where = f"the worker {first.worker}" if first.worker else "a worker that is gone or unknown"
         why = "its concurrency limit is reached" if status.cause else why
         why = f"{why}: job {first.job} ({first.task}) has run for {span(self._now - first.since)} on {where}"
-        fix = f"see `later inspect {first.job}`; if it hangs, restart that worker, and give the task a time limit"
+        fix = f"see `later inspect {first.job}`; if it hangs, kill that worker, and give the task a time limit"
         level: Level = "ok" if still < long else "warning" if still < _HUNG else "fault"
         return StuckKey(room.name, status, level, why, fix, holders)
 

@@ -125,7 +125,7 @@ class TaskRooms:
         """What a draft carries for the gate. The job's own process has the last word, on the body's arguments."""
         if not self.rooms:
             return {}
-        needs = [{"limit": f"{UNPLACED}:", "cost": 0}]
+        needs = [{"limit": f"{UNPLACED}{room}:", "cost": 0} for room in self.definitions]
         if may_run_functions or not self._has_functions:
             with suppress(ConfigurationError):
                 needs = self.needs(args, kwargs)
