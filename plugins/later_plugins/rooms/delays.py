@@ -8,16 +8,19 @@ from typing import Any
 from ..core.durations import LONGEST
 from ..jobs.record import Job
 from ..storage.base import Store
+from .definition import UNPLACED
 from .known import KnownRoom, known_rooms
 from .status import REASONS, of_limit
 from .views import Hold, Position
 
 _FOR_A_WORKER = "its rooms have capacity, and it waits for a worker of its queue to be free"
+_FOR_ITS_KEY = "it waits for a worker of its queue to be free, and to work out its key and cost"
 
 
 def explain(store: Store, job: Job, position: Position) -> Hold:
     rooms = {room.id: room for room in known_rooms(store).values()}
-    needs = [(rooms[name], need) for need in job.needs or () if (name := need["limit"].partition(":")[0]) in rooms]
+    named = [(need["limit"].partition(":")[0], need) for need in job.needs or ()]
+    needs = [(room, need) for name, need in named if (room := rooms.get(name.removeprefix(UNPLACED)))]
     read = [(room, need, room.figures([need["limit"]])) for room, need in needs]
     # A lane stays where it last had to wait, though something else may hold it by now.
     holding = [
@@ -33,7 +36,7 @@ def explain(store: Store, job: Job, position: Position) -> Hold:
         stranded = (found for _, _, whole in read for found in whole["limits"] if found.get("cause") == "no_worker")
         if any(found["route"] == job.route and not found.get("unknown_task") for found in stranded):
             return Hold(f"no worker serves the queue {job.queue!r}", position.in_lane, cause="no_worker")
-        return Hold(_FOR_A_WORKER, position.in_lane)
+        return Hold(_FOR_ITS_KEY if named and named[0][0].startswith(UNPLACED) else _FOR_A_WORKER, position.in_lane)
 
     first, stands_there, at = max(holding)
     room, _, whole = read[at]
