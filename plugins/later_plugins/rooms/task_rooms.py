@@ -22,7 +22,6 @@ from ..storage.base import Store
 from ..storage.current import current_store
 from .arguments import names, reader
 from .definition import UNPLACED, amount, limit_id
-from .reading import room_queries
 
 if TYPE_CHECKING:
     from .room import WaitingRoom
@@ -174,6 +173,8 @@ def parked_in(store: Store, tasks: Iterable[TaskRooms]) -> dict[str, int]:
 
 
 def _waiting(store: Store, room: str, limit: str | None) -> int:
+    from .reading import room_queries
+
     found = room_queries(store).figures(room, [limit] if limit else [], {}, totals=not limit)
     return int((found["limits"][0] if limit else found)["waiting"])
 
