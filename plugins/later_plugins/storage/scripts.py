@@ -92,6 +92,7 @@ class Scripts:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        _folders.append(self)
 
     def __getattr__(self, name: str) -> Script:
         if name.startswith("_"):
@@ -102,6 +103,16 @@ class Scripts:
     def __getitem__(self, name: str) -> Script:
         script: Script = getattr(self, name)
         return script
+
+
+_folders: list[Scripts] = []
+
+
+def assemble_all() -> None:
+    """For a process that is about to fork: each of its children would otherwise read and hash what it runs."""
+    for scripts in _folders:
+        for path in scripts._folder.glob("*.lua"):
+            _ = scripts[path.stem].sha
 
 
 def _scopes(body: Path) -> dict[str, list[Path | str]]:
