@@ -6,6 +6,7 @@ import base64
 import json
 import zlib
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from ..core.deflating import inflated
@@ -21,7 +22,7 @@ _LEVELS_IN_REPR = 3
 
 
 def arguments_in(host: str, payload: str) -> Arguments | None:
-    """``None`` if their serializer is neither JSON nor pickle, or they are damaged."""
+    """``None`` if their serializer is not JSON, pickle or MessagePack, or they are damaged."""
     return _checked(lambda: _READERS[host](json.loads(inflated(payload))))
 
 
@@ -40,7 +41,7 @@ def _checked(read: Callable[[], tuple[Any, Any]]) -> Arguments | None:
     try:
         args, kwargs = read()
         return list(args), dict(kwargs)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, ImportError, zlib.error):
         return None
 
 
@@ -53,12 +54,17 @@ def _rq(template: dict[str, Any]) -> tuple[Any, Any]:
 
 
 def _rq_data(data: bytes) -> tuple[Any, Any]:
-    _, _, args, kwargs = _decoded(zlib.decompressobj().decompress(data, _MOST_BYTES))
+    _, _, args, kwargs = _decoded(_unzipped(data))
     return args, kwargs
 
 
+def _unzipped(data: bytes) -> bytes:
+    return zlib.decompressobj().decompress(data, _MOST_BYTES)
+
+
 def _celery(envelope: dict[str, Any]) -> tuple[Any, Any]:
-    body, headers = _decoded(base64.b64decode(envelope["body"])), envelope["headers"]
+    data, headers = base64.b64decode(envelope["body"]), envelope["headers"]
+    body = _decoded(_unzipped(data) if headers.get("compression") else data)
     args, kwargs = (body.get("args") or (), body.get("kwargs") or {}) if isinstance(body, dict) else body[:2]
     return _as_in_logs(args, headers.get("argsrepr")), _as_in_logs(kwargs, headers.get("kwargsrepr"))
 
@@ -67,7 +73,10 @@ _READERS = {"local": _plain, "rq": _rq, "celery": _celery}
 
 
 def _decoded(data: bytes) -> Any:
-    return outline(data) if data.startswith(b"\x80") else json.loads(data, object_hook=_untagged)
+    """JSON starts with an ASCII byte, a pickle with 0x80, and a list or map in MessagePack with a higher one."""
+    if data[0] > 0x80:
+        return import_module("msgpack").unpackb(data, strict_map_key=False)
+    return outline(data) if data[0] == 0x80 else json.loads(data, object_hook=_untagged)
 
 
 def _untagged(found: dict[str, Any]) -> Any:

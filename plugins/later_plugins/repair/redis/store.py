@@ -34,6 +34,15 @@ class RedisRepairs(RedisSteps):
         for kinds in self._scan("SSCAN", "jobs:kinds"):
             yield list(self._check("kinds", repair, kinds=kinds))
 
+    def key_index(self, repair: bool) -> Iterator[list[Any]]:
+        for ids in self._scan("HSCAN", "limits:records"):
+            yield list(self._check("keys", repair, ids=ids))
+        for keys in self._scan("SCAN", "room-"):
+            yield []
+            for key in (key for key in keys if key.startswith(("room-keys:", "room-held:"))):
+                for ids in self._scan("ZSCAN", key):
+                    yield list(self._check("keys", repair, key=key, ids=ids))
+
     def ids(self, kind: str) -> Iterator[list[str]]:
         if kind == "scope":
             yield from self._scan("HSCAN", "limits:records")
