@@ -18,25 +18,29 @@ from later_plugins.core.host_api import HandBackTarget, Host, Storage
 from later_plugins.core.ids import new_id
 from later_plugins.core.messages import Message, Outgoing, unmarked
 from later_plugins.runtime.brokers import broker_name
-from later_plugins.runtime.runtime import WorkerRuntime
 
-from . import declarations, templates
-from . import store_discovery as locations
-from .envelope import Envelope
-from .handing_back import CeleryHandBackTarget
+from . import declarations
 from .internals import active_apps, app_state, current_worker_task
-from .publisher import Publisher
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+    from later_plugins.runtime.runtime import WorkerRuntime
+
+    from .publisher import Publisher
 
 
 class CeleryHost(Host):
     def __init__(self, app: Any) -> None:
         self._app = weakref.ref(app)
         self._made_up = _is_made_up(app)
-        self.runtime = WorkerRuntime(self)
         self._broker: tuple[settings.Settings, str] | None = None
+
+    @cached_property
+    def runtime(self) -> WorkerRuntime:
+        from later_plugins.runtime.runtime import WorkerRuntime
+
+        return WorkerRuntime(self)
 
     @property
     def app(self) -> Any:
@@ -61,6 +65,8 @@ class CeleryHost(Host):
 
     @property
     def publisher(self) -> Publisher:
+        from .publisher import Publisher
+
         return Publisher.of(self.app)
 
     @property
@@ -76,14 +82,20 @@ class CeleryHost(Host):
         return call if host is self else replace(call, host=host, target=host.app.tasks.get(call.task))
 
     def storage(self) -> Storage:
+        from . import store_discovery as locations
+
         if self.app is None:
             raise ConfigurationError("the Celery app of this call no longer exists: keep a reference to it")
         return locations.storage_of(self.app)
 
     def serialize(self, call: Call, job_id: str) -> Message:
+        from . import templates
+
         return templates.serialize(self, call, job_id)
 
     def publish(self, jobs: Sequence[Outgoing]) -> Mapping[str, Exception]:
+        from .envelope import Envelope
+
         if self.eager:
             from .eager import run_eagerly
 
@@ -94,6 +106,8 @@ class CeleryHost(Host):
 
     def wake(self, queue: str) -> None:
         """The task is one of Celery's own, which every worker knows."""
+        from .envelope import Envelope
+
         headers = {"task": "celery.accumulate", "id": new_id(), "shadow": "later.wake", "ignore_result": True}
         for error in self.publisher.send(
             [(queue, Envelope(b"[[],{},{}]", "application/json", "utf-8", headers, {}))]
@@ -106,6 +120,8 @@ class CeleryHost(Host):
         mark_ended(self.app, unmarked(job_id), JobAborted(reason))
 
     def hand_back_target(self) -> HandBackTarget:
+        from .handing_back import CeleryHandBackTarget
+
         return CeleryHandBackTarget(self)
 
     def declarations(self, target: Any) -> tuple[Any, ...]:
@@ -119,6 +135,8 @@ class CeleryHost(Host):
 
     @cached_property
     def _location(self) -> tuple[str, str]:
+        from . import store_discovery as locations
+
         return locations.broker_of(self.app)
 
 

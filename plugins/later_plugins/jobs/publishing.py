@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ..core.errors import StoreUnavailable
 from ..core.host_api import Host
@@ -15,8 +15,10 @@ from ..core.hosts import using
 from ..core.messages import Outgoing, Ticket
 from ..storage.base import Store
 from ..storage.current import Runtime
-from .replies import Reply
 from .store import job_store
+
+if TYPE_CHECKING:
+    from .replies import Reply
 
 T = TypeVar("T")
 log = logging.getLogger("later")
