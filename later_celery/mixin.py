@@ -10,7 +10,8 @@ from later_plugins.core.durations import Duration
 from later_plugins.jobs.handle import JobHandle
 from later_plugins.rooms.room import WaitingRoom
 from later_plugins.schedule.deferred import DeferOptions, defer
-from later_plugins.schedule.recurring import EveryOptions, Schedule, every
+from later_plugins.schedule.every import EveryOptions, every
+from later_plugins.schedule.recurring import Schedule
 from later_plugins.schedule.rule import CelerySchedule, Rule
 
 from .calls import call

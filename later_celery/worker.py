@@ -1,4 +1,4 @@
-"""Wires the library into any worker that has imported it."""
+"""Wires the library into any worker that has imported it. Senders import it too, so steps import their own needs."""
 
 from __future__ import annotations
 
@@ -13,18 +13,16 @@ from later_plugins.core import hosts
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.messages import Outcome
 from later_plugins.core.tracing import carried, tracer_provider
-from later_plugins.runtime.pump import Pump
-from later_plugins.runtime.standby import STANDING_BY, declares_nothing
 
 from . import internals
 from .declarations import is_limited
 from .host import CeleryHost, host_of
-from .inspection import declared_rooms
 from .internals import maybe_list
-from .record_ref import RecordRef, part_of
 from .send_ids import add_send_id
 
 if TYPE_CHECKING:
+    from later_plugins.runtime.pump import Pump
+
     _Step = Any
 else:
     _Step = bootsteps.StartStopStep
@@ -53,6 +51,10 @@ def _worker_starts(sender: Any, **_: Any) -> None:
 
 def _why_stock(host: CeleryHost) -> ConfigurationError | None:
     """Why an app that declares nothing has no store, if it has none. Raises for a bad declaration."""
+    from later_plugins.runtime.standby import declares_nothing
+
+    from .inspection import declared_rooms
+
     rooms = declared_rooms(host)
     try:
         _ = host.runtime.store
@@ -68,6 +70,9 @@ class InstallStep(_Step):  # type: ignore[misc]
 
     def __init__(self, worker: Any, **options: Any) -> None:
         internals.check_worker(worker.app)
+        from later_plugins.runtime.preloading import preload
+        from later_plugins.runtime.standby import STANDING_BY
+
         from .installing import install
 
         super().__init__(worker, **options)
@@ -76,6 +81,7 @@ class InstallStep(_Step):  # type: ignore[misc]
             host.standing_by = True
             log.warning(STANDING_BY, error)
             return
+        preload(host.runtime.store, __package__)
         worker.app.steps["consumer"].update({PumpStep, DispatchStep})
         for task in worker.app.tasks.values():
             install(task, host.runtime)
@@ -89,6 +95,10 @@ class PumpStep(_Step):  # type: ignore[misc]
     """Celery starts this step again each time that it reconnects to its broker."""
 
     def start(self, consumer: Any) -> None:
+        from later_plugins.runtime.pump import Pump
+
+        from .inspection import declared_rooms
+
         host = host_of(consumer.app)
         rooms = declared_rooms(host)
 
@@ -136,12 +146,15 @@ class DispatchStep(_Step):  # type: ignore[misc]
 
 def _child_starts(sender: str, **_: Any) -> None:
     """A child that was spawned, not forked, has imported the app afresh."""
+    from later_plugins.runtime.preloading import preload
+
     from .installing import install
 
     app: Any = celery.current_app
     hosts.prefer(host := host_of(app))
     if _why_stock(host):
         return
+    preload(host.runtime.store, __package__)
     for name, task in app.tasks.items():
         if install(task, host.runtime):
             internals.set_tracer(task, internals.build_tracer(name, task, app.loader, sender, app=host.app))
@@ -165,6 +178,8 @@ def _follow_revokes() -> None:
 
 
 def task_is_unknown(sender: Any, message: Any, name: str, id: str, **_: Any) -> None:
+    from .record_ref import RecordRef, part_of
+
     host = host_of(sender.app)
     if host.standing_by:
         return

@@ -15,7 +15,8 @@ from later_plugins.core.durations import Duration
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.jobs.handle import JobHandle
 from later_plugins.schedule.deferred import DeferOptions, defer
-from later_plugins.schedule.recurring import EveryOptions, Schedule, every
+from later_plugins.schedule.every import EveryOptions, every
+from later_plugins.schedule.recurring import Schedule
 from later_plugins.schedule.rule import CelerySchedule, Rule
 
 from .host import RQHost, call

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
 from typing import Any
@@ -13,12 +14,14 @@ import rq
 from redis.exceptions import RedisError
 
 from later_plugins.core import hosts
+from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.settings import environment
 from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.leases import leases
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms.task_rooms import TaskRooms, parked_in
 from later_plugins.runtime.outages import store_link
+from later_plugins.runtime.preloading import preload
 from later_plugins.runtime.pump import Pump
 
 from .fetching import Fetcher
@@ -48,6 +51,8 @@ class WorkerMixin(HorseMixin):
         for module in os.environ.get("LATER_APP", "").replace(",", " ").split():
             import_module(module)
         self._later_declared = declared_rooms(self.later_host)
+        with suppress(ConfigurationError):  # the pump says whether it matters that there is no store
+            preload(self.later_runtime.store, __package__)
         super().bootstrap(*args, **kwargs)
         pump = Pump(self.later_host, self.name, self.queue_names, self._later_rooms)
         try:

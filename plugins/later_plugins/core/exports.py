@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-import ast
+import dis
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import import_module
-from pathlib import Path
+from importlib.util import find_spec
 from typing import Any
+
+_API = "later_plugins.api"
 
 names_in_use: set[str] = set()
 
 
 @cache
 def _shared() -> dict[str, str]:
-    """The module of each name that ``api.py`` imports. That file is read and not run, which would import them all."""
-    statements = ast.parse((Path(__file__).parent.parent / "api.py").read_bytes()).body
-    imports = [statement for statement in statements if isinstance(statement, ast.ImportFrom)]
-    return {alias.name: f"later_plugins.{each.module}" for each in imports for alias in each.names}
+    """The module of each name that ``api.py`` imports. Its code is read and not run, which would import them all."""
+    spec: Any = find_spec(_API)
+    found, module = {}, ""
+    for step in dis.get_instructions(spec.loader.get_code(_API)):
+        if step.opname == "IMPORT_NAME":
+            module = f"later_plugins.{step.argval}"
+        elif step.opname == "IMPORT_FROM":
+            found[step.argval] = module
+    return found
 
 
 def lazy_exports(

@@ -6,25 +6,25 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 from uuid import uuid4
 
 from ..core.durations import SECOND
 from ..core.errors import ConfigurationError, StoreUnavailable
 from ..core.settings import settings
+from ..jobs.attempts import Completion, Verdict
+from ..jobs.leases import leases
 from ..jobs.record import HERE, Draft
+from ..jobs.replies import Rooms
 from ..jobs.running import Running, running
 from ..jobs.store import job_store
+from ..jobs.takings import ready_topic
 from ..storage.base import Store
 from ..storage.current import current_store
 from ..storage.threads import Abandoned, in_thread
 from .constants import UNIT
 from .definition import heeds_ends
 from .store import room_store
-
-if TYPE_CHECKING:
-    from ..jobs.attempts import Verdict
-    from ..jobs.replies import Rooms
 
 inline_turns: ContextVar[tuple[Running, ...]] = ContextVar("later_inline_turns", default=())
 NO_RECORD = ""
@@ -81,8 +81,6 @@ class InlineTurn:
 
     def _pass_inside(self, store: Store, need: dict[str, Any], check: Callable[[], None]) -> dict[str, Any]:
         """Pays the rate alone, and ahead of the line: those in it may be waiting for the caller's own slot."""
-        from ..jobs.takings import ready_topic
-
         reply: dict[str, int] = {}
 
         def look() -> dict[str, int] | None:
@@ -102,8 +100,6 @@ class InlineTurn:
     def _take_turn(self, store: Store, check: Callable[[], None]) -> Running:
         if passed := self._pass_at_once(store):
             return passed
-        from ..jobs.leases import leases
-
         turn = Running(store, str(uuid4()), "here", needs=self._draft["needs"])
         try:
             verdict = self._wait_in_line(turn, check)
@@ -129,8 +125,6 @@ class InlineTurn:
         refused = error is not None and self._heed(turn, error)
         if turn.id == NO_RECORD:
             return
-        from ..jobs.leases import leases
-
         leases.drop((turn.store, turn.id, turn.token))
         with suppress(StoreUnavailable):  # then its slot expires by itself
             counts = isinstance(error, Exception) and not (refused or isinstance(error, Abandoned))
@@ -154,8 +148,6 @@ class InlineTurn:
 
     def _wait_in_line(self, turn: Running, check: Callable[[], None], inside: Any = None) -> Verdict:
         """``inside`` is for ``poll_turn``. Unless it stays, the first verdict is the last."""
-        from ..jobs.takings import ready_topic
-
         draft, due_in = {**self._draft, "id": turn.id} | ({"inside": inside} if inside else {}), 0
 
         def look() -> Verdict | None:
@@ -175,8 +167,6 @@ class InlineTurn:
 
     @staticmethod
     def _finish(turn: Running, state: Literal["succeeded", "failed", "cancelled"]) -> None:
-        from ..jobs.attempts import Completion
-
         job_store(turn.store).finish(Completion(turn.id, turn.token, state))
 
     @staticmethod
