@@ -129,9 +129,10 @@ class RQHost(Host):
         self.queue(queue).enqueue(len, "", result_ttl=0, description="later-plugins has jobs for this queue")
 
     def mark_failed(self, job_id: str, reason: str) -> None:
-        from . import publishing
+        from . import endings, publishing
 
-        publishing.mark_failed(self, unmarked(job_id), reason)
+        # Outside a worker, as in `later hand-back`, there may never be a work horse that knows to fail it.
+        (endings.doom if process.working else publishing.mark_failed)(self, unmarked(job_id), reason)
 
     def hand_back_target(self) -> HandBackTarget:
         from .handing_back import RQHandBackTarget

@@ -12,6 +12,7 @@ from .job_views import document
 from .options import store_options
 from .output import state
 from .paging import Page, page_options
+from .typos import warn_of_typos
 
 
 @click.command("jobs")
@@ -20,6 +21,7 @@ from .paging import Page, page_options
 @store_options()
 def command(where: Filter | None, page: Page) -> None:
     """List jobs, newest first."""
+    warn_of_typos(where)
     store = current_store()
     now = store.now()
 

@@ -20,6 +20,9 @@ class RepairStore(Protocol):
     def strays(self, repair: bool) -> Iterator[list[Any]]:
         """Unreadable small records, and entries of indexes that lead nowhere."""
 
+    def key_index(self, repair: bool) -> Iterator[list[Any]]:
+        """Keys that their room's index lacks, and those in it that have no record."""
+
     def ids(self, kind: str) -> Iterator[list[str]]:
         """Pages of every ``job``, ``scope`` (limit or room), ``batch``, ``run`` or ``schedule`` that has any trace."""
 
