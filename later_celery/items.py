@@ -8,7 +8,7 @@ from typing import Any
 
 from celery import Task, signals
 from celery.app.task import Context
-from celery.exceptions import Retry
+from celery.backends.base import DisabledBackend
 from kombu import serialization
 
 from later_plugins.core.calls import overrides
@@ -22,6 +22,8 @@ from .envelope import Envelope
 from .internals import trace_apart
 from .tracking import KEY, Tracking, arguments_of
 
+_ARGUMENTS = ("args", "kwargs")
+
 
 class CeleryItems(HostItems):
     """A success that nobody listens for is only stored. Any other outcome goes through Celery's own tracer."""
@@ -29,6 +31,7 @@ class CeleryItems(HostItems):
     def __init__(self, runtime: WorkerRuntime, task: Any) -> None:
         self._runtime, self._task = runtime, task
         self._opened: dict[str, tuple[Envelope, Any]] = {}
+        self._keeps_results = not isinstance(task.backend, DisabledBackend)
         hooked = any(overrides(task, Task, name) for name in ("on_success", "after_return"))
         self._is_watched = hooked or signals.task_success.has_listeners(task)
 
@@ -56,10 +59,6 @@ class CeleryItems(HostItems):
                 return item.completion()
         return self._trace(item, self._request(item.job, envelope, body))
 
-    @property
-    def _keeps_results(self) -> bool:
-        return type(self._task.backend).__name__ != "DisabledBackend"
-
     def _request(self, job: Outgoing, envelope: Envelope, body: Any) -> dict[str, Any]:
         """As a worker's main process makes it."""
         named, (args, kwargs) = envelope.named(job), arguments_of(body)
@@ -79,20 +78,23 @@ class CeleryItems(HostItems):
         }
 
     def _trace(self, item: Item, request: dict[str, Any]) -> Completion:
-        attempt = _Replayed(self._runtime, item)
-        attempt.task, start = self._task, item.start
+        attempt = _Replayed(self._runtime, item, self._task)
+        start = item.start
         request[KEY] = Tracking(start.ticket, start.token, item.job.queue, start, ended=attempt)
         trace_apart(self._task, request)
         return attempt.ended
 
 
 class _Replayed(EndedAttempt):
-    task: Any
+    """A body's ``retry()`` was for the leader's request. It is made again for this one, which has its own count."""
+
+    def __init__(self, runtime: WorkerRuntime, item: Item, task: Any) -> None:
+        super().__init__(runtime, item)
+        requests = reversed(task.request_stack.stack)
+        self._task, self._retry = task, next(filter(None, (each.get("later_retry") for each in requests)), None)
 
     def replay(self) -> Any:
-        """A body's ``retry()`` was for the leader's request, and is made again for this one."""
-        try:
+        if not (self._retry and self._retry[0] is self._item.result):
             return super().replay()
-        except Retry as retry:
-            when = {"countdown" if isinstance(retry.when, int | float) else "eta": retry.when}
-            raise self.task.retry(exc=retry.exc, **when) from None
+        _, args, options = self._retry
+        return self._task.retry(None, None, *args[2:], **{n: v for n, v in options.items() if n not in _ARGUMENTS})

@@ -218,6 +218,7 @@ class CeleryDriver:
             hostname="later@test",
             connection_errors=(),
             event_dispatcher=None,
+            hub=None,
             pool=pool,
             timer=SimpleNamespace(call_at=call_at, call_after=lambda *_: None),
             qos=SimpleNamespace(increment_eventually=lambda: None),

@@ -28,7 +28,7 @@ else:
 
 _NOTES = (
     *("aborted", "attempt", "awaits", "capture", "context", "declined", "eager"),
-    *("entered", "exit", "next", "replaced", "replay", "unbegun"),
+    *("entered", "exit", "next", "replaced", "replay", "retry", "unbegun"),
 )
 _BLANK = {f"later_{name}": None for name in _NOTES}
 """A header of any name becomes an attribute of the request, and must not be taken for one of our notes."""
@@ -92,6 +92,10 @@ class Tracked(_Task):  # type: ignore[misc]
         request.later_capture = capture = CapturingProducer(self.app)
         try:
             return super().retry(*args, **options)
+        except Exception as error:
+            if getattr(attempt, "in_body", False):  # of a coalesced call, whose other items are retried alike
+                request.later_retry = error, args, options
+            raise
         finally:
             request.later_capture = None
             host, rooms = self._later_runtime.host, self._later_task_rooms

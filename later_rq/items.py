@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 from later_plugins.core.messages import Outgoing
@@ -28,8 +30,12 @@ class RQItems(HostItems):
     def __init__(self, runtime: WorkerRuntime, queue: Any, perform: Callable[[Any, Any, EndedAttempt], None]) -> None:
         self._runtime, self._queue, self._perform = runtime, queue, perform
 
+    def count_within(self, jobs: Sequence[Outgoing], most_bytes: int) -> int:
+        sizes = retry_on_outage(partial(self._read, jobs, "hstrlen", "data"))
+        return bisect_right(list(accumulate(sizes)), most_bytes)
+
     def arguments(self, jobs: Sequence[Outgoing]) -> Iterator[Arguments | None]:
-        for taken, saved in zip(jobs, retry_on_outage(partial(self._saved, jobs)), strict=True):
+        for taken, saved in zip(jobs, retry_on_outage(partial(self._read, jobs, "hgetall")), strict=True):
             found, queue = None, self._queue
             with suppress(Exception):
                 if not taken.known_to_host and (taken.rerun or not saved):
@@ -51,8 +57,8 @@ class RQItems(HostItems):
         self._perform(job, self._queue, attempt)
         return attempt.ended
 
-    def _saved(self, jobs: Sequence[Outgoing]) -> list[dict[bytes, bytes]]:
+    def _read(self, jobs: Sequence[Outgoing], command: str, *fields: str) -> list[Any]:
         with self._queue.connection.pipeline(transaction=False) as pipeline:
             for job in jobs:
-                pipeline.hgetall(self._queue.job_class.key_for(job_id_of(job.ticket)))
+                getattr(pipeline, command)(self._queue.job_class.key_for(job_id_of(job.ticket)), *fields)
             return list(pipeline.execute())

@@ -24,6 +24,7 @@ from later_plugins.streams import subscriptions
 from tests.support import sim as sim_module
 from tests.support.clock import Clock
 
+from .coalescing import CoalescingPlay
 from .finding import FindingPlay
 from .jobs import JobsPlay
 from .quotas import QuotasPlay
@@ -36,12 +37,13 @@ PLAYS = {
     "jobs": JobsPlay,
     "finding": FindingPlay,
     "quotas": QuotasPlay,
+    "coalescing": CoalescingPlay,
     "schedules": SchedulesPlay,
     "streams": StreamsPlay,
     "workflows": WorkflowsPlay,
 }
 OPERATIONS = 200
-_PACKAGES = ("jobs", "rooms", "batches", "schedule", "streams", "workflows", "runtime")
+_PACKAGES = ("jobs", "rooms", "batches", "schedule", "streams", "workflows", "coalescing", "runtime")
 
 
 @cache

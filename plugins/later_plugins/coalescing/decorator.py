@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NoReturn
@@ -54,6 +54,7 @@ class Coalesce(Gatherer):
     def __init__(self, function: Any, size: int, wait: int, key: str | Callable[[Any], object] | None) -> None:
         self.size, self.wait, self.key = size, wait, key
         self.parameter = _parameter_of(function)
+        self._receivers = list(inspect.signature(function).parameters).index(self.parameter)
         self._function = function
         self.wrapper: Any = functools.wraps(function)(self._wrapped())
         self.wrapper.__signature__ = inspect.signature(function)  # Celery checks a sender's arguments against it
@@ -69,6 +70,17 @@ class Coalesce(Gatherer):
         """That of the room in which the items gather."""
         rule = {"size": self.size, "wait": self.wait, "keyed": keyed, "window": "sliding"}
         return rule | {"id": describe_rule(rule)}
+
+    def item_of(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        """Given a job's arguments."""
+        if len(args) == 1 and not kwargs:
+            return args[0]
+        if not args and list(kwargs) == [self.parameter]:
+            return kwargs[self.parameter]
+        raise ConfigurationError(
+            f"{self._function.__qualname__} has @coalesce, so each job takes exactly one argument, its item: "
+            "put the others in the item"
+        )
 
     def _wrapped(self) -> Callable[..., Any]:
         function = self._function
@@ -110,8 +122,7 @@ class Coalesce(Gatherer):
         if all(inspect.unwrap(getattr(body, "__func__", body)) is not own for body in bodies):
             return None
         # A job that has no others to go with, as an eager one.
-        inspect.signature(self._function).bind(*args, **kwargs)
-        return Items(own.__qualname__, [kwargs[self.parameter] if kwargs else args[-1]])
+        return Items(own.__qualname__, [self.item_of(args[self._receivers :], kwargs)])
 
 
 def _parameter_of(function: Any) -> str:

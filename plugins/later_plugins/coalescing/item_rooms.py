@@ -23,6 +23,7 @@ class ItemRooms(TaskRooms):
     def __init__(self, coalesce: Coalesce, declared: tuple[Any, ...], function: Any, task: str) -> None:
         super().__init__(declared, function, task)
         self.coalesce, self.waits_for_arguments = coalesce, False
+        self.item_of = coalesce.item_of
         self._keyed_rooms = any(room.key is not None for room in self.rooms)
         self._keyed = self._keyed_rooms or coalesce.key is not None
         self._needs_a_slot = callable(coalesce.key) or any(callable(room.key) for room in self.rooms)
@@ -31,15 +32,6 @@ class ItemRooms(TaskRooms):
         self.definitions[self.name] = rule
         self.rules.add(f"{self.name} {rule['id']}")
         self.unsorted: Needs = [{"limit": f"{self.name}:?", "cost": 0, "gathers": True}]
-
-    def item_of(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-        if len(args) == 1 and not kwargs:
-            return args[0]
-        if not args and list(kwargs) == [self.coalesce.parameter]:
-            return kwargs[self.coalesce.parameter]
-        raise ConfigurationError(
-            f"{self.task} has @coalesce, so each job takes exactly one argument, its item: put the others in the item"
-        )
 
     def gathering_of(self, item: Any) -> str:
         """The id of the limit on which it gathers. Items that share it also share every other limit."""

@@ -6,41 +6,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Protocol
 
-from ..core.messages import Outgoing
 from ..jobs.attempts import Completion, Verdict
-from ..jobs.record import Needs, outgoing_of
+from ..jobs.record import Needs
 from ..jobs.replies import Rooms
 from ..storage.base import Store
-
-
-@dataclass
-class Follower:
-    job: Outgoing
-    keeps_result: bool
-    owner: dict[str, Any] | None
-    """Only its ``kind``."""
-
-
-@dataclass
-class Gathered:
-    followers: list[Follower]
-    more: bool
-    """The call may have more than one step could give it."""
-
-    @classmethod
-    def load(cls, store_id: str, found: Mapping[str, Any], **shared: str) -> Gathered:
-        followers = [
-            Follower(
-                outgoing_of(store_id, item | shared),
-                item.get("keeps_result", False),
-                {"kind": item["owner"]["kind"]} if item.get("owner") else None,
-            )
-            for item in found["items"]
-        ]
-        return cls(followers, found["more"])
+from .followers import Gathered
 
 
 class ItemStore(Protocol):

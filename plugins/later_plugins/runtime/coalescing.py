@@ -17,8 +17,9 @@ from typing import Any, cast
 
 from ..coalescing.calls import Items, gathered
 from ..coalescing.constants import ITEMS_PER_STEP
+from ..coalescing.followers import Follower
 from ..coalescing.item_rooms import ItemRooms
-from ..coalescing.store import Follower, item_store
+from ..coalescing.store import item_store
 from ..core.durations import SECOND
 from ..core.errors import ConfigurationError, StoreUnavailable
 from ..core.messages import Outcome, Outgoing
@@ -68,6 +69,10 @@ class Item:
 class HostItems(ABC):
     """What a host does for the followers of one call."""
 
+    def count_within(self, jobs: Sequence[Outgoing], most_bytes: int) -> int:
+        """How many of the first of them fit, for a host that keeps arguments where the store cannot weigh them."""
+        return len(jobs)
+
     @abstractmethod
     def arguments(self, jobs: Sequence[Outgoing]) -> Iterator[Arguments | None]:
         """``None`` for a job that cannot be read, or that the host may not run."""
@@ -97,7 +102,7 @@ class EndedAttempt(Attempt):
     def refusal(self, error: BaseException) -> None:
         return None
 
-    def finish(self, outcome: Outcome) -> None:
+    def finish(self, outcome: Outcome, *, publishes: bool = False) -> None:
         self.ended = self.completion(outcome)
         self.leave()
 
@@ -114,6 +119,10 @@ class LeadingAttempt(Attempt):
         self._refusals: dict[int, tuple[BaseException, RetryAfter | None]] = {}
         self._raised: BaseException | None = None
         """What the body's decorators let out, before the host made a retry of it."""
+
+    @property
+    def in_body(self) -> bool:
+        return self._items.running
 
     @contextmanager
     def around_body(self, entry: Entry, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Iterator[None]:
@@ -162,6 +171,8 @@ class LeadingAttempt(Attempt):
         gathering = rooms.gathering_of(own)
         needs = rooms.call_needs([own], gathering)
         if _limits(needs) != _limits(self._own_needs) or not rooms.rules <= self.verdict.rules.keys():
+            if rooms.gathering_of(own) != gathering:  # it would be sent from one to the next for ever
+                raise ConfigurationError(f"the key of {rooms.task} must be the same each time for one item")
             self._sort(needs)
             return
         self._gather(rooms.coalesce.size - 1)
@@ -196,9 +207,10 @@ class LeadingAttempt(Attempt):
 
     def _take_out_strangers(self, gathering: str | None) -> list[dict[str, Any]]:
         """Read the followers' items. Gives those that are not of this gathering, each with where it belongs."""
-        rooms, kept, strangers = self._rooms, [], []
-        arguments = self._host_items.arguments([item.job for item in self._followers])
-        for item, found in zip(self._followers, arguments, strict=True):
+        rooms, kept, jobs = self._rooms, [], [item.job for item in self._followers]
+        count = self._host_items.count_within(jobs, MOST_CALL_BYTES)
+        strangers: list[dict[str, Any]] = [{"id": job.ticket.id} for job in jobs[count:]]
+        for item, found in zip(self._followers[:count], self._host_items.arguments(jobs[:count]), strict=True):
             needs = rooms.unsorted
             with suppress(Exception):
                 if found:

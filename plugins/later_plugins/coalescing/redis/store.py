@@ -12,7 +12,7 @@ from ...jobs.record import Needs
 from ...jobs.redis.store import RedisSteps
 from ...jobs.replies import Rooms
 from ...storage.scripts import Scripts
-from ..store import Gathered
+from ..followers import Gathered
 
 _LUA = Scripts(Path(__file__).parent / "lua")
 

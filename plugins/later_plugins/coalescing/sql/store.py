@@ -10,7 +10,7 @@ from ...jobs.record import Needs
 from ...jobs.replies import Rooms
 from ...jobs.sql.steps import SqliteSteps
 from ..engine import steps
-from ..store import Gathered
+from ..followers import Gathered
 
 
 class SqliteItems(SqliteSteps):

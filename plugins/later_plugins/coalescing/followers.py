@@ -1,0 +1,37 @@
+"""What a store gives the job that leads a call."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..core.messages import Outgoing
+from ..jobs.record import outgoing_of
+
+
+@dataclass
+class Follower:
+    job: Outgoing
+    keeps_result: bool
+    owner: dict[str, Any] | None
+    """Only its ``kind``."""
+
+
+@dataclass
+class Gathered:
+    followers: list[Follower]
+    more: bool
+    """The call may have more than one step could give it."""
+
+    @classmethod
+    def load(cls, store_id: str, found: Mapping[str, Any], **shared: str) -> Gathered:
+        followers = [
+            Follower(
+                outgoing_of(store_id, item | shared),
+                item.get("keeps_result", False),
+                {"kind": item["owner"]["kind"]} if item.get("owner") else None,
+            )
+            for item in found["items"]
+        ]
+        return cls(followers, found["more"])

@@ -1,0 +1,136 @@
+"""Coalesced calls through deaths, deploys, outages and damage, on every store."""
+
+import pytest
+
+from later_plugins import JobHandle, StoreUnavailable, WaitingRoom, coalesce, defer
+from later_plugins.coalescing.store import item_store
+from later_plugins.jobs.store import job_store
+from later_plugins.rooms.known import known_rooms
+from later_plugins.runtime.outages import store_link
+from tests.support.leaks import contents
+
+from .by_hand import Call, calls
+
+pytestmark = pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")
+
+
+def task(sim, *decorators):
+    return sim.task(*decorators, body=lambda items: None, name="update")
+
+
+def send(sim, items, **options):
+    return [defer(sim.call("update", item).set(**options)).id for item in items]
+
+
+def states(sim, ids):
+    return [job_store(sim.store).read(job_id).job.state for job_id in ids]
+
+
+def test_many_free_slots_make_one_call_of_a_gathering(sim):
+    task(sim, coalesce(size=9, wait=1))
+    send(sim, range(5))
+    sim.clock.advance(1_000)
+    [held] = sim.take_stored(4)
+    assert Call(sim, held).items == [0, 1, 2, 3, 4]
+
+
+def test_calls_of_one_key_run_side_by_side_and_a_large_one_takes_several_steps(sim):
+    task(sim, coalesce(size=260, wait=0), WaitingRoom(concurrency=2))
+    ids = send(sim, range(270))
+    first, second = calls(sim)
+    assert (first.items, second.items) == (list(range(260)), list(range(260, 270)))
+    first.end()
+    assert states(sim, ids) == ["succeeded"] * 260 + ["running"] * 10
+
+
+def test_the_items_of_a_dead_worker_are_each_lost_on_their_own_terms(sim):
+    task(sim, coalesce(size=3, wait=1))
+    ids = send(sim, [0]) + send(sim, [1], redelivers=True) + send(sim, [2])
+    calls(sim)
+    sim.advance(sim.lease / 1_000 + 1, sim.tick)
+    assert states(sim, ids) == ["failed", "waiting", "failed"]
+    assert [call.items for call in calls(sim)] == [[1]]
+
+
+def test_a_worker_that_was_only_frozen_still_has_its_successes_counted(sim):
+    task(sim, coalesce(size=2))
+    ids = send(sim, range(2))
+    [call] = calls(sim)
+    sim.advance(sim.lease / 1_000 + 1, sim.tick)
+    call.end(["a", "b"])
+    assert [JobHandle(job_id).result(0) for job_id in ids] == ["a", "b"]
+
+
+def test_an_item_that_kills_its_workers_ends_up_failing_alone(sim):
+    def work():
+        for call in calls(sim):
+            if "poison" not in call.items:
+                call.end()
+
+    task(sim, coalesce(size=3, wait=0))
+    ids = send(sim, [0, "poison", 2], redelivers=True)
+    sim.advance(sim.lease / 1_000 * 8, work)
+    assert states(sim, ids) == ["succeeded", "failed", "succeeded"]
+
+
+def test_items_that_were_taken_for_a_call_that_never_began_go_back_unharmed(sim):
+    task(sim, coalesce(size=3))
+    send(sim, range(3))
+    [held] = sim.take_stored()
+    item_store(sim.store).gather(held.ticket.id, held.token, have=0, most=2, most_bytes=10_000)  # its reply is lost
+    held.hand_back()
+    assert [call.items for call in calls(sim)] == [[0, 1, 2]]
+
+
+def test_outcomes_outlast_an_outage(sim, monkeypatch):
+    def down(*_, **__):
+        raise StoreUnavailable("down")
+
+    task(sim, coalesce(size=3))
+    ids, link = send(sim, range(3)), store_link(sim.store)
+    [call] = calls(sim)
+    with monkeypatch.context() as patch:
+        patch.setattr(link, "ask", down)
+        call.end([1, ValueError(), 3])
+    assert states(sim, ids) == ["running"] * 3
+    link.catch_up()
+    assert states(sim, ids) == ["succeeded", "failed", "succeeded"]
+
+
+@pytest.mark.parametrize("rooms", [(), (WaitingRoom(times=9, period=1),)])
+def test_jobs_from_before_the_decorator_gather_and_those_from_before_its_removal_run_alone(sim, rooms):
+    task(sim, *rooms)
+    send(sim, range(4))
+    task(sim, coalesce(size=3, wait="1h"), *rooms)
+    [call] = calls(sim)
+    assert call.items == [0, 1, 2]
+    call.end()
+    task(sim, *rooms)
+    sim.advance(2 * sim.lease / 1_000)
+    assert sim.ran() == [3]
+
+
+def test_a_status_says_why_items_wait_and_finished_work_leaves_nothing(sim):
+    task(sim, coalesce(size=3, wait=5, key="shop"))
+    send(sim, [{"shop": 7}] * 2)
+    [status] = known_rooms(sim.store)["update#items"].every_key(None)
+    assert (status.label, status.waiting, status.cause) == ("7", 2, "gathering")
+    assert status.limit == "calls of 3 items, or after 5s"
+    sim.advance(5, lambda: [call.end() for call in calls(sim)])
+    sim.pump.stop()
+    sim.clock.advance(40 * 86_400_000)
+    sim.tick()
+    assert contents(sim.store) == []
+
+
+def test_a_repair_frees_the_items_of_a_call_whose_first_record_is_lost(sim):
+    task(sim, coalesce(size=2, wait=0))
+    ids = send(sim, range(2), redelivers=True)
+    calls(sim)
+    if sim.store.kind == "redis":
+        sim.store.client.hset(f"{sim.store.prefix}job:{ids[0]}", "record", "{")
+    else:
+        with sim.store.step() as step:
+            step.execute("UPDATE later_jobs SET record = '{' WHERE id = ?", (ids[0],))
+    sim.advance(4 * sim.lease / 1_000, lambda: [call.end() for call in calls(sim)])
+    assert states(sim, ids[1:]) == ["succeeded"]

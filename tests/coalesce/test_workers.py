@@ -1,0 +1,77 @@
+"""``@coalesce`` on real workers."""
+
+import pytest
+
+from later_plugins.jobs.store import job_store
+from tests.support.rig import running
+from tests.support.waiting import wait_until
+
+
+@pytest.fixture(scope="module", params=["celery-redis-redis", "rq-redis-redis", "local-sqlite-sqlite"])
+def started(request):
+    with running(request, request.param, app="tests.coalesce.app") as rig:
+        rig.worker()
+        yield rig
+
+
+@pytest.fixture
+def rig(started):
+    with started.active():
+        yield started
+
+
+def result(rig, sent):
+    """As the host has it: a value, or the text of an error."""
+    wait_until(lambda: rig.state(sent.id) in ("succeeded", "failed"), 60, "the job to end")
+    if rig.host == "celery":
+        value = sent.get(timeout=60, propagate=False)
+        return repr(value) if isinstance(value, Exception) else value
+    if rig.host == "rq":
+        wait_until(lambda: sent.get_status() in ("finished", "failed"), 60, "RQ to hear of it")
+        return sent.latest_result().exc_string if sent.id in rig.queue().failed_job_registry else sent.return_value()
+    failure = job_store(rig.store).read(sent.id).failure
+    return str(failure) if failure else sent.result()
+
+
+def test_items_gather_by_key_and_each_has_its_own_outcome(rig):
+    items = [{"shop": n % 2, "n": n, "bad": n == 4} for n in range(9)]
+    sent = [rig.send("update", item) for item in [*items, {}]]
+    *results, keyless = (result(rig, each) for each in sent)
+    assert "bad sku" in results.pop(4)
+    assert results == [0, 2, 4, 6, 10, 12, 14, 16]
+    assert "cannot work out this item's key" in keyless
+    calls = rig.values("update")
+    assert sorted(n for call in calls for n in call) == list(range(9))
+    assert len(calls) < 9
+    assert all(len(call) <= 4 and len({n % 2 for n in call}) == 1 for call in calls)
+    if rig.host == "celery":
+        assert set(rig.values("failure signal", 2)) == {sent[4].id, sent[9].id}
+
+
+def test_retry_after_puts_all_back_in_order(rig):
+    sent = [rig.send("throttled", n) for n in range(3)]
+    assert [result(rig, each) for each in sent] == [0, 1, 2]
+    assert rig.values("throttled") == [[0, 1, 2]] * 2
+
+
+def test_a_killed_call_leaves_no_item_unaccounted_for(rig):
+    results = [result(rig, each) for each in [rig.send("fatal", n) for n in range(3)]]
+    if rig.host == "local":
+        assert results == [0, 1, 2]
+    else:
+        assert all(isinstance(each, str) for each in results)
+        assert "Lost" in results[1]
+        assert "Lost" in results[2]
+
+
+def test_a_call_outlasts_its_first_lease(rig):
+    with rig.later.Batch() as batch:
+        ids = [batch.add(rig.call("slow", n)) for n in range(3)]
+    rig.notes("slow", 1)
+    first = job_store(rig.store).read(ids[0]).job.lease_ends
+    wait_until(lambda: rig.store.now() > first + 300, 60, "the first lease to pass")
+    assert list(map(rig.state, ids)) == ["running"] * 3
+    rig.release("go")
+    for job_id in ids:
+        rig.wait_for_state(job_id, "succeeded")
+    assert list(rig.later.BatchResults(batch.id).results().values()) == [0, 1, 2]
