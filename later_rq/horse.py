@@ -109,11 +109,11 @@ class HorseMixin(OutageMixin):
             self.take_over_process()  # it was spawned
         if not hasattr(job, "later_token"):
             take_handover(job)
-        if hasattr(job, "later_abort"):
-            return self._later_abort(job, queue, *args, **kwargs)
-        if not (hasattr(job, "later_admission") or self.later_gate.meet(job, queue)):
+        if not (hasattr(job, "later_abort") or hasattr(job, "later_admission") or self.later_gate.meet(job, queue)):
             self._forget_execution(job, *args, **kwargs)
             return False
+        if hasattr(job, "later_abort"):
+            return self._later_abort(job, queue, *args, **kwargs)
         if (start := start_of(job)) is None:
             return self._later_perform_unrecorded(job, queue, *args, **kwargs)
 
@@ -212,6 +212,8 @@ class HorseMixin(OutageMixin):
         stopped = was_stopped(self, job)
         if self._later_attempt and error:
             failure = Failure.of(error, text)
+            if not _can_be_loaded(job):
+                self._later_attempt.note_unrun()
         elif self._later_attempt and isinstance(result_of(job), rq.Retry):  # RQ 2 comes here from handle_job_retry
             failure = _TOO_MANY_RETRIES
         else:
@@ -275,3 +277,10 @@ class HorseMixin(OutageMixin):
                 pipeline.execute()
 
         self.later_retry_clean_up(forget)
+
+
+def _can_be_loaded(job: Any) -> bool:
+    try:
+        return job.func is not None
+    except Exception:
+        return False
