@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from later_plugins.storage import redis_listening
+from later_plugins.storage import notifier, redis_listening
 from later_plugins.storage.opening import open_store
 from tests.cli.running import as_json
 from tests.support.servers import RedisServer
@@ -91,3 +91,22 @@ def test_an_event_loop_can_watch_and_nudge_a_listener_that_has_no_named_pipe(tmp
         assert select.select([listener], [], [], 0)[0] == []
         listener.nudge()
         assert select.select([listener], [], [], 30)[0] == [listener]
+
+
+@pytest.mark.parametrize("age", [60, 0], ids=["long after the last change", "within one tick of a coarse clock"])
+def test_a_new_listener_is_heard_although_the_folder_of_pipes_is_not_listed_each_time(tmp_path, monkeypatch, age):
+    store, folder, listings = open_store(tmp_path / "later.sqlite3"), tmp_path / "later.sqlite3-bells", []
+    with closing(store.listen("first")) as first:
+        changed = folder.stat().st_mtime_ns - age * 10**9
+        os.utime(folder, ns=(changed, changed))
+        monkeypatch.setattr(notifier.time, "time_ns", lambda: changed + age * 10**9)
+        monkeypatch.setattr(os, "listdir", lambda path, real=os.listdir: listings.append(path) or real(path))
+        for _ in range(3):
+            store.notify("first")
+            assert first.wait(0)
+        assert len(listings) == (1 if age else 3)
+        with closing(store.listen("second")) as second:
+            if not age:
+                os.utime(folder, ns=(changed, changed))
+            store.notify("second")
+            assert second.wait(0)
