@@ -19,9 +19,11 @@ from ..jobs.store import job_store
 from ..jobs.takings import ready_topic
 from ..rooms.task_rooms import TaskRooms, parked_in, rooms_of
 from ..runtime.outages import store_link
+from ..runtime.preloading import preload
 from ..runtime.pump import Pump
 from ..runtime.taking import EVERY_QUEUE
 from ..storage.base import LONGEST_SLEEP
+from ..storage.current import current_store
 from .child import STOP_SIGNALS
 from .children import Supervised
 from .functions import find
@@ -55,6 +57,7 @@ class Supervisor:
         before = {number: signal.signal(number, self._count_signal) for number in STOP_SIGNALS}
         for task in adapter.limited.copy():
             self._learn(task)
+        preload(current_store(host))
         self._pump.start()
         leases.add_source(self._leases)  # a child cannot renew its own while its job holds the interpreter
         try:
