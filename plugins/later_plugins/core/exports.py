@@ -6,7 +6,7 @@ import dis
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
+from importlib.machinery import PathFinder
 from typing import Any
 
 _API = "later_plugins.api"
@@ -17,7 +17,8 @@ names_in_use: set[str] = set()
 @cache
 def _shared() -> dict[str, str]:
     """The module of each name that ``api.py`` imports. Its code is read and not run, which would import them all."""
-    spec: Any = find_spec(_API)
+    # Not by the hooks of sys.meta_path, since pytest's gives no code.
+    spec: Any = PathFinder.find_spec(_API, import_module("later_plugins").__path__)
     found, module = {}, ""
     for step in dis.get_instructions(spec.loader.get_code(_API)):
         if step.opname == "IMPORT_NAME":
