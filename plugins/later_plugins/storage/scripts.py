@@ -193,7 +193,7 @@ def _text(path: Path) -> str:
 
 @cache
 def _code(path: Path) -> str:
-    return with_constants(re.sub(r"(?ms)^lazily\(\w+, function\(\)$(.*?)\n^end\)$", "\\1\n", _text(path)))
+    return with_constants(_text(path))
 
 
 def _shown(path: Path) -> str:

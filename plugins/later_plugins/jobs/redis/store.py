@@ -143,7 +143,6 @@ class RedisJobs(RedisSteps):
         self._run(_LUA.renew, held=held)
 
     def beat(self, worker: Worker, rooms: Rooms, *, leaving: bool = False) -> None:
-        _ = _LUA.start.sha, _LUA.finish.sha  # put together here, or every child that a worker forks would do it
         self._run(_LUA.beat, worker=asdict(worker), rooms=rooms, leaving=leaving)
 
     def tick(self, broker: str, *, budget: int, sleep: int) -> Reply[int]:

@@ -13,11 +13,12 @@ if ARGV[3] ~= '' then
 end
 
 local request = cjson.decode(ARGV[1])
-local now = tonumber(ARGV[2])
-if not now then
+local now_text = ARGV[2]
+if now_text == '' then
   local time = call('TIME')
-  now = tonumber(time[1]) * 1000 + math.floor(tonumber(time[2]) / 1000)
+  now_text = time[1] .. string.sub('00000' .. time[2], -6, -4)
 end
+local now = tonumber(now_text)
 
 -- Redis judges a script by its first write alone: it is refused if that could take memory, and after it anything goes.
 -- These two are first writes that change nothing. Either also fails on a server that refuses every write.
@@ -33,11 +34,10 @@ end
 local at_commit = {}
 
 -- Lua would write a large number with an exponent.
+-- Writing any number costs about as much as a command, so the busiest commands give their constants as text.
 local function int(number)
-  return string.format('%.0f', number)
+  return number == now and now_text or string.format('%.0f', number)
 end
-
-local now_text = int(now)
 
 -- A notification is only a hint, so a user who may not publish does without.
 local function notify(topic)
@@ -46,11 +46,15 @@ end
 
 -- The first member of a sorted set, and its score.
 local function first(key)
-  local found = call('ZRANGE', key, 0, 0, 'WITHSCORES')
+  local found = call('ZRANGE', key, '0', '0', 'WITHSCORES')
   return found[1], tonumber(found[2])
+end
+
+local function first_member(key)
+  return call('ZRANGE', key, '0', '0')[1]
 end
 
 -- Up to `count` members of a sorted set whose time has come.
 local function due_in(key, count)
-  return call('ZRANGEBYSCORE', key, '-inf', now_text, 'LIMIT', 0, count)
+  return call('ZRANGEBYSCORE', key, '-inf', now_text, 'LIMIT', '0', count)
 end

@@ -7,9 +7,9 @@
 local may_start = draw_on_allowance(true)
 local stale, taken, started, rooms_first = {}, {}, 0, request.rooms_first
 
-local function set_of(list)
+local function set_of(items)
   local set = {}
-  for _, item in ipairs(list) do set[item] = true end
+  for _, item in ipairs(items) do set[item] = true end
   return set
 end
 
@@ -31,10 +31,11 @@ local function next_token()
 end
 
 while true do
-  local id = call('HGET', TAKEN, next_token())
+  local token = next_token()
+  local id = call('HGET', TAKEN, token)
   local job = id and Job.get(id)
   if not job then break end
-  give(job, next_token(), nil, job.introduced == 'rerun' or nil)
+  give(job, token, nil, job.introduced == 'rerun' or nil)
 end
 
 if not may_start then return {stale = stale, taken = taken, rooms_first = rooms_first, wait = 1000} end
@@ -63,6 +64,8 @@ local function rooms_due(route)
   return select(2, first(prefix .. 'rooms:due:' .. route)) or NEVER
 end
 
+local drained = {}  -- the routes that have no job without a room, which only a job's end can change
+
 -- The higher priority goes first. Otherwise the rooms and the queue take turns.
 local function choose()
   local parked, parked_ticket, queued, queued_rank
@@ -75,7 +78,9 @@ local function choose()
         parked, parked_ticket = job, ticket
       end
     end
-    local job, rank = Outbox.next(route, idle[route], request.lowest_priority)
+    local job, rank
+    if not drained[route] then job, rank = Outbox.next(route, idle[route], request.lowest_priority) end
+    drained[route] = not job
     if job and (not queued or rank < queued_rank) then queued, queued_rank = job, rank end
     if request.ordered and (parked or queued) then break end
   end
@@ -101,11 +106,14 @@ for _ = 1, MOST_LOOKS do
     give(job, nil, known_to_host, rerun)
     rooms_first = true
     if job.state == 'failed' or job.state == 'expired' then break end  -- telling of it may take a slot
-  elseif not Job.end_if_cannot_start(job) then
+  elseif Job.end_if_cannot_start(job) then
+    drained = {}
+  else
     rooms_first = not job.needs
-    call('HSET', TAKEN, next_token(), job.id)
-    Job.start(job, next_token())
-    give(job, job.token, known_to_host, rerun)
+    local token = next_token()
+    call('HSET', TAKEN, token, job.id)
+    Job.start(job, token)
+    give(job, token, known_to_host, rerun)
   end
 end
 return {

@@ -26,20 +26,19 @@ end
 for scope, holders in pairs(request.holders) do
   local is_limit = string.find(scope, ':', 1, true)
   local record = is_limit and Limit.get(scope) or Room.get(scope)
-  local running = running_in(scope, holders)
+  local running, recorded = running_in(scope, holders), is_limit and record.running or Room.running(scope)
   local waiting = is_limit and call('ZCARD', prefix .. 'parked:' .. scope) or nil
-  if running ~= record.running then
+  if running ~= recorded then
     near = near or call('ZRANGEBYSCORE', TIMERS, int(request.since), int(now + request.longest_lease))
     running = running_in(scope, holders, near)
   end
-  if (running ~= record.running or waiting ~= record.waiting) and finds('count', scope) then
-    record.running = running
+  if (running ~= recorded or waiting ~= record.waiting) and finds('count', scope) then
     if is_limit then
-      record.waiting, record.backlog = waiting, backlog_of(scope, waiting)
+      record.running, record.waiting, record.backlog = running, waiting, backlog_of(scope, waiting)
       Limit.open(record)
       Limit.wake_lines(record)
     else
-      Room.save(record)
+      Room.count_running(record, running - recorded)
     end
   end
   if is_limit and record.probe and not (Job.get(record.probe) or {}).charged and finds('count', scope) then

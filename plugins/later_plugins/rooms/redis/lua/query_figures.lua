@@ -64,7 +64,7 @@ local room = Room.get(request.room)
 if not next(room.rules) then room.rules = request.rules end
 local found = {
   now = now, rules = room.rules, override = room.override, paused = room.paused or 0, refused = room.refused or 0,
-  running = room.running, pace = room.pace, limits = {},
+  running = Room.running(room.name), pace = room.pace, limits = {},
 }
 if request.totals then
   local parked = prefix .. 'parked:' .. room.name

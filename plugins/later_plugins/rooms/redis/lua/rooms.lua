@@ -3,4 +3,5 @@
 -- Full Redis: reads
 local found = {}
 for _, stored in ipairs(call('HVALS', prefix .. 'rooms')) do found[#found + 1] = readable(stored, ROOM) end
+for _, room in ipairs(found) do room.running = Room.running(room.name) end
 return found

@@ -2,7 +2,7 @@
 
 -- The bytes of payloads and results that this step has handled, and how many of them it has added to the store.
 -- A loop over jobs stops once the step is over its byte limit, so a step handles about one large job at most.
-local Bytes = {handled = 0, added = 0}
+local Bytes = {handled = 0, added = 0, full = false}
 
 function Bytes.over_limit()
   return Bytes.handled >= MOST_BYTES
@@ -34,7 +34,7 @@ local function read_record(key, field, shape)
 end
 
 local function next_number()
-  return call('HINCRBY', meta, 'sequence', 1)
+  return call('HINCRBY', meta, 'sequence', '1')
 end
 
 local soonest = NEVER

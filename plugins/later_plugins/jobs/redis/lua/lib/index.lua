@@ -4,7 +4,7 @@
 -- Include: common
 local Index = {}
 local INDEX, JOB_KINDS = prefix .. 'index:', prefix .. 'jobs:kinds'
-local last_filing, last_kind
+local last_filing, last_kind, added_kind
 
 -- The ids of the limits that are needed, joined by commas.
 function Index.limits(needs)
@@ -16,9 +16,9 @@ end
 
 -- The fields that decide a job's sets, as they are now.
 function Index.filing(job)
-  local limits, owner = Index.limits(job.needs) or job.limits, job.owner
+  local ids, owner = Index.limits(job.needs) or job.limits, job.owner
   return {
-    state = job.state, task = job.task, route = job.route, limits = limits, order = job.order or 0,
+    state = job.state, task = job.task, route = job.route, limits = ids, order = job.order or 0,
     died = job.died, tags = job.tags, key = job.key, batch = owner and owner.kind == 'member' and owner.id,
   }
 end
@@ -67,7 +67,8 @@ end
 function Index.add(id, filing)
   local entries, kind = Index.entries(filing)
   for name, position in pairs(entries) do call('ZADD', INDEX .. name, int(position), id) end
-  call('SADD', JOB_KINDS, kind)
+  if kind ~= added_kind then call('SADD', JOB_KINDS, kind) end
+  added_kind = kind
 end
 
 function Index.has_jobs(kind)
@@ -82,5 +83,6 @@ function Index.remove(id, filing)
   for name in pairs(entries) do call('ZREM', INDEX .. name, id) end
   if call('EXISTS', INDEX .. filing.state .. ':' .. kind) == 0 and not Index.has_jobs(kind) then
     call('SREM', JOB_KINDS, kind)
+    added_kind = nil
   end
 end

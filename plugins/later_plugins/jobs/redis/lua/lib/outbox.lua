@@ -75,9 +75,9 @@ end
 
 -- The first published job that its broker seems to have lost. docs/guarantees.md gives the rule.
 local function first_lost(route, idle, lowest)
-  local from = '-inf'
+  local published, from = prefix .. 'published:' .. route, '-inf'
   while true do
-    local found = call('ZRANGEBYSCORE', prefix .. 'published:' .. route, from, '+inf', 'WITHSCORES', 'LIMIT', 0, 1)
+    local found = call('ZRANGEBYSCORE', published, from, '+inf', 'WITHSCORES', 'LIMIT', '0', '1')
     if not found[1] then return nil end
     local band = math.floor(tonumber(found[2]) / PRIORITY_RANK)
     local priority, heard = 0 - band, tonumber(found[2]) - band * PRIORITY_RANK

@@ -3,8 +3,6 @@
 -- Include: jobs/common
 local Pace = {}
 
-lazily(Pace, function()
-
 local max, min = math.max, math.min
 
 local function rounded(number)
@@ -122,5 +120,3 @@ function Pace.refuse(limit, rule, need, started, wait)
   pace.expires = max(pace.since, now) + ADAPTED_MEMORY
   return max(pace.since, now + wait)
 end
-
-end)

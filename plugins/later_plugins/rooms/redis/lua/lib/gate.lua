@@ -3,37 +3,37 @@
 -- Include: jobs/plugins, lines
 -- Provides: gate
 
-local function each_limit(job, visit)
-  for _, need in ipairs(job.needs or {}) do
-    local limit = Limit.get(need.limit)
-    visit(limit, need)
-    Limit.save(limit)
-  end
-end
-
 -- A count falls below zero only if its record was lost and made anew.
 local function counted(count)
   if count < 0 then note_damage() end
   return math.max(count, 0)
 end
 
-local function count_parked(job, change, since)
-  each_limit(job, function(limit, need)
+local function file_parked(scope, job, since)
+  local key = prefix .. 'parked:' .. scope
+  if since then call('ZADD', key, int(since), job.id) else call('ZREM', key, job.id) end
+end
+
+-- Counts a job in as waiting `since`, or with none counts it out.
+local function count_parked(job, since)
+  local change = since and 1 or -1
+  for _, need in ipairs(job.needs) do
+    local limit = Limit.get(need.limit)
     limit.waiting, limit.backlog = counted(limit.waiting + change), math.max(limit.backlog + change * need.cost, 0)
     if limit.waiting == 0 then limit.held, limit.cause = nil, nil end
-    for _, scope in ipairs({limit.id, Limit.keyed(limit) and limit.room or nil}) do
-      local key = prefix .. 'parked:' .. scope
-      if change > 0 then call('ZADD', key, int(since or now), job.id) else call('ZREM', key, job.id) end
-    end
-  end)
+    file_parked(limit.id, job, since)
+    if Limit.keyed(limit) then file_parked(limit.room, job, since) end
+    Limit.save(limit)
+  end
 end
 
 local function count_running(job, change)
-  each_limit(job, function(limit)
-    local room = Room.get(limit.room)
-    limit.running, room.running = counted(limit.running + change), counted(room.running + change)
-    Room.save(room)
-  end)
+  for _, need in ipairs(job.needs) do
+    local limit = Limit.get(need.limit)
+    limit.running = counted(limit.running + change)
+    Room.count_running(Room.get(limit.room), change)
+    Limit.save(limit)
+  end
 end
 
 local function unpark(job, had_turn)
@@ -41,14 +41,16 @@ local function unpark(job, had_turn)
   local was_first = had_turn or Lines.head(lane) == job
   call('ZREM', prefix .. 'lanes:' .. lane.id, job.id)
   job.parked = nil
-  count_parked(job, -1)
+  count_parked(job)
   if not was_first then return end
   Lines.unclaim(lane, job)
   if had_turn then lane.ticket = next_number() end
   Lines.arrange(lane, had_turn)
 end
 
-Gate.declare = Room.declare
+function Gate.declare(...)
+  Room.declare(...)
+end
 
 -- A job's score in its lane.
 function Lines.rank(job)
@@ -61,7 +63,7 @@ function Gate.park(job, since)
   call('ZADD', prefix .. 'lanes:' .. lane.id, int(Lines.rank(job)), job.id)
   local last = job.needs[#job.needs]
   if last.gathers then job.gathered = job.gathered or since or now end
-  count_parked(job, 1, last.gathers and job.gathered or since)
+  count_parked(job, last.gathers and job.gathered or since or now)
   if last.gathers then Gathering.note_parked(Limit.get(last.limit), job.gathered) end
   if Lines.head(lane) ~= job then return end
   call('SADD', prefix .. (job.set_aside and 'routes:aside' or 'routes'), Lines.route_of(job))
@@ -91,19 +93,22 @@ function Gate.allows(job)
 end
 
 function Gate.is_open(job)
-  for _, need in ipairs(Lines.oversize(job) and {} or job.needs) do
-    if Limit.get(need.limit).waiting > 0 then return false end
+  for _, need in ipairs(job.needs) do
+    if Limit.get(need.limit).waiting > 0 then return Lines.oversize(job) ~= nil end
   end
   return Gate.allows(job)
+end
+
+local function precedes(job, mark)
+  return job.order < mark.order or (job.sent and job.sent < mark.sent)
 end
 
 function Gate.has_cancelled(job)
   if job.attempt > 0 or job.postponed or job.turns then return false end  -- it has started before
   for _, need in ipairs(job.needs) do
     local limit = Limit.get(need.limit)
-    for _, mark in pairs({limit.cancelled, Room.get(limit.room).cancelled}) do
-      if job.order < mark.order or (job.sent and job.sent < mark.sent) then return true end
-    end
+    local of_key, of_room = limit.cancelled, Room.get(limit.room).cancelled
+    if (of_key and precedes(job, of_key)) or (of_room and precedes(job, of_room)) then return true end
   end
 end
 
@@ -112,18 +117,20 @@ function Gate.start(job)
   if not Lines.oversize(job) then
     count_running(job, 1)
     job.charged = now
-    each_limit(job, function(limit, need)
+    for _, need in ipairs(job.needs) do
+      local limit = Limit.get(need.limit)
       need.charge, need.settled = Limit.charge(limit, need.cost), nil
       if limit.open or need.gathers then limit.probe = job.id end
-    end)
+    end
   end
   if job.parked then
     -- Marks the need whose limit last held it.
     local last, cause, since = nil, nil, math.max(job.created or 0, job.due or 0)
-    each_limit(job, function(limit, need)
+    for _, need in ipairs(job.needs) do
+      local limit = Limit.get(need.limit)
       need.held, limit.held = nil, limit.held and math.min(limit.held, now)
       if (limit.held or 0) > since then last, cause, since = need, limit.cause, limit.held end
-    end)
+    end
     if last then last.held = cause end
     unpark(job, true)
   end
@@ -147,14 +154,15 @@ end
 function Gate.undo(job, quietly)
   if job.followers then Gathering.release_followers(job, true) end
   if not job.charged then return end
-  each_limit(job, function(limit, need)
+  for _, need in ipairs(job.needs) do
+    local limit = Limit.get(need.limit)
     Limit.refund(limit, need.cost, job.charged, need.charge)
     if limit.plan and limit.plan.level then Plan.take(limit.plan, -need.cost) end
     if limit.adapted and need.cost > 0 and Limit.rules(limit).adaptive then
       Pace.undo(limit.adapted, need.cost, job.charged, need.charge)
     end
     if not quietly then Limit.wake_lines(limit) end
-  end)
+  end
   Gate.leave(job, nil, true)
 end
 
@@ -167,10 +175,13 @@ function Gate.leave(job, outcome, undone)
   local started = job.charged
   job.charged = nil
   count_running(job, -1)
-  each_limit(job, function(limit, need)
+  for _, need in ipairs(job.needs) do
+    local limit = Limit.get(need.limit)
     if need.answered then limit.answered = math.max((limit.answered or 0) - 1, 0) end
     need.charge, need.settled, need.answered = nil, nil, nil
-    KeyIndex.note_end(limit, Room.get(limit.room), started, outcome)
+    local room = Room.get(limit.room)
+    KeyIndex.note_end(limit, room, started, outcome)
+    if room.pace then Room.save(room) end
     Limit.judge(limit, job, outcome)
     if limit.probe == job.id then
       limit.probe = nil
@@ -179,16 +190,17 @@ function Gate.leave(job, outcome, undone)
     for _, rule in ipairs(Limit.rules(limit)) do
       if rule.concurrency or rule.failures then Limit.wake_lines(limit) end
     end
-  end)
+  end
 end
 
 function Gate.pause(job, names, time, guessed)
-  local charges = {}
-  each_limit(job, function(limit, need)
-    for _, name in ipairs(names) do
-      if limit.room == name then return table.insert(charges, {need = need, started = job.charged}) end
-    end
-  end)
+  local charges, named = {}, {}
+  for _, name in ipairs(names) do named[name] = true end
+  for _, need in ipairs(job.needs or {}) do
+    local limit = Limit.get(need.limit)
+    if named[limit.room] then table.insert(charges, {need = need, started = job.charged}) end
+    Limit.save(limit)
+  end
   Limit.refuse(charges, time, guessed)
   return #charges > 0
 end

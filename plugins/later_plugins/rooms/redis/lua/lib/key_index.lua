@@ -20,9 +20,9 @@ end
 
 -- Called as a limit is written. Returns whether that has changed its room.
 function KeyIndex.note(limit, room)
+  if limit.waiting == 0 or (limit.paused or 0) > now then limit.pace = nil end
+  if string.sub(limit.id, -1) == ':' then return false end
   local id, was, cause, held = limit.id, limit.held_under, hold_of(limit)
-  if limit.waiting == 0 or cause == 'paused' then limit.pace = nil end
-  if string.sub(id, -1) == ':' then return false end
   local since = limit.waiting > 0 and select(2, first(prefix .. 'parked:' .. id))
   local rank = since or ((limit.running > 0 or limit.override) and 2 * NEVER)
     or (cause and NEVER + held)

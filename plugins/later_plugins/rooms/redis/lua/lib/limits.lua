@@ -1,9 +1,13 @@
 -- What one limit allows: the cost started in a window is at most `times`.
 -- Include: jobs/alerts, windows, gathering
+local opened = {}  -- time stands still in a step, so a limit is opened again only under new rules
 
 -- The limit's rules, with its log and its meters brought up to now.
 function Limit.open(limit)
-  local rules, span, meters = Limit.rules(limit), 0, {}
+  local rules = Limit.rules(limit)
+  if opened[rules] then return rules end
+  opened[rules] = true
+  local span, meters = 0, {}
   for _, rule in ipairs(rules) do span = math.max(span, rule.times and rule.period or 0) end
   if span == 0 then return rules end
   Spent.trim(limit, span)
@@ -105,8 +109,6 @@ function Limit.refund(limit, amount, started, number)
   Limit.save(limit)
 end
 
-lazily(Limit, function()
-
 -- The `times` and `period` of the provider's `plan` and of the `learned` limit, where there is one.
 function Limit.learned(limit)
   local plan, rule = limit.plan, Limit.rules(limit).adaptive
@@ -136,8 +138,6 @@ function Limit.refuse(charges, time, guessed)
     end
   end
 end
-
-end)
 
 -- While the breaker is open, only the job sent through as its probe can close it. The strictest definition holds.
 function Limit.judge(limit, job, outcome)

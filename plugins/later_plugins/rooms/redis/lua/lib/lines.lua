@@ -74,11 +74,12 @@ function Lines.route_of(job)
 end
 
 local function name_of(mark, job, shared_only)
-  local ids = {}
+  local ids
   for _, need in ipairs(job.needs) do
-    if not shared_only or string.sub(need.limit, -1) == ':' then table.insert(ids, need.limit) end
+    local id = need.limit
+    if not shared_only or string.sub(id, -1) == ':' then ids = ids and ids .. ',' .. id or id end
   end
-  return mark .. table.concat(ids, ',') .. '\n' .. Lines.route_of(job)
+  return mark .. (ids or '') .. '\n' .. Lines.route_of(job)
 end
 
 function Lines.lane_of(job)
@@ -92,7 +93,7 @@ end
 -- The first job of a lane. Entries that have lost their jobs are dropped on the way.
 function Lines.head(lane)
   for _ = 1, MOST_DAMAGED do
-    local id = first(prefix .. 'lanes:' .. lane.id)
+    local id = first_member(prefix .. 'lanes:' .. lane.id)
     local job = id and Job.get(id)
     if not id or Lines.holds(lane.id, job) then return job end
     call('ZREM', prefix .. 'lanes:' .. lane.id, id)
@@ -214,13 +215,26 @@ function Lines.unclaim(lane, job)
   end
 end
 
+-- Gives a lane the place in its group that its ticket says, and the group that of its first lane.
+local function retake_place(lane, group)
+  step_to(lane, group.id)
+  local ticket = select(2, first_in(group.id))
+  if ticket == group.ticket and ticket ~= lane.ticket then return end
+  group.ticket = ticket
+  step_to(group, group.line)
+end
+
 -- Puts a lane where its first job has to wait, or drops it if it has none. `asked` means that its worker is there.
 function Lines.arrange(lane, asked)
   local job = Lines.head(lane)
-  withdraw(lane)
-  if not job then return end
+  if not job then return withdraw(lane) end
   lane.ticket = lane.ticket or job.place
+  -- A lane that waits only for a worker is in no limit's line, so it need not step out to see what blocks it.
+  local group = lane.line and is_group(lane.line) and place_of(lane.line)
+  local is_free = group and group.line == FREE .. '\n' .. Lines.route_of(job)
+  if not is_free then withdraw(lane) end
   local limit, ready = blocker(job, lane.ticket)
+  if is_free and not limit then return retake_place(lane, group) end
   if limit and asked then claim_turn(limit, lane, job, ready) end
   stand(lane, job, limit, ready or now)
 end
@@ -228,7 +242,7 @@ end
 -- The first lane in a line or group, and its first job.
 -- If a record on the way is lost, what led to it is removed instead.
 local function first_lane(line)
-  local party = first_in(line)
+  local party = first_member(prefix .. 'lines:' .. line)
   local place = party and place_of(party)
   if not place and is_group(line) then
     step_to(place_of(line), nil)

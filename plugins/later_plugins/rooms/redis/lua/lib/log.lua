@@ -14,14 +14,15 @@ local function parse_entry(entry)
 end
 
 local function write_entry(limit, time, amount)
-  call('ZADD', log_key(limit), int(time), int(time) .. ':' .. int(amount))
+  time = int(time)
+  call('ZADD', log_key(limit), time, time .. ':' .. int(amount))
 end
 
 -- Calls `visit(time, amount)` on entries later than `since`, oldest first, until it returns something.
 local function walk(limit, since, visit)
   local size = 4
   while true do
-    local page = call('ZRANGEBYSCORE', log_key(limit), '(' .. int(since), '+inf', 'LIMIT', 0, size)
+    local page = call('ZRANGEBYSCORE', log_key(limit), '(' .. int(since), '+inf', 'LIMIT', '0', size)
     for _, entry in ipairs(page) do
       local time, amount = parse_entry(entry)
       local answer = visit(time, amount)

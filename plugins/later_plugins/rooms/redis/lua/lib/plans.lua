@@ -2,8 +2,6 @@
 -- Include: jobs/common
 local Plan = {}
 
-lazily(Plan, function()
-
 -- Changes a limit's rules to fit.
 function Plan.apply(plan, rules)
   local size, period, fits = plan.size, plan.period, not plan.level
@@ -36,5 +34,3 @@ function Plan.holds(plan, amount)
   local lacking = math.min(amount + reserve, size) - plan.level
   return lacking > 0 and plan.time + math.ceil(lacking / size * period) or 0
 end
-
-end)

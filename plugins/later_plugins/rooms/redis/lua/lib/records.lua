@@ -1,6 +1,7 @@
 -- Rooms and limits, each read once and written once in a step. The fields are those of rooms/engine/models.py.
 -- A limit is one key of one room, `<room>:<key>`. Amounts are in thousandths of a unit.
 --   rooms, limits:records  hashes of JSON records
+--   rooms:running          hash: how many jobs run in each room, which changes far more often than its record
 --   rooms:expiry           sorted set: when a room's first definition expires
 --   rooms:rescans          hash: how far each changed room's limits have been woken
 --   room:<room>            sorted set: the room's limits, by name
@@ -10,17 +11,37 @@ local Room, Limit = {}, {}
 local LIMITS = prefix .. 'limits:records'
 local ROOM, LIMIT = {name = 'string', rules = 'table'}, {id = 'string', room = 'string', routes = 'table'}
 local rooms, limits, changed_rooms, changed_limits, rules_of = {}, {}, {}, {}, {}
+local started_in = {}  -- by room: how many more jobs run than `rooms:running` says
 
 function Room.get(name)
   if not rooms[name] then
     rooms[name] = read_record(prefix .. 'rooms', name, ROOM)
-      or {name = name, rules = {}, running = 0, resumes = 0, resets = 0}
+      or {name = name, rules = {}, resumes = 0, resets = 0}
   end
   return rooms[name]
 end
 
 function Room.save(room)
   changed_rooms[room.name] = room
+end
+
+function Room.running(name)
+  local stored = redis.pcall('HGET', prefix .. 'rooms:running', name)
+  return (type(stored) == 'string' and tonumber(stored) or 0) + (started_in[name] or 0)
+end
+
+function Room.count_running(room, change)
+  started_in[room.name] = (started_in[room.name] or 0) + change
+  if not next(room.rules) then Room.save(room) end  -- it may have no record yet
+end
+
+-- A count falls below zero, or is not a number, only if it was damaged.
+local function write_running(name, change)
+  local key = prefix .. 'rooms:running'
+  local count = redis.pcall('HINCRBY', key, name, string.format('%d', change))
+  if type(count) == 'number' and count > 0 then return end
+  if type(redis.pcall('HDEL', key, name)) ~= 'number' then call('UNLINK', key) end
+  if count ~= 0 then note_damage() end
 end
 
 -- To be called when a definition or an override has changed.
@@ -62,14 +83,15 @@ function Room.declare(definitions, by_worker, renew)
 end
 
 function Limit.get(id)
-  if not limits[id] then
-    limits[id] = read_record(LIMITS, id, LIMIT) or {
+  local limit = limits[id]
+  if not limit then
+    limit = read_record(LIMITS, id, LIMIT) or {
       id = id, room = string.match(id, '^[^:]*'), new = true, meters = {}, observed = {}, routes = {},
       running = 0, waiting = 0, backlog = 0, total = 0, entries = 0, charges = 0,
     }
+    limits[id] = limit
   end
-  local limit = limits[id]
-  local room = Room.get(limit.room)
+  local room = rooms[limit.room] or Room.get(limit.room)
   -- What was done to the whole room reaches each key when it is next read.
   if limit.resumes ~= room.resumes then
     limit.resumes, limit.paused, limit.refused, limit.failures, limit.open = room.resumes, nil, nil, nil, nil
@@ -98,7 +120,7 @@ function Limit.rules(limit)
   local room, rules = Room.get(limit.room), {}
   rules_of[limit] = rules
   for _, declared in pairs(room.rules) do
-    local rule = {}
+    local rule = {id = nil, times = nil, period = nil, window = nil, capacity = nil}  -- room for its usual fields
     overlay(rule, declared)
     if room.override then overlay(rule, room.override) end
     if limit.override then overlay(rule, limit.override) end
@@ -125,22 +147,23 @@ local function forgettable_at(limit)
 end
 
 local function write_limit(limit)
-  if KeyIndex.note(limit, Room.get(limit.room)) then Room.save(Room.get(limit.room)) end
-  local id, forget, index = limit.id, forgettable_at(limit), prefix .. 'room:' .. limit.room
+  local room = Room.get(limit.room)
+  if KeyIndex.note(limit, room) then Room.save(room) end
+  local id, forget = limit.id, forgettable_at(limit)
   if forget <= now then
     limits[id] = nil
     if limit.new then return end
     call('HDEL', LIMITS, id)
-    call('ZREM', index, id)
+    call('ZREM', prefix .. 'room:' .. limit.room, id)
     call('UNLINK', prefix .. 'spent:' .. id)
     call('ZREM', prefix .. 'limits:idle', id)
-    return Room.save(Room.get(limit.room))
+    return Room.save(room)
   end
   if forget < (limit.idle or NEVER) then
     limit.idle = forget
     call('ZADD', prefix .. 'limits:idle', int(forget), id)
   end
-  if limit.new then call('ZADD', index, 0, id) end
+  if limit.new then call('ZADD', prefix .. 'room:' .. limit.room, 0, id) end
   limit.new = nil
   call('HSET', LIMITS, id, cjson.encode(limit))
 end
@@ -167,7 +190,10 @@ function Room.flush()
       call('HDEL', prefix .. 'rooms:rescans', name)
     end
   end
-  changed_limits, changed_rooms = {}, {}
+  for name, change in pairs(started_in) do
+    if change ~= 0 then write_running(name, change) end
+  end
+  changed_limits, changed_rooms, started_in = {}, {}, {}
 end
 
 table.insert(at_commit, Room.flush)

@@ -11,9 +11,7 @@ function Windows.sliding.frees(limit, rule, amount)
   return Spent.frees(limit, rule.period, amount)
 end
 
-lazily(Windows, function()
-
-Windows.fixed, Windows.calendar, Windows.bucket = {}, {}, {}
+Windows.fixed = {}
 
 function Windows.fixed.name(rule)
   return 'fixed:' .. int(rule.period)
@@ -42,7 +40,7 @@ function Windows.fixed.refund(meter, amount, started)
 end
 
 -- A fixed window that `ends` at a rule's next reset. Until a worker has said when that is, it stays open.
-Windows.calendar.used, Windows.calendar.refund = Windows.fixed.used, Windows.fixed.refund
+Windows.calendar = {used = Windows.fixed.used, refund = Windows.fixed.refund}
 
 function Windows.calendar.name(rule)
   return 'calendar:' .. rule.resets
@@ -69,6 +67,8 @@ end
 function Windows.calendar.charge(limit, meter, amount)
   meter.used, limit.keep = meter.used + amount, math.max(limit.keep or 0, meter.ends or 0)
 end
+
+Windows.bucket = {}
 
 function Windows.bucket.name(rule)
   return 'bucket:' .. int(rule.period) .. ':' .. int(rule.times)
@@ -122,5 +122,3 @@ function Windows.bucket.refund(meter, amount, _, number)
   end
   meter.used = meter.used - amount
 end
-
-end)
