@@ -1,44 +1,25 @@
-"""The Celery tasks that the benchmarks run, ours beside the peers'."""
+"""The Celery tasks that the benchmarks run. Their peers are in ``stock_app``, under the same names."""
 
 import os
 import time
 
-import limits
 from celery import Celery
-from kombu.transport.redis import Channel
 
 from later_celery import call, waiting_room
 from later_plugins import Batch, BatchResults, Workflow, defer
 
+from .deliveries import count_deliveries
 from .notes import note, wait_for_notes
 
 URL, RATE = os.environ["BENCH_URL"], int(os.environ.get("BENCH_RATE", "50"))
 app = Celery("bench", broker=URL, backend=URL)
 app.conf.task_ignore_result = True
-_limiter = limits.strategies.MovingWindowRateLimiter(limits.storage.storage_from_string(URL))
-_limit = limits.RateLimitItemPerSecond(RATE)
-
-
-def _counted_put(channel, queue, message, put=Channel._put, **options):
-    """Counts in the transport, which no way of publishing can go round."""
-    if message["headers"].get("task") in (parked.name, retried.name):
-        note("delivery", 0)
-    return put(channel, queue, message, **options)
-
-
-Channel._put = _counted_put
+count_deliveries()
 
 
 @app.task
 @waiting_room(times=RATE, period=1)
-def parked(number):
-    note("start", number)
-
-
-@app.task(bind=True, max_retries=None)
-def retried(self, number):
-    if not _limiter.hit(_limit, "api"):
-        raise self.retry(countdown=max(_limiter.get_window_stats(_limit, "api").reset_time - time.time(), 0.001))
+def limited(number):
     note("start", number)
 
 
@@ -62,6 +43,20 @@ def nap(seconds):
 @app.task
 def member(number):
     return number
+
+
+@app.task
+def step(number):
+    note("step", number)
+    return number
+
+
+def send_backlog(count):
+    for number in range(count):
+        limited.delay(number)
+    sent = time.time()
+    plain.delay(0, "bystander")
+    return sent
 
 
 def send_deferred(count):
@@ -92,10 +87,11 @@ def members(count):
         batch.extend(call(member, number) for number in range(count))
     BatchResults(batch.id).wait(600)
     assert len(BatchResults(batch.id).results()) == count
+    return batch.id
 
 
 def steps(count):
     workflow = Workflow("in a row")
     for number in range(count):
-        workflow.step(number, call(member, number), after=number - 1 if number else None)
+        workflow.step(number, call(step, number), after=number - 1 if number else None)
     assert workflow.start().wait(600).state == "succeeded"

@@ -19,7 +19,7 @@ def wait_for_notes(kind: str, count: int) -> None:
         while (count := count - sum(line.startswith(f"{kind} ") for line in notes)) > 0:
             if time.monotonic() > give_up:
                 raise TimeoutError(f"{count:,} notes of {kind!r} never came")
-            time.sleep(0.005)
+            time.sleep(0.02)
 
 
 @signals.worker_ready.connect

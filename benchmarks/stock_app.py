@@ -1,21 +1,37 @@
 """Tasks for stock workers: importing ``later_celery`` would add its hooks to the peer's time."""
 
 import os
+import time
 
 import limits
 from celery import Celery, chain, chord
 
+from .deliveries import count_deliveries
 from .notes import note, wait_for_notes
 
-URL = os.environ["BENCH_URL"]
+URL, RATE = os.environ["BENCH_URL"], int(os.environ.get("BENCH_RATE", "50"))
 app = Celery("stock", broker=URL, backend=URL, set_as_current=False)
 _limiter = limits.strategies.MovingWindowRateLimiter(limits.storage.storage_from_string(URL))
-_WIDE_OPEN = limits.RateLimitItemPerSecond(100_000)
+_LIMIT, _WIDE_OPEN = limits.RateLimitItemPerSecond(RATE), limits.RateLimitItemPerSecond(100_000)
+count_deliveries()
+
+
+@app.task(bind=True, ignore_result=True, max_retries=None)
+def limited(self, number):
+    if not _limiter.hit(_LIMIT, "api"):
+        raise self.retry(countdown=max(_limiter.get_window_stats(_LIMIT, "api").reset_time - time.time(), 0.001))
+    note("start", number)
 
 
 @app.task(ignore_result=True)
-def plain(number):
-    note("start", number)
+def plain(number, kind="start"):
+    note(kind, number)
+
+
+@app.task(ignore_result=True)
+def nap(seconds):
+    note("nap", 0)
+    time.sleep(seconds)
 
 
 @app.task(bind=True, ignore_result=True)
@@ -36,6 +52,20 @@ def gather(results):
     return len(results)
 
 
+@app.task
+def step(number):
+    note("step", number)
+    return number
+
+
+def send_backlog(count):
+    for number in range(count):
+        limited.delay(number)
+    sent = time.time()
+    plain.delay(0, "bystander")
+    return sent
+
+
 def send_plain(count):
     for number in range(count):
         plain.delay(number)
@@ -53,4 +83,5 @@ def members(count):
 
 
 def steps(count):
-    assert chain(*(member.si(number) for number in range(count)), app=app).delay().get() == count - 1
+    chain(*(step.si(number) for number in range(count)), app=app).delay()
+    wait_for_notes("step", count)
