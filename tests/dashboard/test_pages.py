@@ -81,13 +81,14 @@ def test_a_job_says_why_it_waits_and_until_when(sim, operator):
     assert "starts in 20m" in operator.open("/jobs", state=" Waiting", key="acme ").text
 
 
-@one_store
+@both_stores
 def test_a_job_too_far_back_to_count_says_when_its_line_drains(sim, operator, monkeypatch):
     monkeypatch.setattr("later_plugins.dashboard.pages.jobs.MOST_COUNTED", 2)
     task = sim.task(WaitingRoom("crm", times=1, period="10m", key="value"))
     jobs = [defer(sim.call(task, "acme")) for _ in range(6)]
     sim.drain()
-    assert "The last in its line should start in 50m." in operator.open("/jobs/job", id=jobs[4].id).text
+    said = {"sqlite": "The last in its line should start in 50m.", "redis": "It should start in 40m, behind 3 jobs."}
+    assert said[sim.store.kind] in operator.open("/jobs/job", id=jobs[4].id).text
 
 
 @both_stores

@@ -50,4 +50,4 @@ def hold_on(store: Store, job: Job, most: int = NEVER) -> Hold | None:
     if position is None:
         return None
     hold = explain(store, job, position)
-    return hold if hold.ahead < most else replace(hold, ahead=most, until=None)
+    return hold if hold.ahead < most or store.kind == "redis" else replace(hold, ahead=most, until=None)
