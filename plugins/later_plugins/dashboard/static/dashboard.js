@@ -6,7 +6,7 @@ const LONGEST_WAIT = 15000;
 const live = document.getElementById("live");
 const stale = document.getElementById("stale");
 let paused = sessionStorage.getItem("later-paused") === "yes";
-let trouble = "";
+let trouble = document.querySelector("#problem.bad") ? "Store unavailable" : "";
 
 // Whether the reader is using this node, so that it must stay where it is.
 function inUse(node) {
