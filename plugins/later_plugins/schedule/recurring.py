@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
-from typing import Any, Literal, TypedDict, cast
+from typing import Any, Literal, cast
 
 from ..core.call_types import AnyCall
 from ..core.calls import Call
@@ -19,7 +19,7 @@ from ..jobs.record import NEVER
 from ..storage.base import Store
 from ..storage.current import Runtime, current_store, runtime_of, runtime_with, uses
 from .deferred import NoWorkerWarning
-from .definition import Definition, Missed, clean_name, declarations, declare
+from .definition import Definition, Missed, clean_name, declarations
 from .occurrences import local_time, overlaps, with_runs
 from .record import Change, Record, id_prefix
 from .rule import CelerySchedule, Rule
@@ -47,35 +47,6 @@ class ScheduleStatus:
     declared: bool
     missed: Missed
     overlap: bool
-
-
-class EveryOptions(TypedDict, total=False):
-    """The keywords of ``every``, for the methods that pass them on."""
-
-    name: str | None
-    timezone: str | tzinfo | None
-    missed: Missed
-    overlap: bool
-
-
-def every(
-    rule: Duration | Rule | CelerySchedule,
-    call: AnyCall[Any],
-    /,
-    *,
-    name: str | None = None,
-    timezone: str | tzinfo | None = None,
-    missed: Missed = "once",
-    overlap: bool = True,
-) -> Schedule:
-    """Declare a recurring job, which runs for as long as a live worker has imported this line. Opens no connection.
-
-    Of the occurrences that no worker was there for, ``missed`` runs the latest (``"once"``), none (``"skip"``) or
-    ``"all"``. With ``overlap=False`` an occurrence is skipped while the last run is unfinished.
-    """
-    definition = Definition.of(name, rule, call, timezone, missed, overlap)
-    declare(definition)
-    return Schedule._on(definition)
 
 
 class Schedule:
