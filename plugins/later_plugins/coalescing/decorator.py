@@ -56,8 +56,8 @@ class Coalesce(Gatherer):
         self.parameter = _parameter_of(function)
         self._receivers = list(inspect.signature(function).parameters).index(self.parameter)
         self._function = function
-        self.wrapper: Any = functools.wraps(function)(self._wrapped())
-        self.wrapper.__signature__ = inspect.signature(function)  # Celery checks a sender's arguments against it
+        self.wrapper = functools.wraps(function)(self._wrapped())
+        vars(self.wrapper)["__signature__"] = inspect.signature(function)  # which Celery checks arguments against
         setattr(self.wrapper, ROOMS, (*getattr(function, ROOMS, ()), self))
         self._hosts = adapters()
         for adapter in self._hosts:

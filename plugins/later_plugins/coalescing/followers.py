@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..core.messages import Outgoing
 from ..jobs.record import outgoing_of
+
+Moves = Sequence[Mapping[str, Any]]
+"""Items that go back to wait. Each has its ``id``, and its ``needs`` if they change."""
 
 
 @dataclass

@@ -5,14 +5,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 from ..jobs.attempts import Completion, Verdict
 from ..jobs.record import Needs
 from ..jobs.replies import Rooms
 from ..storage.base import Store
-from .followers import Gathered
+from .followers import Gathered, Moves
 
 
 class ItemStore(Protocol):
@@ -29,15 +29,9 @@ class ItemStore(Protocol):
         """
 
     def put_back(
-        self,
-        job_id: str,
-        token: str,
-        items: Sequence[Mapping[str, Any]],
-        rooms: Rooms | None = None,
-        *,
-        refused: bool = False,
+        self, job_id: str, token: str, items: Moves, rooms: Rooms | None = None, refused: bool = False
     ) -> Verdict:
-        """Each item has an ``id``, and ``needs`` if they change. The leader comes last, if at all.
+        """Put items back to wait, each in its old place. The leader comes last, if at all.
 
         Followers that were ``refused`` go first in their lane, which is held until the leader's attempt ends.
         """

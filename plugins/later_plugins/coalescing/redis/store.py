@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from ...core.records import compact
 from ...jobs.attempts import Completion, Verdict
@@ -12,7 +11,7 @@ from ...jobs.record import Needs
 from ...jobs.redis.store import RedisSteps
 from ...jobs.replies import Rooms
 from ...storage.scripts import Scripts
-from ..followers import Gathered
+from ..followers import Gathered, Moves
 
 _LUA = Scripts(Path(__file__).parent / "lua")
 
@@ -29,13 +28,7 @@ class RedisItems(RedisSteps):
         return Verdict(**found["verdict"]), (found["limit"], found["capacity"]) if "limit" in found else None
 
     def put_back(
-        self,
-        job_id: str,
-        token: str,
-        items: Sequence[Mapping[str, Any]],
-        rooms: Rooms | None = None,
-        *,
-        refused: bool = False,
+        self, job_id: str, token: str, items: Moves, rooms: Rooms | None = None, refused: bool = False
     ) -> Verdict:
         return Verdict(**self._run(_LUA.put_back, id=job_id, token=token, items=items, rooms=rooms, refused=refused))
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from ...jobs.attempts import Completion, Verdict
 from ...jobs.record import Needs
 from ...jobs.replies import Rooms
 from ...jobs.sql.steps import SqliteSteps
 from ..engine import steps
-from ..followers import Gathered
+from ..followers import Gathered, Moves
 
 
 class SqliteItems(SqliteSteps):
@@ -22,13 +21,7 @@ class SqliteItems(SqliteSteps):
         return self._run(steps.charge, job_id, token, needs)
 
     def put_back(
-        self,
-        job_id: str,
-        token: str,
-        items: Sequence[Mapping[str, Any]],
-        rooms: Rooms | None = None,
-        *,
-        refused: bool = False,
+        self, job_id: str, token: str, items: Moves, rooms: Rooms | None = None, refused: bool = False
     ) -> Verdict:
         return self._run(steps.put_back, job_id, token, items, rooms, refused)
 
