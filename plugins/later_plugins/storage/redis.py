@@ -14,6 +14,7 @@ import redis
 from redis import exceptions
 
 from ..core.errors import ConfigurationError, StoreUnavailable
+from ..core.records import to_json
 from ..core.text import escape, redact
 from .base import Store, retry_timeout, waiting_up_to
 from .redis_errors import is_denied, is_full, is_outage, is_withheld
@@ -24,6 +25,12 @@ from .scripts import IDENTIFY, Script
 T = TypeVar("T")
 
 FORMAT = 2
+_FORMAT = b"%d" % FORMAT
+_decode = json.JSONDecoder().raw_decode
+
+
+def _parsed(reply: bytes | str) -> Any:
+    return _decode(reply if isinstance(reply, str) else reply.decode("utf-8", "surrogatepass"))[0]
 
 
 def connect(url: str) -> Any:
@@ -101,22 +108,24 @@ class RedisStore(Store):
     def run(self, script: Script, /, **request: Any) -> Any:
         """Run one step. It may run twice if a reply is lost. Fields that are ``None`` reach Lua as ``nil``."""
         known = self.id
-        while (
-            reply := self._evaluate(script, request, known)
-        ) is None:  # wiped or upgraded since, and nothing was done
+        # No reply means that the store has been wiped or upgraded since, and that nothing was done.
+        while (reply := self._evaluate(script, request, known)) is None:
             known = self.identify()
-        return json.loads(reply)
+        return _parsed(reply)
 
     def run_in_any_format(self, script: Script, /, **request: Any) -> Any:
         """Like ``run``, for a script that looks at the format itself."""
-        return json.loads(self._evaluate(script, request))
+        return _parsed(self._evaluate(script, request))
 
     def attempt(self, command: Callable[[], T]) -> T:
         """Run a command, waiting for a server that is down for as long as ``retry_timeout`` allows."""
-        give_up, redirected = time.monotonic() + retry_timeout.get(), False
+        give_up, redirected, is_first = time.monotonic() + retry_timeout.get(), False, True
         while True:
             moves = self._servers.moves
             try:
+                if is_first:
+                    is_first = False
+                    return command()
                 with waiting_up_to(give_up - time.monotonic()):
                     return command()
             except Exception as error:
@@ -176,15 +185,17 @@ class RedisStore(Store):
 
     def _evaluate(self, script: Script, request: Mapping[str, Any], known: str = "") -> Any:
         given = {name: value for name, value in request.items() if value is not None}
-        text = json.dumps(given, allow_nan=False, separators=(",", ":"))
-        return self.attempt(partial(self._send, script, text, self.clock() if self.clock else "", known, FORMAT))
+        now = b"%d" % self.clock() if self.clock else b""
+        return self.attempt(partial(self._send, script, to_json(given).encode(), now, known.encode(), _FORMAT))
 
-    def _send(self, script: Script, *arguments: object) -> Any:
+    def _send(self, script: Script, *arguments: bytes) -> Any:
+        """The client is much quicker with arguments that are bytes already."""
+        client = self._servers.client
         try:
             try:
-                return self.client.evalsha(script.sha, 1, self._meta, *arguments)
+                return client.evalsha(script.sha, 1, self._meta, *arguments)
             except exceptions.NoScriptError:
-                return self.client.eval(script.source, 1, self._meta, *arguments)
+                return client.eval(script.source, 1, self._meta, *arguments)
         except exceptions.ResponseError as error:
             script.locate_error(error)
             raise
