@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 
 import click
 
+from ..core import hosts
 from ..health.checks import integrity
 from ..health.finding import Finding
 from ..repair.walk import walk
@@ -13,7 +15,7 @@ from ..storage.base import Store
 from ..storage.current import current_store
 from .checks.findings import report
 from .groups import Actions
-from .options import store_options
+from .options import imported_apps, store_options
 from .output import json_option
 
 _MOST_SHOWN = 20
@@ -41,12 +43,17 @@ def check(repair: bool, as_json: bool) -> None:
 
 
 def _records(store: Store, repair: bool) -> Iterator[Finding]:
-    damage = [str(one) for step in walk(store, repair=repair) for one in step]
+    host, damage = hosts.default_host() if repair and imported_apps() else None, list[str]()
+    for one in chain.from_iterable(walk(store, repair=repair)):
+        damage.append(str(one))
+        if host:
+            one.tell(host)
     if not damage:
         yield Finding("records", "ok", "every record can be read, and agrees with the indexes and counts")
     elif repair:
         yield from (Finding("records", "warning", f"repaired: {one}") for one in damage)
     else:
         fix = "something changed or deleted the store's records: stop that, then run `later db check --repair`"
+        fix += " with --app, so that Celery or RQ is told of each job that is lost"
         more = [f"and {len(damage) - _MOST_SHOWN:,} more"] if len(damage) > _MOST_SHOWN else []
         yield Finding("records", "fault", ". ".join([*damage[:_MOST_SHOWN], *more]), fix)

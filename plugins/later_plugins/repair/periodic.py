@@ -35,7 +35,6 @@ class RepairWork:
             return None
         for damage in found:
             log.warning("repaired the store: %s", damage)
-            if damage.kind == "job":
-                self._host.mark_failed(damage.name, "Damaged: the store lost its record")
+            damage.tell(self._host)
         self._steps = steps
         return 0

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from ..core.host_api import Host
 from ..core.settings import settings
 from ..jobs.store import job_store
 from ..schedule.record import Change, Record
@@ -24,6 +25,7 @@ _WORDS = {
     "size": "the count of the jobs in {} is wrong",
     "lane": "no worker would come to the jobs that wait for {}",
     "limit": "the record of the limit {} is unreadable, and with it any pause or override",
+    "key": "the key {} is missing from its room's list of keys, or does not belong there",
     "room": "the record of the waiting room {} is unreadable, and with it any pause or override",
     "line": "a record of who waits for what is unreadable",
     "worker": "the record of the worker {} is unreadable",
@@ -44,6 +46,11 @@ class Damage(NamedTuple):
     def __str__(self) -> str:
         return _WORDS[self.kind].format(repr(unquote(self.name)))
 
+    def tell(self, host: Host) -> None:
+        """Once it is repaired."""
+        if self.kind == "job":
+            host.mark_failed(self.name, "Damaged: the store lost its record")
+
 
 def walk(store: Store, *, repair: bool) -> Iterator[list[Damage]]:
     """What each step finds, each thing once."""
@@ -57,6 +64,7 @@ def walk(store: Store, *, repair: bool) -> Iterator[list[Damage]]:
 def _steps(store: Store, kept: RepairStore, repair: bool) -> Iterator[list[Any]]:
     yield from kept.strays(repair)
     yield from _jobs_and_counts(store, kept, repair)
+    yield from kept.key_index(repair)
     for page in kept.ids("batch"):
         for batch_id in page:
             yield from _batch(kept, batch_id, repair)

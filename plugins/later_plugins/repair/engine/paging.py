@@ -9,6 +9,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from ...jobs.engine.states import Jobs
 from ..pages import PAGE
 from . import steps
+from .keys import listed_keys
 from .steps import Check
 from .tables import Tables
 
@@ -44,6 +45,11 @@ class PagedRepairs(ABC):
         for uid in self._distinct(lambda tables, after: tables.members.next_uid(after)):
             found, known = self._check(repair, steps.orphaned_members, uid, known)
             yield found
+
+    def key_index(self, repair: bool) -> Iterator[list[Any]]:
+        for kind in ("limit", "listed_key"):
+            for ids in self._pages(kind):
+                yield self._check(repair, listed_keys, ids)
 
     def ids(self, kind: str) -> Iterator[list[str]]:
         for table in ("limit", "room") if kind == "scope" else (kind,):
