@@ -15,6 +15,7 @@ from later_plugins.runtime.announcing import Announcement
 from later_plugins.runtime.arrival import job_id_of
 
 from . import publishing
+from .internals import has_failure_hooks, record_failure
 from .record_ref import DOOMED
 from .templates import Template
 
@@ -31,6 +32,10 @@ class Abort:
     successes: list[str]
     """The ids of the successful results that it had before, as a job that repeats has."""
 
+    @property
+    def is_expiry(self) -> bool:
+        return self.reason.startswith("Expired:")
+
 
 def tell_rq(queue: Any, announcement: Announcement, taken: Outgoing, token: str) -> Any:
     """Gives RQ's job if it has yet to fail, which is for a work horse to do, since that calls the user's code."""
@@ -42,15 +47,25 @@ def tell_rq(queue: Any, announcement: Announcement, taken: Outgoing, token: str)
             return None
         earlier = successes_of(queue.job_class(job_id, connection=queue.connection, serializer=queue.serializer))
         job, ending = publishing.claim(queue, _readable(taken), token)
-        if job:
+        if job and taken.state == "expired" and not has_failure_hooks(job):
+            _fail_here(queue, job, str(record.failure))  # they come in floods, and a work horse is a fork
+        elif job:
             queue.started_job_registry.remove_executions(job)  # or RQ's clean-up would fail it again
             job.later_abort, job.retries_left = Abort(taken.ticket, str(record.failure), earlier), 0
             return job
-        if ending.state == "succeeded":
+        elif ending.state == "succeeded":
             announcement.mend(record, ending.value)
             return None
     announcement.confirm()
     return None
+
+
+def _fail_here(queue: Any, job: Any, reason: str) -> None:
+    with queue.connection.pipeline() as pipeline:
+        job.set_status("failed", pipeline=pipeline)
+        record_failure(job, f"JobAborted: {reason}", pipeline)
+        pipeline.execute()
+    queue.enqueue_dependents(job)
 
 
 def doom(host: RQHost, job_id: str, reason: str) -> None:

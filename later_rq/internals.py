@@ -96,6 +96,11 @@ def record_failure(job: Any, text: str, pipeline: Any) -> None:
     job._handle_failure(text, pipeline=pipeline)
 
 
+def has_failure_hooks(job: Any) -> bool:
+    """Unlike the property, this imports no callback. RQ 2 has no webhooks."""
+    return bool(job._failure_callback_name or getattr(job, "webhooks", None))
+
+
 def forget_failure_callback(job: Any) -> None:
     job._failure_callback = None
 

@@ -6,9 +6,10 @@ import pytest
 from rq import Callback
 from rq.job import Dependency
 
+from later_plugins.alerts.queries import alert_counts
 from later_plugins.jobs.drafting import draft
 from later_plugins.jobs.store import job_store
-from later_rq import Batch, defer
+from later_rq import Batch, call, defer
 from tests.engine.test_damage import spoil
 from tests.support.rig import Rig
 from tests.support.waiting import wait_until
@@ -91,6 +92,15 @@ def test_an_expired_job_fails_without_a_retry_and_can_be_requeued(rig):
     rig.wait_for_state(expired.id, "succeeded")
 
 
+def test_an_expired_job_with_no_callback_fails_without_a_work_horse(rig):
+    expired = defer(rig.call("hourly", used_key(rig)), deadline=0.2)
+    wait_until(lambda: expired.id in rig.queue().failed_job_registry, 60, "it to fail in RQ")
+    job = rig.queue().fetch_job(expired.id)
+    assert (job.get_status(), job.started_at) == ("failed", None)
+    assert "Expired" in job.latest_result().exc_string
+    wait_until(lambda: not job_store(rig.store).read(expired.id).job.unannounced, 60, "its record")
+
+
 def test_a_job_whose_dependency_has_failed_fails(rig):
     parent = rig.send("costly", 11)
     assert_failed(rig, defer(rig.call("echo").set(depends_on=parent, on_failure=CALLBACK)).id, "DependencyFailed")
@@ -118,9 +128,20 @@ def test_cancelled_jobs_are_cancelled_in_rq_and_call_no_callback(rig):
 
 def test_a_job_whose_record_is_damaged_fails(rig):
     rig.jobs.hourly_room.pause("1h", key=(key := uuid4().hex))
-    job = rig.send("hourly", key)
+    job = rig.send("hourly", key, on_failure=CALLBACK)
     wait_until(lambda: job.id in rig.queue().deferred_job_registry, 60, "it to be parked")
     spoil(rig.store, "job", job.id, "{damaged")
     rig.jobs.hourly_room.resume(key=key)
     wait_until(lambda: job.id in job.failed_job_registry, 60, "it to fail")
     assert "Damaged" in job.latest_result().exc_string
+    assert "Damaged" in rig.notes("callback", 1, value=job.id)[0]["error"]
+    job.requeue()
+    rig.wait_for_state(job.id, "succeeded")
+
+
+def test_a_function_that_no_worker_can_import_raises_an_alert(rig):
+    before = alert_counts(rig.store)["failed_unrun"]
+    job = defer(call("tests.endings.app.removed").set(on_failure=CALLBACK))
+    rig.wait_for_state(job.id, "failed")
+    assert "removed" in rig.notes("callback", 1, value=job.id)[0]["error"]
+    assert alert_counts(rig.store)["failed_unrun"] == before + 1
