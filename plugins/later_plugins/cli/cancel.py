@@ -16,6 +16,7 @@ from .output import note, say
 from .typos import warn_of_typos
 
 _RULE = "only a job that has not started can be cancelled"
+_MOST_NAMED = 10
 
 
 @click.command("cancel")
@@ -37,14 +38,21 @@ def command(ids: tuple[str, ...], where: Filter | None, yes: bool) -> None:
     else:
         say("No jobs to cancel.")
     if rooms:
-        note("Jobs that are still in the broker will be cancelled as they reach a waiting room.")
+        names = ", ".join(rooms[:_MOST_NAMED]) + (", ..." if rooms[_MOST_NAMED:] else "")
+        note(f"Jobs that are still in the broker will be cancelled as they reach a waiting room ({names}).")
+    elif _is_for_rooms(where) and not known_rooms(current_store()):
+        note("No waiting room is known, so any jobs in the broker will still run: start a worker, or give --app.")
     if "running" in where.states and (running := found(where.within(["running"])).count()):
         note(f"{counted(running, 'job')} had started, and will run on.")
 
 
-def _rooms_to_clear(where: Filter) -> list[str]:
+def _is_for_rooms(where: Filter) -> bool:
     """Of a job in the broker, a room can tell only that it is its own, and its key."""
-    if where != Filter(room=where.room, key=where.key) or where == Filter():
+    return where == Filter(room=where.room, key=where.key) and where != Filter()
+
+
+def _rooms_to_clear(where: Filter) -> list[str]:
+    if not _is_for_rooms(where):
         return []
     rooms = known_rooms(current_store()).values()
     return [room.name for room in rooms if where.room in (None, room.name) and (where.key is None or room.keyed)]
