@@ -23,12 +23,14 @@ from later_plugins.rooms.task_rooms import TaskRooms, parked_in
 from later_plugins.runtime.outages import store_link
 from later_plugins.runtime.preloading import preload
 from later_plugins.runtime.pump import Pump
+from later_plugins.storage.base import waiting_up_to
 
 from .fetching import Fetcher
 from .horse import HorseMixin, start_of
 from .host import process
 from .inspection import declared_rooms
 from .internals import IS_RQ_2, WorkerStatus, check_worker, is_stopping, set_horse, stop_listening
+from .lending import Lender
 from .spawning import handover, spawn_horse
 
 
@@ -43,6 +45,10 @@ class WorkerMixin(HorseMixin):
     @cached_property
     def later_fetcher(self) -> Fetcher:
         return Fetcher(self.later_runtime, self, self.later_gate, self._later_publish_due)
+
+    @cached_property
+    def _later_lender(self) -> Lender:
+        return Lender()
 
     def bootstrap(self, *args: Any, **kwargs: Any) -> None:
         check_worker(self)
@@ -71,6 +77,7 @@ class WorkerMixin(HorseMixin):
             if start := start_of(self._later_in_hand):
                 self.later_runtime.report(Completion.unbegun(start.ticket.id, start.token))
             self.later_fetcher.close()
+            self._later_lender.close()
             pump, self._later_pump = self._later_pump, None
             if pump:
                 pump.stop()
@@ -106,6 +113,28 @@ class WorkerMixin(HorseMixin):
             super().execute_job(job, queue)
         finally:
             leases.drop(lease)
+
+    def fork_work_horse(self, *args: Any, **kwargs: Any) -> Any:
+        if not isinstance(self, rq.SpawnWorker):
+            self._later_lender.offer([self.connection, self._later_store_client()])
+        return super().fork_work_horse(*args, **kwargs)
+
+    def main_work_horse(self, *args: Any, **kwargs: Any) -> Any:
+        self._later_lender.borrow()
+        return super().main_work_horse(*args, **kwargs)
+
+    def perform_job(self, *args: Any, **kwargs: Any) -> Any:
+        succeeded = super().perform_job(*args, **kwargs)
+        if self.is_horse:
+            self._later_lender.give_back()
+        return succeeded
+
+    def _later_store_client(self) -> Any:
+        """The one by which a horse reports, if the store is a Redis that is up."""
+        if self.later_host.standing_by or self.later_runtime.link.down:
+            return None
+        with waiting_up_to(0):
+            return getattr(self.later_runtime.store, "client", None)
 
     def get_state(self) -> Any:
         """A stop waits for the job in hand."""
