@@ -12,7 +12,7 @@ from later_plugins import Batch
 from .fleet import CeleryFleet
 from .support import Row, lab
 
-SIZE, MEMBERS, MESSAGES = 100, 20_000, 4_000
+SIZE, MEMBERS, MESSAGES = 100, 20_000, 3_000
 
 
 def _rate(fleet: CeleryFleet, send: Callable[[], object], kind: str, count: int) -> float:
