@@ -229,7 +229,8 @@ class HorseMixin(OutageMixin):
         self._finish(outcome)
 
     def handle_exception(self, job: Any, *exc_info: Any) -> None:
-        if not self._later_declined:
+        # An error tracker would make an event of every expiry, where the alerts fold many into one.
+        if not (self._later_declined or (hasattr(job, "later_abort") and job.later_abort.is_expiry)):
             super().handle_exception(job, *exc_info)
 
     def _later_is_in_the_store(self, job: Any) -> bool:
