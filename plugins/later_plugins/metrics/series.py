@@ -16,6 +16,7 @@ from ..rooms.queries import CAUSES, known_rooms
 from ..schedule.recurring import Schedule
 from ..stats.queries import BOUNDS, OTHER, Counters, Spread, counters, has_worker, limit_use, queue_demand
 from ..storage.base import Store
+from ..storage.lockstep import read_each
 from ..streams.queries import stream_statuses
 
 _ENDINGS = ("succeeded", "failed", "cancelled", "expired")
@@ -129,9 +130,10 @@ def _tasks(families: Families, counts: list[JobCount], counted: Counters) -> Non
 
 def _rooms(families: Families, store: Store, counted: Counters) -> None:
     rooms, use = known_rooms(store), limit_use(store)
-    for name in _some(rooms, counted.room_starts):
-        room = rooms.get(name)  # the store forgets an idle room that no worker declares
-        status, held = (room.status(), room.held_keys()) if room else (None, {})
+    names = _some(rooms, counted.room_starts)
+    known = [rooms.get(name) for name in names]  # the store forgets an idle room that no worker declares
+    figures = read_each(store, lambda room: (room.status(), room.held_keys()) if room else (None, {}), known)
+    for name, room, (status, held) in zip(names, known, figures, strict=True):
         oldest = status.oldest_wait if status else None
         families.put("room_waiting", name, value=status.waiting if status else 0)
         families.put("room_running", name, value=status.running if status else 0)

@@ -14,6 +14,7 @@ from ..jobs.record import LOCAL
 from ..rooms.constants import UNIT
 from ..rooms.queries import KnownRoom, known_rooms
 from ..storage.base import Store
+from ..storage.lockstep import read_each
 from .store import stats_store
 
 MOST_LANES = 200
@@ -40,7 +41,7 @@ def demand_by_route(store: Store, counts: Iterable[JobCount]) -> Counter[str]:
     for route, jobs in waiting.items():
         lanes, due = stats_store(store).due_lanes(route, MOST_LANES)
         needs = [(lane[1:].partition("\n")[0].split(","), size) for lane, size in lanes]
-        free = _free(rooms, {limit for limits, _ in needs for limit in limits})
+        free = _free(store, rooms, {limit for limits, _ in needs for limit in limits})
         found = sum(_use([free[each] for each in limits], size, max(due / len(lanes), 1)) for limits, size in needs)
         demand[route] += min(round(found), jobs)
     return demand
@@ -52,13 +53,15 @@ def has_worker(route: str, workers: Iterable[Worker]) -> bool:
     return any(ways.intersection(worker.routes) for worker in workers if not worker.name.startswith("pump@"))
 
 
-def _free(rooms: Mapping[str, KnownRoom], limits: set[str]) -> dict[str, _Free]:
+def _free(store: Store, rooms: Mapping[str, KnownRoom], limits: set[str]) -> dict[str, _Free]:
     free = {limit: _Free(math.inf, keyed=not limit.endswith(":")) for limit in limits}
+    pages: list[tuple[KnownRoom, list[str]]] = []
     for name in {limit.partition(":")[0] for limit in limits} & rooms.keys():
         ids = [limit for limit in limits if limit.startswith(f"{name}:")]
-        for start in range(0, len(ids), _AT_ONCE):
-            for figures in rooms[name].figures(ids[start : start + _AT_ONCE])["limits"]:
-                free[figures["id"]].starts = _starts_left(figures)
+        pages += ((rooms[name], ids[start : start + _AT_ONCE]) for start in range(0, len(ids), _AT_ONCE))
+    for found in read_each(store, lambda page: page[0].figures(page[1]), pages):
+        for figures in found["limits"]:
+            free[figures["id"]].starts = _starts_left(figures)
     return free
 
 

@@ -7,8 +7,9 @@ from collections import Counter
 from ..core.messages import Route
 from ..jobs.engine.tally import BOUNDS
 from ..jobs.queries import job_counts
-from ..rooms.queries import known_rooms
+from ..rooms.queries import KnownRoom, known_rooms
 from ..storage.base import Store
+from ..storage.lockstep import read_each
 from .counters import OTHER, Counters, Spread
 from .demand import demand_by_route, has_worker
 from .history import STEP, Point, points
@@ -54,12 +55,13 @@ def queue_demand(store: Store) -> Counter[str]:
 
 def limit_use(store: Store) -> dict[str, float]:
     """For each room that has no keys, the share of its tightest window or of its slots that is in use."""
-    use = {}
-    for name, room in known_rooms(store).items():
-        if room.rules and not room.keyed:
-            [figures] = room.figures([f"{room.id}:"])["limits"]
-            shares = [window["used"] / max(window["capacity"], 1) for window in figures.get("windows") or ()]
-            if figures.get("slots") is not None:
-                shares.append(figures["running"] / max(figures["running"] + figures["slots"], 1))
-            use[name] = min(max(shares, default=0.0), 1.0)
-    return use
+    rooms = {name: room for name, room in known_rooms(store).items() if room.rules and not room.keyed}
+    return dict(zip(rooms, read_each(store, _use_of, rooms.values()), strict=True))
+
+
+def _use_of(room: KnownRoom) -> float:
+    [figures] = room.figures([f"{room.id}:"])["limits"]
+    shares: list[float] = [window["used"] / max(window["capacity"], 1) for window in figures.get("windows") or ()]
+    if figures.get("slots") is not None:
+        shares.append(figures["running"] / max(figures["running"] + figures["slots"], 1))
+    return min(max(shares, default=0.0), 1.0)
