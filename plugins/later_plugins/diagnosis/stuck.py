@@ -15,6 +15,7 @@ from ..core.phrases import counted, span
 from ..jobs.queries import Filter, Worker, job_page, live_workers, transitions
 from ..rooms.queries import KnownRoom, RoomStatus, known_rooms
 from ..storage.base import Store
+from ..storage.lockstep import read_each
 from .flow import how_to_start
 from .jobs import worker_of
 
@@ -66,10 +67,13 @@ def stuck_keys(store: Store, count: int = 20) -> list[StuckKey]:
 def held_keys(store: Store, count: int = 20) -> list[StuckKey]:
     """Faults first, and then by longest wait. A room with no keys counts as one."""
     judge, found = _Judge(store), list[StuckKey]()
-    for room in known_rooms(store).values():
+
+    def notable(room: KnownRoom) -> tuple[KnownRoom, list[RoomStatus]]:
         whole = room.status() if room.keyed else None
         # What holds a whole room is said once. So is what holds the keys of another room too.
-        keys = [whole] if whole and whole.cause else room.notable_keys(count)
+        return room, [whole] if whole and whole.cause else room.notable_keys(count)
+
+    for room, keys in read_each(store, notable, known_rooms(store).values()):
         found += filter(None, (judge.of(room, one) for one in keys if one.waiting and not one.held_by))
     return sorted(found, key=lambda one: (_LEVELS.index(one.level), -_waited(one.status)))[:count]
 
