@@ -11,7 +11,6 @@ import celery
 from later_plugins.core.adapters import register
 from later_plugins.core.calls import Call
 from later_plugins.core.host_api import Adapter
-from later_plugins.rooms.task_rooms import Gatherer
 
 from . import declarations
 from .calls import from_signature
@@ -49,6 +48,8 @@ class CeleryAdapter(Adapter):
         return isinstance(target, celery.Task)
 
     def attach(self, target: object, room: object) -> bool:
+        from later_plugins.rooms.task_rooms import Gatherer
+
         if isinstance(room, Gatherer):
             from .item_sending import watch_sending
 

@@ -91,6 +91,8 @@ def _amount(value: object) -> Decimal:
 
 
 def _parse(text: str) -> Decimal:
+    if plain := re.fullmatch("([0-9]{1,9})(ms|s|m|h|d)", text):  # the patterns below take milliseconds to compile
+        return Decimal(int(plain[1]) * _UNITS[plain[2]])
     if not text:
         raise ValueError("is empty")
     if len(text) > _MAX_TEXT:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from types import MappingProxyType
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from uuid import uuid4
 
 from ..core.durations import SECOND
@@ -15,16 +15,19 @@ from ..core.settings import settings
 from ..jobs.attempts import Completion, Verdict
 from ..jobs.leases import leases
 from ..jobs.record import HERE, Draft
-from ..jobs.replies import Rooms
 from ..jobs.running import Running, running
 from ..jobs.store import job_store
-from ..jobs.takings import ready_topic
 from ..storage.base import Store
 from ..storage.current import current_store
 from ..storage.threads import Abandoned, in_thread
 from .constants import UNIT
 from .definition import heeds_ends
 from .store import room_store
+
+if TYPE_CHECKING:
+    from ..jobs.replies import Rooms
+
+T = TypeVar("T")
 
 inline_turns: ContextVar[tuple[Running, ...]] = ContextVar("later_inline_turns", default=())
 NO_RECORD = ""
@@ -90,7 +93,7 @@ class InlineTurn:
             reply = room_store(store).pass_through(rooms, need["limit"], need["cost"], holder) or {}
             return None if "wait" in reply else reply
 
-        found = store.wait_for(ready_topic(str(HERE)), look, self._timeout, self._what, lambda: reply["wait"] / 1_000)
+        found = self._wait_for(store, look, lambda: reply["wait"] / 1_000)
         if not found:
             raise ConfigurationError(
                 f"a cost of {need['cost'] / UNIT:g} is more than the whole capacity of the waiting room {_room(need)}"
@@ -159,11 +162,13 @@ class InlineTurn:
         def pause() -> float:
             return min(due_in / 1_000, settings().lease / 3_000)
 
-        return turn.store.wait_for(ready_topic(str(HERE)), look, self._timeout, self._what, pause)
+        return self._wait_for(turn.store, look, pause)
 
-    @property
-    def _what(self) -> str:
-        return f"a turn in the waiting room {self._name!r}"
+    def _wait_for(self, store: Store, look: Callable[[], T | None], pause: Callable[[], float]) -> T:
+        from ..jobs.takings import ready_topic
+
+        what = f"a turn in the waiting room {self._name!r}"
+        return store.wait_for(ready_topic(str(HERE)), look, self._timeout, what, pause)
 
     @staticmethod
     def _finish(turn: Running, state: Literal["succeeded", "failed", "cancelled"]) -> None:
