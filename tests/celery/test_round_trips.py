@@ -118,5 +118,5 @@ def test_a_step_is_published_by_the_end_of_its_parent(rig):
         run = workflow.start()
         [last] = rig.notes("echo", 1, value="step 29")
         rig.wait_for_state(last["id"], "succeeded")
-    assert steps_for(scripts, last["id"]) == 3  # its parent's end, its start and its own end
+    assert steps_for(scripts, last["id"]) == 4  # the run's start, its parent's end, and its own start and end
     assert steps_for(scripts, run.id) == 1 + 2 * 30
