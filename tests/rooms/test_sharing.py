@@ -46,7 +46,7 @@ def test_an_idle_key_leaves_nothing_while_its_room_lives(sim):
     for key in range(10):
         sim.send(task, key, key % 5)
     sim.advance(11)
-    of_jobs = ("index:", "trash")  # their records are kept for a while, and are found by their keys
+    of_jobs = ("ended:", "index:", "trash")  # their records are kept for a while, and are found by their keys
     assert [name for name in contents(sim.store) if "job" not in name and not name.startswith(of_jobs)] == before
 
 

@@ -7,8 +7,7 @@ from collections.abc import Iterable
 
 from ..core.messages import Route
 from ..jobs.queries import Filter, job_counts
-from ..rooms.definition import limit_id
-from ..rooms.queries import key_of, known_rooms, label_of
+from ..rooms.queries import known_rooms
 from ..storage.current import current_store
 from .changing import found
 from .output import note
@@ -25,10 +24,10 @@ def warn_of_typos(where: Filter | None) -> None:
         _warn("queue", where.queue, (Route.parse(each.route).queue for each in job_counts(store)))
     if where.room and not _has_jobs(Filter(room=where.room)):
         _warn("room", where.room, known_rooms(store))
-    if where.key is not None and not where.batch and not _has_jobs(Filter(key=where.key)):
+    if isinstance(where.key, tuple) and not where.batch and not _has_jobs(Filter(key=where.key)):
         rooms = (room for room in known_rooms(store).values() if where.room in (None, room.name) and room.keyed)
-        near = (label for room in rooms for label in room.labels_near(limit_id(room.name, where.key, True)))
-        _warn("key", label_of(key_of(limit_id("any", where.key, True))), near)
+        near = (label for room in rooms for label in room.labels_near(room.limit_of(where.key) or ""))
+        _warn("key", "/".join(where.key), near)
 
 
 def _has_jobs(where: Filter) -> bool:
