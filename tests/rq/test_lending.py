@@ -81,14 +81,10 @@ def test_a_process_that_a_job_forks_has_its_own(horse, client):
 
 def test_a_worker_does_not_connect_for_each_job(request):
     with running(request, "rq-redis-redis") as rig:
-        rig.worker()
         server = rig.queue().connection
-
-        def connections_after(total):
-            for number in range(len(rig.notes("brisk")), total):
-                rig.send("brisk_in_a_room", number)
-            rig.notes("brisk", total)
-            return server.info("stats")["total_connections_received"]
-
-        before = connections_after(2)
-        assert connections_after(22) - before < 10
+        for number in range(30):
+            rig.send("brisk_in_a_room", number)
+        before = server.info("stats")["total_connections_received"]
+        rig.worker()
+        rig.notes("brisk", 30)
+        assert server.info("stats")["total_connections_received"] - before < 20
