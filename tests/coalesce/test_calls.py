@@ -5,6 +5,7 @@ import itertools
 import random
 import sys
 
+import httpx
 import pytest
 import rq
 from celery import Celery, chain, chord, group
@@ -266,6 +267,27 @@ def test_retry_after_in_an_items_place_puts_back_that_item(app, later, refused):
     later.advance(10)
     assert app.calls == [(0, [1, 2]), (7, [refused])]
     assert list(map(app.result, sent)) == [1, 2]
+
+
+def test_a_providers_refusal_puts_all_back(app, later):
+    def body(items):
+        if len(app.calls) == 1:
+            request = httpx.Request("POST", "https://api.example/prices")
+            httpx.Response(429, headers={"retry-after": "7"}, request=request).raise_for_status()
+
+    app.task(WaitingRoom(times=100, period=1, provider="http"), coalesce(size=3, wait=60), body=body)
+    jobs = app.defer(1, 2, 3)
+    later.advance(10)
+    assert app.calls == [(0, [1, 2, 3]), (7, [1, 2, 3])]
+    assert [outcome(later, job) for job in jobs] == [None] * 3
+
+
+def test_a_celery_tasks_hooks_follow_every_item(celery, later):
+    seen = {}
+    celery.task(coalesce(size=3), on_success=lambda self, value, task_id, args, kwargs: seen.update({task_id: value}))
+    sent = celery.send(1, 2, 3)
+    later.drain()
+    assert [seen[each.id] for each in sent] == [2, 4, 6]
 
 
 def test_each_item_has_its_own_cancelling_deadline_and_priority(app, later):
