@@ -13,7 +13,7 @@ import rq
 
 def main(url: str, kind: str, count: int) -> None:
     connection = redis.Redis.from_url(url)
-    queue, worker_class, function = rq.Queue(connection=connection), rq.Worker, "operator.neg"
+    queue, worker_class, function = rq.Queue(connection=connection), rq.Worker, "benchmarks.rq_stock_app.unlimited"
     if kind != "stock":
         from later_rq import Worker as worker_class
         from later_rq import configure

@@ -52,7 +52,7 @@ replaying: ContextVar[Replay | None] = ContextVar("later_replaying", default=Non
 
 
 def read_each(store: Store, read: Callable[[A], T], items: Iterable[A]) -> Iterator[T]:
-    """Like ``map``. ``read`` must have no effects, and ask the same steps whenever it has had the same replies."""
+    """Like ``map``. ``read`` must do nothing but ask steps, and the same ones whenever it has had the same replies."""
     if store.kind != "redis":
         yield from map(read, items)
         return
