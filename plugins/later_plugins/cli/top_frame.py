@@ -20,7 +20,7 @@ from ..core.phrases import counted, relative, span
 from ..diagnosis.queries import held_keys, unknown_tasks
 from ..diagnosis.workers import LATE, queues_of
 from ..jobs import queries
-from ..rooms.queries import known_rooms
+from ..rooms.queries import KnownRoom, known_rooms, read_each
 from ..schedule.queries import upcoming_schedules
 from ..storage.base import Store
 from . import room_views
@@ -110,7 +110,7 @@ def _heading(store: Store, now: int) -> list[Text]:
 
 
 def _rooms(store: Store, now: int, width: int) -> _Section:
-    rooms = sorted((room.document() for room in known_rooms(store).values()), key=lambda r: -r["waiting"])
+    rooms = sorted(read_each(store, KnownRoom.document, known_rooms(store).values()), key=lambda r: -r["waiting"])
     headers, rows = list(room_views.HEADERS), [room_views.row(room, now) for room in rooms]
     if width < _ROOMY:
         del headers[1]

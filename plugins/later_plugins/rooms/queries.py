@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..jobs.queries import job_counts
 from ..jobs.record import NEVER, Job
 from ..storage.base import Store
+from ..storage.lockstep import read_each
 from .delays import explain
 from .engine.lines import lane_id
 from .keys import Key, key_of, label_of
@@ -28,6 +29,7 @@ __all__ = [
     "key_of",
     "known_rooms",
     "label_of",
+    "read_each",
     "waiting_by_route",
 ]
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
+from ..storage.current import current_store
+from ..storage.lockstep import read_each
 from .constants import EVENTS_PER_STEP
 from .consumer import DeadEvent
 from .event import Event
@@ -17,8 +19,8 @@ __all__ = ["DEFAULT_STREAM", "dead_events", "newest_events", "stream_statuses"]
 
 
 def stream_statuses() -> Iterator[StreamStatus]:
-    """By name. Each is read when it is reached."""
-    return (stream.status() for stream in Stream.all())
+    """By name. They are read a page at a time."""
+    return read_each(current_store(), Stream.status, Stream.all())
 
 
 def dead_events(stream: Stream, group: str, count: int, start: int = 0) -> tuple[list[DeadEvent], int | None]:

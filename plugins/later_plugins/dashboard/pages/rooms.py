@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from werkzeug.exceptions import BadRequest
 
 from ...api import RoomStatus
 from ...core.durations import LONGEST, describe, milliseconds
 from ...core.phrases import span
 from ...rooms import control
-from ...rooms.queries import KnownRoom, known_rooms
+from ...rooms.queries import KnownRoom, known_rooms, read_each
 from ...stats.queries import room_history
 from ..charts import History
 from ..filters import key_filters, room_and_limit
@@ -20,16 +18,14 @@ from ..visit import Visit
 _PARTS = ("times", "period", "burst", "concurrency")
 
 
-def room_rows(rooms: Iterable[KnownRoom]) -> list[tuple[KnownRoom, RoomStatus, dict[str, int]]]:
+def room_rows(rooms: list[KnownRoom]) -> list[tuple[KnownRoom, RoomStatus, dict[str, int]]]:
     """Each with its status, and how many of its keys each cause holds."""
-    return [
-        (
-            room,
-            room.status(),
-            {cause: keys for cause, keys in room.held_keys(most=MOST_COUNTED).items() if keys} if room.keyed else {},
-        )
-        for room in rooms
-    ]
+    return list(read_each(rooms[0].store, _row, rooms)) if rooms else []
+
+
+def _row(room: KnownRoom) -> tuple[KnownRoom, RoomStatus, dict[str, int]]:
+    held = room.held_keys(most=MOST_COUNTED) if room.keyed else {}
+    return room, room.status(), {cause: keys for cause, keys in held.items() if keys}
 
 
 @reads("/rooms")
