@@ -11,7 +11,7 @@ from ..core.durations import LONGEST, describe, milliseconds
 from ..core.phrases import counted, span
 from ..core.text import suggest
 from ..rooms import control
-from ..rooms.queries import KnownRoom, key_of, known_rooms, label_of
+from ..rooms.queries import KnownRoom, key_of, known_rooms, label_of, read_each
 from ..storage.current import current_store
 from .errors import Mistake
 from .groups import Actions
@@ -38,8 +38,8 @@ def command() -> None:
 def list_rooms(page: Page) -> None:
     """List rooms with their backlog and free capacity."""
     store = current_store()
-    rooms, now = known_rooms(store).values(), store.now()
-    page.show(rooms, HEADERS, lambda room: row(room.document(), now), KnownRoom.document, "No waiting rooms.")
+    rooms, now = read_each(store, KnownRoom.document, known_rooms(store).values()), store.now()
+    page.show(rooms, HEADERS, lambda room: row(room, now), dict, "No waiting rooms.")
 
 
 @command.command()
