@@ -9,7 +9,6 @@ import redis
 from redis.connection import AbstractConnection
 
 from later_plugins import Batch, BatchResults, WaitingRoom, Workflow, defer
-from later_plugins.jobs.redis.store import _LUA
 from tests.support.rig import Rig
 
 pytestmark = pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")
@@ -49,16 +48,21 @@ def scripts_run(rig):
     with client, client.monitor() as monitor:
         yield scripts
         client.echo("the end")
+        call = ""
         while (line := monitor.next_command())["command"] != "ECHO the end":
-            if line["client_type"] == "lua":
+            if line["client_type"] != "lua":
+                call = line["command"]  # one that does nothing, because its script is not loaded yet, is left out
+            elif call:
+                scripts.append(call + line["command"])
+                call = ""
+            else:
                 scripts[-1] += line["command"]
-            elif line["command"].startswith("EVALSHA"):
-                scripts.append(line["command"])
 
 
 def steps_for(scripts, name):
-    """How many of the scripts had to do with a job or a run, apart from the test's own looks at it."""
-    return sum(name in script and _LUA.read.sha not in script for script in scripts)
+    """How many of the scripts had to do with a job or a run, apart from the test's looks and the pump's checks."""
+    looks = ('"ids":[', '"read_only":true')
+    return sum(name in script and not any(look in script for look in looks) for script in scripts)
 
 
 def test_defer_is_one_step_and_one_message(rig):
