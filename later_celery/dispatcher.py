@@ -136,7 +136,8 @@ class Dispatcher:
             self._run_brokers(request)
             return
         self._prefetched.append(request)
-        self._fill()
+        if self._green or self.slots.free > 0:
+            self._fill()
         while self._green and self._prefetched and self._working:  # a full green pool holds up its consumer too
             self._prefetched_moved.wait(LONGEST_SLEEP)
             self._prefetched_moved.clear()
