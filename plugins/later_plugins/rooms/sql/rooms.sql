@@ -2,7 +2,10 @@
 SELECT record FROM later_rooms WHERE name = ?;
 
 -- name: save_room
-REPLACE INTO later_rooms VALUES (?, ?, ?, ?);
+-- A step that ends one job and starts the next leaves the room as it was, and then writes none of its pages.
+INSERT INTO later_rooms VALUES (?, ?, ?, ?)
+ON CONFLICT (name) DO UPDATE SET (expires, rescan, record) = (excluded.expires, excluded.rescan, excluded.record)
+WHERE (expires, rescan, record) IS NOT (excluded.expires, excluded.rescan, excluded.record);
 
 -- name: delete_room
 DELETE FROM later_rooms WHERE name = ?;
