@@ -24,11 +24,11 @@ FOR_A_HOST = {
 FOR_SIX_NAMES = {
     "batches": "batch feeding progress record results store",
     "core": "broker_words ids rates records resultjson secrets times",
-    "jobs": "arguments attempts drafting handle lease_process leases no_worker plugins publishing record renewing "
+    "jobs": "arguments attempts drafting handle leases no_worker plugins publishing record renewing "
     "running store timing transactions unsent",
     "rooms": "arguments constants decorating definition entries inline_turn parking resets room store task_rooms",
     "schedule": "deferred every",
-    "storage": "forks handles portable senders threads",
+    "storage": "forks handles senders threads",
     "worker": "host templates",
 }
 RARELY_USED = {"asyncio", "click", "cronsim", "difflib", "jsonschema", "psutil", "redis", "rich", "sqlite3"}

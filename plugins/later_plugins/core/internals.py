@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 from .errors import ConfigurationError
 
 
-@dataclass(frozen=True)
-class Internals:
+class Internals(NamedTuple):
     installed: str
     """The host and its version."""
     tested: str

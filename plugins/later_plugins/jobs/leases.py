@@ -7,12 +7,15 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from ..core.errors import StoreUnavailable
 from ..core.settings import settings
 from ..storage.base import LONGEST_SLEEP
-from .lease_process import LeaseProcess
 from .renewing import Lease, renew
+
+if TYPE_CHECKING:
+    from .lease_process import LeaseProcess
 
 log = logging.getLogger("later")
 
@@ -48,6 +51,8 @@ class _Keeper:
 
     def use_lease_process(self) -> None:
         """For a worker that runs jobs in its main process, where one may block every thread."""
+        from .lease_process import LeaseProcess
+
         self._lease_process = self._lease_process or LeaseProcess(self._held.copy)
 
     @property
