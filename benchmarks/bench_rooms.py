@@ -12,7 +12,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-import limits
 import pyrate_limiter
 
 from later_plugins import Batch, WaitingRoom, configure
@@ -90,13 +89,7 @@ def _entering(times: int, period: str):
 
 
 def _enter(place: Lab) -> Iterator[Row]:
-    url = place.redis.fresh_url()
-    configure(store=url, lease=None)
-    peer = limits.strategies.MovingWindowRateLimiter(limits.storage.storage_from_string(url))
-    item = limits.RateLimitItemPerSecond(10**6)
-    ours, theirs = _decisions(_entering(10**6, "1s"), 10_000), _decisions(lambda: peer.hit(item, "api"), 10_000)
-    yield Row("enter() on Redis", "/s", ours, "limits", theirs)
-
+    configure(lease=None)
     for times, period, count in ((100, 1, 5_000), (MANY, 3_600_000, MANY // 5)):
         configure(store=place.folder / f"enter{times}.sqlite3")
         rates = [pyrate_limiter.Rate(times, period)]
