@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -17,6 +17,7 @@ from ..core.errors import ConfigurationError, StoreUnavailable
 from ..core.records import to_json
 from ..core.text import escape, redact
 from .base import Store, retry_timeout, waiting_up_to
+from .lockstep import replaying
 from .redis_errors import is_denied, is_full, is_outage, is_withheld
 from .redis_listening import RedisListener
 from .redis_servers import TIMEOUT, Servers
@@ -107,11 +108,28 @@ class RedisStore(Store):
 
     def run(self, script: Script, /, **request: Any) -> Any:
         """Run one step. It may run twice if a reply is lost. Fields that are ``None`` reach Lua as ``nil``."""
+        if (replay := replaying.get()) and (replayed := replay.reply_to(self, script, request)):
+            return replayed[0]
         known = self.id
         # No reply means that the store has been wiped or upgraded since, and that nothing was done.
         while (reply := self._evaluate(script, request, known)) is None:
             known = self.identify()
         return _parsed(reply)
+
+    def run_each(self, steps: Sequence[tuple[Script, Mapping[str, Any]]]) -> list[Any]:
+        """Like ``run`` for each, in one round trip. One that fails there is run again alone."""
+        known = self.id
+
+        def send() -> list[Any]:
+            with self.client.pipeline(transaction=False) as pipeline:
+                for script, request in steps:
+                    pipeline.evalsha(script.sha, 1, self._meta, *self._arguments(request, known))
+                return list(pipeline.execute(raise_on_error=False))
+
+        return [
+            _parsed(reply) if isinstance(reply, bytes | str) else self.run(script, **request)
+            for (script, request), reply in zip(steps, self.attempt(send), strict=True)
+        ]
 
     def run_in_any_format(self, script: Script, /, **request: Any) -> Any:
         """Like ``run``, for a script that looks at the format itself."""
@@ -184,9 +202,12 @@ class RedisStore(Store):
             self.given.close()
 
     def _evaluate(self, script: Script, request: Mapping[str, Any], known: str = "") -> Any:
+        return self.attempt(partial(self._send, script, *self._arguments(request, known)))
+
+    def _arguments(self, request: Mapping[str, Any], known: str) -> tuple[bytes, ...]:
         given = {name: value for name, value in request.items() if value is not None}
         now = b"%d" % self.clock() if self.clock else b""
-        return self.attempt(partial(self._send, script, to_json(given).encode(), now, known.encode(), _FORMAT))
+        return to_json(given).encode(), now, known.encode(), _FORMAT
 
     def _send(self, script: Script, *arguments: bytes) -> Any:
         """The client is much quicker with arguments that are bytes already."""
