@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ...jobs.redis.store import RedisSteps
+from ...storage.lockstep import read_each
 from ...storage.scripts import Scripts
 from ..pages import PAGE
 
 _LUA = Scripts(Path(__file__).parent / "lua")
+_SHORT = 4
 _INDEX_OF_JOBS = re.compile(r"(jobs:(timers|ended)$|(index|lanes|parked|unpublished|published|offered):)")
 
 
@@ -28,11 +30,24 @@ class RedisRepairs(RedisSteps):
                 yield list(self._check("unreadable", repair, key=key, names=names))
         for keys in self._scan("SCAN", ""):
             yield []
-            for key in filter(_INDEX_OF_JOBS.match, keys):
-                for ids in self._scan("ZSCAN", key):
-                    yield list(self._check("entries", repair, key=key, ids=ids))
+            yield from self._entries(list(filter(_INDEX_OF_JOBS.match, keys)), repair)
         for kinds in self._scan("SSCAN", "jobs:kinds"):
             yield list(self._check("kinds", repair, kinds=kinds))
+
+    def _entries(self, keys: list[str], repair: bool) -> Iterator[list[Any]]:
+        """There are several short indexes for each key of a room, so those are checked together."""
+
+        def if_short(key: str) -> list[Any] | None:
+            cursor, ids = self._store.run(_LUA.scan, command="ZSCAN", key=key, cursor="0", count=_SHORT)
+            is_short = cursor == "0" and len(ids) <= _SHORT
+            return list(self._check("entries", repair, key=key, ids=list(ids))) if is_short else None
+
+        for key, found in zip(keys, read_each(self._store, if_short, keys), strict=True):
+            if found is not None:
+                yield found
+                continue
+            for ids in self._scan("ZSCAN", key):
+                yield list(self._check("entries", repair, key=key, ids=ids))
 
     def key_index(self, repair: bool) -> Iterator[list[Any]]:
         for ids in self._scan("HSCAN", "limits:records"):
