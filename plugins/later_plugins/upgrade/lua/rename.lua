@@ -12,15 +12,15 @@ local function renamed(route)
 end
 
 local function rename(job, route)
-  local list, parked = job.list, job.parked
-  local rank = list and call('ZSCORE', Job.list_key(job), job.id)
+  local listed, parked = job.list, job.parked
+  local rank = listed and call('ZSCORE', Job.list_key(job), job.id)
   local since = parked and tonumber(call('ZSCORE', prefix .. 'parked:' .. job.needs[1].limit, job.id))
   if parked then Gate.leave(job) end
   Job.unlist(job)
-  job.route, job.list = route, list
+  job.route, job.list = route, listed
   if parked then Gate.park(job, since) end
-  if list then call('ZADD', Job.list_key(job), rank, job.id) end
-  if list and list ~= 'unpublished' then call('SADD', prefix .. 'routes', route) end
+  if listed then call('ZADD', Job.list_key(job), rank, job.id) end
+  if listed and listed ~= 'unpublished' then call('SADD', prefix .. 'routes', route) end
   Job.save(job)
   Outbox.notify_workers(route)
 end
