@@ -35,7 +35,11 @@ class _StandIn(_Message):
         return self.body
 
 
-def message_of(app: Any, job: Outgoing) -> Any:
+def accepted_by(app: Any) -> Any:
+    return serialization.prepare_accept_content(app.conf.accept_content)
+
+
+def message_of(job: Outgoing, accept: Any) -> Any:
     envelope = Envelope.loads(job.payload).named(job)
     body: Any = envelope.body
     delivery = {"exchange": "", "routing_key": job.queue, "redelivered": False, **(envelope.delivery or {})}
@@ -47,7 +51,7 @@ def message_of(app: Any, job: Outgoing) -> Any:
         headers=dict(envelope.headers),
         properties=dict(envelope.properties),
         delivery_info=delivery,
-        accept=serialization.prepare_accept_content(app.conf.accept_content),
+        accept=accept,
     )
     message.eta = envelope.eta
     return message
@@ -57,7 +61,7 @@ def readable_message(app: Any, job: Outgoing) -> Any:
     """Its own or, if that is gone or cannot be decoded, one with no arguments."""
     message = None
     with suppress(Exception):
-        message = message_of(app, job)
+        message = message_of(job, accepted_by(app))
         arguments_of(message.payload)
         return message
     body: Any = ((), {}, {})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 from celery.exceptions import NotRegistered
@@ -17,7 +18,7 @@ from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.runtime.taking import TakenJob
 
 from .endings import tell_celery
-from .stored_messages import message_of, readable_message
+from .stored_messages import accepted_by, message_of, readable_message
 from .tracking import KEY, Tracking
 
 log = logging.getLogger("later")
@@ -39,11 +40,15 @@ class TakenJobs:
             elif job.state in ENDED:
                 tell_celery(self._consumer, Announcement(self._runtime, job.ticket), job)
 
+    @cached_property
+    def _accept(self) -> Any:
+        return accepted_by(self._consumer.app)
+
     def _run(self, job: Outgoing, start: Start, gate: Any) -> None:
         tracking = Tracking(start.ticket, start.token, job.queue, start)
 
         def deliver(settled: Callable[..., None]) -> None:
-            setattr(message := message_of(self._consumer.app, job), KEY, tracking)
+            setattr(message := message_of(job, self._accept), KEY, tracking)
             tracking.eta = message.eta
             gate.strategy(message, None, settled, settled, self._consumer.on_task_message)
 

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
@@ -103,12 +104,19 @@ class TaskRooms:
 
     def needs(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[dict[str, Any]]:
         """The job's (limit, cost) pairs. Raises ``ConfigurationError`` if they cannot be worked out."""
-        if not self.rooms:
-            return []
+        if self._reads_arguments:
+            return self._read_needs(args, kwargs)
+        return [need.copy() for need in self._fixed_needs]
+
+    @cached_property
+    def _fixed_needs(self) -> list[dict[str, Any]]:
+        return self._read_needs((), {})
+
+    def _read_needs(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[dict[str, Any]]:
         needs, name = [], ""
         args = (self.receiver, *args) if self._reads_receiver else args
         try:
-            bound = self._signature.bind(*args, **kwargs) if self._reads_arguments else self._signature.bind()
+            bound = self._signature.bind(*args, **kwargs)
             bound.apply_defaults()
             for room, key, cost in self._readers:
                 name = f" {self.names[room]!r}"
