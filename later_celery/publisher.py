@@ -39,9 +39,8 @@ class Publisher:
                 with self._connected() as connection:
                     unreachable = (*connection.connection_errors, OSError)
                     self._declare(connection, {queue for queue, _ in messages})
-                    producer = self._producer = self._producer or Producer(
-                        connection.default_channel, auto_declare=False
-                    )
+                    producer: Any = self._producer or Producer(connection.default_channel, auto_declare=False)
+                    self._producer = producer
                     # Newer kombu can pipeline them to Redis, where they get through or fail together.
                     together = hasattr(producer, "batch") and connection.transport.driver_type == "redis"
                     with producer.batch() if together and len(messages) > 1 else nullcontext():
