@@ -8,7 +8,7 @@ from celery import Celery
 from later_celery import call, waiting_room
 from later_plugins import Batch, BatchResults, Workflow, defer
 
-from .deliveries import count_deliveries
+from .deliveries import count_deliveries, send_with_bystander
 from .notes import note, wait_for_notes
 
 URL, RATE = os.environ["BENCH_URL"], int(os.environ.get("BENCH_RATE", "50"))
@@ -52,11 +52,7 @@ def step(number):
 
 
 def send_backlog(count):
-    for number in range(count):
-        limited.delay(number)
-    sent = time.time()
-    plain.delay(0, "bystander")
-    return sent
+    return send_with_bystander(limited, plain, count)
 
 
 def send_deferred(count):

@@ -6,7 +6,7 @@ import time
 import limits
 from celery import Celery, chain, chord
 
-from .deliveries import count_deliveries
+from .deliveries import count_deliveries, send_with_bystander
 from .notes import note, wait_for_notes
 
 URL, RATE = os.environ["BENCH_URL"], int(os.environ.get("BENCH_RATE", "50"))
@@ -59,11 +59,7 @@ def step(number):
 
 
 def send_backlog(count):
-    for number in range(count):
-        limited.delay(number)
-    sent = time.time()
-    plain.delay(0, "bystander")
-    return sent
+    return send_with_bystander(limited, plain, count)
 
 
 def send_plain(count):
