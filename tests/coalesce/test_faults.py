@@ -2,9 +2,10 @@
 
 import pytest
 
-from later_plugins import JobHandle, StoreUnavailable, WaitingRoom, coalesce, defer
+from later_plugins import Batch, JobHandle, RetryAfter, StoreUnavailable, WaitingRoom, coalesce, defer
 from later_plugins.coalescing.store import item_store
 from later_plugins.jobs.store import job_store
+from later_plugins.rooms.constants import ITEMS_PER_STEP
 from later_plugins.rooms.known import known_rooms
 from later_plugins.runtime.outages import store_link
 from tests.support.leaks import contents
@@ -134,3 +135,42 @@ def test_a_repair_frees_the_items_of_a_call_whose_first_record_is_lost(sim):
             step.execute("UPDATE later_jobs SET record = '{' WHERE id = ?", (ids[0],))
     sim.advance(4 * sim.lease / 1_000, lambda: [call.end() for call in calls(sim)])
     assert states(sim, ids[1:]) == ["succeeded"]
+
+
+@pytest.mark.parametrize("rooms", [(), (WaitingRoom(times=9, period=1),)])
+@pytest.mark.parametrize("size", [1, 3])
+def test_a_call_that_starts_as_another_is_refused_waits_behind_it(sim, rooms, size):
+    task(sim, coalesce(size=size, wait=0), *rooms)
+    send(sim, range(2 * size))
+    first, second = Call(sim, sim.take()), sim.take()
+    first.end([RetryAfter(5)] * size)
+    assert Call(sim, second).items is None
+    assert calls(sim) == []
+    sim.clock.advance(5_000)
+    assert [call.items for call in calls(sim)] == [list(range(size)), list(range(size, 2 * size))]
+
+
+def test_a_call_that_is_being_put_back_loses_no_item_to_the_next(sim):
+    task(sim, coalesce(size=2, wait=0))
+    ids = send(sim, range(4))
+    first, second = Call(sim, sim.take()), sim.take()
+    item_store(sim.store).put_back(ids[0], first.held.token, [{"id": ids[1]}], refused=True)
+    assert Call(sim, second).items is None
+
+
+def send_many(sim, count, **options):
+    with Batch() as batch:
+        batch.extend(sim.call("update", item).set(**options) for item in range(count))
+    return batch
+
+
+def test_a_large_call_that_its_room_cannot_yet_afford_goes_back_in_steps(sim):
+    count = ITEMS_PER_STEP + 5
+    task(sim, coalesce(size=count, wait=0), WaitingRoom(times=count, period=5, cost=len))
+    send(sim, ["first"])
+    calls(sim)[0].end()
+    send_many(sim, count)
+    assert calls(sim) == []
+    assert known_rooms(sim.store)["update"].status().waiting == count
+    sim.clock.advance(5_000)
+    assert [call.items for call in calls(sim)] == [list(range(count))]

@@ -1,6 +1,4 @@
 """Values that the engine and its Lua share."""
 
-ITEMS_PER_STEP = 250
-"""Items that one step takes, puts back or ends."""
 LOSSES_BEFORE_ALONE = 2
 """An item that has lost so many workers may be what kills them, and has its calls to itself."""

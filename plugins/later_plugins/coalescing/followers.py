@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.messages import Outgoing
+from ..jobs.attempts import Verdict
 from ..jobs.record import outgoing_of
 
 Moves = Sequence[Mapping[str, Any]]
@@ -38,3 +39,12 @@ class Gathered:
             for item in found["items"]
         ]
         return cls(followers, found["more"])
+
+
+@dataclass(frozen=True)
+class Charged:
+    verdict: Verdict
+    oversize: tuple[str, int] | None = None
+    """The limit that the cost can never fit, and its capacity."""
+    must_go_back: bool = False
+    """Its rooms lack the cost, and it has too many items for that step to put back. The caller does so."""

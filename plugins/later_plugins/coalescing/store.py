@@ -12,21 +12,18 @@ from ..jobs.attempts import Completion, Verdict
 from ..jobs.record import Needs
 from ..jobs.replies import Rooms
 from ..storage.base import Store
-from .followers import Gathered, Moves
+from .followers import Charged, Gathered, Moves
 
 
 class ItemStore(Protocol):
     def gather(self, job_id: str, token: str, *, have: int, most: int, most_bytes: int) -> Gathered | None:
         """Start the next jobs of the leader's lane, after the followers that the caller ``have`` already.
 
-        ``None`` if the leader has moved on.
+        ``None`` if the leader has moved on, or has gone back because another call was refused since its start.
         """
 
-    def charge(self, job_id: str, token: str, needs: Needs) -> tuple[Verdict, tuple[str, int] | None]:
-        """Make the leader's start again, at the call's cost. If its rooms lack that, all of the items go back.
-
-        Also gives the limit that the cost can never fit, with its capacity, if there is one.
-        """
+    def charge(self, job_id: str, token: str, needs: Needs) -> Charged:
+        """Make the leader's start again, at the call's cost. If its rooms lack that, all of the items go back."""
 
     def put_back(
         self, job_id: str, token: str, items: Moves, rooms: Rooms | None = None, refused: bool = False

@@ -112,3 +112,6 @@ LONGEST_LAG = 2_000
 """The longest that the first call after a pause goes alone, in case it is refused."""
 
 IDLE_GAP = 2_000
+
+ITEMS_PER_STEP = 250
+"""Items of a coalesced call that one step takes, puts back or ends."""

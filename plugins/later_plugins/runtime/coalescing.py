@@ -16,8 +16,7 @@ from functools import partial
 from typing import Any, cast
 
 from ..coalescing.calls import Items, gathered
-from ..coalescing.constants import ITEMS_PER_STEP
-from ..coalescing.followers import Follower
+from ..coalescing.followers import Charged, Follower
 from ..coalescing.item_rooms import ItemRooms
 from ..coalescing.store import item_store
 from ..core.durations import SECOND
@@ -28,6 +27,7 @@ from ..jobs.attempts import Completion, Verdict
 from ..jobs.constants import MOST_BYTES
 from ..jobs.record import Needs
 from ..jobs.running import Declined
+from ..rooms.constants import ITEMS_PER_STEP
 from ..rooms.engine.gathering import follower_token
 from ..rooms.entries import Entry
 from ..rooms.retry_after import MOST_WAIT, RetryAfter
@@ -249,8 +249,11 @@ class LeadingAttempt(Attempt):
                 needs = self._rooms.call_needs(values[:count], gathering)
             self._asked = time.monotonic()
             step = partial(self._steps.charge, self.ticket.id, self.token, needs)
-            reply = self._ask(step, Completion.unbegun(self.ticket.id, self.token))
-            self.verdict, oversize = reply or (_HANDED_BACK, None)
+            reply = self._ask(step, Completion.unbegun(self.ticket.id, self.token)) or Charged(_HANDED_BACK)
+            self.verdict, oversize = reply.verdict, reply.oversize
+            if reply.must_go_back:
+                followers = ({"id": item.job.ticket.id} for item in self._followers)
+                self._put_back([*followers, {"id": self.ticket.id, "needs": needs}])
             self._job.needs = self._own_needs
             if oversize is None or count == 1:
                 return

@@ -11,11 +11,14 @@ from ...jobs.engine import attempts
 from ...jobs.engine.states import Jobs
 from ...jobs.record import NEVER, Job, Needs
 from ...jobs.replies import Rooms
+from ...rooms.constants import ITEMS_PER_STEP
 from ...rooms.engine.gate import RoomGate
 from ...rooms.engine.gathering import UNSORTED, follower_token, release_followers
+from ...rooms.engine.limits import OpenLimit
 from ...rooms.engine.lines import lane_id
 from ...rooms.engine.models import Limit
-from ..constants import ITEMS_PER_STEP, LOSSES_BEFORE_ALONE
+from ..constants import LOSSES_BEFORE_ALONE
+from ..followers import Charged
 
 
 def gather(jobs: Jobs, job_id: str, token: str, have: int, most: int, most_bytes: int) -> dict[str, Any] | None:
@@ -23,39 +26,47 @@ def gather(jobs: Jobs, job_id: str, token: str, have: int, most: int, most_bytes
         return None
     if taken := jobs.all((leader.followers or [])[have:]):  # the first reply was lost
         return {"items": [_describe(jobs, job) for job in taken], "more": True}
-    gate = jobs.part(RoomGate)
-    taken, more = _choose(jobs, leader, most, most_bytes)
+    gate, limit = jobs.part(RoomGate), _gathering(jobs, leader)
+    # Another call may have been refused since this one's start. Its items are first in the lane, and must wait.
+    overtaken = leader.charged and (limit.probe != leader.id or OpenLimit(gate.records, limit).paused_until > jobs.now)
+    if overtaken and not have:
+        attempts.complete(jobs, Completion.unbegun(job_id, token))
+        return None
+    taken, more = _choose(jobs, leader, 0 if overtaken else most, most_bytes)
     for job in reversed(taken):  # so that the lane finds a new first job only once
         gate.leave(job)
     for job in taken:
         _follow(jobs, job, follower_token(job_id, token))
     leader.followers = [*(leader.followers or ()), *(job.id for job in taken)] or None
     jobs.save(leader)
-    limit = _gathering(jobs, leader)
     if not more and limit.probe == leader.id and not limit.id.endswith(UNSORTED):
         limit.probe = None
         gate.records.wake_lines(limit)
     return {"items": [_describe(jobs, job) for job in taken], "more": more}
 
 
-def charge(jobs: Jobs, job_id: str, token: str, needs: Needs) -> tuple[Verdict, tuple[str, int] | None]:
+def charge(jobs: Jobs, job_id: str, token: str, needs: Needs) -> Charged:
     if (leader := _leader(jobs, job_id, token)) is None:
-        return _moved_on(jobs, job_id), None
+        return Charged(_moved_on(jobs, job_id))
     gate, limit = jobs.part(RoomGate), _gathering(jobs, leader)
     probe, followers, leader.followers = limit.probe, leader.followers, None
     attempts.unstart(jobs, leader)
-    leader.needs = [dict(need) for need in needs[:-1]]
+    own, leader.needs = leader.needs, [dict(need) for need in needs[:-1]]
     allowed = gate.allows(leader)
     leader.needs.append(dict(needs[-1]))
     leader.followers = followers
+    if not allowed and len(followers or ()) > ITEMS_PER_STEP:
+        leader.needs = own
+        attempts.start(jobs, leader, token)  # which holds the lane while they go back
+        return Charged(jobs.verdict(leader), must_go_back=True)
     if not allowed:
         release_followers(jobs, leader, unstarted=True)
         jobs.proceed(leader, "sent back")
-        return _verdict(jobs, leader), None
+        return Charged(_verdict(jobs, leader))
     attempts.start(jobs, leader, token)
     limit.probe = probe
     oversize = gate.lines.oversize(leader)
-    return jobs.verdict(leader), (oversize[0].id, oversize[2]) if oversize else None
+    return Charged(jobs.verdict(leader), (oversize[0].id, oversize[2]) if oversize else None)
 
 
 def put_back(

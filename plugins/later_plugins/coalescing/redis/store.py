@@ -11,7 +11,7 @@ from ...jobs.record import Needs
 from ...jobs.redis.store import RedisSteps
 from ...jobs.replies import Rooms
 from ...storage.scripts import Scripts
-from ..followers import Gathered, Moves
+from ..followers import Charged, Gathered, Moves
 
 _LUA = Scripts(Path(__file__).parent / "lua")
 
@@ -23,9 +23,10 @@ class RedisItems(RedisSteps):
             return None
         return Gathered.load(self._store.id, found, task=found["task"], route=found["route"], state="running")
 
-    def charge(self, job_id: str, token: str, needs: Needs) -> tuple[Verdict, tuple[str, int] | None]:
+    def charge(self, job_id: str, token: str, needs: Needs) -> Charged:
         found = self._run(_LUA.charge, id=job_id, token=token, needs=needs)
-        return Verdict(**found["verdict"]), (found["limit"], found["capacity"]) if "limit" in found else None
+        oversize = (found["limit"], found["capacity"]) if "limit" in found else None
+        return Charged(Verdict(**found["verdict"]), oversize, "must_go_back" in found)
 
     def put_back(
         self, job_id: str, token: str, items: Moves, rooms: Rooms | None = None, refused: bool = False

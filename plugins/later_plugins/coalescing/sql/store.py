@@ -9,7 +9,7 @@ from ...jobs.record import Needs
 from ...jobs.replies import Rooms
 from ...jobs.sql.steps import SqliteSteps
 from ..engine import steps
-from ..followers import Gathered, Moves
+from ..followers import Charged, Gathered, Moves
 
 
 class SqliteItems(SqliteSteps):
@@ -17,7 +17,7 @@ class SqliteItems(SqliteSteps):
         found = self._run(steps.gather, job_id, token, have, most, most_bytes)
         return None if found is None else Gathered.load(self._id, found)
 
-    def charge(self, job_id: str, token: str, needs: Needs) -> tuple[Verdict, tuple[str, int] | None]:
+    def charge(self, job_id: str, token: str, needs: Needs) -> Charged:
         return self._run(steps.charge, job_id, token, needs)
 
     def put_back(

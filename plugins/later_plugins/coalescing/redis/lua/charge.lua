@@ -1,5 +1,5 @@
 -- Makes a leader's start again, at the cost of its whole call. If its rooms lack that, it and its followers go back.
--- Request: id, token, needs. Result: verdict, and the limit and capacity that the cost can never fit, if there is one.
+-- Request: id, token, needs. Result: verdict, limit and capacity (that the cost can never fit), must_go_back.
 -- Include: leader
 -- Full Redis: decides
 draw_on_allowance(true)
@@ -9,10 +9,16 @@ local limit, needs = Leader.gathering(leader), request.needs
 local probe, followers, gathering = limit.probe, leader.followers, table.remove(needs)
 leader.followers = nil
 Job.unstart(leader)
+local own = leader.needs
 leader.needs = needs
 local allowed = Gate.allows(leader)
 table.insert(needs, gathering)
 leader.followers = followers
+if not allowed and #(followers or {}) > ITEMS_PER_STEP then
+  leader.needs = own
+  Job.start(leader, request.token)  -- which holds the lane while they go back
+  return {verdict = Job.verdict(leader), must_go_back = true}
+end
 if not allowed then
   if followers then Gathering.release_followers(leader, true) end
   Job.proceed(leader, 'sent back')

@@ -31,10 +31,20 @@ for index = request.have + 1, #followers do  -- the first reply was lost
 end
 if items[1] then return reply(true) end
 
+-- Another call may have been refused since this one's start. Its items are first in the lane, and must wait.
+local limit = Leader.gathering(leader)
+local overtaken = leader.charged and (limit.probe ~= leader.id or Limit.paused_until(limit) > now)
+if overtaken and request.have == 0 then
+  Job.complete({
+    id = leader.id, token = leader.token, state = 'returned', unstarted = true, detail = 'handed back before it began',
+  })
+  return nil
+end
+
 local chosen, payloads = {}, {}
 
 local function choose()
-  if (leader.losses or 0) >= LOSSES_BEFORE_ALONE or request.most <= 0 then return false end
+  if overtaken or (leader.losses or 0) >= LOSSES_BEFORE_ALONE or request.most <= 0 then return false end
   local lane, count, bytes_left = Lines.lane_of(leader).id, math.min(request.most, ITEMS_PER_STEP), request.most_bytes
   local ids, ended = call('ZRANGE', prefix .. 'lanes:' .. lane, 0, count - 1), false
   for _, id in ipairs(ids) do
@@ -66,7 +76,6 @@ for index, job in ipairs(chosen) do
 end
 leader.followers = followers[1] and followers or nil
 Job.save(leader)
-local limit = Leader.gathering(leader)
 if not more and limit.probe == leader.id and not Gathering.is_unsorted(limit) then
   limit.probe = nil
   Limit.wake_lines(limit)
