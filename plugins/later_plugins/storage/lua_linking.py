@@ -104,13 +104,14 @@ def _homes(scope: Sequence[Statement], outside: frozenset[str]) -> dict[Statemen
     fields = {each.defines[0] for each in scope if each.is_function and not each.is_local}
     fields -= {name for statement in scope if len(statement.defines) > 1 for name in statement.defines}
     fields = {name for name in fields if name.partition(".")[0] in own}
+    # A field that its table's constructor has made, and that functions are only added to, is never missed.
     fields &= {found[1] for statement in scope if (found := _FIELD.match(statement.piece.text))}
     homes = {each: each.defines[0] for each in scope if each.defines and each.defines[0] in fields}
     helpers = {each.defines[0] for each in scope if each.is_function and each.is_local} - outside
     users: dict[str, set[str]] = defaultdict(set)
     for statement in reversed(scope):  # a local function stands before those that use it
-        if statement.is_function and len(found := users[statement.defines[0]]) == 1 and "" not in found:
-            [homes[statement]] = found
+        if statement.is_function and len(used_in := users[statement.defines[0]]) == 1 and "" not in used_in:
+            [homes[statement]] = used_in
         for name in helpers & statement.uses:
             users[name].add(homes.get(statement, ""))
     return homes
