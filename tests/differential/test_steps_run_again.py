@@ -7,8 +7,8 @@ from contextlib import suppress
 import pytest
 
 from later_plugins.jobs.engine import steps
+from later_plugins.jobs.replies import Reply
 from later_plugins.jobs.sql.steps import SqliteSteps
-from later_plugins.jobs.store import Reply
 
 from .playing import PLAYS, play
 
