@@ -1,8 +1,10 @@
 """Counters, demand and history on every store, with a virtual clock."""
 
+from functools import partial
+
 import pytest
 
-from later_plugins import RetryAfter, WaitingRoom, defer
+from later_plugins import Batch, RetryAfter, WaitingRoom, defer
 from later_plugins.jobs.engine import tally
 from later_plugins.stats import demand, history
 from later_plugins.stats.queries import OTHER, STEP, counters, queue_demand, queue_history, room_history
@@ -111,6 +113,32 @@ def test_demand_of_many_keys_is_held_to_the_limit_that_they_share(sim, monkeypat
     for number in range(60):
         defer(sim.call(task, number, number % 20, 4))
     assert queue_demand(sim.store) == {"default": expected}
+
+
+@pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
+def test_demand_counts_a_long_lane_whole(sim):
+    each = WaitingRoom("each", times=900, period="1m", key="key")
+    task = sim.task(each, WaitingRoom("all", times=9_000, period="1m"))
+    with Batch() as batch:
+        batch.extend(sim.call(task, 0, key) for key in ['a,"b'] * 130 + ["c"] * 3 + ["paused"] * 50)
+    each.pause(key="paused")
+    assert queue_demand(sim.store) == {"default": 133}
+
+
+@pytest.mark.parametrize("keys", [1, 10_000])
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+def test_demand_costs_no_more_as_the_backlog_grows(sim, monkeypatch, keys):
+    monkeypatch.setattr(demand, "MOST_LANES", 2)
+    task, costs = sim.task(WaitingRoom("crm", times=5, period="1m", key="key")), []
+    for numbers in (range(150), range(150, 900)):
+        with Batch() as batch:
+            batch.extend(sim.call(task, 0, number % keys) for number in numbers)
+        ticks = []
+        with sim.store.step(write=False) as step:
+            step.connection.set_progress_handler(partial(ticks.append, 1), 10)
+        assert queue_demand(sim.store)["default"]
+        costs.append(len(ticks))
+    assert 0 < costs[1] < 1.2 * costs[0]
 
 
 @pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
