@@ -122,8 +122,20 @@ def test_the_command_listens_on_loopback_and_keeps_a_given_token_to_itself(proce
     url = wait_until(lambda: re.search(r"http://127.0.0.1:(\d+)", server.log), 60)
     assert {each.laddr.ip for each in server.tree()[0].net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
     check(server, url[0], batch, 401, "the holder of the token", headers={"Authorization": "Bearer s3cret"})
-    assert httpx.get(f"{url[0]}/?token=s3cret", trust_env=False).headers["Location"] == "/"
+    assert httpx.get(f"{url[0]}/?token=s3cret", trust_env=False, follow_redirects=True).url == f"{url[0]}/"
     assert (server.stop(), "s3cret" in server.log) == (0, False)
+
+
+def test_the_command_waits_for_a_file_and_makes_none(processes, tmp_path):
+    server = dashboard(processes, tmp_path, "--port", "0")
+    url = wait_until(lambda: re.search(r"http://\S+", server.log), 60)[0]
+    with httpx.Client(trust_env=False, follow_redirects=True, timeout=60) as client:
+        assert "No store yet" in client.get(url).text
+        assert list(tmp_path.glob("*.sqlite3*")) == []
+        configure(store=tmp_path / "later.sqlite3")
+        with Batch() as batch:
+            batch.add(call("shop.total"))
+        assert "Needs attention" in client.get(url).text
 
 
 def test_the_command_says_when_its_port_is_taken(processes, tmp_path, batch):

@@ -7,6 +7,7 @@ import json
 import logging
 import pickle
 import sys
+import time
 from urllib.parse import parse_qs
 
 import pytest
@@ -21,6 +22,7 @@ from .visiting import CHANGES, OWN, PREFIX, READS, both_stores, one_store, route
 from .work import fill, snapshot
 
 EVERY_ROUTE = [("GET", route) for route in READS] + [("POST", route) for route in CHANGES]
+BROWSER = {"Sec-Fetch-Mode": "navigate"}
 HOSTILE = {
     "markup": "\"'><img src=x onerror=alert(1)></script>{{7*7}}`<i>`",
     "path": "../a/./b?c=1&d=%2F#e+\\",
@@ -213,7 +215,7 @@ class TestAlone:
     def test_the_token_leaves_the_address(self, sim, client, caplog):
         caplog.set_level(logging.DEBUG)
         for route in READS:
-            reply = client.get(f"{route}?state=failed&token=s3cret")
+            reply = client.get(f"{route}?state=failed&token=s3cret", headers=BROWSER)
             assert reply.location == f"{route}?state=failed"
             assert "s3cret" not in f"{reply.headers}{reply.text}"
         assert "HttpOnly; Path=/; SameSite=Lax" in reply.headers["Set-Cookie"]
@@ -222,7 +224,26 @@ class TestAlone:
         assert "the holder of the token" in caplog.text
         assert "s3cret" not in caplog.text
 
+    @one_store
+    def test_a_script_with_no_cookies_can_follow_a_redirect_and_go_no_further(self, sim, monkeypatch):
+        client, job = Client(Standalone("s3cret", 8750), use_cookies=False), defer(sim.call(sim.task()), delay="1h")
+        assert "cancelled" in client.post(f"/jobs/cancel?id={job.id}&token=s3cret", follow_redirects=True).text
+        address = client.get("/jobs?task=a+%C3%A9%2F&token=s3cret").location
+        reply, ticket = client.get(address), address.rpartition("&")[2]
+        assert (reply.status_code, "s3cret" in address, "Set-Cookie" in reply.headers) == (200, False, False)
+        assert {client.open(f"{route}?{ticket}", method=method).status_code for method, route in EVERY_ROUTE} == {401}
+        change = client.get(f"/jobs/retry?id={job.id}&token=s3cret").location
+        assert client.post(change).status_code == 401
+        later = time.time() + 11
+        monkeypatch.setattr(time, "time", lambda: later)
+        assert client.get(address).status_code == 401
+
+    @one_store
+    def test_a_script_with_cookies_ends_at_the_plain_address(self, sim, client):
+        reply = client.get("/jobs?state=failed&token=s3cret", follow_redirects=True)
+        assert (reply.status_code, reply.request.full_path) == (200, "/jobs?state=failed")
+
     def test_it_sends_nobody_elsewhere(self, client):
         for path in ("//elsewhere.example", "/\\elsewhere.example"):
-            reply = client.get("/?token=s3cret", environ_overrides={"PATH_INFO": path})
+            reply = client.get("/?token=s3cret", headers=BROWSER, environ_overrides={"PATH_INFO": path})
             assert reply.location in ("/elsewhere.example", "/%5Celsewhere.example")

@@ -12,11 +12,14 @@ from contextlib import suppress
 import click
 
 from ..storage.current import current_store
+from ..storage.existing import require_existing
+from ..storage.sqlite import SqliteStore
 from .errors import Mistake
 from .options import store_options
 from .output import note, say
 
 _USUAL_PORT = 8750
+_NAME_IT = "name it with --db PATH, --url URL or --app MODULE"
 _TOKEN = "LATER_DASHBOARD_TOKEN"
 
 
@@ -25,7 +28,7 @@ _TOKEN = "LATER_DASHBOARD_TOKEN"
     "--port", "-p", metavar="N", type=click.IntRange(0, 65_535), help=f"[default: {_USUAL_PORT}, or else a free one]"
 )
 @click.option("--read-only", is_flag=True, help="Allow no changes.")
-@store_options()
+@store_options(create=True)
 def command(port: int | None, read_only: bool) -> None:
     """Serve the web dashboard to this machine alone, and print its address.
 
@@ -38,6 +41,13 @@ def command(port: int | None, read_only: bool) -> None:
     except ModuleNotFoundError as error:
         raise Mistake(f"the dashboard needs {error.name}: pip install 'later-plugins[dashboard]'") from error
 
+    store = current_store()
+    # It may well start before the first worker, but must make no file at a mistyped path.
+    awaited = store.path if isinstance(store, SqliteStore) and not store.path.exists() else None
+    if awaited:
+        note(f"There is no store at {awaited} yet. If yours is elsewhere, {_NAME_IT}.")
+    else:
+        require_existing(store, _NAME_IT)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request waits for a thread
     given = os.environ.get(_TOKEN, "").strip()
@@ -45,12 +55,12 @@ def command(port: int | None, read_only: bool) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with _listen(port) as listener, suppress(KeyboardInterrupt):
         port = listener.getsockname()[1]
-        application = Standalone(token, port, "view" if read_only else "operate")
+        application = Standalone(token, port, "view" if read_only else "operate", awaited)
         server = waitress.create_server(application, sockets=[listener], threads=8, max_request_body_size=1024 * 1024)
         # A token that outlives this process is not printed, since a service's output is kept as a log.
         say(f"http://127.0.0.1:{port}/" + ("" if given else f"?token={token}"))
         how = f" Add ?token= and the value of {_TOKEN} to that address." if given else ""
-        note(f"Serving the dashboard of {current_store().location}.{how} Ctrl-C stops it.")
+        note(f"Serving the dashboard of {store.location}.{how} Ctrl-C stops it.")
         server.run()
 
 
