@@ -116,6 +116,16 @@ def test_a_change_of_many_jobs_goes_on_by_itself(sim, own_page, monkeypatch):
     assert find_jobs("cancelled").count() == 7
 
 
+@one_store
+def test_enter_on_a_ticked_row_goes_to_the_buttons_and_changes_nothing(sim, own_page):
+    fill(sim)
+    own_page.goto(f"{PREFIX}/jobs?state=dead")
+    for key in ("Space", "Enter"):
+        own_page.locator("td [type=checkbox]").first.press(key)
+    expect(own_page.get_by_role("button", name="Retry jobs")).to_be_focused()
+    assert find_jobs("failed").count() == 2
+
+
 def test_a_refresh_keeps_a_selection_typed_text_and_focus(page):
     go(page, "Jobs", "Succeeded")
     page.get_by_role("button", name="Live").click()

@@ -159,6 +159,7 @@ def test_a_batch_shows_progress_and_errors_and_is_steered(sim, operator):
     sim.advance("1m")
     page = operator.open("/batches/batch", id="import")
     assert "5 of 10 ended, with about 1m left" in page.text
+    assert "The limit is used up. The last member that waits should start in 4d 23h" in page.text
     assert page.text.index("ValueError: x") < page.text.index("KeyError: 'x'")
     assert "Retrying 3 failed jobs" in operator.send(page.form("/batches/retry")).text
     assert "Cancelled 8 members" in operator.send(page.form("/batches/cancel")).text

@@ -86,4 +86,15 @@ def _shown(visit: Visit, found: Page | Response) -> Response:
 
 
 def _problem(visit: Visit, status: int, message: str) -> Response:
-    return render(visit, page("problem", status=status, message=message), status)
+    return render(visit, page("problem", status=status, message=message, back=_came_from(visit)), status)
+
+
+def _came_from(visit: Visit) -> str | None:
+    """The page of ours that led here."""
+    _, ours, rest = visit.headers.get("Referer", "").partition(f"://{visit.host}{visit.url('/')}")
+    path, mark, query = rest.partition("?")
+    return (
+        f"{visit.url(f'/{path}')}{mark}{query}"
+        if ours and ROUTES.bind("").test(f"/{path}", "GET") and path[:1] != "/"
+        else None
+    )

@@ -14,6 +14,8 @@ from ..storage.base import Store
 from .payloads import Arguments, arguments_in, rq_arguments
 from .previews import is_previewed, preview
 
+_MOST_BYTES = 256 * 1024
+
 
 def worker_of(job: Job, workers: Iterable[Worker]) -> str | None:
     """The name of the one among these that runs the job."""
@@ -33,13 +35,22 @@ def owner_of(job: Job) -> dict[str, str] | None:
 
 def arguments_of(store: Store, job: Job) -> str | None:
     """A short preview. ``None`` if previews are off, or the arguments are gone or cannot be read."""
-    found = _arguments(store, job) if is_previewed(job) else None
-    return preview(job, *found) if found else None
+    return arguments_of_each(store, [job]).get(job.id)
 
 
-def _arguments(store: Store, job: Job) -> Arguments | None:
-    if payload := payload_of(store, job.id):
-        return arguments_in(host_name(job.route), payload)
+def arguments_of_each(store: Store, jobs: Iterable[Job]) -> dict[str, str | None]:
+    """By id. Where the messages are large, only the first jobs have theirs."""
+    previews, read = {}, 0
+    for job in filter(is_previewed, jobs):
+        payload = payload_of(store, job.id)
+        found = arguments_in(host_name(job.route), payload) if payload else _kept_by_host(store, job)
+        previews[job.id] = preview(job, *found) if found else None
+        if (read := read + len(payload or repr(found))) > _MOST_BYTES:
+            break
+    return previews
+
+
+def _kept_by_host(store: Store, job: Job) -> Arguments | None:
     if host_name(job.route) != "rq":
         return None
     # A job that came by enqueue() stays in RQ's own hash.

@@ -2,7 +2,7 @@
 
 from ..health.finding import Finding
 from .checks import findings
-from .jobs import arguments_of, owner_of, worker_of
+from .jobs import arguments_of, arguments_of_each, owner_of, worker_of
 from .stuck import Holder, StuckKey, held_keys, stuck_keys
 from .tasks import UnknownTask, unknown_tasks
 
@@ -12,6 +12,7 @@ __all__ = [
     "StuckKey",
     "UnknownTask",
     "arguments_of",
+    "arguments_of_each",
     "findings",
     "held_keys",
     "owner_of",

@@ -24,7 +24,7 @@ _START: Place = (-1, "")
 _AT_ONCE = 100
 """Keys whose figures one step reads."""
 _IDS_AT_ONCE = 1_000
-_MOST_SEARCHED = 20_000
+_MOST_SEARCHED = 2_000
 _SLOWEST_KEYS = 5
 """Keys by which a whole room's drain time is judged, beside its pace."""
 
@@ -175,6 +175,11 @@ class KnownRoom:
     def remembers(self, limit: str) -> bool:
         """Whether the store has anything on a key, if only a recent start."""
         return room_queries(self.store).limits(self.id, limit, 1) == [limit]
+
+    def limits_from(self, label: str, count: int) -> list[str]:
+        """Of the keys that start with ``label``, idle ones too, however many others there are."""
+        start = self.limit_of([label]) or ""
+        return [each for each in room_queries(self.store).limits(self.id, start, count) if each.startswith(start)]
 
     def labels_near(self, limit: str) -> list[str]:
         """Keys that may have been meant: the busiest, and those that start alike."""

@@ -10,8 +10,10 @@ from werkzeug.wrappers import Response
 from ...api import Batch
 from ...batches.queries import batch_named, batch_page, condition, error_groups, outcomes, time_left
 from ...core.phrases import counted
+from ...jobs.queries import filter_of, job_page
+from ...rooms.queries import hold_on
 from ..downloads import json_lines, spreadsheet
-from ..routes import ROWS, Done, Page, changes, page, reads
+from ..routes import MOST_COUNTED, ROWS, Done, Page, changes, page, reads
 from ..visit import Visit
 
 
@@ -25,12 +27,14 @@ def listing(visit: Visit) -> Page:
 @reads("/batches/batch")
 def one(visit: Visit) -> Page:
     batch = batch_named(visit.store, visit.need("id"))
+    last = [] if batch.done else job_page(visit.store, filter_of("waiting", batch=batch.name), 1).jobs
     return page(
         "batch",
         batch=batch,
         condition=condition(batch),
         left=time_left(batch, visit.now),
         parent=unquote(batch.parent["id"]) if batch.parent else None,
+        hold=hold_on(visit.store, last[0].job, most=MOST_COUNTED) if last else None,
         groups=error_groups(visit.store, batch),
     )
 

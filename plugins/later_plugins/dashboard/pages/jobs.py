@@ -12,11 +12,11 @@ from ...core import resultjson
 from ...core.messages import ENDED
 from ...core.phrases import counted
 from ...core.text import check_name
-from ...diagnosis.queries import arguments_of, owner_of, worker_of
+from ...diagnosis.queries import arguments_of, arguments_of_each, owner_of, worker_of
 from ...diagnosis.workers import is_served
 from ...jobs import queries
 from ...jobs.queries import STATES, Filter, Job, Stored
-from ...rooms.queries import Hold, hold_on, known_rooms
+from ...rooms.queries import Hold, hold_on, key_of, known_rooms, label_of
 from ...storage.current import runtime_of
 from ..filters import FIELDS, given_filters, job_filter
 from ..routes import MOST_COUNTED, ROWS, Done, Page, changes, page, reads
@@ -35,7 +35,7 @@ _OWNERS = {
 def listing(visit: Visit) -> Page:
     where, start = job_filter(visit), visit.number("from")
     found = queries.job_page(visit.store, where, ROWS, str(start) if start else None)
-    kinds = queries.job_counts(visit.store)
+    kinds, workers = queries.job_counts(visit.store), queries.live_workers(visit.store)
     counts: Counter[str] = Counter()
     for kind in kinds:
         counts[kind.state] += kind.count if where.allows(kind.kind) else 0
@@ -49,6 +49,9 @@ def listing(visit: Visit) -> Page:
     return page(
         "jobs",
         rows=[(one, queries.transitions(one)[-1].time, _hold(visit, one)) for one in found.jobs],
+        arguments=arguments_of_each(visit.store, (one.job for one in found.jobs)),
+        unserved={route for route in {one.job.route for one in found.jobs} if not is_served(route, workers)},
+        running_on={one.job.id: worker_of(one.job, workers) for one in found.jobs if one.job.state == "running"},
         more=found.cursor,
         given=given_filters(visit),
         fields=FIELDS[1:],
@@ -76,6 +79,7 @@ def one(visit: Visit) -> Page:
         drains_at=_drains_at(visit, job, hold) if hold and not hold.until and hold.ahead == MOST_COUNTED else None,
         served=is_served(job.route, workers),
         worker=worker_of(job, workers),
+        rooms=_rooms_of(visit, job),
         owner=owner,
         owner_url=owner and path and visit.url(path, **{field: owner["id"]}),
         arguments=arguments_of(store, job),
@@ -109,6 +113,17 @@ def _change(visit: Visit, action: Action) -> Done:
 
 def _hold(visit: Visit, found: Stored) -> Hold | None:
     return hold_on(visit.store, found.job, most=MOST_COUNTED) if found.job.state == "waiting" else None
+
+
+def _rooms_of(visit: Visit, job: Job) -> list[tuple[str, str]]:
+    """The words for each room that it needs, with its key there, and the address of their page."""
+    rooms, found = {room.id: room.name for room in known_rooms(visit.store).values()}, []
+    for limit in (need["limit"] for need in job.needs or ()):
+        if name := rooms.get(limit.partition(":")[0]):
+            key = label_of(key_of(limit))
+            url = visit.url("/rooms/room", room=name, limit=limit if key else None)
+            found.append((f"{name}, key {key}" if key else name, url))
+    return found
 
 
 def _drains_at(visit: Visit, job: Job, hold: Hold) -> datetime | None:

@@ -14,6 +14,7 @@ from ..visit import Visit
 from .rooms import room_rows
 
 _MOST_ROOMS = 6
+_MOST_UNFOLDED = 5
 
 
 @reads("/")
@@ -28,11 +29,13 @@ def overview(visit: Visit) -> Page:
             parked.update(dict.fromkeys(kind.rooms, kind.count))
     rooms = known_rooms(store)
     fullest = [rooms[name] for name, _ in parked.most_common(_MOST_ROOMS) if name in rooms]
-    found = [one for one in findings(store) if one.level in ("fault", "warning")]
+    found = [(one, _place_of(visit, one)) for one in findings(store) if one.level in ("fault", "warning")]
+    found.sort(key=lambda pair: pair[0].level)
     points = queue_history(store, None, history.since)
     return page(
         "overview",
-        findings=[(one, _place_of(visit, one)) for one in sorted(found, key=lambda one: one.level)],
+        findings=found[:_MOST_UNFOLDED],
+        folded=found[_MOST_UNFOLDED:],
         dead=dead,
         counts=counts,
         workers=len(live_workers(store)),

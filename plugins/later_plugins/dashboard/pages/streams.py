@@ -45,7 +45,7 @@ def _settle(visit: Visit, verb: str, act: Callable[..., int]) -> Done:
     offsets = [whole(text, "offset") for text in visit.form.get("offset", ())]
     count = act(stream[group.name], *offsets) if offsets else 0  # with none it would take them all
     message = f"{verb} {counted(count, 'dead event')} of the group {group.name} in the stream {stream.name}."
-    return Done(message, visit.url("/streams/dead", stream=stream.name, group=group.name))
+    return Done(message, visit.url("/streams/dead", stream=stream.name, group=group.name), f"Offsets: {offsets}")
 
 
 def _group(visit: Visit) -> tuple[Stream, GroupStatus]:

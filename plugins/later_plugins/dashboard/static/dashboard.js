@@ -138,6 +138,11 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     search.focus();
   }
+  // Enter would send the form by its first button. Going to the buttons also saves tabbing through every row.
+  if (event.key === "Enter" && event.target.matches(".selectable [type=checkbox]")) {
+    event.preventDefault();
+    event.target.form.querySelector(".selection button").focus();
+  }
 });
 
 // Leaves empty filters out of the address.
