@@ -10,9 +10,11 @@ from .regexes import regex
 from .text import shown
 
 _MAX_TEXT = 200
+_SCALES = {"": 1, "k": 1_000, "m": 1_000_000}
 _RATE = regex(
-    r"(?P<count>-?[\d.][\d.,_]*)(?P<thousands>k\b)? ?(?:(?:times|calls?|jobs?|tasks?|requests?|reqs?|r|tokens?) ?)?"
-    r"(?:/ ?|(?:per|every|each|in|an?) )(?P<period>.+)",
+    r"(?P<count>-?[\d.][\d.,_]*(?: \d{3}\b)*)(?P<scale>(?:k|(?-i:M))\b)? ?"
+    r"(?:(?:(?:times|calls?|jobs?|tasks?|requests?|reqs?|r|tokens?) ?)?(?:/ ?|(?:per|every|each|in|an?) )(?P<period>.+)"
+    r"|[rqt]p(?P<initial>[smhd])$)",  # as in "500 RPM", "10 qps" and "2M TPM"
     re.IGNORECASE | re.ASCII,
 )
 
@@ -31,12 +33,12 @@ def rate(value: object, what: str = "rate") -> tuple[int, int]:
         raise ConfigurationError(f'{what}={shown(value)} is not a rate such as "100/m" or "10 per second"')
     if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", found["count"]):
         raise ConfigurationError(f"{what}={shown(value)} has a point that could mark decimals or thousands")
-    if not re.fullmatch(r"(?:[1-9]\d{0,2}(?:[,_]\d{3})+|\d*)(?:\.\d+)?", found["count"]):
+    if not re.fullmatch(r"(?:[1-9]\d{0,2}(?:[,_ ]\d{3})+|\d*)(?:\.\d+)?", found["count"]):
         raise ConfigurationError(f'{what}={shown(value)} must start with a count such as "5000", "5,000" or "0.5"')
-    count = Fraction(re.sub("[,_]", "", found["count"])) * (1_000 if found["thousands"] else 1)
+    count = Fraction(re.sub("[,_ ]", "", found["count"])) * _SCALES[(found["scale"] or "").lower()]
     if not count:
         raise ConfigurationError(f"{what}={shown(value)} must be more than zero")
-    unit = found["period"]
+    unit = found["period"] or found["initial"].lower()
     period = milliseconds(f"1{unit}" if unit.isalpha() else unit, f"{what}={shown(value)}: period", positive=True)
     # Whole starts only, over a period that is cut in proportion, so that no window holds more than the rate allows.
     times = max(int(count), 1)
