@@ -346,3 +346,22 @@ def test_a_name_is_read_as_people_type_it():
 def test_a_mistake_is_refused_where_it_is_declared(declare, message):
     with pytest.raises(ConfigurationError, match=message):
         declare()
+
+
+@pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
+def test_github_with_no_header_is_left_alone_for_a_minute_and_then_longer(sim, api):
+    api.answers = [(429, {}, {})] * 3
+    assert run(sim, lambda: post(api.url), room_of("github"))[:2] == ([0, 60, 180, 420], "succeeded")
+
+
+@one_store
+def test_an_error_whose_body_is_a_property_is_read(sim):
+    class GithubError(Exception):
+        status, headers = 403, {}
+        data = property(lambda _: {"message": "You have exceeded a secondary rate limit"})
+
+    def body():
+        if len(sim.starts) == 1:
+            raise GithubError
+
+    assert run(sim, body, room_of("github")) == ([0, 60], "succeeded", ["api"])

@@ -108,6 +108,7 @@ GITHUB = {"x-ratelimit-limit": "5000", "x-ratelimit-remaining": "7", "x-ratelimi
         ("http", {"RateLimit-Policy": '"day";q=5000;w=86400, "minute";q=100;w=60'}, {}, 99),
         ("openai:tokens", {f"x-ratelimit-{name}-tokens": "-1" for name in ("limit", "remaining")}, {}, 5_999),
         ("openai", {"x-ratelimit-remaining-requests": "7", "x-ratelimit-reset-requests": "6m0s"}, {}, 7),
+        ("shopify", {"X-Shopify-Shop-Api-Call-Limit": "1/40, 33/40"}, {}, 7),
         ("github", GITHUB | {"x-ratelimit-resource": "core"}, {}, 7),
         ("github", GITHUB | {"x-ratelimit-resource": "search"}, {}, 5_999),
         ("github:search", GITHUB | {"x-ratelimit-resource": "search"}, {}, 7),

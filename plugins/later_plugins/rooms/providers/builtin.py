@@ -109,7 +109,7 @@ def _github_refused(reply: Reply) -> bool:
 
 
 def _github_wait(reply: Reply) -> object:
-    return reply.header("retry-after") or (_github_spent(reply) and reply.header("x-ratelimit-reset")) or "1m"
+    return reply.header("retry-after") or (reply.header("x-ratelimit-reset") if _github_spent(reply) else None)
 
 
 def _github(resource: str, period: str) -> Provider:
@@ -123,6 +123,7 @@ def _github(resource: str, period: str) -> Provider:
         period=period,
         refused=_github_refused,
         retry_after=_github_wait,
+        backoff="1m",
         marks=("x-github-", "x-ratelimit-resource"),
     )
 
@@ -134,8 +135,8 @@ _SHOPIFY_LEAK = 20  # seconds in which a REST bucket of any plan empties
 
 def _shopify_calls(reply: Reply) -> dict[str, Any]:
     """The header is what is used over the bucket's size."""
-    found = re.match(r"\s*(\d+)\s*/\s*(\d+)", reply.header("x-shopify-shop-api-call-limit") or "")
-    used, size = map(int, found.groups()) if found else (0, 0)
+    found = re.findall(r"(?:^|,)\s*(\d+)\s*/\s*(\d+)", (reply.header("x-shopify-shop-api-call-limit") or "")[:1_000])
+    used, size = max(((int(used), int(size)) for used, size in found), key=lambda one: one[0] - one[1], default=(0, 0))
     return {"limit": size, "remaining": max(size - used, 0), "period": _SHOPIFY_LEAK} if size else {}
 
 

@@ -7,12 +7,14 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, cast
 
 from ...core.durations import SECOND
 from ...core.errors import LaterError, StoreUnavailable
 from ...core.text import escape
 from ...jobs.running import Running
+from ...jobs.store import job_store
 from ..retry_after import MOST_WAIT, Refused, RetryAfter
 from ..store import RoomStore, room_store
 from .builtin import HTTP, sender_of
@@ -39,14 +41,14 @@ def follow(reply: Reply, turns: Sequence[Running]) -> RetryAfter | None:
     """Tighten and settle the rooms that the reply is about. Gives what to raise if it is a refusal."""
     meters = list(_meters(turns))
     if concerned := _concerned(reply, meters):
-        refusal = _refusal(reply, concerned)
+        refusal = _refusal(reply, concerned, turns)
         _report(reply, concerned, refused=refusal is not None)
         return refusal
     provider = sender_of(reply) or HTTP
     if not provider.refuses(reply):
         return None
     # Rooms that name another provider have nothing to do with it, and then only the job waits.
-    return Refused(provider.wait(reply, _now(turns)), frozenset() if meters else None)
+    return Refused(provider.wait(reply, _now(turns), partial(_times_refused, turns)), frozenset() if meters else None)
 
 
 def refusal_in(error: BaseException | None, turns: Sequence[Running]) -> RetryAfter | None:
@@ -71,7 +73,7 @@ def refusal_in(error: BaseException | None, turns: Sequence[Running]) -> RetryAf
 
 def _refusal_by(error: BaseException, reply: Reply, turns: Sequence[Running]) -> RetryAfter | None:
     concerned = _concerned(reply, list(_meters(turns)))
-    if refusal := _refusal(reply, concerned):
+    if refusal := _refusal(reply, concerned, turns):
         refusal.__cause__ = error
         _report(reply, concerned, refused=True)
         for turn in turns[1:]:  # it passes these next, when the turn that it came from has ended
@@ -107,20 +109,29 @@ def _concerned(reply: Reply, meters: list[Meter]) -> list[Meter]:
     return [meter for meter in chosen if meter.turn is turn_of[meter.provider, meter.keyed]]
 
 
-def _refusal(reply: Reply, meters: list[Meter]) -> RetryAfter | None:
+def _refusal(reply: Reply, meters: list[Meter], turns: Sequence[Running]) -> RetryAfter | None:
     def judge(meter: Meter) -> Provider:
         return (sender_of(reply) or HTTP) if meter.provider is HTTP else meter.provider
 
     if not (refused := [meter for meter in meters if judge(meter).refuses(reply)]):
         return None
     now = _now([refused[0].turn])
-    wait = max(judge(meter).wait(reply, now) for meter in refused)
+    wait = max(judge(meter).wait(reply, now, partial(_times_refused, turns)) for meter in refused)
     whole = [meter for meter in refused if judge(meter).refuses_every_key(reply)]
     for meter in whole:
         with _store_of(meter.turn) as rooms:
             rooms.control(meter.room, None, refuse=min(wait or SECOND, MOST_WAIT))
     paused = whole or [meter for meter in refused if meter.keyed] or refused
     return Refused(wait, frozenset(meter.need["limit"] for meter in paused))
+
+
+def _times_refused(turns: Sequence[Running]) -> int:
+    """How often the job has been told to wait. Its turn is the outermost."""
+    try:
+        found = job_store(turns[-1].store).read(turns[-1].id) if turns else None
+    except StoreUnavailable:
+        return 0
+    return int(found.job.postponed["times"]) if found and found.job.postponed else 0
 
 
 def _report(reply: Reply, meters: list[Meter], *, refused: bool) -> None:

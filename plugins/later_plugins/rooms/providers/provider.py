@@ -17,6 +17,8 @@ from .reply import Reply
 Source = str | tuple[str, ...] | Callable[[Reply], object] | None
 """A header's name, several of which the first that is there counts, or a function of the reply."""
 
+_MOST_DOUBLINGS = 5
+
 
 def too_many_requests(reply: Reply) -> bool:
     """With headers alone, only ``Retry-After`` can tell."""
@@ -41,6 +43,8 @@ class Provider:
     cost: Source = None
     refused: Callable[[Reply], object] = too_many_requests
     retry_after: Source = "retry-after"
+    backoff: Duration | None = None
+    """The wait after a refusal that names none. It doubles each time that the job is refused."""
     every_key: Callable[[Reply], object] | None = None
     """Whether a refusal is for all of the room's keys."""
     marks: tuple[str, ...] = field(default=(), repr=False)
@@ -59,6 +63,8 @@ class Provider:
         object.__setattr__(self, "marks", (self.marks,) if isinstance(self.marks, str) else tuple(self.marks))
         if not (self.period is None or callable(self.period)):
             milliseconds(self.period, "period", positive=True)
+        if self.backoff is not None:
+            milliseconds(self.backoff, "backoff", positive=True)
         amount(self.rounding, "rounding")
         if self.refills and None in (self.remaining, self.limit):
             raise ConfigurationError("refills=True needs remaining= and limit=, the bucket's level and its size")
@@ -71,12 +77,16 @@ class Provider:
     def refuses_every_key(self, reply: Reply) -> bool:
         return bool(self._read("every_key", reply))
 
-    def wait(self, reply: Reply, now: int) -> int:
+    def wait(self, reply: Reply, now: int, earlier_refusals: Callable[[], int] = int) -> int:
         """Milliseconds, after a refusal. Zero if the reply does not say, which leaves it to the store's back-off."""
         if waits := self._field("retry_after", reply).waits(now):
             return max(waits)
         quota = self.quota(reply, now)
-        return quota["reset"] if quota.get("remaining") == 0 and "refills" not in quota else 0
+        if quota.get("remaining") == 0 and "refills" not in quota:
+            return quota["reset"]
+        if self.backoff is None:
+            return 0
+        return milliseconds(self.backoff) << min(earlier_refusals(), _MOST_DOUBLINGS)
 
     def cost_of(self, reply: Reply) -> int | None:
         return max(self._field("cost", reply).costs(), default=None)

@@ -63,6 +63,8 @@ def reply_of(given: Any) -> Reply | None:
         if status is not None and hasattr(headers, "items"):
             kept = _attribute(source, "__dict__") or {}
             body = next((kept[name] for name in _BODIES if isinstance(kept.get(name), bytes | str | dict)), None)
+            if body is None and isinstance(source, BaseException):  # PyGithub's keeps it behind a property
+                body = _attribute(source, "data")
             return Reply(status, headers, body, client)
     if isinstance(given, Mapping) or hasattr(given, "get_all"):  # urllib's headers are no mapping
         return Reply(None, given, given)
