@@ -15,6 +15,7 @@ from rq.timeouts import BaseDeathPenalty
 from later_plugins.core.calls import importable_name
 from later_plugins.core.drivers import Arguments, Run, Sandbox
 from later_plugins.core.errors import ConfigurationError, Failure
+from later_plugins.core.ids import send_time
 from later_plugins.core.times import to_datetime
 from later_plugins.jobs.running import Declined
 from later_plugins.runtime.runtime import WorkerRuntime
@@ -62,9 +63,12 @@ class RQDriver:
             virtual = when.timestamp() if given else sandbox.now() // 1_000 + round(when.timestamp() - time.time())
             return schedule(registry, job, datetime.fromtimestamp(virtual, timezone.utc), *args, **kwargs)
 
-        def remember_serializer(queue: Any, *args: Any, **kwargs: Any) -> Any:
+        def create_and_note(queue: Any, *args: Any, **kwargs: Any) -> Any:
             driver._serializers[queue.name] = queue.serializer
-            return create(queue, *args, **kwargs)
+            job = create(queue, *args, **kwargs)
+            # It orders the job against a room's cancel(), also under frozen time.
+            job.created_at += timedelta(microseconds=int(send_time()) - int(send_time(job.created_at)))
+            return job
 
         def recorded(job: Any) -> Any:
             failure, ran = None, True
@@ -89,7 +93,7 @@ class RQDriver:
         own = property(lambda _: driver.connection, lambda queue, given: vars(queue).update(connection=given))
         sandbox.patch(rq.Queue, "connection", own)
         sandbox.patch(RQHost, "connection", property(lambda _: driver.connection))
-        sandbox.patch(rq.Queue, "create_job", remember_serializer)
+        sandbox.patch(rq.Queue, "create_job", create_and_note)
         sandbox.patch(rq.Queue, "enqueue_at", at_on_our_clock)
         sandbox.patch(rq.Queue, "enqueue_in", in_on_our_clock)
         sandbox.patch(rq.job.Job, "perform", recorded)

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+import time_machine
 from celery import Celery
 
 import later_celery
@@ -65,6 +66,15 @@ def test_what_was_sent_before_never_runs_and_nothing_else_is_touched(later, send
     later.advance("1h")
     assert sorted(ran) == [("gone", "afterwards"), ("stays", 0)]
     assert room.status().waiting == 0
+
+
+def test_before_and_after_are_told_apart_under_frozen_time(later, send):
+    with time_machine.travel(later.now, tick=False):
+        send(named, "gone", "before")
+        by_name.cancel(key="gone")
+        send(named, "gone", "afterwards")
+        later.advance("1h")
+    assert ran == [("gone", "afterwards")]
 
 
 def test_it_counts_the_stored_jobs_and_their_batch_ends(later):

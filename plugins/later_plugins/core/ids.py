@@ -36,6 +36,10 @@ def is_token_of(token: str, worker_id: str) -> bool:
     return token.partition("-")[0].endswith(worker_id[-_MARK:])
 
 
+def microseconds() -> int:
+    return time.time_ns() // 1_000
+
+
 def send_time(moment: datetime | None = None) -> str:
     """Now or ``moment``, by this machine's clock: microseconds, as text that sorts and that Lua cannot round."""
-    return f"{time.time_ns() // 1_000 if moment is None else round(moment.timestamp() * 1_000_000):016d}"
+    return f"{microseconds() if moment is None else round(moment.timestamp() * 1_000_000):016d}"

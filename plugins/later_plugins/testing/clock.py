@@ -76,3 +76,16 @@ class Clock:
             self._own = moment
         if self._held is not None:
             self._held = moment
+
+
+def without_ties(read: Callable[[], int]) -> Callable[[], int]:
+    """A clock that still tells which of two things came first while the time is frozen."""
+    last, ties = 0, 0
+
+    def untied() -> int:
+        nonlocal last, ties
+        now = read()
+        last, ties = now, ties + 1 if now == last else 0
+        return now + ties
+
+    return untied

@@ -10,7 +10,7 @@ from typing import Any
 import pytest
 
 from ..coalescing.calls import Items
-from ..core import hosts, settings
+from ..core import hosts, ids, settings
 from ..core.adapters import adapters
 from ..core.drivers import Driver, Run, Sandbox
 from ..core.durations import LONGEST, Duration, milliseconds
@@ -19,12 +19,14 @@ from ..core.times import instant, to_datetime
 from ..core.zones import zone
 from ..jobs.plugins import plugins
 from ..jobs.running import running
+from ..rooms.store import room_store
+from ..rooms.task_rooms import TaskRooms
 from ..runtime import coalescing
 from ..runtime.pump import Pump
 from ..runtime.taking import EVERY_QUEUE
 from ..storage import current
 from ..web.pending import Pending
-from .clock import Clock
+from .clock import Clock, without_ties
 from .loops import no_running_loop
 from .waits import DrivenStore
 
@@ -68,6 +70,7 @@ class Later:
             undo.enter_context(settings.pinned(store=self.store, lease=_LEASE / 1_000, broker_name="test"))
             patch(current, "_choice", None)
             patch(coalescing, "observers", [self._note_call])
+            patch(ids, "microseconds", without_ties(ids.microseconds))
             patch(Pending, "deterministic", True)
             sandbox = Sandbox(self._folder, self._clock, patch, self.runs.append)
             for plugin in plugins():
@@ -76,7 +79,7 @@ class Later:
             for adapter in found:
                 driver = self.drivers[adapter.name] = adapter.driver(sandbox)
                 undo.callback(driver.close)
-                self._pumps.append(Pump(driver.host, "later@test", lambda: [EVERY_QUEUE], list))
+                self._pumps.append(Pump(driver.host, "later@test", lambda: [EVERY_QUEUE], self._undated_calendars))
             self._beat()
             _active.append(self)
             undo.callback(_active.remove, self)
@@ -135,6 +138,20 @@ class Later:
         for item, result in zip(items.values[1:], (items.results or [])[1:], strict=True):
             self.runs.append(Run(task, (item,), {}, Failure.of(result) if isinstance(result, Exception) else None))
 
+    def _undated_calendars(self) -> list[TaskRooms]:
+        """Only a worker's beat tells the store when a calendar quota resets, and these workers know no tasks."""
+        undated = {
+            room["name"]: rule
+            for room in room_store(self.store).rooms()
+            for rule in room["rules"].values()
+            if "calendar" in rule and max(rule.get("boundaries", [0])) <= self._clock()
+        }
+        if not undated:
+            return []
+        rooms = TaskRooms((), None, "")
+        rooms.definitions = undated
+        return [rooms]
+
     def _beat(self) -> None:
         for pump in self._pumps:
             pump.beat()
@@ -156,6 +173,8 @@ class Later:
         for _ in range(_MOST_JOBS):
             if any([driver.work() for driver in self.drivers.values()]):  # noqa: C419 (each host gets its turn)
                 continue
+            if self._undated_calendars():
+                self._beat()
             wait = min((pump.tick() for pump in self._pumps), default=LONGEST)
             if wait > 0 and not any(driver.work() for driver in self.drivers.values()):
                 own = (driver.next_due() for driver in self.drivers.values())
