@@ -1,7 +1,8 @@
 """The id of one send: a job's retries and redeliveries share it, and another job under the same task id does not.
 
 It is the message's ``message_id``, which Celery leaves empty, so that no task sees a header that it did not send.
-Only limited tasks need it, and the tasks of an application that has imported ``journal``.
+Only limited tasks need it, and the tasks of an application that has imported ``journal``. A task that is sent by its
+name alone may be limited, so it gets one if the sender has imported rooms.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from later_plugins.core.exports import names_in_use
 from later_plugins.core.ids import nonce, send_time
 
 from .declarations import is_limited
-from .internals import current_worker_task
+from .internals import active_apps, current_worker_task, known_task
 
 PROPERTY = "message_id"
 _PREFIX = "later-"
@@ -54,9 +55,16 @@ def keep_send_id(capture: Any, properties: Mapping[str, Any]) -> None:
         capture.envelope.properties = without_send_id({}, capture.envelope.properties)[1] | kept
 
 
+def _needs_one(task: Any) -> bool:
+    if "journal" in names_in_use or is_limited(task):
+        return True
+    uses_rooms = not names_in_use.isdisjoint(("WaitingRoom", "waiting_room"))
+    return uses_rooms and not any(known_task(app, task) for app in list(active_apps()))
+
+
 def add_send_id(body: Any, headers: dict[str, Any], properties: dict[str, Any], **_: Any) -> None:
     fields = headers if "id" in headers or not isinstance(body, dict) else body  # protocol 1 has them in the body
-    send_id = nonce()[:12] + send_time() if "journal" in names_in_use or is_limited(fields.get("task")) else ""
+    send_id = nonce()[:12] + send_time() if _needs_one(fields.get("task")) else ""
     if fields.get("retries"):
         task = current_worker_task()
         send_id = send_id_of_request(task.request) if task and task.request.id == fields.get("id") else ""

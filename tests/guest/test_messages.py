@@ -28,3 +28,12 @@ def test_only_a_limited_task_is_marked_unless_the_application_uses_journals():
     marked = sorted([*stock, "message_id"])
     assert fields("from later_celery import waiting_room", "@waiting_room('1/s')") == [stock, marked]
     assert fields("from later_celery import journal") == [marked, marked]
+
+
+def test_a_task_sent_by_name_is_marked_if_the_sender_uses_rooms():
+    def by_name(imports):
+        sender = SENDER.format(imports=imports, room="").replace("limited.delay()", "app.send_task('elsewhere')")
+        return ["message_id" in found for found in json.loads(subprocess.check_output([sys.executable, "-c", sender]))]
+
+    assert by_name("from later_celery import WaitingRoom") == [False, True]
+    assert by_name("from later_celery import defer") == [False, False]
