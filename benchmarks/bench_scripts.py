@@ -1,7 +1,7 @@
 """What a limited job costs Redis, on real Celery workers: time in scripts, and memory.
 
 Time is the server's own count for EVALSHA, over all that senders, workers and pumps ask, less what idle workers ask in
-the same time. Memory is the growth of ``used_memory``, so it has every index in it.
+the same time. Memory is the growth of ``used_memory`` without scripts and connections, so every index is in it.
 """
 
 import time
@@ -48,14 +48,18 @@ class Bench:
 
     def growth(self, work: Callable[[], object]) -> float:
         """Bytes a job."""
-        before = self._client.info("memory")["used_memory"]
+        before = self._memory()
         work()
-        return (self._client.info("memory")["used_memory"] - before) / WEIGHED
+        return (self._memory() - before) / WEIGHED
 
     def park(self, send: Callable[[int], object]) -> None:
         self._tasks.room.pause()
         send(WEIGHED)
         wait_until(lambda: self._tasks.room.status().waiting == WEIGHED, 120)
+
+    def _memory(self) -> int:
+        memory = self._client.info("memory")
+        return memory["used_memory"] - memory["used_memory_scripts"] - memory["mem_clients_normal"]
 
     def _script_time(self) -> int:
         return self._client.info("commandstats")["cmdstat_evalsha"]["usec"]
@@ -82,6 +86,8 @@ def run() -> Iterator[Row]:
         with fleet.running():
             for send in (peer, *ways.values()):  # so that every script is loaded
                 bench.drain(send, 20)
+            tasks.room.pause()
+            tasks.room.resume()
             bench.measure_idle()
             decision, *times = in_turns(3, *(partial(bench.script_time, send) for send in (peer, *ways.values())))
             for way, ours in zip(ways, times, strict=True):
