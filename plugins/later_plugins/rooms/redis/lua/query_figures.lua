@@ -33,10 +33,26 @@ local function goes_before(window, other)
   return false
 end
 
+-- How many starts its jobs take, and their cost. Coalesced items are taken to fill calls as the oldest's do.
+local function to_start(limit, job)
+  local last = job and job.needs and job.needs[#job.needs]
+  if not (last and last.gathers) then return limit.waiting, limit.backlog end
+  local gathering, size, by_item = Limit.get(last.limit), 1, false
+  for _, rule in pairs(Room.get(string.match(gathering.id, '^[^:]*')).rules) do
+    size = math.max(size, rule.size or 1)
+    by_item = by_item or (rule.cost_by_item or {})[string.match(limit.id, '^[^:]*')]
+  end
+  local items = math.max(gathering.waiting, 1)
+  local starts = math.ceil(limit.waiting * math.ceil(items / size) / items)
+  return starts, by_item and limit.backlog or math.floor(limit.backlog / math.max(limit.waiting, 1)) * starts
+end
+
 local function of_limit(limit)
   local rules, oldest, since = Limit.open(limit), first(prefix .. 'parked:' .. limit.id)
+  local job = oldest and Job.get(oldest)
+  local starts, backlog = to_start(limit, job)
   local found = {
-    id = limit.id, waiting = limit.waiting, running = limit.running, backlog = limit.backlog, since = since,
+    id = limit.id, waiting = limit.waiting, running = limit.running, starts = starts, backlog = backlog, since = since,
     override = limit.override, pace = limit.pace, paused = Limit.paused_until(limit), own_pause = limit.paused or 0,
     windows = {},
   }
@@ -44,7 +60,7 @@ local function of_limit(limit)
     if rule.failures then found.paused = math.max(found.paused, limit.open or 0) end
     if rule.concurrency then found.slots = math.min(found.slots or NEVER, rule.concurrency - limit.running) end
     if rule.times then
-      local rest = (limit.backlog - 1) % rule.capacity + 1
+      local rest = (backlog - 1) % rule.capacity + 1
       table.insert(found.windows, {
         times = rule.times, period = rule.period, capacity = rule.capacity, rest = rest,
         used = Windows[rule.window].used(limit, rule), ready = Limit.room_for(limit, rule, rest),
@@ -56,7 +72,7 @@ local function of_limit(limit)
     if seen.expires > now then found.observed = math.min(found.observed or NEVER, seen.remaining) end
   end
   for name, rate in pairs(Limit.learned(limit)) do found[name] = rate end
-  add_hold(found, limit, oldest and Job.get(oldest))
+  add_hold(found, limit, job)
   return found
 end
 

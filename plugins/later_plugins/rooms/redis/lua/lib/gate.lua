@@ -64,7 +64,7 @@ function Gate.park(job, since)
   local last = job.needs[#job.needs]
   if last.gathers then job.gathered = job.gathered or since or now end
   count_parked(job, last.gathers and job.gathered or since or now)
-  if last.gathers then Gathering.note_parked(Limit.get(last.limit), job.gathered) end
+  if last.gathers then Gathering.note_parked(Limit.get(last.limit), job) end
   if Lines.head(lane) ~= job then return end
   call('SADD', prefix .. (job.set_aside and 'routes:aside' or 'routes'), Lines.route_of(job))
   Lines.unclaim(lane, job)
