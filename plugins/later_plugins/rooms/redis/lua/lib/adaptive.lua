@@ -95,6 +95,7 @@ local function measure(pace, rule, wait)
   local enough = max(CALLS_PER_REFUSAL * last.refusals * unit, RUN_PER_PAUSE * paused * base)
   pace.base, pace.climb = base, math.ceil(climb)
   pace.hold = math.ceil(max(min(trust * scale * last.hold, enough), climb))
+  pace.paced = last.climbed and scale > 1.25 and pace.hold or 0
   set_rate(pace, rule)
 end
 

@@ -61,6 +61,9 @@ function Gate.park(job, since)
   local lane = Lines.lane_of(job)
   job.place, job.parked = job.place or next_number(), true
   call('ZADD', prefix .. 'lanes:' .. lane.id, int(Lines.rank(job)), job.id)
+  if job.took_place and job.first_change and not (since or job.attempt > 0 or job.postponed or job.turns) then
+    since = math.min(job.first_change + math.max((job.due or 0) - job.created, 0), now)
+  end
   local last = job.needs[#job.needs]
   if last.gathers then job.gathered = job.gathered or since or now end
   count_parked(job, last.gathers and job.gathered or since or now)
