@@ -50,7 +50,7 @@ def test_it_settles_just_below_a_limit_far_under_the_ceiling(sim, kind, retry_af
 def test_it_follows_a_limit_that_halves_and_doubles(sim, seed):
     traffic = Traffic(sim, ceiling(), Sliding(10, 10_000), seed=seed)
     traffic.run(200)
-    for size, to_settle in ((5, 200), (10, 1_200)):
+    for size, to_settle in ((5, 200), (10, 500)):
         traffic.provider.size = size
         traffic.run(to_settle)
         assert_settled(traffic, 400)

@@ -144,6 +144,8 @@ class Pace:
         trust = 1.3 if not last["climbed"] else 3 if mean < 1.2 * last["base"] else 0.7
         enough = max(CALLS_PER_REFUSAL * last["refusals"] * unit, RUN_PER_PAUSE * paused * base)
         pace.update(climb=math.ceil(climb), hold=math.ceil(max(min(trust * scale * last["hold"], enough), climb)))
+        # A climb that got far may have stopped short of a risen limit, so the next begins at once.
+        pace["paced"] = pace["hold"] if last["climbed"] and scale > 1.25 else 0
         self._set_rate(pace)
 
     def _set_rate(self, pace: dict[str, Any]) -> None:
