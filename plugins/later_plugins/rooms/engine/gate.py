@@ -57,6 +57,9 @@ class RoomGate:
         lane = self.lines.lane_of(job)
         job.place = job.place or self._jobs.next_number()
         self._tables.lanes.join(lane.id, rank_of(job), job.id)
+        if not since and job.took_place and job.first_change and not (job.attempt or job.postponed or job.turns):
+            # It has waited since the first of the jobs that it replaces was due.
+            since = min(job.first_change + max((job.due or 0) - job.created, 0), self._now)
         if gathers := (job.needs or [{}])[-1].get("gathers"):
             since = job.gathered = job.gathered or since or self._now
         self._count_parked(job, 1, since)
