@@ -29,6 +29,8 @@ class ItemRooms(TaskRooms):
         self._needs_a_slot = callable(coalesce.key) or any(callable(room.key) for room in self.rooms)
         self.name = escape(f"{task}#items")
         rule = coalesce.rule(self._keyed)
+        if by_item := {escape(self.names[room]): True for room in self.rooms if callable(room.cost)}:
+            rule["cost_by_item"] = by_item  # for estimates: the other rooms charge a call the same at any size
         self.definitions[self.name] = rule
         self.rules.add(f"{self.name} {rule['id']}")
         self.unsorted: Needs = [{"limit": f"{self.name}:?", "cost": 0, "gathers": True}]

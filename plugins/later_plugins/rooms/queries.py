@@ -10,7 +10,7 @@ from ..jobs.record import NEVER, Job
 from ..storage.base import Store
 from ..storage.lockstep import read_each
 from .delays import explain
-from .engine.lines import lane_id
+from .engine.models import lane_id
 from .keys import Key, key_of, label_of
 from .known import KeyPage, KnownRoom, known_rooms
 from .reading import room_queries

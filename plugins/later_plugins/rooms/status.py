@@ -104,8 +104,9 @@ def of_keyed_room(room: Figures) -> RoomStatus:
     now, until = room["now"], max(room["paused"], room["refused"])
     cause: Cause | None = "paused" if room["paused"] > now else "retry_after" if until > now else None
     times = [_drained(found, now) for found in room["limits"] if found["waiting"]]
-    if room["waiting"] > sum(found["waiting"] for found in room["limits"]):
-        times.append(_at_its_pace(room, now, max(until, now)))
+    if room["waiting"] > (seen := sum(found["waiting"] for found in room["limits"])):
+        starts = room["waiting"] * sum(found["starts"] for found in room["limits"]) // seen if seen else room["waiting"]
+        times.append(_at_its_pace(room | {"starts": starts}, now, max(until, now)))
     return RoomStatus(
         **_counts(room, now, until),
         **_limits(room, {}),
@@ -215,4 +216,4 @@ def _at_its_pace(found: Figures, now: int, start: int, waits_for_time: bool = Fa
     """The time since the last end counts against the pace, unless a known wait explains it."""
     since, count, last = found.get("pace") or (0, 0, 0)
     elapsed = (last if waits_for_time else now) - since
-    return start + found["waiting"] * elapsed // count if count and elapsed >= SECOND else None
+    return start + found["starts"] * elapsed // count if count and elapsed >= SECOND else None

@@ -41,6 +41,7 @@ def demand_by_route(store: Store, counts: Iterable[JobCount]) -> Counter[str]:
     for route, jobs in waiting.items():
         lanes, due = stats_store(store).due_lanes(route, MOST_LANES)
         needs = [(lane[1:].partition("\n")[0].split(","), size) for lane, size in lanes]
+        needs = [(limits, math.ceil(size / _per_call(rooms, limits[-1]))) for limits, size in needs]
         free = _free(store, rooms, {limit for limits, _ in needs for limit in limits})
         found = sum(_use([free[each] for each in limits], size, max(due / len(lanes), 1)) for limits, size in needs)
         demand[route] += min(round(found), jobs)
@@ -51,6 +52,12 @@ def has_worker(route: str, workers: Iterable[Worker]) -> bool:
     """A plain worker with no queue of its own takes from all, but a pump that runs alone runs no job."""
     ways = {route, str(Route(Route.parse(route).broker, ""))} if route.startswith(LOCAL) else {route}
     return any(ways.intersection(worker.routes) for worker in workers if not worker.name.startswith("pump@"))
+
+
+def _per_call(rooms: Mapping[str, KnownRoom], limit: str) -> int:
+    """More than one where a lane's last limit gathers the items of ``@coalesce``."""
+    room = rooms.get(limit.partition(":")[0])
+    return max((rule.get("size", 1) for rule in room.rules.values()), default=1) if room else 1
 
 
 def _free(store: Store, rooms: Mapping[str, KnownRoom], limits: set[str]) -> dict[str, _Free]:
@@ -77,7 +84,7 @@ def _starts_left(figures: Mapping[str, Any]) -> float:
     """For jobs of the average cost of those that wait. If nothing holds the first, at least that one fits."""
     if figures.get("cause") not in (None, "no_worker") and not figures.get("held_by"):
         return 0
-    cost = figures["backlog"] / figures["waiting"] if figures.get("waiting") else UNIT
+    cost = figures["backlog"] / figures["starts"] if figures.get("starts") else UNIT
     amounts = [window["capacity"] - window["used"] for window in figures.get("windows") or ()]
     amounts += [figures["observed"]] if figures.get("observed") is not None else []
     slots = [figures["slots"]] if figures.get("slots") is not None else []

@@ -15,8 +15,7 @@ from ...rooms.constants import ITEMS_PER_STEP
 from ...rooms.engine.gate import RoomGate
 from ...rooms.engine.gathering import UNSORTED, follower_token, release_followers
 from ...rooms.engine.limits import OpenLimit
-from ...rooms.engine.lines import lane_id
-from ...rooms.engine.models import Limit
+from ...rooms.engine.models import Limit, lane_id
 from ..constants import LOSSES_BEFORE_ALONE
 from ..followers import Charged
 

@@ -16,8 +16,8 @@ from ...jobs.index import entries_of
 from ...jobs.record import NEVER, Job
 from ...rooms.engine.gate import RoomGate, rank_of
 from ...rooms.engine.gathering import is_orphan
-from ...rooms.engine.lines import Need, lane_id
-from ...rooms.engine.models import Limit, Room
+from ...rooms.engine.lines import Need
+from ...rooms.engine.models import Limit, Room, lane_id
 from ...workflows.engine.records import TALLY
 from ...workflows.engine.runs import Runs
 from ...workflows.record import StepRecord, job_id

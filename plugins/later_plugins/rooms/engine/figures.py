@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any
@@ -35,14 +36,16 @@ def _of_limit(records: Records, limit: Limit) -> Figures:
     opened, first = OpenLimit(records, limit), records.tables.keys.first_parked(limit.id)
     job = records.jobs.get(first[0]) if first else None
     slots = [rule.concurrency - limit.running for rule in opened.rules if rule.concurrency]
-    windows = []
+    starts, backlog, windows = *_to_start(records, limit, job), []
     for rule in opened.timed:
         # When the part of the backlog that does not make whole windows could go.
-        rest = (limit.backlog - 1) % rule.capacity + 1
+        rest = (backlog - 1) % rule.capacity + 1
         sizes = {"times": rule.times, "period": rule.period, "capacity": rule.capacity, "rest": rest}
         windows.append(sizes | {"used": opened.window(rule).used(), "ready": opened.room_for(rule, rest)})
     return {
-        **{name: getattr(limit, name) for name in ("id", "waiting", "running", "backlog", "override", "pace")},
+        **{name: getattr(limit, name) for name in ("id", "waiting", "running", "override", "pace")},
+        "starts": starts,
+        "backlog": backlog,
         **opened.learned(),
         **_hold(records, limit, opened, job),
         "since": first and first[1],
@@ -52,6 +55,20 @@ def _of_limit(records: Records, limit: Limit) -> Figures:
         "observed": min((s["remaining"] for s in limit.observed if s["expires"] > records.now), default=None),
         "windows": sorted(windows, key=itemgetter("period", "times", "capacity", "used", "ready")),
     }
+
+
+def _to_start(records: Records, limit: Limit, job: Job | None) -> tuple[int, int]:
+    """How many starts its jobs take, and their cost. Coalesced items are taken to fill calls as the oldest's do."""
+    needs = (job and job.needs) or [{}]
+    if "gathers" not in needs[-1]:
+        return limit.waiting, limit.backlog
+    gathering = records.limit(needs[-1]["limit"])
+    rules, items = records.room_of(gathering).rules.values(), max(gathering.waiting, 1)
+    calls = math.ceil(items / max((rule.get("size", 1) for rule in rules), default=1))
+    starts = math.ceil(limit.waiting * calls / items)
+    if any(limit.room in rule.get("cost_by_item", ()) for rule in rules):
+        return starts, limit.backlog
+    return starts, limit.backlog // max(limit.waiting, 1) * starts
 
 
 def _hold(records: Records, limit: Limit, opened: OpenLimit, job: Job | None) -> Figures:

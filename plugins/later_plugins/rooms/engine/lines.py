@@ -8,7 +8,7 @@ from ...jobs.constants import MOST_DAMAGED, MOST_DOUBLINGS
 from ...jobs.record import NEVER, Job
 from ..constants import CLAIM_PER_MOVE, FIRST_GRACE, FREE, MOST_MOVES, MOVES_BEFORE_CLAIM
 from .limits import OpenLimit
-from .models import Limit, Place
+from .models import Limit, Place, lane_id, route_of
 from .records import Records
 
 Need = dict[str, Any]
@@ -16,15 +16,6 @@ Need = dict[str, Any]
 
 def _is_group(party: str) -> bool:
     return party.startswith("+")
-
-
-def _route_of(job: Job) -> str:
-    """A job that a worker of its queue could not run stands apart, with the others of its task."""
-    return f"{job.route}\n{job.task}" if job.set_aside else job.route
-
-
-def lane_id(job: Job) -> str:
-    return "=" + ",".join(need["limit"] for need in job.needs or ()) + "\n" + _route_of(job)
 
 
 class Lines:
@@ -69,7 +60,7 @@ class Lines:
         group = self._place(lane.line or "")
         self._move_to(group, None)
         group.ticket = self._first(group.id)[1]
-        self._move_to(group, f"{FREE}\n{_route_of(job)}", self._now)
+        self._move_to(group, f"{FREE}\n{route_of(job)}", self._now)
 
     def oversize(self, job: Job) -> tuple[Limit, int, int] | None:
         """A limit whose whole capacity is less than the job's cost, with both."""
@@ -150,7 +141,7 @@ class Lines:
 
     def _blocker(self, job: Job, ticket: int) -> tuple[Limit | None, int]:
         """The limit that will hold a job longest and until when, or none if it may go. Older tickets go first."""
-        route, holds = _route_of(job), []
+        route, holds = route_of(job), []
         for limit, need in self.binding_needs(job):
             ready = self._ready_for(limit, job, need["cost"], ticket)
             ahead, its_ticket = self._first(f"{limit.id}\n{route}") if route in limit.routes else ("", 0)
@@ -204,12 +195,12 @@ class Lines:
     def _stand(self, lane: Place, job: Job, limit: Limit | None, ready: int) -> None:
         """Have a lane wait for ``limit``, or only for a worker."""
         self._withdraw(lane)
-        line = f"{limit.id if limit else FREE}\n{_route_of(job)}"
+        line = f"{limit.id if limit else FREE}\n{route_of(job)}"
         if limit and limit.keyed:
             self._move_to(lane, line, ready)
             return
         shared = ",".join(other.id for other, _ in self.needs(job) if not other.keyed)
-        group = self._place(f"+{shared}\n{_route_of(job)}")
+        group = self._place(f"+{shared}\n{route_of(job)}")
         self._move_to(lane, group.id)
         if not (group.line and group.ticket < lane.ticket):
             group.ticket = lane.ticket

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...jobs.record import NEVER
+from ...jobs.record import NEVER, Job
 
 
 @dataclass
@@ -138,3 +138,12 @@ class Place:
     ticket: int = 0
     moves: int = 0
     misses: int = 0
+
+
+def route_of(job: Job) -> str:
+    """A job that a worker of its queue could not run stands apart, with the others of its task."""
+    return f"{job.route}\n{job.task}" if job.set_aside else job.route
+
+
+def lane_id(job: Job) -> str:
+    return "=" + ",".join(need["limit"] for need in job.needs or ()) + "\n" + route_of(job)
