@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Mapping
 from typing import Any
 
 import celery
@@ -14,6 +15,7 @@ from later_plugins.core.host_api import ROOMS
 from .internals import known_task
 
 _CANVAS = {"chain": "in a chain", "chord": "in a chord", "link": "given a link", "link_error": "given a link_error"}
+_MAPS = ("celery.map", "celery.starmap")
 
 
 @functools.cache
@@ -27,12 +29,32 @@ def watch_sending() -> None:
             found.item_of(args or (), kwargs or {})
             if part := next(filter(options.get, _CANVAS), None):
                 raise _refusal(name, part)
-        for later in options.get("chain") or ():
-            if _coalesce_on(app, later["task"]):
-                raise _refusal(later["task"], "chain")
+        if name in _MAPS:
+            _check(app, (kwargs or {}).get("task"), "map")
+        _check(app, options.get("chain"), "chain")
+        _check(app, [options.get("chord"), options.get("link")], None)
         return send_task(app, name, args, kwargs, *more, **options)
 
     celery.Celery.send_task = checked  # type: ignore[method-assign,assignment]
+
+
+def _check(app: Any, canvas: Any, part: str | None) -> None:
+    """Look through what a message will send later. ``part`` is what that is in, if an item cannot be there."""
+    if not isinstance(canvas, Mapping):
+        for each in canvas or ():
+            _check(app, each, part)
+        return
+    kind, inner, options = canvas.get("subtask_type"), canvas.get("kwargs") or {}, canvas.get("options") or {}
+    part = part or next(filter(options.get, _CANVAS), None)
+    if kind == "chord":
+        _check(app, inner.get("header"), "chord")
+        _check(app, inner.get("body"), part)
+    elif kind in ("chain", "group"):
+        _check(app, inner.get("tasks"), "chain" if kind == "chain" else part)
+    elif kind:
+        _check(app, inner.get("task"), "map")
+    elif part and _coalesce_on(app, canvas["task"]):
+        raise _refusal(canvas["task"], part)
 
 
 def _coalesce_on(app: Any, name: str) -> Coalesce | None:
@@ -41,6 +63,8 @@ def _coalesce_on(app: Any, name: str) -> Coalesce | None:
 
 
 def _refusal(task: str, part: str) -> ConfigurationError:
+    if part == "map":  # which would call its body with one item, and not with a list
+        return ConfigurationError(f"{task} has @coalesce, so it cannot be in map() or chunks(): send each item itself")
     return ConfigurationError(
         f"{task} has @coalesce, so it cannot be {_CANVAS[part]}: add its items to a Batch, and use on_complete, "
         "or send them from an ordinary task"

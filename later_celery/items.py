@@ -9,6 +9,7 @@ from typing import Any
 from celery import Task, signals
 from celery.app.task import Context
 from celery.backends.base import DisabledBackend
+from celery.exceptions import Reject
 from kombu import serialization
 
 from later_plugins.core.calls import overrides
@@ -35,7 +36,7 @@ class CeleryItems(HostItems):
         hooked = any(overrides(task, Task, name) for name in ("on_success", "after_return"))
         self._is_watched = hooked or signals.task_success.has_listeners(task)
 
-    def arguments(self, jobs: Sequence[Outgoing]) -> Iterator[Arguments | None]:
+    def arguments(self, jobs: Sequence[Outgoing], most_bytes: int) -> Iterator[Arguments | None]:
         accept = serialization.prepare_accept_content(self._task.app.conf.accept_content)
         for job in jobs:
             found = None
@@ -82,6 +83,9 @@ class CeleryItems(HostItems):
         start = item.start
         request[KEY] = Tracking(start.ticket, start.token, item.job.queue, start, ended=attempt)
         trace_apart(self._task, request)
+        if isinstance(item.result, Reject) and not item.result.requeue:  # the tracer leaves this to a main process
+            keeps = not self._task.ignore_result or self._task.store_errors_even_if_ignored
+            self._task.backend.mark_as_failure(request["id"], item.result, request=Context(request), store_result=keeps)
         return attempt.ended
 
 

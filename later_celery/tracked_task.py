@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from celery.exceptions import Ignore
 
+from later_plugins.core.errors import ConfigurationError
 from later_plugins.rooms.entries import in_worker
 from later_plugins.rooms.task_rooms import TaskRooms, rooms_of
 from later_plugins.runtime.arrival import Start
@@ -109,6 +110,8 @@ class Tracked(_Task):  # type: ignore[misc]
 
     def on_replace(self, sig: Any) -> Any:
         attempt = self.request.get("later_attempt")
+        if getattr(attempt, "in_body", False):
+            raise ConfigurationError(f"{self.name} has @coalesce, so one task cannot replace() it: send that task")
         if attempt and attempt.owned:
             hand_over(sig, attempt.ticket)
         elif whole := part_of(self.request):

@@ -30,11 +30,10 @@ class RQItems(HostItems):
     def __init__(self, runtime: WorkerRuntime, queue: Any, perform: Callable[[Any, Any, EndedAttempt], None]) -> None:
         self._runtime, self._queue, self._perform = runtime, queue, perform
 
-    def count_within(self, jobs: Sequence[Outgoing], most_bytes: int) -> int:
+    def arguments(self, jobs: Sequence[Outgoing], most_bytes: int) -> Iterator[Arguments | None]:
+        """RQ keeps arguments itself, and compressed, so they are weighed before they are read and again after."""
         sizes = retry_on_outage(partial(self._read, jobs, "hstrlen", "data"))
-        return bisect_right(list(accumulate(sizes)), most_bytes)
-
-    def arguments(self, jobs: Sequence[Outgoing]) -> Iterator[Arguments | None]:
+        jobs = jobs[: bisect_right(list(accumulate(sizes)), most_bytes)]
         for taken, saved in zip(jobs, retry_on_outage(partial(self._read, jobs, "hgetall")), strict=True):
             found, queue = None, self._queue
             with suppress(Exception):
@@ -43,6 +42,8 @@ class RQItems(HostItems):
                 if saved[b"status"] not in _MAY_NOT_RUN:
                     job = queue.job_class(job_id_of(taken.ticket), queue.connection, serializer=queue.serializer)
                     job.restore(saved)
+                    if (most_bytes := most_bytes - len(job.data)) < 0:
+                        return
                     found = job.args, job.kwargs
             yield found
 

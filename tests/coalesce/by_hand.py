@@ -15,7 +15,7 @@ from later_plugins.runtime.coalescing import HostItems, LeadingAttempt
 class SimItems(HostItems):
     """An item whose result is a ``TimeoutError`` is retried."""
 
-    def arguments(self, jobs):
+    def arguments(self, jobs, most_bytes):
         return ((json.loads(job.payload)["args"], {}) for job in jobs)
 
     def end(self, item):

@@ -2,13 +2,13 @@
 
 import functools
 import itertools
-import random
 import sys
 
 import httpx
 import pytest
 import rq
 from celery import Celery, chain, chord, group
+from celery.exceptions import Reject
 from click.testing import CliRunner
 
 import later_celery
@@ -345,7 +345,7 @@ def test_an_item_that_cannot_be_read_fails_alone(app, later):
 def test_a_call_of_large_items_is_smaller(app, later, monkeypatch, way):
     monkeypatch.setattr(coalescing, "MOST_CALL_BYTES", 50_000)
     app.task(coalesce(size=100, wait=1), body=lambda items: None)
-    getattr(app, way)(*(random.Random(n).randbytes(10_000).hex() for n in range(6)))
+    getattr(app, way)(*(str(n) * 20_000 for n in range(6)))
     later.advance(1)
     assert sum(map(len, app.items)) == 6
     assert 1 < max(map(len, app.items)) <= 5
@@ -430,6 +430,11 @@ def test_what_cannot_work_is_refused_when_it_is_sent(celery, later):
         chain(update.s(1), other.s()).delay,
         chain(other.s([1]), update.s()).delay,
         chord([update.s(1)], other.s()).delay,
+        chain(other.s([1]), group(update.s(), update.s()), other.s()).delay,
+        chain(group(other.s([1]), other.s([2])), update.s(), other.s()).delay,
+        lambda: other.apply_async([[1]], link=chain(update.s(), other.s())),
+        update.map([1, 2]).delay,
+        update.chunks([(1,), (2,)], 2).delay,
         lambda: update.apply_async([1], link=other.s()),
         lambda: defer(celery.call(update, 1).set(link_error=other.s())),
     ):
@@ -439,6 +444,26 @@ def test_what_cannot_work_is_refused_when_it_is_sent(celery, later):
     later.drain()
     assert celery.items == [[1, 2]]
     assert [each.result for each in results.results] == [2, 4]
+
+
+def test_a_chords_body_may_be_an_item(celery, later):
+    update, other = celery.task(coalesce(wait=0)), celery.celery.task(doubled, shared=False)
+    chord([other.s([1]), other.s([2])], update.s()).delay()
+    later.drain()
+    assert celery.items == [[[[2], [4]]]]
+
+
+def test_no_item_is_left_pending_by_a_reject_or_a_replace(celery, later):
+    def body(items):
+        if "rejected" in items:
+            raise Reject("no", requeue=False)
+        celery.update.replace(celery.celery.signature("other"))
+
+    celery.task(coalesce(size=2), body=body)
+    sent = celery.send("first", "rejected", "replaced", "too")
+    later.drain()
+    assert [each.state for each in sent[1:]] == ["FAILURE"] * 3
+    assert "cannot replace() it" in celery.result(sent[3])
 
 
 def test_a_job_must_be_one_item(app):

@@ -69,13 +69,12 @@ class Item:
 class HostItems(ABC):
     """What a host does for the followers of one call."""
 
-    def count_within(self, jobs: Sequence[Outgoing], most_bytes: int) -> int:
-        """How many of the first of them fit, for a host that keeps arguments where the store cannot weigh them."""
-        return len(jobs)
-
     @abstractmethod
-    def arguments(self, jobs: Sequence[Outgoing]) -> Iterator[Arguments | None]:
-        """``None`` for a job that cannot be read, or that the host may not run."""
+    def arguments(self, jobs: Sequence[Outgoing], most_bytes: int) -> Iterator[Arguments | None]:
+        """``None`` for a job that cannot be read, or that the host may not run.
+
+        A host that keeps arguments where the store cannot weigh them stops at ``most_bytes``.
+        """
 
     @abstractmethod
     def end(self, item: Item) -> Completion:
@@ -208,9 +207,9 @@ class LeadingAttempt(Attempt):
     def _take_out_strangers(self, gathering: str | None) -> list[dict[str, Any]]:
         """Read the followers' items. Gives those that are not of this gathering, each with where it belongs."""
         rooms, kept, jobs = self._rooms, [], [item.job for item in self._followers]
-        count = self._host_items.count_within(jobs, MOST_CALL_BYTES)
-        strangers: list[dict[str, Any]] = [{"id": job.ticket.id} for job in jobs[count:]]
-        for item, found in zip(self._followers[:count], self._host_items.arguments(jobs[:count]), strict=True):
+        read = list(self._host_items.arguments(jobs, MOST_CALL_BYTES))
+        strangers: list[dict[str, Any]] = [{"id": job.ticket.id} for job in jobs[len(read) :]]
+        for item, found in zip(self._followers, read, strict=False):
             needs = rooms.unsorted
             with suppress(Exception):
                 if found:

@@ -16,7 +16,7 @@ class LocalItems(HostItems):
     def __init__(self, fail: Fail) -> None:
         self._fail = fail
 
-    def arguments(self, jobs: Sequence[Outgoing]) -> Iterator[Arguments | None]:
+    def arguments(self, jobs: Sequence[Outgoing], most_bytes: int) -> Iterator[Arguments | None]:
         for job in jobs:
             try:
                 template = loads(job.payload)
