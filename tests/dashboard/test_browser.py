@@ -77,14 +77,6 @@ def go(page, *links):
         page.wait_for_load_state()
 
 
-def test_the_token_leaves_the_address_bar_and_every_section_is_filled(page, address):
-    assert page.url == address.partition("?")[0]
-    expect(page.get_by_role("heading", name="Needs attention")).to_be_visible()
-    for section in ("Rooms", "Jobs", "Batches", "Schedules", "Workflows", "Streams", "Workers"):
-        go(page, section)
-        expect(page.locator("tbody tr").first).to_be_visible()
-
-
 @one_store
 def test_no_page_scrolls_sideways_on_a_phone_or_breaks_the_policy(sim, operator, own_page):
     fill(sim, "<script>alert(1)</script>\n" + "W" * 150)
@@ -124,6 +116,15 @@ def test_enter_on_a_ticked_row_goes_to_the_buttons_and_changes_nothing(sim, own_
         own_page.locator("td [type=checkbox]").first.press(key)
     expect(own_page.get_by_role("button", name="Retry jobs")).to_be_focused()
     assert find_jobs("failed").count() == 2
+
+
+# From here on the example runs, and its workers take their share of the machine.
+def test_the_token_leaves_the_address_bar_and_every_section_is_filled(page, address):
+    assert page.url == address.partition("?")[0]
+    expect(page.get_by_role("heading", name="Needs attention")).to_be_visible()
+    for section in ("Rooms", "Jobs", "Batches", "Schedules", "Workflows", "Streams", "Workers"):
+        go(page, section)
+        expect(page.locator("tbody tr").first).to_be_visible()
 
 
 def test_a_refresh_keeps_a_selection_typed_text_and_focus(page):
