@@ -1,4 +1,4 @@
-"""The public names that all three packages share. They load each at first use, by reading the imports here."""
+"""The public names that all three packages share. ``core/exports.py`` loads each at its first use."""
 
 from .alerts.alert import Alert
 from .alerts.hooks import on_alert

@@ -2,30 +2,62 @@
 
 from __future__ import annotations
 
-import dis
 from collections.abc import Callable, Mapping
-from functools import cache
 from importlib import import_module
-from importlib.machinery import PathFinder
 from typing import Any
 
-_API = "later_plugins.api"
+_NAMES = {
+    "alerts.alert": ("Alert",),
+    "alerts.hooks": ("on_alert",),
+    "batches.batch": ("Batch", "current_batch"),
+    "batches.results": ("BatchResults", "BatchStatus"),
+    "coalescing.decorator": ("coalesce",),
+    "core.call_types": ("PartialCall",),
+    "core.calls": ("Call",),
+    "core.errors": (
+        "BatchNotFound",
+        "ConfigurationError",
+        "Failure",
+        "JobAborted",
+        "JobFailed",
+        "JobNotFound",
+        "LaterError",
+        "SchemaError",
+        "SerializationError",
+        "StoreUnavailable",
+        "WaitTimeout",
+    ),
+    "jobs.finding": ("FoundJobs", "find_jobs"),
+    "jobs.handle": ("JobHandle",),
+    "rooms.definition": ("Breaker",),
+    "rooms.providers.checking": ("check_quota",),
+    "rooms.providers.provider": ("Provider",),
+    "rooms.providers.reply": ("Reply",),
+    "rooms.retry_after": ("RetryAfter", "WaitedTooLong"),
+    "rooms.room": ("WaitingRoom", "waiting_room"),
+    "rooms.status": ("RoomStatus",),
+    "schedule.deferred": ("NoWorkerWarning", "defer", "defer_async"),
+    "schedule.every": ("every",),
+    "schedule.occurrences": ("Occurrence", "current_occurrence"),
+    "schedule.recurring": ("Schedule", "ScheduleNotFound", "ScheduleStatus"),
+    "schedule.rule": ("Rule",),
+    "streams.consumer": ("Consumer", "DeadEvent", "EventsMissed"),
+    "streams.event": ("Event",),
+    "streams.events": ("emit", "emit_async", "on"),
+    "streams.status": ("GroupStatus", "StreamStatus"),
+    "streams.stream": ("Stream",),
+    "workflows.current": ("CurrentStep", "current_step"),
+    "workflows.journal": ("journal",),
+    "workflows.reading": ("RunNotFound",),
+    "workflows.run": ("WorkflowRun",),
+    "workflows.status": ("RunStatus", "StepStatus"),
+    "workflows.workflow": ("Workflow",),
+}
+"""The names of ``api.py``, which type checkers read, by module. A test keeps the two the same."""
+
+_SHARED = {name: f"later_plugins.{module}" for module, names in _NAMES.items() for name in names}
 
 names_in_use: set[str] = set()
-
-
-@cache
-def _shared() -> dict[str, str]:
-    """The module of each name that ``api.py`` imports. Its code is read and not run, which would import them all."""
-    # Not by the hooks of sys.meta_path, since pytest's gives no code.
-    spec: Any = PathFinder.find_spec(_API, import_module("later_plugins").__path__)
-    found, module = {}, ""
-    for step in dis.get_instructions(spec.loader.get_code(_API)):
-        if step.opname == "IMPORT_NAME":
-            module = f"later_plugins.{step.argval}"
-        elif step.opname == "IMPORT_FROM":
-            found[step.argval] = module
-    return found
 
 
 def lazy_exports(
@@ -34,12 +66,12 @@ def lazy_exports(
     """A package's ``__getattr__`` and ``__dir__``: the shared names, and its ``own`` with the module of each."""
 
     def names() -> list[str]:
-        return sorted({*_shared(), *own})
+        return sorted({*_SHARED, *own})
 
     def get(name: str) -> Any:
         if name == "__all__":
             return names()
-        if name.startswith("_") or not (module := own.get(name) or _shared().get(name)):
+        if name.startswith("_") or not (module := own.get(name) or _SHARED.get(name)):
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         on_use()
         names_in_use.add(name)
