@@ -64,7 +64,7 @@ class RoomGate:
             since = job.gathered = job.gathered or since or self._now
         self._count_parked(job, 1, since)
         if gathers:
-            gathering.note_parked(self.records, self.lines.needs(job)[-1][0], since or 0)
+            gathering.note_parked(self.records, self.lines.needs(job)[-1][0], since or 0, job)
         if self.lines.head(lane) is job:
             self.lines.unclaim(lane, job)
             lane.ticket = min(lane.ticket if lane.line else NEVER, _ticket(job))
