@@ -10,6 +10,7 @@ from later_plugins.core.durations import DAY
 from later_plugins.core.messages import ENDED
 from later_plugins.jobs.store import job_store
 from later_plugins.jobs.takings import Worker
+from later_plugins.storage.lockstep import read_each
 from tests.support.leaks import contents
 
 
@@ -87,20 +88,23 @@ def _close_batches(rig):
 
 def read_jobs(store):
     if store.kind == "redis":
-        with store.client.pipeline() as pipeline:
-            keys = [key.decode() for key in store.client.scan_iter(f"{store.prefix}job:*", count=10_000)]
-            for key in keys:
-                pipeline.hmget(key, "record", "history", "failure")
-            ids = (key.removeprefix(f"{store.prefix}job:") for key in keys)
-            rows = [(job_id, *row) for job_id, row in zip(ids, pipeline.execute(), strict=True)]
+        found = [(vars(each.job), each.history, each.failure and vars(each.failure)) for each in _every_record(store)]
     else:
         with store.step(write=False) as step:
             rows = step.execute("SELECT id, record, history, failure FROM later_jobs").fetchall()
+        found = [(json.loads(job) | {"id": id}, lines, json.loads(why or "0")) for id, job, lines, why in rows]
     return {
-        job_id: json.loads(record)
-        | {"history": list(map(json.loads, lines.splitlines())), "failure": json.loads(why or "0")}
-        for job_id, record, lines, why in rows
+        job["id"]: job | {"history": list(map(json.loads, lines.splitlines())), "failure": failure}
+        for job, lines, failure in found
     }
+
+
+def _every_record(store):
+    """Found by their keys, so that a job which no index lists is seen."""
+    ids = set()
+    for start in (f"{store.prefix}job:", f"{store.prefix}ended:"):
+        ids.update(key.decode().removeprefix(start) for key in store.client.scan_iter(f"{start}*", count=10_000))
+    return filter(None, read_each(store, job_store(store).read, ids))
 
 
 def _leftovers(rig):
