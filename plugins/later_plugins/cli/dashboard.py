@@ -12,8 +12,7 @@ from contextlib import suppress
 import click
 
 from ..storage.current import current_store
-from ..storage.existing import require_existing
-from ..storage.sqlite import SqliteStore
+from ..storage.existing import missing_file, require_existing
 from .errors import Mistake
 from .options import store_options
 from .output import note, say
@@ -43,8 +42,7 @@ def command(port: int | None, read_only: bool) -> None:
 
     store = current_store()
     # It may well start before the first worker, but must make no file at a mistyped path.
-    awaited = store.path if isinstance(store, SqliteStore) and not store.path.exists() else None
-    if awaited:
+    if awaited := missing_file(store):
         note(f"There is no store at {awaited} yet. If yours is elsewhere, {_NAME_IT}.")
     else:
         require_existing(store, _NAME_IT)

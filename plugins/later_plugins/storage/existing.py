@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 from ..core.errors import ConfigurationError
 from .base import Store
@@ -13,6 +14,10 @@ from .sqlite import SqliteStore
 def refuse_folder(store: Store) -> None:
     if isinstance(store, SqliteStore) and store.path.is_dir():
         raise ConfigurationError(f"{store.path} is a folder: name a file, such as {store.path / 'later.sqlite3'}")
+
+
+def missing_file(store: Store) -> Path | None:
+    return store.path if isinstance(store, SqliteStore) and not store.path.exists() else None
 
 
 def require_existing(store: Store, fix: str) -> None:
