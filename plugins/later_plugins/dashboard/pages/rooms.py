@@ -2,30 +2,43 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from werkzeug.exceptions import BadRequest
 
 from ...api import RoomStatus
 from ...core.durations import LONGEST, describe, milliseconds
 from ...core.phrases import span
 from ...rooms import control
-from ...rooms.queries import KnownRoom, known_rooms, read_each
+from ...rooms.queries import KeyPage, KnownRoom, known_rooms, read_each
 from ...stats.queries import room_history
 from ..charts import History
 from ..filters import key_filters, room_and_limit
 from ..routes import MOST_COUNTED, ROWS, Done, Page, changes, page, reads
 from ..visit import Visit
 
+_OLDEST_KEYS = 5
 _PARTS = ("times", "period", "burst", "concurrency")
 
 
-def room_rows(rooms: list[KnownRoom]) -> list[tuple[KnownRoom, RoomStatus, dict[str, int]]]:
-    """Each with its status, and how many of its keys each cause holds."""
+class RoomRow(NamedTuple):
+    room: KnownRoom
+    status: RoomStatus
+    held: dict[str, int]
+    """How many of its keys each cause holds."""
+    others: list[RoomStatus]
+    """If ``held`` is empty, a key of each kind that it leaves out: those that gather items or wait for another room."""
+
+
+def room_rows(rooms: list[KnownRoom]) -> list[RoomRow]:
     return list(read_each(rooms[0].store, _row, rooms)) if rooms else []
 
 
-def _row(room: KnownRoom) -> tuple[KnownRoom, RoomStatus, dict[str, int]]:
-    held = room.held_keys(most=MOST_COUNTED) if room.keyed else {}
-    return room, room.status(), {cause: keys for cause, keys in held.items() if keys}
+def _row(room: KnownRoom) -> RoomRow:
+    status, counts = room.status(), room.held_keys(most=MOST_COUNTED) if room.keyed else {}
+    held: dict[str, int] = {cause: keys for cause, keys in counts.items() if keys}
+    oldest = room.keys(_OLDEST_KEYS).keys if room.keyed and status.waiting and not held else []
+    return RoomRow(room, status, held, list({(key.cause, key.held_by): key for key in oldest if key.cause}.values()))
 
 
 @reads("/rooms")
@@ -40,7 +53,8 @@ def one(visit: Visit) -> Page:
     room, limit = room_and_limit(visit)
     status, history = room.status(limit), History(visit)
     points = [] if limit else room_history(visit.store, room.name, history.since)
-    keys = room.keys(ROWS, visit.get("from") or None, visit.get("search")) if room.keyed and not limit else None
+    search = visit.get("search").strip()
+    keys = _keys(room, visit.get("from") or None, search) if room.keyed and not limit else None
     return page(
         "room",
         room=room,
@@ -48,6 +62,8 @@ def one(visit: Visit) -> Page:
         status=status,
         filters=key_filters(room, status) if limit else {"room": room.name},
         keys=keys,
+        searched=room.limit_of([search]) if keys and search else None,
+        gathers=any("size" in rule for rule in room.rules.values()),
         history=history,
         use=history.use(points),
         started=history.bars(points, {"started": "busy", "refused": "failed"}),
@@ -89,6 +105,16 @@ def reset_limit(visit: Visit) -> Done:
     room, limit = room_and_limit(visit)
     control.reset_limit(room, limit)
     return _done(visit, room, limit, "Reset the limit of", f" to {room.status(limit).limit}")
+
+
+def _keys(room: KnownRoom, after: str | None, search: str) -> KeyPage:
+    """A search goes down the keys a stretch at a time, so those that an index finds by their start come first."""
+    found = room.keys(ROWS, after, search)
+    if after or not search:
+        return found
+    listed = {key.id for key in found.keys}
+    first = [limit for limit in room.limits_from(search, ROWS) if limit not in listed]
+    return KeyPage([*room.statuses(first), *found.keys], found.after)
 
 
 def _done(visit: Visit, room: KnownRoom, limit: str | None, verb: str, rest: str) -> Done:
