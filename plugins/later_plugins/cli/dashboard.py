@@ -12,13 +12,11 @@ from contextlib import suppress
 import click
 
 from ..storage.current import current_store
-from ..storage.existing import missing_file, require_existing
 from .errors import Mistake
-from .options import store_options
+from .options import NAME_YOURS, awaited_file, store_options
 from .output import note, say
 
 _USUAL_PORT = 8750
-_NAME_IT = "name it with --db PATH, --url URL or --app MODULE"
 _TOKEN = "LATER_DASHBOARD_TOKEN"
 
 
@@ -42,10 +40,8 @@ def command(port: int | None, read_only: bool) -> None:
 
     store = current_store()
     # It may well start before the first worker, but must make no file at a mistyped path.
-    if awaited := missing_file(store):
-        note(f"There is no store at {awaited} yet. If yours is elsewhere, {_NAME_IT}.")
-    else:
-        require_existing(store, _NAME_IT)
+    if awaited := awaited_file(store):
+        note(f"There is no store at {awaited} yet. If that is the wrong place, {NAME_YOURS}.")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request waits for a thread
     given = os.environ.get(_TOKEN, "").strip()

@@ -12,13 +12,14 @@ import click
 from ..core import settings
 from ..storage.base import Store, waiting_up_to
 from ..storage.current import current_store
-from ..storage.existing import refuse_folder, require_existing
+from ..storage.existing import missing_file, refuse_folder, require_existing
 from .app_hosts import adopt
 from .apps import app_names, import_app
 from .errors import Mistake
 
 Body = Callable[..., Any]
 
+NAME_YOURS = "name yours with --db PATH, --url URL or --app MODULE"
 _RETRY_TIMEOUT = 1.0  # someone at a prompt would rather hear that Redis is down than wait for it
 _OPTIONS = (
     click.option("--db", metavar="PATH", help="A SQLite store.  [env: LATER_DB]"),
@@ -49,7 +50,7 @@ def store_options(*, create: bool = False, needs_app: bool = False) -> Callable[
             adopt(apps.values())
             store = _chosen_store()
             if not create:
-                require_existing(store, "name yours with --db PATH, --url URL or --app MODULE")
+                require_existing(store, NAME_YOURS)
                 if store.kind == "redis":
                     context.with_resource(waiting_up_to(_RETRY_TIMEOUT))
             return body(**own)
@@ -59,6 +60,13 @@ def store_options(*, create: bool = False, needs_app: bool = False) -> Callable[
         return command
 
     return decorate
+
+
+def awaited_file(store: Store) -> Path | None:
+    """For a command that can wait for its store: the file, if it is not there yet. One that is must be a store."""
+    if (path := missing_file(store)) is None:
+        require_existing(store, NAME_YOURS)
+    return path
 
 
 def imported_apps() -> dict[str, object]:
