@@ -4,12 +4,17 @@ import contextvars
 import json
 from contextlib import ExitStack
 
+import pytest
+
 from later_plugins import RetryAfter
 from later_plugins.coalescing.calls import gathered
 from later_plugins.core.messages import Outcome
 from later_plugins.jobs.running import Declined
 from later_plugins.rooms.entries import Entry
 from later_plugins.runtime.coalescing import HostItems, LeadingAttempt
+
+on_real_stores = pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
+"""For a test of many steps, which fakeredis runs several times as slowly."""
 
 
 class SimItems(HostItems):

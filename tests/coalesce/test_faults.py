@@ -10,7 +10,7 @@ from later_plugins.rooms.known import known_rooms
 from later_plugins.runtime.outages import store_link
 from tests.support.leaks import contents
 
-from .by_hand import Call, calls
+from .by_hand import Call, calls, on_real_stores
 
 pytestmark = pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")
 
@@ -35,6 +35,7 @@ def test_many_free_slots_make_one_call_of_a_gathering(sim):
     assert Call(sim, held).items == [0, 1, 2, 3, 4]
 
 
+@on_real_stores
 def test_calls_of_one_key_run_side_by_side_and_a_large_one_takes_several_steps(sim):
     task(sim, coalesce(size=260, wait=0), WaitingRoom(concurrency=2))
     ids = send(sim, range(270))
@@ -62,6 +63,7 @@ def test_a_worker_that_was_only_frozen_still_has_its_successes_counted(sim):
     assert [JobHandle(job_id).result(0) for job_id in ids] == ["a", "b"]
 
 
+@on_real_stores
 def test_an_item_that_kills_its_workers_ends_up_failing_alone(sim):
     def work():
         for call in calls(sim):
@@ -164,6 +166,7 @@ def send_many(sim, count, **options):
     return batch
 
 
+@on_real_stores
 def test_a_large_call_that_its_room_cannot_yet_afford_goes_back_in_steps(sim):
     count = ITEMS_PER_STEP + 5
     task(sim, coalesce(size=count, wait=0), WaitingRoom(times=count, period=5, cost=len))

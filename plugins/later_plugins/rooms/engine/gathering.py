@@ -40,7 +40,7 @@ def ready(records: Records, limit: Limit, rules: Iterable[LimitRule], job_id: st
     return since + max(waits)
 
 
-def note_parked(records: Records, limit: Limit, since: int, job: Job | None = None) -> None:
+def note_parked(records: Records, limit: Limit, since: int, job: Job) -> None:
     """An item may fill its lane, or be older than the rest."""
     if since < records.now or (
         limit.routes and any(_count(records, limit, job, rule.size) == rule.size for rule in records.rules(limit))
