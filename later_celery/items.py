@@ -83,7 +83,7 @@ class CeleryItems(HostItems):
         start = item.start
         request[KEY] = Tracking(start.ticket, start.token, item.job.queue, start, ended=attempt)
         trace_apart(self._task, request)
-        if isinstance(item.result, Reject) and not item.result.requeue:  # the tracer leaves this to a main process
+        if isinstance(item.result, Reject) and not vars(item.result)["requeue"]:  # the tracer stores none
             keeps = not self._task.ignore_result or self._task.store_errors_even_if_ignored
             self._task.backend.mark_as_failure(request["id"], item.result, request=Context(request), store_result=keeps)
         return attempt.ended

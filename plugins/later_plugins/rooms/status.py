@@ -106,7 +106,7 @@ def of_keyed_room(room: Figures) -> RoomStatus:
     times = [_drained(found, now) for found in room["limits"] if found["waiting"]]
     if room["waiting"] > (seen := sum(found["waiting"] for found in room["limits"])):
         starts = room["waiting"] * sum(found["starts"] for found in room["limits"]) // seen if seen else room["waiting"]
-        times.append(_at_its_pace(room | {"starts": starts}, now, max(until, now)))
+        times.append(_at_its_pace({**room, "starts": starts}, now, max(until, now)))
     return RoomStatus(
         **_counts(room, now, until),
         **_limits(room, {}),
