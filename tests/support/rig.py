@@ -88,7 +88,7 @@ class Rig:
             stack.enter_context(mock.patch.dict(vars(state)))
             if fresh:
                 for name in (SHARED_APP, self._app):
-                    sys.modules.pop(name, None)
+                    _forget_module(name)
                 with mock.patch.dict(os.environ, self.env), mock.patch.object(decorating, "named_rooms", {}):
                     self.jobs = importlib.import_module(self._app)
                 self._modules = {name: sys.modules[name] for name in (SHARED_APP, self._app)}
@@ -175,6 +175,13 @@ class Rig:
         """When the store let each start, in milliseconds."""
         lines = (line for job_id in job_ids for line in job_store(self.store).read(job_id).history.splitlines())
         return sorted(time for time, state, *_ in map(json.loads, lines) if state == "running")
+
+
+def _forget_module(name):
+    """``from package import module`` would otherwise find the old one on its package."""
+    package, _, module = name.rpartition(".")
+    if sys.modules.pop(name, None) and package in sys.modules:
+        vars(sys.modules[package]).pop(module, None)
 
 
 @contextmanager
