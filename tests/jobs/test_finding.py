@@ -123,6 +123,7 @@ def test_jobs_that_died_in_the_same_millisecond_are_each_listed_once(sim):
     assert sorted(one.job.id for one in queries.dead_jobs(sim.store, Filter(), 1)) == sorted(made)
 
 
+@on_real_servers
 def test_cancel_stops_one_tenant_in_bounded_steps(sim):
     room = WaitingRoom("crm", concurrency=1, key="key")
     task = sim.task(room)
@@ -147,6 +148,7 @@ def test_a_bulk_step_handles_about_a_megabyte(sim):
     assert list(cancel_steps(runtime_of(), Filter())) == [(2, 2), (2, 2)]
 
 
+@on_real_servers
 def test_retry_reaches_each_dead_job_once_though_it_fails_again(sim):
     task = sim.task(body=broken)
     add_all(sim, task, 210)
