@@ -33,7 +33,8 @@ def new_worker_id() -> str:
 
 
 def is_token_of(token: str, worker_id: str) -> bool:
-    return token.partition("-")[0].endswith(worker_id[-_MARK:])
+    """A token is a nonce, which may be followed by ``-<number>``, and in a follower's by ``+<its leader's id>``."""
+    return token.partition("+")[0].partition("-")[0].endswith(worker_id[-_MARK:])
 
 
 def microseconds() -> int:

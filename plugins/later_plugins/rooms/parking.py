@@ -103,12 +103,12 @@ def body_run(job: Running | None, before: Mapping[str, Any] | None, park: Callab
 
 
 def turn_for(name: str, rooms: Rooms, need: dict[str, Any], timeout: float | None, *, park: bool) -> InlineTurn:
-    """Outside a job, and on a thread that lacks its context, there is no slot to give up."""
-    run = journal_listener.get()
+    """Outside a job, in a coalesced call, and on a thread that lacks the job's context, the caller waits in place."""
+    run, entry = journal_listener.get(), current_entry() if park else None
+    holders = slots_held(entry) if entry else None
     if not (isinstance(run, BodyRun) and run.is_open):
-        return InlineTurn(name, rooms, [need], timeout)
-    entry = current_entry() if park else None
-    turn = _JobTurn(name, rooms, [need], timeout, slots_held(entry) if entry else None)
+        return InlineTurn(name, rooms, [need], timeout, holders)
+    turn = _JobTurn(name, rooms, [need], timeout, holders)
     turn.run, turn.need, turn.parks = run, need, park
     return turn
 

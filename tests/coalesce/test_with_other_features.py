@@ -1,0 +1,73 @@
+"""Items beside cancelling, debouncing, ``enter``, alerts and diagnosis."""
+
+import pytest
+
+from later_plugins import WaitingRoom, call, coalesce, defer, find_jobs, on_alert
+from later_plugins.alerts import hooks
+from later_plugins.core.ids import is_token_of, new_id, new_worker_id, nonce
+from later_plugins.rooms.engine.gathering import follower_token
+
+from .by_hand import calls, on_real_stores
+
+single = WaitingRoom("one call at a time", concurrency=1)
+
+
+@single
+@coalesce(size=2)
+def enter_own_room(items):
+    with single.enter(park=True, timeout=0.2):
+        return items
+
+
+def task(sim, *decorators):
+    return sim.task(*decorators, body=lambda items: None, name="update")
+
+
+def test_a_call_that_enters_its_own_room_does_not_wait_for_itself(later):
+    jobs = [defer(call(enter_own_room, item)) for item in (1, 2)]
+    later.drain()
+    assert [job.result() for job in jobs] == [1, 2]
+
+
+@on_real_stores
+def test_cancelling_a_key_reaches_items_whose_key_is_not_known_yet(sim):
+    room = WaitingRoom("crm", times=10, period=60, key=lambda items: items[0][0])
+    update = task(sim, coalesce(size=5, wait="1s"), room)
+    for item in ("a1", "b1", "a2", "b2"):
+        sim.send(update, item)
+    sim.park()
+    room.cancel(key="a")
+    assert calls(sim) == []
+    sim.clock.advance(1_000)
+    assert [each.items for each in calls(sim)] == [["b1", "b2"]]
+    assert find_jobs("cancelled").count() == 2
+
+
+@on_real_stores
+def test_an_item_that_is_replaced_again_and_again_still_goes_after_its_wait(sim):
+    update = task(sim, coalesce(size=5, wait="3s"))
+    for version in range(3):
+        defer(sim.call(update, version), key="price")
+        assert calls(sim) == []
+        sim.clock.advance(1_000)
+    assert [each.items for each in calls(sim)] == [[2]]
+
+
+@on_real_stores
+def test_a_follower_that_fails_by_its_own_result_raises_no_alert(sim, monkeypatch):
+    monkeypatch.setattr(hooks, "registered", [])
+    on_alert((heard := []).append)
+    update = task(sim, coalesce(size=2))
+    jobs = [defer(sim.call(update, item)) for item in (1, 2)]
+    [made] = calls(sim)
+    made.end([None, ValueError("no such price")])
+    sim.advance("2m")
+    assert ([job.status() for job in jobs], heard) == (["succeeded", "failed"], [])
+
+
+@pytest.mark.parametrize("taken", ["", "-1"], ids=["arrived", "taken"])
+def test_a_followers_token_names_its_worker(taken):
+    worker = new_worker_id()
+    token = follower_token(new_id(), nonce() + taken)
+    assert is_token_of(token, worker)
+    assert not is_token_of(token, new_worker_id())
