@@ -70,7 +70,7 @@ def keys(name: str, search: str | None, page: Page) -> None:
     which = f" with {search!r} in it" if search else ""
     empty = f"No key of {room.name}{which} waits, runs, is held or has an override."
     page.show(found, KEY_HEADERS, lambda key: key_row(key, now), dict, empty)
-    if room.keyed and (waiting := room.unplaced().waiting):
+    if room.keyed and (waiting := room.unplaced()):
         note(f"{counted(waiting, 'more job')} will have a key once a worker is free to work it out.")
 
 

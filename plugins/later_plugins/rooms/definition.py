@@ -18,6 +18,8 @@ from .resets import calendar_of
 MOST = 10**10
 UNPLACED = "?"
 """A room with no limit, for jobs whose key or cost only their own process can work out. No escaped name is like it."""
+UNSORTED = ":?"
+"""Ends the id of the limit for items whose key has yet to be worked out. They wait for nothing but a worker."""
 Window = Literal["sliding", "fixed", "bucket"]
 _WINDOWS = get_args(Window)
 
@@ -67,6 +69,11 @@ def limit_id(room: str, key: object, keyed: bool) -> str:
     if not keyed:
         return f"{escape(room)}:"
     return f"{escape(room)}:" + escape_key(key)
+
+
+def room_id(limit: str) -> str:
+    """The escaped name in a limit's id, also where that is the room's stand-in."""
+    return limit.partition(":")[0].removeprefix(UNPLACED)
 
 
 def limits_of(times: object, period: object, burst: object, concurrency: object, rate: object = None) -> dict[str, int]:

@@ -8,7 +8,7 @@ from typing import Any
 from ..core.durations import LONGEST
 from ..jobs.record import Job
 from ..storage.base import Store
-from .definition import UNPLACED
+from .definition import UNPLACED, UNSORTED, room_id
 from .known import KnownRoom, known_rooms
 from .status import REASONS, of_limit
 from .views import Hold, Position
@@ -19,8 +19,7 @@ _FOR_ITS_KEY = "it waits for a worker of its queue to be free, and to work out i
 
 def explain(store: Store, job: Job, position: Position) -> Hold:
     rooms = {room.id: room for room in known_rooms(store).values()}
-    named = [(need["limit"].partition(":")[0], need) for need in job.needs or ()]
-    needs = [(room, need) for name, need in named if (room := rooms.get(name.removeprefix(UNPLACED)))]
+    needs = [(room, need) for need in job.needs or () if (room := rooms.get(room_id(need["limit"])))]
     read = [(room, need, room.figures([need["limit"]])) for room, need in needs]
     # A lane stays where it last had to wait, though something else may hold it by now.
     holding = [
@@ -36,7 +35,9 @@ def explain(store: Store, job: Job, position: Position) -> Hold:
         stranded = (found for _, _, whole in read for found in whole["limits"] if found.get("cause") == "no_worker")
         if any(found["route"] == job.route and not found.get("unknown_task") for found in stranded):
             return Hold(f"no worker serves the queue {job.queue!r}", position.in_lane, cause="no_worker")
-        return Hold(_FOR_ITS_KEY if named and named[0][0].startswith(UNPLACED) else _FOR_A_WORKER, position.in_lane)
+        first_limit = job.needs[0]["limit"] if job.needs else ""
+        lacks_key = first_limit.startswith(UNPLACED) or first_limit.endswith(UNSORTED)
+        return Hold(_FOR_ITS_KEY if lacks_key else _FOR_A_WORKER, position.in_lane)
 
     first, stands_there, at = max(holding)
     room, _, whole = read[at]

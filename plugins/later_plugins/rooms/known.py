@@ -13,7 +13,7 @@ from ..core.text import escape, shown
 from ..jobs.record import NEVER
 from ..storage.base import Store
 from . import decorating
-from .definition import UNPLACED, limit_id
+from .definition import UNPLACED, UNSORTED, limit_id
 from .keys import key_of, label_of, parts_of
 from .reading import room_queries
 from .status import FOREVER, RoomStatus, in_words, of_keyed_room, of_limit
@@ -96,9 +96,9 @@ class KnownRoom:
         waiting, oldest = own.waiting + unplaced["waiting"], max(waits, default=timedelta())
         return replace(own, waiting=waiting, oldest_wait=oldest, drains_at=None)
 
-    def unplaced(self) -> RoomStatus:
-        """Of its jobs that wait for a worker's free slot, in which to call their key or cost function."""
-        return self.statuses([self._unplaced])[0]
+    def unplaced(self) -> int:
+        """How many of its jobs wait for a worker's free slot, in which to call their key or cost function."""
+        return sum(one.waiting for one in self.statuses([self._unplaced, self.id + UNSORTED]))
 
     @property
     def _unplaced(self) -> str:
@@ -121,7 +121,7 @@ class KnownRoom:
         for _ in range(_MOST_SEARCHED // _IDS_AT_ONCE):
             page = room_queries(self.store).keys(self.id, place, size)
             for rank, limit in page:
-                if not wanted or wanted in unquote(limit.partition(":")[2]).casefold():
+                if wanted in unquote(limit.partition(":")[2]).casefold() and not limit.endswith(UNSORTED):
                     if len(found) == count:
                         return KeyPage(self.statuses(found), _cursor(place))
                     found.append(limit)

@@ -9,6 +9,7 @@ from ...core.messages import ENDED, Route
 from ...diagnosis.queries import worker_of
 from ...diagnosis.workers import is_served, queues_of
 from ...jobs.queries import filter_of, job_counts, job_page, live_workers, transitions
+from ...stats.queries import has_worker
 from ..routes import ROWS, Page, page, reads
 from ..visit import Visit
 
@@ -24,7 +25,12 @@ def listing(visit: Visit) -> Page:
         if kind.state not in ENDED:
             counts[kind.route][kind.state] += kind.count
     queues = [
-        (Route.parse(route), counts[route], sum(is_served(route, [worker]) for worker in workers))
+        (
+            Route.parse(route),
+            counts[route],
+            sum(has_worker(route, [worker]) for worker in workers),
+            is_served(route, workers),
+        )
         for route in sorted(counts)
     ]
     shown, found = workers[start : start + ROWS], job_page(visit.store, filter_of("running"), _MOST_RUNNING)
