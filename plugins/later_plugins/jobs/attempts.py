@@ -25,6 +25,9 @@ class Verdict:
     """The definitions that it was charged by, each as ``<room> <id>``."""
     turns: dict[str, Any] | None = None
 
+    def __post_init__(self) -> None:
+        self.rules = self.rules or {}  # Lua's empty table may come as a list
+
 
 @dataclass
 class Completion:
