@@ -61,6 +61,8 @@ def decorate(room: WaitingRoom, target: Any) -> Any:
         ungated = [adapter.runs_ungated(target) for adapter in hosts]
         if (outer := current_entry() or (Entry() if any(ungated) else None)) is None:
             return None
+        if guard in outer.unpassed:  # a job on its way in, whose start is charged and should not wait
+            return Admission(outer, outer.rooms, guard, args, kwargs)
         # A room with no name has the task's, if the task's own decorator is entered again.
         own = guard in outer.rooms.guards
         name = outer.rooms.task if own else f"{target.__module__}.{target.__qualname__}"
