@@ -1,6 +1,10 @@
-"""Limited jobs on RQ's forking worker, beside unlimited ones on a stock worker that has not imported the library.
+"""Limited jobs on RQ's forking worker, beside unlimited ones on a stock worker and on ours.
 
-A parked job's figure includes parking it, and each includes starting and stopping a burst.
+The stock worker has not imported the library. Every worker has imported its job, so that no horse imports anything. A
+parked job's figure includes parking it, and none includes starting or stopping the worker.
+
+A busy machine counts against us even in CPU time: the pump has more turns for each job, and every charge is stale by
+the time that its horse is ready.
 """
 
 import statistics
@@ -11,9 +15,10 @@ from subprocess import PIPE, Popen
 
 from .support import ROOT, Row, lab
 
-COUNT = 60
+COUNT = 100
 ROUNDS = 3
-_KINDS = ("stock", "passing", "parked")
+_KINDS = ("stock", "unlimited", "passing", "parked")
+_PEERS = {"stock": "unlimited", "unlimited": "unlimited, on our worker"}
 
 
 def run() -> Iterator[Row]:
@@ -25,10 +30,11 @@ def run() -> Iterator[Row]:
 
         def rates(worker: Popen) -> list[float]:
             print(file=worker.stdin, flush=True)
-            return [COUNT / float(seconds) for seconds in worker.stdout.readline().split()]
+            return [COUNT / float(spent) for spent in worker.stdout.readline().split()]
 
         rounds = [{kind: rates(worker) for kind, worker in workers.items()} for _ in range(ROUNDS)]
-    for column, unit in enumerate(("/s", "a second of CPU")):
-        rate = {kind: statistics.median(each[kind][column] for each in rounds) for kind in _KINDS}
-        for kind in _KINDS[1:]:
-            yield Row(f"limited jobs on RQ's forking worker, {kind}", unit, rate[kind], "unlimited", rate["stock"])
+    for column, (unit, scale) in enumerate((("/s", 1), ("a second of CPU", 1), ("a million page faults", 1e6))):
+        rate = {kind: scale * statistics.median(each[kind][column] for each in rounds) for kind in _KINDS}
+        for peer, name in _PEERS.items():
+            for kind in ("passing", "parked"):
+                yield Row(f"limited jobs on RQ's forking worker, {kind}", unit, rate[kind], name, rate[peer])

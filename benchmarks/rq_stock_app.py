@@ -1,4 +1,4 @@
-"""An unlimited job for RQ. A stock worker imports it in each work horse."""
+"""An unlimited job for RQ."""
 
 
 def unlimited(number: int) -> int:
