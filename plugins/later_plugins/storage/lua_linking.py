@@ -11,6 +11,7 @@ and no two locals of a script have one name.
 from __future__ import annotations
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -58,7 +59,8 @@ def statements_of(path: Path | None, code: str) -> list[Statement]:
 
 def uses_of(code: str) -> frozenset[str]:
     names = set(filter(None, _NAME.findall(code)))
-    return frozenset(use for name in names for use in (name, name.partition(".")[0] if "." in name else f"{name}.*"))
+    tables = (name.partition(".")[0] if "." in name else f"{name}.*" for name in names)
+    return frozenset(map(sys.intern, (*names, *tables)))
 
 
 def reachable(statements: Sequence[Statement], uses: Iterable[str]) -> set[Statement]:

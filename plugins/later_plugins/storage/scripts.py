@@ -46,20 +46,21 @@ class Script:
 
     @cached_property
     def source(self) -> str:
-        return "".join(piece.text for piece in self._pieces)
+        return _joined(self._pieces())
 
     @cached_property
     def sha(self) -> str:
-        return hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
+        """It keeps no text: that of every script would make a worker much larger, and so slower to fork."""
+        return hashlib.sha1(_joined(self._pieces()).encode(), usedforsecurity=False).hexdigest()
 
     @property
     def files(self) -> list[str]:
         """What it is made of, named as ``origin`` names them."""
-        return list(dict.fromkeys(_shown(piece.path) for piece in self._pieces if piece.path))
+        return list(dict.fromkeys(_shown(piece.path) for piece in self._pieces() if piece.path))
 
     def origin(self, line: int) -> str:
         """The file and line from which a line of ``source`` came."""
-        for text, path, start in self._pieces:
+        for text, path, start in self._pieces():
             if line <= text.count("\n"):
                 return f"{_shown(path)}:{start + line - 1}" if path else _shown(self._body)
             line -= text.count("\n")
@@ -70,7 +71,6 @@ class Script:
         if _PLACE.search(message := str(error)):
             error.args = (_PLACE.sub(lambda found: self.origin(int(found[1])), message),)
 
-    @cached_property
     def _pieces(self) -> list[Piece]:
         body = Piece(_code(self._body), self._body)
         if _header(self._body, "Standalone"):
@@ -113,6 +113,10 @@ def assemble_all() -> None:
     for scripts in _folders:
         for path in scripts._folder.glob("*.lua"):
             _ = scripts[path.stem].sha
+
+
+def _joined(pieces: Iterable[Piece]) -> str:
+    return "".join(piece.text for piece in pieces)
 
 
 def _scopes(body: Path) -> dict[str, list[Path | str]]:
