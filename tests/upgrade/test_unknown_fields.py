@@ -132,7 +132,7 @@ def test_rqs_record_ref_and_the_templates_are_read():
     class Job:
         def __init__(self):
             ref = {"store": "s", "id": "job", "attempt": 2, "created_at": "then", "enqueued_at": "now"} | NEW
-            self.later_fields = [json.dumps(ref).encode(), None, b"then", b"now", None]
+            self.later_fields = [json.dumps(ref).encode(), None, b"then", b"now", None, None]
 
     assert RQRecordRef.read(Job()).attempt == 2
     stored = json.loads(Template({"data": b"x"}).dumps()) | NEW
