@@ -10,17 +10,16 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 
 from ..alerts.queries import alert_counts
 from ..batches.queries import batch_page
-from ..core.messages import Route
-from ..jobs.queries import HERE, JobCount, job_counts, live_workers, totals
+from ..core.messages import ENDED, Route
+from ..jobs.queries import STATES, JobCount, job_counts, live_workers, totals
 from ..rooms.queries import CAUSES, known_rooms
 from ..schedule.recurring import Schedule
-from ..stats.queries import BOUNDS, OTHER, Counters, Spread, counters, has_worker, limit_use, queue_demand
+from ..stats.queries import BOUNDS, OTHER, Counters, Spread, counters, has_worker, queue_demand
 from ..storage.base import Store
 from ..storage.lockstep import read_each
 from ..streams.queries import stream_statuses
 
-_ENDINGS = ("succeeded", "failed", "cancelled", "expired")
-_STATES = ("scheduled", "waiting", "queued", "running", *_ENDINGS)
+_ENDINGS = [state for state in STATES if state in ENDED]
 
 MOST_NAMES = 1_000
 """Of queues, rooms, schedules or streams. An application that makes them up as it runs could have any number."""
@@ -82,9 +81,8 @@ class Families(dict[str, Metric]):
 def read(store: Store) -> Families:
     families, now = Families(), store.now()
     counted, counts = counters(store), job_counts(store)
-    jobs = [each for each in counts if each.route != str(HERE)]
-    _queues(families, store, jobs, counted)
-    _tasks(families, jobs, counted)
+    _queues(families, store, counts, counted)
+    _tasks(families, counts, counted)
     _rooms(families, store, counted)
     _batches(families, store, now)
     _schedules(families, now, any_pump=bool(live_workers(store)))
@@ -114,7 +112,7 @@ def _queues(families: Families, store: Store, counts: list[JobCount], counted: C
         serving = sum(any(has_worker(way, [worker]) for way in ways) for worker in workers)
         families.put("queue_demand", queue, value=demand[queue])
         families.put("queue_workers", queue, value=serving)
-        for state in _STATES:
+        for state in STATES:
             families.put("jobs", queue, state, value=held[queue, state])
 
 
@@ -129,7 +127,7 @@ def _tasks(families: Families, counts: list[JobCount], counted: Counters) -> Non
 
 
 def _rooms(families: Families, store: Store, counted: Counters) -> None:
-    rooms, use = known_rooms(store), limit_use(store)
+    rooms = known_rooms(store)
     names = _some(rooms, counted.room_starts)
     known = [rooms.get(name) for name in names]  # the store forgets an idle room that no worker declares
     figures = read_each(store, lambda room: (room.status(), room.held_keys()) if room else (None, {}), known)
@@ -139,7 +137,7 @@ def _rooms(families: Families, store: Store, counted: Counters) -> None:
         families.put("room_running", name, value=status.running if status else 0)
         families.put("room_oldest_wait_seconds", name, value=oldest.total_seconds() if oldest else 0)
         if not (room and room.keyed):
-            families.put("room_use_ratio", name, value=use.get(name, 0))
+            families.put("room_use_ratio", name, value=(status and status.use) or 0)
         for cause in CAUSES:
             families.put("room_held_keys", name, cause, value=held.get(cause, 0))
         families.put("room_starts", name, value=counted.room_starts[name])

@@ -24,7 +24,6 @@ __all__ = [
     "Spread",
     "counters",
     "has_worker",
-    "limit_use",
     "queue_demand",
     "queue_history",
     "room_history",
@@ -56,12 +55,5 @@ def queue_demand(store: Store) -> Counter[str]:
 def limit_use(store: Store) -> dict[str, float]:
     """For each room that has no keys, the share of its tightest window or of its slots that is in use."""
     rooms = {name: room for name, room in known_rooms(store).items() if room.rules and not room.keyed}
-    return dict(zip(rooms, read_each(store, _use_of, rooms.values()), strict=True))
-
-
-def _use_of(room: KnownRoom) -> float:
-    [figures] = room.figures([f"{room.id}:"])["limits"]
-    shares: list[float] = [window["used"] / max(window["capacity"], 1) for window in figures.get("windows") or ()]
-    if figures.get("slots") is not None:
-        shares.append(figures["running"] / max(figures["running"] + figures["slots"], 1))
-    return min(max(shares, default=0.0), 1.0)
+    statuses = read_each(store, KnownRoom.status, rooms.values())
+    return {name: status.use or 0 for name, status in zip(rooms, statuses, strict=True)}

@@ -11,7 +11,7 @@ from ..core.messages import Route
 from ..core.phrases import counted, span
 from ..core.records import to_json
 from ..core.settings import settings
-from ..jobs.queries import HERE, JobCount, job_counts, live_workers
+from ..jobs.queries import JobCount, job_counts, live_workers
 from ..storage.base import Store
 from .counters import Counters
 from .demand import demand_by_route, has_worker
@@ -77,8 +77,7 @@ def _waiting(counts: Sequence[JobCount]) -> Counter[str]:
     waiting: Counter[str] = Counter()
     for each in counts:
         if each.state in ("waiting", "queued"):
-            names = [f"room:{room}" for room in each.rooms]
-            names += [] if each.route == str(HERE) else [f"queue:{each.queue}", "all"]
+            names = [*(f"room:{room}" for room in each.rooms), f"queue:{each.queue}", "all"]
             waiting.update(dict.fromkeys(names, each.count))
     return waiting
 
