@@ -12,7 +12,8 @@ from urllib.parse import unquote
 from ..core.messages import unmarked
 from ..core.phrases import clipped, span
 from ..core.times import to_datetime
-from ..jobs.index import room_names
+from ..rooms.definition import room_id
+from ..rooms.keys import key_of, label_of
 
 Kind = Literal["lost", "expired", "failed_unrun", "breaker_opened", "breaker_closed", "long_pause", "no_worker"]
 Facts = Mapping[str, Any]
@@ -44,7 +45,7 @@ class Alert:
     queue: str | None = None
     room: str | None = None
     key: str | None = None
-    """The room's key, as text. The parts of a tuple are joined by ``/``."""
+    """The room's key, as ``later rooms keys`` writes it."""
 
 
 def alert_of(kind: Kind, count: int, latest: Sequence[Facts]) -> Alert:
@@ -72,8 +73,6 @@ def _sentence(kind: Kind, facts: Facts) -> str:
 
 
 def _limit(facts: Facts) -> tuple[str | None, str | None]:
-    room, _, key = facts.get("limit", "").partition(":")
-    if not (names := room_names(room)):
+    if not (limit := facts.get("limit")):
         return None, None
-    parts = ({"%": "None", "%_": ""}.get(part, unquote(part)) for part in key.split("/"))
-    return names[0], "/".join(parts) if key else None
+    return unquote(room_id(limit)), label_of(key_of(limit)) or None

@@ -8,13 +8,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import pairwise
 from typing import Any
+from urllib.parse import unquote
 
 from ..core.errors import StoreUnavailable
 from ..core.messages import unmarked
 from ..core.tracing import tracer_provider
-from ..jobs.index import room_names
 from ..jobs.record import Job, Stored
 from ..jobs.store import job_store
+from ..rooms.definition import room_id
 from ..rooms.retry_after import RetryAfter
 from .arrival import Start
 from .runtime import WorkerRuntime
@@ -86,8 +87,7 @@ def _waits(record: Stored, start: Start) -> Iterator[tuple[int, int, dict[str, s
         elif needs := start.verdict.needs:
             need = next((need for need in needs if need.get("held")), needs[0])
             why["later.wait.cause"] = need.get("held", "no_worker")
-            for room in room_names(need["limit"].partition(":")[0]):
-                why["later.room"] = room
+            why["later.room"] = unquote(room_id(need["limit"]))
         yield lines[-1][0] - since, lines[-1][0] - until, why
 
 
