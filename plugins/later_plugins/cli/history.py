@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from ..core.phrases import clipped
-from ..jobs.queries import Filter, Stored, dead_jobs, matching_jobs
+from ..jobs.queries import DEAD, Filter, Stored, dead_jobs, matching_jobs
 from ..storage.current import current_store
 from .filters import filter_options
 from .job_views import read_job, timeline
@@ -45,7 +45,7 @@ def _recent(where: Filter, reach: int | None) -> Iterator[Stored]:
         return
     most, seen, more = max(reach, _RECENT), set(), False
     for name in where.states:
-        jobs = (dead_jobs if name in ("failed", "expired") else matching_jobs)(store, where.within([name]), most + 1)
+        jobs = (dead_jobs if name in DEAD else matching_jobs)(store, where.within([name]), most + 1)
         for found in islice(jobs, most):
             if found.job.id not in seen:
                 seen.add(found.job.id)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 import shlex
 
 import click
 
-from ..core.durations import LONGEST, describe, milliseconds
-from ..core.phrases import counted, span
+from ..core.durations import milliseconds
+from ..core.phrases import counted
 from ..core.text import suggest
 from ..rooms import control
 from ..rooms.queries import KnownRoom, key_of, known_rooms, label_of, read_each
@@ -19,6 +18,7 @@ from .options import store_options
 from .output import json_option, note, print_fields, print_json, say
 from .paging import Page, page_options
 from .room_views import HEADERS, KEY_HEADERS, fields, key_row, row
+from .typos import closest
 
 Key = tuple[str, ...]
 
@@ -88,10 +88,7 @@ def pause(name: str, duration: str | None, length: str | None, key: Key) -> None
     wait = None if given is None else milliseconds(given, "duration", positive=True)
     room, limit = _find(name, key)
     _warn_of_unknown(room, limit)
-    if left := control.pause(room, limit, wait):
-        how_long = f"{'until it is resumed' if left > LONGEST else f'for {span(left)}'}, since it was paused already"
-    else:
-        how_long = "until it is resumed" if wait is None else f"for {describe(wait)}"
+    how_long = control.pause(room, limit, wait)
     say(f"Paused {_label(room, key)} {how_long}")
 
 
@@ -165,10 +162,9 @@ def _unknown(room: KnownRoom, limit: str | None) -> str | None:
     if limit is None or room.remembers(limit):
         return None
     typed = label_of(key_of(limit))
-    near = {label.casefold(): label for label in room.labels_near(limit)}
-    close = difflib.get_close_matches(typed.strip().casefold(), near, n=1)
+    meant = closest(typed, room.labels_near(limit))
     listing = f"; `later rooms keys {shlex.quote(room.name)}` lists those that are"
-    hint = f"; did you mean {near[close[0]]!r}?" if close else listing
+    hint = f"; did you mean {meant!r}?" if meant else listing
     return f"{room.name} has no key {typed!r} that is in use{hint}"
 
 

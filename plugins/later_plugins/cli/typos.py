@@ -30,12 +30,16 @@ def warn_of_typos(where: Filter | None) -> None:
         _warn("key", "/".join(where.key), near)
 
 
+def closest(given: str, known: Iterable[str]) -> str | None:
+    """The name that was probably meant, in any case."""
+    near = {name.casefold(): name for name in known}
+    return next((near[name] for name in difflib.get_close_matches(given.strip().casefold(), near, n=1)), None)
+
+
 def _has_jobs(where: Filter) -> bool:
     return found(where).count() > 0
 
 
 def _warn(what: str, given: str, known: Iterable[str]) -> None:
-    near = {name.casefold(): name for name in known}
-    close = [near[name] for name in difflib.get_close_matches(given.strip().casefold(), near, n=1)]
-    if close and close != [given]:
-        note(f"Warning: no job in the store has the {what} {given!r}; did you mean {close[0]!r}?")
+    if (meant := closest(given, known)) and meant != given:
+        note(f"Warning: no job in the store has the {what} {given!r}; did you mean {meant!r}?")

@@ -4,20 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from ..core.durations import LONGEST, describe
 from ..core.errors import ConfigurationError
+from ..core.phrases import span
 from ..jobs.record import NEVER
 from .definition import check_override, limits_of
 from .known import KnownRoom
 from .store import room_store
 
 
-def pause(room: KnownRoom, limit: str | None, wait: int | None) -> int | None:
-    """Pause for ``wait`` milliseconds, or until resumed. If a longer pause stands, gives what is left of that."""
-    wait = NEVER if wait is None else wait
-    room_store(room.store).control(room.id, limit, pause=wait)
+def pause(room: KnownRoom, limit: str | None, wait: int | None) -> str:
+    """Pause for ``wait`` milliseconds, or until resumed. Says for how long, since a longer pause may stand."""
+    room_store(room.store).control(room.id, limit, pause=NEVER if wait is None else wait)
+    if wait is None:
+        return "until it is resumed"
     figures = room.figures([limit] if limit else [])
     left: int = (figures["limits"][0] if limit else figures)["paused"] - figures["now"]
-    return left if left > wait else None
+    if left <= wait:
+        return f"for {describe(wait)}"
+    return f"{'until it is resumed' if left > LONGEST else f'for {span(left)}'}, since it was paused already"
 
 
 def resume(room: KnownRoom, limit: str | None) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from ...diagnosis.queries import Finding, findings
-from ...jobs.queries import job_counts, live_workers
+from ...jobs.queries import DEAD, job_counts, live_workers
 from ...rooms.queries import known_rooms
 from ...stats.queries import queue_history
 from ..charts import History
@@ -23,7 +23,7 @@ def overview(visit: Visit) -> Page:
     counts, dead, parked = Counter[str](), Counter[str](), Counter[str]()
     for kind in job_counts(store):
         counts[kind.state] += kind.count
-        if kind.state in ("failed", "expired"):
+        if kind.state in DEAD:
             dead[kind.task] += kind.count
         elif kind.state == "waiting":
             parked.update(dict.fromkeys(kind.rooms, kind.count))

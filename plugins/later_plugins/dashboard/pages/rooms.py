@@ -7,8 +7,7 @@ from typing import NamedTuple
 from werkzeug.exceptions import BadRequest
 
 from ...api import RoomStatus
-from ...core.durations import LONGEST, describe, milliseconds
-from ...core.phrases import span
+from ...core.durations import milliseconds
 from ...rooms import control
 from ...rooms.queries import KeyPage, KnownRoom, known_rooms, read_each
 from ...stats.queries import room_history
@@ -75,10 +74,7 @@ def one(visit: Visit) -> Page:
 def pause(visit: Visit) -> Done:
     (room, limit), given = room_and_limit(visit), visit.get("duration").strip()
     wait = milliseconds(given, "duration", positive=True) if given else None
-    if left := control.pause(room, limit, wait):
-        how_long = f"{'until it is resumed' if left > LONGEST else f'for {span(left)}'}, since it was paused already"
-    else:
-        how_long = "until it is resumed" if wait is None else f"for {describe(wait)}"
+    how_long = control.pause(room, limit, wait)
     return _done(visit, room, limit, "Paused", f" {how_long}")
 
 
