@@ -128,7 +128,6 @@ def test_keys_are_paged_by_longest_wait_and_searched_and_idle_ones_are_left_out(
     room.cancel(key="t1")  # the key that the page ended with
     rest = known.keys(5, first.after)
     assert ([status.key for status in rest.keys], rest.after) == (["t2", "t3", "t4", "a/b", ("x", "1")], None)
-    assert known.key_count() == 7
     assert [status.key for status in room.keys(" zE")] == ["Zed"]
     assert room.keys("%") == []
     with pytest.raises(ConfigurationError, match="not where a page"):

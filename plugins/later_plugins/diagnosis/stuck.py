@@ -59,11 +59,6 @@ class StuckKey:
         return f"{self.name}: {self.why} ({waiting})"
 
 
-def stuck_keys(store: Store, count: int = 20) -> list[StuckKey]:
-    """Those of ``held_keys`` that are worth a look."""
-    return [one for one in held_keys(store, count) if one.level != "ok"]
-
-
 def held_keys(store: Store, count: int = 20) -> list[StuckKey]:
     """Faults first, and then by longest wait. A room with no keys counts as one."""
     judge, found = _Judge(store), list[StuckKey]()

@@ -141,11 +141,6 @@ class KnownRoom:
             if (after := page.after) is None:
                 return
 
-    def key_count(self, most: int = NEVER) -> int:
-        return (
-            min(room_queries(self.store).held(self.id, 0, most).listed, most) if self.keyed else len(self.keys().keys)
-        )
-
     def held_keys(self, most: int = NEVER) -> dict[Cause, int]:
         """How many keys each cause holds. A key that another room holds counts there, and a room with no keys is one.
 
