@@ -12,7 +12,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote
 
 from ..core.calls import Call
 from ..core.errors import ConfigurationError
@@ -174,17 +173,12 @@ def rooms_of(host: Host, target: Any, task: str) -> TaskRooms:
 
 def parked_in(store: Store, tasks: Iterable[TaskRooms]) -> dict[str, int]:
     """How many jobs wait in each of these tasks' rooms, for those where any do."""
-    keyed = {unquote(name): rule["keyed"] for task in tasks for name, rule in task.definitions.items()}
-    scopes = {name: None if has_keys else limit_id(name, None, False) for name, has_keys in keyed.items()}
-    counts = {name: _waiting(store, escape(name), limit) for name, limit in scopes.items()}
+    from .known import KnownRoom  # which no sender needs
+
+    rules = {name: rule for task in tasks for name, rule in task.definitions.items()}
+    rooms = (KnownRoom(store, name, {rule["id"]: rule}) for name, rule in rules.items())
+    counts = {room.name: room.status().waiting for room in rooms}
     return {name: count for name, count in counts.items() if count}
-
-
-def _waiting(store: Store, room: str, limit: str | None) -> int:
-    from .reading import room_queries
-
-    found = room_queries(store).figures(room, [limit] if limit else [], {}, totals=not limit)
-    return int((found["limits"][0] if limit else found)["waiting"])
 
 
 def prepare(call: Call) -> dict[str, Any]:
