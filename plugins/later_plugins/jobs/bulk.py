@@ -12,9 +12,7 @@ from .filters import UNSTARTED, Filter
 from .index import DEAD
 from .publishing import claiming_if_eager
 from .queries import STEP, matching_jobs
-from .redis.bulk import RedisBulk
 from .replies import Reply
-from .sql.bulk import SqliteBulk
 
 
 class Progress(NamedTuple):
@@ -62,5 +60,16 @@ class _Bulk(Protocol):
 
 
 def _bulk(runtime: Runtime) -> _Bulk:
-    redis: Callable[[Any], _Bulk] = RedisBulk
-    return runtime.store.part(redis=redis, sqlite=SqliteBulk)
+    return runtime.store.part(redis=_redis, sqlite=_sqlite)
+
+
+def _redis(store: Any) -> _Bulk:
+    from .redis.bulk import RedisBulk
+
+    return RedisBulk(store)
+
+
+def _sqlite(store: Any) -> _Bulk:
+    from .sql.bulk import SqliteBulk
+
+    return SqliteBulk(store)

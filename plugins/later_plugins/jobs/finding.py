@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..storage.current import Runtime, runtime_of
+from .bulk import cancel_steps, retry_steps
 from .filters import Filter, filter_of
 from .handle import JobHandle
+from .queries import count_jobs, matching_jobs
 
 OnProgress = Callable[[int], object]
 
@@ -22,8 +24,6 @@ class FoundJobs:
 
     def __iter__(self) -> Iterator[JobHandle[Any]]:
         """Newest first, a page at a time."""
-        from .queries import matching_jobs
-
         for found in matching_jobs(self._runtime.store, self._where):
             yield JobHandle(found.job.id)._in(self._runtime)
 
@@ -31,20 +31,14 @@ class FoundJobs:
         return next(iter(self), None) is not None
 
     def count(self) -> int:
-        from .queries import count_jobs
-
         return count_jobs(self._runtime.store, self._where)
 
     def cancel(self, on_progress: OnProgress | None = None) -> int:
         """Cancel those that have not started, and return how many. ``on_progress`` is told how many each step saw."""
-        from .bulk import cancel_steps
-
         return _total(cancel_steps(self._runtime, self._where), on_progress)
 
     def retry(self, on_progress: OnProgress | None = None) -> int:
         """Run again those that failed or expired, and return how many."""
-        from .bulk import retry_steps
-
         return _total(retry_steps(self._runtime, self._where), on_progress)
 
 

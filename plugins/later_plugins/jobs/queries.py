@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count as count_from
 from typing import Any, Protocol
 
@@ -16,8 +16,6 @@ from .constants import HERE_ROUTE
 from .filters import STATES, UNSTARTED, Filter, filter_of
 from .index import DEAD, Kind
 from .record import HERE, Job, Stored
-from .redis.queries import RedisJobQueries
-from .sql.queries import SqliteJobQueries
 from .store import job_store
 from .takings import Worker
 from .views import Backlog, JobCount, JobPage, Slice, Source, Totals, Transition
@@ -204,5 +202,16 @@ class _Queries(Protocol):
 
 
 def _queries(store: Store) -> _Queries:
-    redis: Callable[[Any], _Queries] = RedisJobQueries
-    return store.part(redis=redis, sqlite=SqliteJobQueries)
+    return store.part(redis=_redis, sqlite=_sqlite)
+
+
+def _redis(store: Any) -> _Queries:
+    from .redis.queries import RedisJobQueries
+
+    return RedisJobQueries(store)
+
+
+def _sqlite(store: Any) -> _Queries:
+    from .sql.queries import SqliteJobQueries
+
+    return SqliteJobQueries(store)
