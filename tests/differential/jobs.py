@@ -285,7 +285,7 @@ class JobsPlay:
             job_store(self.sim.store).read(job_id)
         for name, room in self.rooms.items():
             self.note(name, [room.status(key=key) for key in ("xyz" if room.key else [None])])
-            self.note(name, [room.keys(), room.status(), room._known.held_keys()])
+            self.note(name, [room.keys(), room.status(), room._known.keys_by_cause()])
         for batch in self.batches[-4:]:
             with contextlib.suppress(LaterError):
                 results = BatchResults(batch.id)

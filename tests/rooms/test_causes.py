@@ -22,7 +22,7 @@ def left(sim, time):
 
 
 def held(sim, name):
-    return {cause: count for cause, count in known_rooms(sim.store)[name].held_keys().items() if count}
+    return {cause: count for cause, count in known_rooms(sim.store)[name].keys_by_cause().items() if count}
 
 
 def test_each_cause_is_told_apart_counted_and_cleared(sim):

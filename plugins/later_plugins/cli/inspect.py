@@ -18,7 +18,18 @@ from ..rooms.queries import Hold, hold_on
 from ..storage.current import current_store
 from .job_views import document, read_job, timeline
 from .options import store_options
-from .output import cell, json_option, moment, print_fields, print_json, print_table, say, say_lines, state, to_json
+from .output import (
+    cell,
+    json_option,
+    moment,
+    print_fields,
+    print_json,
+    print_table,
+    readable_json,
+    say,
+    say_lines,
+    state,
+)
 
 
 @click.command("inspect")
@@ -71,7 +82,7 @@ def _print(found: Stored, hold: Hold | None, details: dict[str, Any], now: int) 
             "part of": owner and f"{owner['kind']} {owner['id']}",
             "member key": owner and owner.get("key"),
             **{name.replace("_", " "): when(details[name]) for name in ("created", "due", "deadline", "kept_until")},
-            "result": found.value and clipped(to_json(details["result"], ensure_ascii=False), 500),
+            "result": found.value and clipped(readable_json(details["result"], ensure_ascii=False), 500),
             "error": found.failure and clipped(str(found.failure), 500),
         }
     )

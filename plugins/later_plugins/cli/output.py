@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..core.documents import moment as moment
-from ..core.documents import to_json as to_json
+from ..core.documents import readable_json as readable_json
 from ..core.sanitize import safe, safe_lines
 
 _STATE_STYLES = {
@@ -116,7 +116,7 @@ def print_fields(fields: Mapping[str, object]) -> None:
 
 
 def print_json(value: object) -> None:
-    click.echo(to_json(value))
+    click.echo(readable_json(value))
 
 
 def _holds_numbers(rows: Iterable[Sequence[object]], index: int) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import click
 
-from .output import json_option, note, print_table, to_json
+from .output import json_option, note, print_table, readable_json
 
 T = TypeVar("T")
 
@@ -71,7 +71,7 @@ def page_options(body: Callable[..., Any]) -> Callable[..., Any]:
 def _print_array(documents: Iterable[object]) -> None:
     before = "["
     for document in documents:
-        click.echo(before + to_json(document), nl=False)
+        click.echo(before + readable_json(document), nl=False)
         before = ",\n "
     click.echo("[]" if before == "[" else "]")
 

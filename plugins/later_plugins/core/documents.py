@@ -8,7 +8,7 @@ from datetime import datetime, timezone
 from .resultjson import tag_of
 
 
-def to_json(value: object, *, ensure_ascii: bool = True) -> str:
+def readable_json(value: object, *, ensure_ascii: bool = True) -> str:
     """One line. Times are written in ISO 8601, durations in seconds, decimals and UUIDs as text, bytes in base64."""
     return json.dumps(value, default=_plain, ensure_ascii=ensure_ascii)
 

@@ -10,7 +10,7 @@ from itertools import chain, islice
 
 from werkzeug.wrappers import Response
 
-from ..core.documents import to_json
+from ..core.documents import readable_json
 from ..core.sanitize import safe
 
 _LINES_PER_CHUNK = 200
@@ -19,7 +19,7 @@ _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 
 def json_lines(name: str, documents: Iterable[object]) -> Response:
-    return _download(f"{name}.jsonl", "application/x-ndjson", (to_json(one) + "\n" for one in documents))
+    return _download(f"{name}.jsonl", "application/x-ndjson", (readable_json(one) + "\n" for one in documents))
 
 
 def spreadsheet(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> Response:
@@ -37,7 +37,7 @@ def _cell(value: object) -> object:
     """An apostrophe makes a spreadsheet take what follows for text."""
     if type(value) in (int, float):
         return value
-    return _FORMULA.sub(r"\1'", safe(value if isinstance(value, str) else to_json(value, ensure_ascii=False)))
+    return _FORMULA.sub(r"\1'", safe(value if isinstance(value, str) else readable_json(value, ensure_ascii=False)))
 
 
 def _download(name: str, mimetype: str, lines: Iterator[str]) -> Response:

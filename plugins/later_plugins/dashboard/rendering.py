@@ -13,7 +13,7 @@ from markupsafe import Markup
 from werkzeug.wrappers import Response
 
 from ..core.broker_words import broker_in_words
-from ..core.documents import to_json
+from ..core.documents import readable_json
 from ..core.phrases import clipped, counted, relative, span
 from ..core.sanitize import safe, safe_lines
 from .assets import asset_path
@@ -44,7 +44,7 @@ def _lines(text: str) -> Markup:
 
 
 def _indented(value: object) -> Markup:
-    text = to_json(value, ensure_ascii=False)
+    text = readable_json(value, ensure_ascii=False)
     return _lines(text if len(text) > _LONGEST_VALUE else json.dumps(json.loads(text), indent=2, ensure_ascii=False))
 
 
@@ -73,7 +73,7 @@ _FILTERS: dict[str, Any] = {
     "counted": counted,
     "exact": Markup.escape,  # for a field that is sent back
     "indented": _indented,
-    "json": lambda value: to_json(value, ensure_ascii=False),
+    "json": lambda value: readable_json(value, ensure_ascii=False),
     "lines": _lines,
     "mark": lambda value: f"{zlib.crc32(ascii(value).encode()):08x}",
     "number": _number,

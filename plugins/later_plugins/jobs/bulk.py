@@ -15,7 +15,7 @@ from .queries import STEP, matching_jobs
 from .replies import Reply
 
 
-class Progress(NamedTuple):
+class BulkStep(NamedTuple):
     """How many jobs one step looked at, and how many of those it changed."""
 
     seen: int
@@ -30,29 +30,29 @@ def retryable(where: Filter) -> Filter:
     return where.within(DEAD)
 
 
-def cancel_steps(runtime: Runtime, where: Filter, among: Iterable[str] | None = None) -> Iterator[Progress]:
+def cancel_steps(runtime: Runtime, where: Filter, among: Iterable[str] | None = None) -> Iterator[BulkStep]:
     """``among`` gives the ids of jobs that the caller has found with this filter, to take in place of all."""
     return _steps(runtime, cancellable(where), _bulk(runtime).cancel, among)
 
 
-def retry_steps(runtime: Runtime, where: Filter, among: Iterable[str] | None = None) -> Iterator[Progress]:
+def retry_steps(runtime: Runtime, where: Filter, among: Iterable[str] | None = None) -> Iterator[BulkStep]:
     """A job that is retried becomes the newest, so it is not met again however soon it fails."""
     return _steps(runtime, retryable(where), _bulk(runtime).retry, among)
 
 
 def _steps(
     runtime: Runtime, where: Filter, step: Callable[..., Reply[Any]], among: Iterable[str] | None
-) -> Iterator[Progress]:
+) -> Iterator[BulkStep]:
     found = (one.job.id for one in matching_jobs(runtime.store, where)) if among is None else iter(among)
     while ids := list(islice(found, STEP)):
         while ids:
-            progress = Progress(*claiming_if_eager(runtime, partial(step, ids, where.states)))
+            progress = BulkStep(*claiming_if_eager(runtime, partial(step, ids, where.states)))
             ids = ids[progress.seen :]
             yield progress
 
 
 class _Bulk(Protocol):
-    """Each step changes those of the jobs that are still in one of the states, and gives the fields of ``Progress``."""
+    """Each step changes those of the jobs that are still in one of the states, and gives the fields of ``BulkStep``."""
 
     def cancel(self, ids: Sequence[str], states: Sequence[str], claim: str | None) -> Reply[list[int]]: ...
 

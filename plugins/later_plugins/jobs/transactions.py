@@ -26,7 +26,7 @@ _callers: ContextVar[list[Any] | None] = ContextVar("later_connections", default
 _in_use = False
 
 
-class Pending:
+class CommitHook:
     """One thing to do at a commit. ``subject`` is what it is about, for later calls in the transaction to find."""
 
     def __init__(self, action: Callable[[], object], subject: object) -> None:
@@ -50,7 +50,7 @@ class Transaction:
         connection, _in_use = self._connection, True
         if not connection.in_atomic_block or connection.atomic_blocks[:1] != self._block:
             raise Abandoned  # an async sender was cancelled, and its transaction has ended without it
-        connection.on_commit(Pending(action, subject))
+        connection.on_commit(CommitHook(action, subject))
         if ahead_of is not None:
             hooks = connection.run_on_commit
             if places := [place for place, hook in enumerate(hooks) if _subject_of(hook) is ahead_of]:
@@ -137,4 +137,4 @@ def _own_connections() -> list[Any]:
 
 
 def _subject_of(hook: tuple[Any, ...]) -> object:
-    return hook[1].subject if isinstance(hook[1], Pending) and not hook[1].done else None
+    return hook[1].subject if isinstance(hook[1], CommitHook) and not hook[1].done else None

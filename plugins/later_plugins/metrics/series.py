@@ -130,7 +130,7 @@ def _rooms(families: Families, store: Store, counted: Counters) -> None:
     rooms = known_rooms(store)
     names = _some(rooms, counted.room_starts)
     known = [rooms.get(name) for name in names]  # the store forgets an idle room that no worker declares
-    figures = read_each(store, lambda room: (room.status(), room.held_keys()) if room else (None, {}), known)
+    figures = read_each(store, lambda room: (room.status(), room.keys_by_cause()) if room else (None, {}), known)
     for name, room, (status, held) in zip(names, known, figures, strict=True):
         oldest = status.oldest_wait if status else None
         families.put("room_waiting", name, value=status.waiting if status else 0)

@@ -8,7 +8,7 @@ from ..core.durations import LONGEST, describe
 from ..core.errors import ConfigurationError
 from ..core.phrases import span
 from ..jobs.record import NEVER
-from .definition import check_override, limits_of
+from .definition import check_override, read_limits
 from .known import KnownRoom
 from .store import room_store
 
@@ -30,8 +30,8 @@ def resume(room: KnownRoom, limit: str | None) -> None:
 
 
 def set_limit(room: KnownRoom, limit: str | None, given: Mapping[str, str | None]) -> None:
-    """``given`` has the options of ``limits_of``, with ``None`` for those that stay."""
-    override = limits_of(**given)
+    """``given`` has the options of ``read_limits``, with ``None`` for those that stay."""
+    override = read_limits(**given)
     if not room.rules:
         raise ConfigurationError(
             f"no live worker declares {room.name}, so its limit is unknown: start one, or give --app"

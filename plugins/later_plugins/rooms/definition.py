@@ -76,7 +76,9 @@ def room_id(limit: str) -> str:
     return limit.partition(":")[0].removeprefix(UNPLACED)
 
 
-def limits_of(times: object, period: object, burst: object, concurrency: object, rate: object = None) -> dict[str, int]:
+def read_limits(
+    times: object, period: object, burst: object, concurrency: object, rate: object = None
+) -> dict[str, int]:
     """Those that are given, as the store keeps them."""
     if rate is not None:
         if times is not None or period is not None:

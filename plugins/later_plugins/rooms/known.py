@@ -141,7 +141,7 @@ class KnownRoom:
             if (after := page.after) is None:
                 return
 
-    def held_keys(self, most: int = NEVER) -> dict[Cause, int]:
+    def keys_by_cause(self, most: int = NEVER) -> dict[Cause, int]:
         """How many keys each cause holds. A key that another room holds counts there, and a room with no keys is one.
 
         Those with no worker are looked for among the keys that have waited longest. If all of those have none, so do
@@ -186,7 +186,7 @@ class KnownRoom:
 
     def document(self, limit: str | None = None) -> dict[str, Any]:
         found = self.document_of(self.status(limit))
-        return found if limit else found | {"limit": self.limit, "held_keys": self.held_keys()}
+        return found if limit else found | {"limit": self.limit, "held_keys": self.keys_by_cause()}
 
     def document_of(self, status: RoomStatus) -> dict[str, Any]:
         return {

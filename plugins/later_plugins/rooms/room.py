@@ -18,7 +18,7 @@ from ..jobs.running import Running, running
 from ..storage.base import Store
 from ..storage.current import Runtime, runtime_of, runtime_with
 from .decorating import decorate, register
-from .definition import Breaker, Window, amount, check_override, limit_id, limits_of, rule_of
+from .definition import Breaker, Window, amount, check_override, limit_id, read_limits, rule_of
 from .inline_turn import InlineTurn, inline_turns
 from .parking import turn_for
 from .store import room_store
@@ -78,7 +78,7 @@ class WaitingRoom:
 
             self.provider = provider_of(provider)
         self.rule = rule_of(
-            limits_of(times, period, burst, concurrency, rate),
+            read_limits(times, period, burst, concurrency, rate),
             "sliding" if window is None else window,
             breaker,
             key is not None,
@@ -158,7 +158,7 @@ class WaitingRoom:
         key: object = None,
     ) -> None:
         """Override part of the definition, for parked jobs too, until ``reset_limit``."""
-        override = limits_of(times, period, burst, concurrency, rate)
+        override = read_limits(times, period, burst, concurrency, rate)
         if not override:
             raise ConfigurationError("set_limit() needs rate=, times=, period=, burst= or concurrency=")
         check_override(self.rule, override)

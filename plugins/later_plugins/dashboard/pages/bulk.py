@@ -32,7 +32,7 @@ class Action:
     done: str
     only: str
     narrow: Callable[[Filter], Filter]
-    steps: Callable[[Runtime, Filter, Iterable[str]], Iterator[bulk.Progress]]
+    steps: Callable[[Runtime, Filter, Iterable[str]], Iterator[bulk.BulkStep]]
 
 
 ACTIONS = {

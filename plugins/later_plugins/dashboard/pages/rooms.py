@@ -34,7 +34,7 @@ def room_rows(rooms: list[KnownRoom]) -> list[RoomRow]:
 
 
 def _row(room: KnownRoom) -> RoomRow:
-    status, counts = room.status(), room.held_keys(most=MOST_COUNTED) if room.keyed else {}
+    status, counts = room.status(), room.keys_by_cause(most=MOST_COUNTED) if room.keyed else {}
     held: dict[str, int] = {cause: keys for cause, keys in counts.items() if keys}
     oldest = room.keys(_OLDEST_KEYS).keys if room.keyed and status.waiting and not held else []
     return RoomRow(room, status, held, list({(key.cause, key.held_by): key for key in oldest if key.cause}.values()))

@@ -9,7 +9,7 @@ from ..constants import PACE_JOBS, PACE_SPAN
 from .models import Limit, Room
 
 
-class KeyTable(Protocol):
+class KeyIndex(Protocol):
     """The keys that wait, run, are held or have an override.
 
     A key's rank is since when it has waited, or else ``NEVER`` plus until when it is worth listing.
@@ -23,7 +23,7 @@ class KeyTable(Protocol):
     def delete(self, limit_id: str) -> None: ...
 
 
-def index_key(keys: KeyTable, limit: Limit, room: Room, now: int) -> bool:
+def index_key(keys: KeyIndex, limit: Limit, room: Room, now: int) -> bool:
     """Called as a limit is written. Returns whether that has changed its room."""
     cause, until = _hold(limit, now)
     if not limit.waiting or cause == "paused":

@@ -18,7 +18,7 @@ from .plans import Plan
 from .records import Records
 
 
-class Reply:
+class QuotaUpdate:
     def __init__(self, records: Records, limit: Limit, need: Mapping[str, Any], started: int | None) -> None:
         """It answers the call that ``started`` with the charge in ``need``. With no such time, its count is new."""
         self._records, self._limit, self._now = records, limit, records.now
@@ -29,7 +29,7 @@ class Reply:
         self._charge = limit.charges if started is None else need["charge"]
         self._is_newest = self._charge >= limit.replied
 
-    def hear(self, said: Mapping[str, Any]) -> None:
+    def apply(self, said: Mapping[str, Any]) -> None:
         limit = self._limit
         limit.replied = max(limit.replied, self._charge)
         if said.get("refills") and said.get("size") and "remaining" in said:

@@ -15,7 +15,7 @@ from ..constants import CALLER_BUDGET
 from .gate import RoomGate
 from .limits import OpenLimit, refuse_calls
 from .models import Room
-from .replies import Reply
+from .replies import QuotaUpdate
 
 
 def pass_through(jobs: Jobs, rooms: Rooms, limit: str, cost: int, holder: str | None) -> dict[str, int] | None:
@@ -65,7 +65,7 @@ def report(jobs: Jobs, job_id: str, token: str, reports: Sequence[Mapping[str, A
             is_new = more or said.get("fresh") or need.get("answered")
             if started and not (need.get("answered") or "started" in need):
                 need["answered"], limit.answered = 1, limit.answered + 1
-            Reply(records, limit, need, None if is_new else started).hear(said)
+            QuotaUpdate(records, limit, need, None if is_new else started).apply(said)
         if started and "cost" in said and not (more or need.get("settled")):
             need["settled"] = True
             OpenLimit(records, limit).settle(need, started, said["cost"])

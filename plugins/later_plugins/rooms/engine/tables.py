@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
-from .key_index import KeyTable
+from .key_index import KeyIndex
 from .models import Place
 
 
@@ -117,4 +117,4 @@ class Tables:
     lanes: LaneTable
     places: PlaceTable
     parked: ParkedTable
-    keys: KeyTable
+    keys: KeyIndex

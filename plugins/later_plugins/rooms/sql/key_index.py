@@ -11,7 +11,7 @@ from ..engine.models import Limit
 _SQL = Queries(Path(__file__).parent / "key_index.sql")
 
 
-class SqlKeyTable(SqlTable):
+class SqlKeyIndex(SqlTable):
     def first_parked(self, scope: str) -> tuple[str, int] | None:
         return self._row(_SQL.first_parked, scope)
 

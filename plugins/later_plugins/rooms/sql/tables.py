@@ -11,7 +11,7 @@ from ...storage.sql import Queries
 from ...storage.sqlite import Step
 from ..engine.models import Place
 from ..engine.tables import Tables
-from .key_index import SqlKeyTable
+from .key_index import SqlKeyIndex
 
 SQL = Queries(Path(__file__).parent / "rooms.sql")
 
@@ -25,7 +25,7 @@ def tables_of(step: Step) -> Tables:
         SqlLaneTable(step),
         SqlPlaceTable(step),
         SqlParkedTable(step),
-        SqlKeyTable(step),
+        SqlKeyIndex(step),
     )
 
 
