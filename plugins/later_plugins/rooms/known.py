@@ -13,7 +13,7 @@ from ..core.text import escape, shown
 from ..jobs.record import NEVER
 from ..storage.base import Store
 from . import decorating
-from .definition import UNPLACED, UNSORTED, limit_id
+from .definition import UNPLACED, UNSORTED, limit_id, room_id
 from .keys import key_of, label_of, parts_of
 from .reading import room_queries
 from .status import FOREVER, RoomStatus, in_words, of_keyed_room, of_limit
@@ -67,6 +67,10 @@ class KnownRoom:
         as_listed = limit_id(self.name, parts_of("/".join(key)), True)
         use_listed = as_listed != as_typed and not self.remembers(as_typed) and self.remembers(as_listed)
         return as_listed if use_listed else as_typed
+
+    def has(self, limit: str) -> bool:
+        """Whether that is the id of one of its limits, or of its stand-in."""
+        return room_id(limit) == self.id
 
     def limit_from(self, text: str) -> str:
         """A status's ``id``, as it comes back from a page."""

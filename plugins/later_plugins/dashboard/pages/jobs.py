@@ -16,7 +16,6 @@ from ...diagnosis.queries import arguments_of, arguments_of_each, owner_of, work
 from ...diagnosis.workers import is_served
 from ...jobs import queries
 from ...jobs.queries import STATES, Filter, Job, Stored
-from ...rooms.definition import room_id
 from ...rooms.queries import Hold, hold_on, key_of, known_rooms, label_of
 from ...storage.current import runtime_of
 from ..filters import FIELDS, given_filters, job_filter
@@ -118,9 +117,9 @@ def _hold(visit: Visit, found: Stored) -> Hold | None:
 
 def _rooms_of(visit: Visit, job: Job) -> list[tuple[str, str]]:
     """The words for each room that it needs, with its key there, and the address of their page."""
-    rooms, found = {room.id: room.name for room in known_rooms(visit.store).values()}, []
+    rooms, found = known_rooms(visit.store).values(), []
     for limit in (need["limit"] for need in job.needs or ()):
-        if name := rooms.get(room_id(limit)):
+        for name in (room.name for room in rooms if room.has(limit)):
             key = label_of(key_of(limit))
             url = visit.url("/rooms/room", room=name, limit=limit if key else None)
             found.append((f"{name}, key {key}" if key else name, url))
