@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..core.errors import ConfigurationError
 from ..core.text import escape, escape_key
 from ..jobs.record import Needs
+from ..rooms.definition import UNSORTED
 from ..rooms.task_rooms import TaskRooms
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class ItemRooms(TaskRooms):
             rule["cost_by_item"] = by_item  # for estimates: the other rooms charge a call the same at any size
         self.definitions[self.name] = rule
         self.rules.add(f"{self.name} {rule['id']}")
-        self.unsorted: Needs = [{"limit": f"{self.name}:?", "cost": 0, "gathers": True}]
+        self.unsorted: Needs = [{"limit": self.name + UNSORTED, "cost": 0, "gathers": True}]
 
     def gathering_of(self, item: Any) -> str:
         """The id of the limit on which it gathers. Items that share it also share every other limit."""

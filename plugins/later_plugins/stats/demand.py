@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.messages import Route
-from ..jobs.queries import HERE, JobCount, Worker
+from ..jobs.queries import JobCount, Worker
 from ..jobs.record import LOCAL
 from ..rooms.constants import UNIT
 from ..rooms.queries import KnownRoom, known_rooms
@@ -35,7 +35,7 @@ def demand_by_route(store: Store, counts: Iterable[JobCount]) -> Counter[str]:
     demand: Counter[str] = Counter()
     waiting: Counter[str] = Counter()
     for each in counts:
-        if each.route != str(HERE) and each.state in ("queued", "waiting"):
+        if each.state in ("queued", "waiting"):
             (demand if each.state == "queued" else waiting)[each.route] += each.count
     rooms = {room.id: room for room in known_rooms(store).values()} if waiting else {}
     for route, jobs in waiting.items():

@@ -12,8 +12,9 @@ from ...jobs.engine.states import Jobs
 from ...jobs.record import NEVER, Job, Needs
 from ...jobs.replies import Rooms
 from ...rooms.constants import ITEMS_PER_STEP
+from ...rooms.definition import UNSORTED
 from ...rooms.engine.gate import RoomGate
-from ...rooms.engine.gathering import UNSORTED, follower_token, release_followers
+from ...rooms.engine.gathering import follower_token, release_followers
 from ...rooms.engine.limits import OpenLimit
 from ...rooms.engine.models import Limit, lane_id
 from ..constants import LOSSES_BEFORE_ALONE

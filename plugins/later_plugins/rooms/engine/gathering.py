@@ -17,11 +17,9 @@ from ...jobs.engine import attempts
 from ...jobs.engine.states import Jobs
 from ...jobs.record import NEVER, Job
 from ..constants import ITEMS_PER_STEP
+from ..definition import UNSORTED
 from .models import Limit, LimitRule, lane_id
 from .records import Records
-
-UNSORTED = ":?"
-"""Ends the id of the limit for items whose key has yet to be worked out. They wait for nothing but a worker."""
 
 
 def ready(records: Records, limit: Limit, rules: Iterable[LimitRule], job_id: str | None) -> int:
