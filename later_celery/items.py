@@ -16,7 +16,7 @@ from later_plugins.core.calls import overrides
 from later_plugins.core.messages import Outgoing
 from later_plugins.jobs.attempts import Completion
 from later_plugins.runtime.arrival import job_id_of
-from later_plugins.runtime.coalescing import Arguments, EndedAttempt, HostItems, Item
+from later_plugins.runtime.followers import Arguments, EndedAttempt, HostItems, Item
 from later_plugins.runtime.runtime import WorkerRuntime
 
 from .envelope import Envelope

@@ -11,7 +11,8 @@ from later_plugins.coalescing.calls import gathered
 from later_plugins.core.messages import Outcome
 from later_plugins.jobs.running import Declined
 from later_plugins.rooms.entries import Entry
-from later_plugins.runtime.coalescing import HostItems, LeadingAttempt
+from later_plugins.runtime.coalescing import LeadingAttempt
+from later_plugins.runtime.followers import HostItems
 
 on_real_stores = pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
 """For a test of many steps, which fakeredis runs several times as slowly."""

@@ -7,11 +7,9 @@ them. A follower that cannot go with it is put back, to lead a call of its own a
 from __future__ import annotations
 
 import time
-from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast
 
@@ -21,7 +19,6 @@ from ..coalescing.item_rooms import ItemRooms
 from ..coalescing.store import item_store
 from ..core.durations import SECOND
 from ..core.errors import ConfigurationError, StoreUnavailable
-from ..core.messages import Outcome, Outgoing
 from ..jobs.arguments import revived
 from ..jobs.attempts import Completion, Verdict
 from ..jobs.constants import MOST_BYTES
@@ -34,76 +31,17 @@ from ..rooms.retry_after import MOST_WAIT, RetryAfter
 from ..rooms.store import room_store
 from ..rooms.task_rooms import TaskRooms
 from .arrival import Start
-from .attempt import Attempt, completion_of, in_place, kept_result
+from .attempt import Attempt, in_place
+from .followers import HostItems, Item
 from .outages import store_link
 from .runtime import WorkerRuntime
-
-Arguments = tuple[Sequence[Any], Mapping[str, Any]]
 
 MOST_CALL_BYTES = 16 * MOST_BYTES
 """The stored size of one call's followers."""
 _HANDED_BACK = Verdict("park", "queued")
-_SUCCEEDED = Outcome("succeeded")
 
 observers: list[Callable[[str, Items], None]] = []
 """Each is told the task and the items of every call whose body has ended."""
-
-
-@dataclass
-class Item:
-    """A follower, in the process that runs its call."""
-
-    job: Outgoing
-    start: Start
-    value: Any = None
-    result: Any = None
-    """What the body gave for it. An exception is its failure."""
-
-    def completion(self, outcome: Outcome = _SUCCEEDED) -> Completion:
-        value = None
-        if outcome.state == "succeeded" and self.start.verdict.keeps_result:
-            outcome, value = kept_result(self.result)
-        return completion_of(self.start.ticket, self.start.token, outcome, value)
-
-
-class HostItems(ABC):
-    """What a host does for the followers of one call."""
-
-    @abstractmethod
-    def arguments(self, jobs: Sequence[Outgoing], most_bytes: int) -> Iterator[Arguments | None]:
-        """``None`` for a job that cannot be read, or that the host may not run.
-
-        A host that keeps arguments where the store cannot weigh them stops at ``most_bytes``.
-        """
-
-    @abstractmethod
-    def end(self, item: Item) -> Completion:
-        """Do all that the host does when a job's body has returned or raised."""
-
-
-class EndedAttempt(Attempt):
-    """For a host that goes through its usual steps for a follower, with ``replay`` in place of the body."""
-
-    def __init__(self, runtime: WorkerRuntime, item: Item) -> None:
-        super().__init__(runtime, item.start)
-        self._item = item
-        self.ended = Completion(self.ticket.id, self.token, "lost")
-
-    def replay(self) -> Any:
-        if isinstance(self._item.result, BaseException):
-            raise self._item.result
-        return self._item.result
-
-    @contextmanager
-    def around_body(self, entry: Entry, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Iterator[None]:
-        yield
-
-    def refusal(self, error: BaseException) -> None:
-        return None
-
-    def finish(self, outcome: Outcome, *, publishes: bool = False) -> None:
-        self.ended = self.completion(outcome)
-        self.leave()
 
 
 class LeadingAttempt(Attempt):

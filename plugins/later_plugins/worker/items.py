@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ..core.messages import Outgoing
 from ..jobs.attempts import Completion
-from ..runtime.coalescing import Arguments, HostItems, Item
+from ..runtime.followers import Arguments, HostItems, Item
 from .templates import Template, loads
 
 Fail = Callable[[Outgoing, str, Template, BaseException], Completion]
