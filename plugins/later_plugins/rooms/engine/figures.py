@@ -13,7 +13,7 @@ from ..constants import UNIT
 from .gate import RoomGate
 from .limits import OpenLimit
 from .models import Limit
-from .records import Records
+from .records import RoomRecords
 
 Figures = dict[str, Any]
 _STOPS = ("paused", "retry_after", "breaker")
@@ -32,7 +32,7 @@ def figures(jobs: Jobs, room: str, limits: Sequence[str], rules: dict[str, Any],
     return found | {"now": jobs.now, "limits": [_of_limit(records, records.limit(one)) for one in limits]}
 
 
-def _of_limit(records: Records, limit: Limit) -> Figures:
+def _of_limit(records: RoomRecords, limit: Limit) -> Figures:
     opened, first = OpenLimit(records, limit), records.tables.keys.first_parked(limit.id)
     job = records.jobs.get(first[0]) if first else None
     slots = [rule.concurrency - limit.running for rule in opened.rules if rule.concurrency]
@@ -57,7 +57,7 @@ def _of_limit(records: Records, limit: Limit) -> Figures:
     }
 
 
-def _to_start(records: Records, limit: Limit, job: Job | None) -> tuple[int, int]:
+def _to_start(records: RoomRecords, limit: Limit, job: Job | None) -> tuple[int, int]:
     """How many starts its jobs take, and their cost. Coalesced items are taken to fill calls as the oldest's do."""
     needs = (job and job.needs) or [{}]
     if "gathers" not in needs[-1]:
@@ -71,7 +71,7 @@ def _to_start(records: Records, limit: Limit, job: Job | None) -> tuple[int, int
     return starts, limit.backlog // max(limit.waiting, 1) * starts
 
 
-def _hold(records: Records, limit: Limit, opened: OpenLimit, job: Job | None) -> Figures:
+def _hold(records: RoomRecords, limit: Limit, opened: OpenLimit, job: Job | None) -> Figures:
     """What holds the job that has waited longest, or else a job of one unit."""
     if job is None:
         until, cause = opened.hold(None, UNIT, 1)

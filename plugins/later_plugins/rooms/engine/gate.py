@@ -13,7 +13,7 @@ from .key_index import note_end
 from .limits import OpenLimit, judge, refuse_calls
 from .lines import Lines, Need
 from .models import Limit
-from .records import Records
+from .records import RoomRecords
 from .tables import Tables
 
 
@@ -28,7 +28,7 @@ def rank_of(job: Job) -> int:
 class RoomGate:
     def __init__(self, jobs: Jobs, tables: Tables) -> None:
         self._jobs, self._tables, self._now = jobs, tables, jobs.now
-        self.records = Records(jobs, tables)
+        self.records = RoomRecords(jobs, tables)
         self.lines = Lines(self.records)
         jobs.gate = self
         jobs.tickers.append(self._tick)

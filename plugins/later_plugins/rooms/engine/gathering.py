@@ -19,10 +19,10 @@ from ...jobs.record import NEVER, Job
 from ..constants import ITEMS_PER_STEP
 from ..definition import UNSORTED
 from .models import Limit, LimitRule, lane_id
-from .records import Records
+from .records import RoomRecords
 
 
-def ready(records: Records, limit: Limit, rules: Iterable[LimitRule], job_id: str | None) -> int:
+def ready(records: RoomRecords, limit: Limit, rules: Iterable[LimitRule], job_id: str | None) -> int:
     """When the limit lets a call go. A call is made of one lane, so items on other queues do not count."""
     leader = records.jobs.get(limit.probe) if limit.probe and limit.probe != job_id else None
     if leader and leader.lease_ends:  # so that one whose record is lost holds it no longer
@@ -38,7 +38,7 @@ def ready(records: Records, limit: Limit, rules: Iterable[LimitRule], job_id: st
     return since + max(waits)
 
 
-def note_parked(records: Records, limit: Limit, since: int, job: Job) -> None:
+def note_parked(records: RoomRecords, limit: Limit, since: int, job: Job) -> None:
     """An item may fill its lane, or be older than the rest."""
     if since < records.now or (
         limit.routes and any(_count(records, limit, job, rule.size) == rule.size for rule in records.rules(limit))
@@ -46,7 +46,7 @@ def note_parked(records: Records, limit: Limit, since: int, job: Job) -> None:
         records.wake_lines(limit)
 
 
-def _count(records: Records, limit: Limit, job: Job | None, size: int) -> int:
+def _count(records: RoomRecords, limit: Limit, job: Job | None, size: int) -> int:
     """How many items could share a call with this one. It is exact only where that is ``size``."""
     if limit.waiting < size or not (job and job.parked):
         return limit.waiting

@@ -12,7 +12,7 @@ from . import gathering, plans
 from .adaptive import Pace
 from .log import StartLog
 from .models import Limit, LimitRule
-from .records import Records
+from .records import RoomRecords
 from .windows import WINDOWS, Sliding
 
 Charge = tuple[Mapping[str, Any], int | None]
@@ -22,7 +22,7 @@ Charge = tuple[Mapping[str, Any], int | None]
 class OpenLimit:
     """A limit with its log and its meters brought up to now."""
 
-    def __init__(self, records: Records, limit: Limit) -> None:
+    def __init__(self, records: RoomRecords, limit: Limit) -> None:
         self._records, self._limit, self._now = records, limit, records.now
         self._log = StartLog(records, limit)
         self._windows: dict[str, Sliding] = {}
@@ -142,7 +142,7 @@ class OpenLimit:
             self._records.wake_lines(self._limit)
 
 
-def refuse_calls(records: Records, calls: Sequence[Charge], until: int, guessed: bool) -> None:
+def refuse_calls(records: RoomRecords, calls: Sequence[Charge], until: int, guessed: bool) -> None:
     """The provider has refused a call with these charges. If ``until`` is a guess, adaptive limits know better."""
     limits = [(records.limit(need["limit"]), need, started) for need, started in calls]
     paces = [OpenLimit(records, limit).pace if limit.adapted and started else None for limit, _, started in limits]
@@ -158,7 +158,7 @@ def refuse_calls(records: Records, calls: Sequence[Charge], until: int, guessed:
         records.save(limit)
 
 
-def judge(records: Records, limit: Limit, job: Job, outcome: str | None) -> None:
+def judge(records: RoomRecords, limit: Limit, job: Job, outcome: str | None) -> None:
     """Count an outcome, by the strictest definition. Only its probe can close a breaker that is open."""
     if limit.open and limit.probe != job.id:
         return

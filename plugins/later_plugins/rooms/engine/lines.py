@@ -9,7 +9,7 @@ from ...jobs.record import NEVER, Job
 from ..constants import CLAIM_PER_MOVE, FIRST_GRACE, FREE, MOST_MOVES, MOVES_BEFORE_CLAIM
 from .limits import OpenLimit
 from .models import Limit, Place, lane_id, route_of
-from .records import Records
+from .records import RoomRecords
 
 Need = dict[str, Any]
 
@@ -19,7 +19,7 @@ def _is_group(party: str) -> bool:
 
 
 class Lines:
-    def __init__(self, records: Records) -> None:
+    def __init__(self, records: RoomRecords) -> None:
         self._records, self._tables, self._now = records, records.tables, records.now
         self._places: dict[str, Place] = {}
         self._moves_left = MOST_MOVES

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from ..constants import EXACT_ENTRIES, LOG_SLICES
 from .models import Limit
-from .records import Records
+from .records import RoomRecords
 
 # Past this many entries, starts within a thousandth of the period share the later time, which bounds the log's size.
 
 
 class StartLog:
-    def __init__(self, records: Records, limit: Limit) -> None:
+    def __init__(self, records: RoomRecords, limit: Limit) -> None:
         self._records = records
         self._starts = records.tables.starts
         self.limit = limit

@@ -14,7 +14,7 @@ from .plans import with_plan
 from .tables import Tables
 
 
-class Records:
+class RoomRecords:
     def __init__(self, jobs: Jobs, tables: Tables) -> None:
         self.jobs = jobs
         self.tables = tables

@@ -15,11 +15,11 @@ from . import plans
 from .limits import OpenLimit
 from .models import Limit
 from .plans import Plan
-from .records import Records
+from .records import RoomRecords
 
 
 class QuotaUpdate:
-    def __init__(self, records: Records, limit: Limit, need: Mapping[str, Any], started: int | None) -> None:
+    def __init__(self, records: RoomRecords, limit: Limit, need: Mapping[str, Any], started: int | None) -> None:
         """It answers the call that ``started`` with the charge in ``need``. With no such time, its count is new."""
         self._records, self._limit, self._now = records, limit, records.now
         self._timed = OpenLimit(records, limit).timed
