@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import ExitStack
 
 from time_machine import escape_hatch
 
@@ -16,7 +17,8 @@ TIMES, TIMES_A_TENANT, PERIOD, CONCURRENCY = 10, 4, 1, 2
 PACED_TIMES, PACED_PERIOD = 3, 5
 
 if os.environ.get("CHAOS_WITHOUT"):
-    guards.removed(os.environ["CHAOS_WITHOUT"]).start()
+    WEAKENED = ExitStack()
+    WEAKENED.enter_context(guards.removed(os.environ["CHAOS_WITHOUT"]))
 
 everyone = later.WaitingRoom("everyone", times=TIMES, period=PERIOD)
 tenants = later.WaitingRoom("tenants", times=TIMES_A_TENANT, period=PERIOD, key="tenant")

@@ -1,11 +1,6 @@
 """Takes one guard out of the Lua that is sent to Redis, to show that the checks notice."""
 
-from functools import cache
-from hashlib import sha1
-from types import SimpleNamespace
-from unittest import mock
-
-from later_plugins.storage.redis import RedisStore
+from tests.support.lua import replaced
 
 GUARDS = {
     "the limit": ("if #rules == 0 then return now end", "do return now end"),
@@ -20,15 +15,4 @@ GUARDS = {
 
 def removed(names):
     """A patch for this process. ``names`` are separated by commas."""
-    run = RedisStore.run
-
-    @cache
-    def weakened(source):
-        for name in names.split(","):
-            source = source.replace(*GUARDS[name])
-        return SimpleNamespace(source=source, sha=sha1(source.encode()).hexdigest(), locate_error=lambda _: None)
-
-    def run_weakened(store, script, /, **request):
-        return run(store, weakened(script.source), **request)
-
-    return mock.patch.object(RedisStore, "run", run_weakened)
+    return replaced([GUARDS[name] for name in names.split(",")])

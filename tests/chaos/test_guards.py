@@ -22,7 +22,9 @@ def repeats(world, kind, field):
 @pytest.mark.parametrize("name", GUARDS)
 def test_a_guard_is_in_some_script(name):
     text, _ = GUARDS[name]
-    assert any(text in Script(body).source for body in BODIES), f"no script has {text!r}: update it in guards.py"
+    assert any(text in Script(body, as_written=True).source for body in BODIES), (
+        f"no script has {text!r}: update it in guards.py"
+    )
 
 
 def test_without_the_limit_the_stamp_and_the_deletion_the_checks_find_bursts_repeats_and_leaks(request):

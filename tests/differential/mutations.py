@@ -1,15 +1,14 @@
 """Changes one piece of text in the running product, wherever it lives and however scripts are put together."""
 
 import gc
-import hashlib
 from contextlib import contextmanager
 from pathlib import Path
 from types import CodeType, FunctionType
 
 import pytest
-import redis
 
 import later_plugins
+from tests.support.lua import replaced
 
 from .playing import modules
 
@@ -20,26 +19,9 @@ def _only_file_with(text, paths):
     return found[0]
 
 
-@contextmanager
 def changed_lua(old, new):
-    """Scripts are changed on their way to the server."""
     _only_file_with(old, Path(later_plugins.__file__).parent.rglob("*.lua"))
-    loaded, evalsha = {}, redis.Redis.evalsha
-
-    def by_sha(client, sha, *arguments):
-        if sha not in loaded:
-            raise redis.exceptions.NoScriptError("NOSCRIPT")
-        return evalsha(client, loaded[sha], *arguments)
-
-    def by_source(client, source, *arguments):
-        sha = hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
-        loaded[sha] = client.script_load(source.replace(old, new))
-        return by_sha(client, sha, *arguments)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(redis.Redis, "evalsha", by_sha)
-        patch.setattr(redis.Redis, "eval", by_source)
-        yield
+    return replaced([(old, new)])
 
 
 @contextmanager

@@ -97,7 +97,7 @@ def test_an_error_in_a_script_of_the_rq_host_names_its_file_and_line(redis_url):
         put_back(job, queue, None, in_doubt=False)
 
 
-def test_a_function_is_left_out_unless_reachable_and_defined_only_when_it_is_read(redis_url, folder):
+def test_a_function_is_left_out_unless_reachable_and_merged_unless_it_is_a_value(redis_url, folder):
     library = """
 local Shapes = {}
 local function half(number) return number / 2 end
@@ -108,18 +108,30 @@ local function twice(number)
 end
 function Shapes.triangle(side) return half(twice(side)) end
 function Shapes.square(side) return twice(twice(side)) end
-function Shapes.circle() return 'Shapes.square' end
+function Shapes.circle() return 'Shapes.square(1)' end
+function Shapes.pair(one, other) return one, other end
+function Shapes.count(...) return select('#', ...) end
 """
-    step = """-- Include: shapes
-local area = request.square and Shapes.square(1) or Shapes.triangle(5)
-return {area, getmetatable(Shapes) and rawget(Shapes, 'square') ~= nil, rawget(Shapes, 'triangle') ~= nil}
-"""
-    lua = folder(lib_shapes=library, step=step, named="-- Include: shapes\nreturn Shapes.square(2)")
+    called = "return {Shapes.triangle(5), Shapes.circle(), Shapes.count(1, nil, 3), Shapes.pair(Shapes.pair(1, 2))}"
+    lua = folder(
+        lib_shapes=library,
+        called=f"-- Include: shapes\n{called}",
+        passed="-- Include: shapes\nreturn {select(2, pcall(Shapes.square, 2)), (select(2, pcall(twice, 3)))}",
+    )
     store = open_store(redis_url)
-    assert store.run(lua.step) == [5, False, True]
-    assert store.run(lua.step, square=True) == [4, True, False]
-    assert store.run(lua.named) == 8
-    assert [name for name in ("half", "triangle", "function Shapes.circle") if name in lua.named.source] == []
+    assert store.run(lua.called) == [5, "Shapes.square(1)", 3, 1, 2]
+    assert store.run(lua.passed) == [8, 6]
+    assert re.findall(r"function ((?:Shapes|twice|half)[.\w]*)", lua.called.source) == ["Shapes.count"]
+    assert [text for text in ("number / 2", "'Shapes.square(1)'") if text in lua.passed.source] == []
+
+
+def test_a_name_that_is_used_before_a_function_takes_it_keeps_its_meaning(redis_url, folder):
+    library = """
+local function apply(later) return later(1) end
+local function later(number) return number + 10 end
+"""
+    lua = folder(lib_names=library, step="-- Include: names\nreturn {apply(tostring), later(1)}")
+    assert open_store(redis_url).run(lua.step) == ["1", 11]
 
 
 def test_a_table_that_is_read_by_a_computed_name_keeps_every_field(redis_url, folder):

@@ -9,8 +9,8 @@ JSON reply. Lines of a file's comments steer this:
 - ``-- Include on demand: providers``: the script carries every such library, and defines it only when a step needs it.
 - ``-- Standalone: <why>``: the file is the whole script, and reads its own ``KEYS`` and ``ARGV``.
 
-Any file may use the names in a feature's ``constants.py``. A library's functions cost a step nothing until it calls
-them: see ``lua_linking.py``.
+Any file may use the names in a feature's ``constants.py``. A library's functions cost a step next to nothing
+until it calls them: see ``lua_linking.py``.
 
 A full Redis refuses a script whole, unless its file has one of these:
 
@@ -28,7 +28,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from .lua_constants import with_constants
-from .lua_linking import Piece, Statement, arranged, reachable, statements_of, uses_of
+from .lua_linking import Piece, linked, statements_of
 
 _PACKAGE = Path(__file__).parent.parent
 _LUA = Path(__file__).parent / "lua"
@@ -78,9 +78,13 @@ class Script:
         epilogue = _LUA / "epilogue.lua"
         tail = [Piece("local function body()\n"), body, Piece("end\n"), Piece(_code(epilogue), epilogue)]
         scopes = _scopes(self._body)
-        head, *provided = _written(scopes.values()) if self._as_written else _linked(scopes.values(), tail)
+        if len(scopes) > 1:
+            tail.insert(0, Piece("deferred = providers\n"))
+        written = [[_piece(part) for part in scope] for scope in scopes.values()]
+        whole = [[each for text, path, _ in scope for each in statements_of(path, text)] for scope in written]
+        head, *provided, tail = [*written, tail] if self._as_written else linked(whole, tail)
         if provided:
-            head.append(Piece("deferred = {\n"))
+            head.append(Piece("local providers = {\n"))
             for names, pieces in zip(list(scopes)[1:], provided, strict=True):
                 head += [Piece(f"' {names} ', function()\n"), *pieces, Piece("end,\n")]
             head.append(Piece("}\n"))
@@ -136,22 +140,8 @@ def _scopes(body: Path) -> dict[str, list[Path | str]]:
     return scopes
 
 
-def _written(scopes: Iterable[list[Path | str]]) -> list[list[Piece]]:
-    return [[Piece(_code(part), part) if isinstance(part, Path) else Piece(part) for part in each] for each in scopes]
-
-
-def _linked(scopes: Iterable[list[Path | str]], tail: list[Piece]) -> list[list[Piece]]:
-    whole = [[statement for part in scope for statement in _statements(part)] for scope in scopes]
-    uses = uses_of("".join(piece.text for piece in tail)) | ({"deferred"} if whole[1:] else set())
-    needed = reachable([statement for scope in whole for statement in scope], uses)
-    head, *provided = ([statement for statement in scope if statement in needed] for scope in whole)
-    uses = uses.union(*(statement.uses for scope in provided for statement in scope))
-    return [list(arranged(head, uses)), *(list(arranged(scope, frozenset())) for scope in provided)]
-
-
-@cache
-def _statements(part: Path | str) -> list[Statement]:
-    return statements_of(part, _code(part)) if isinstance(part, Path) else statements_of(None, part)
+def _piece(part: Path | str) -> Piece:
+    return Piece(_code(part), part) if isinstance(part, Path) else Piece(part)
 
 
 @cache

@@ -63,7 +63,7 @@ local function of_limit(limit)
       local rest = (backlog - 1) % rule.capacity + 1
       table.insert(found.windows, {
         times = rule.times, period = rule.period, capacity = rule.capacity, rest = rest,
-        used = Windows[rule.window].used(limit, rule), ready = Limit.room_for(limit, rule, rest),
+        used = Window.used(limit, rule), ready = Limit.room_for(limit, rule, rest),
       })
     end
   end

@@ -38,7 +38,7 @@ function Batch.flush()
   changed_batches = {}
 end
 
-table.insert(at_commit, Batch.flush)
+table.insert(at_commit, function() Batch.flush() end)
 
 local function parent_of(batch)
   return batch.parent and Batch.get(batch.parent.id, batch.parent.uid)

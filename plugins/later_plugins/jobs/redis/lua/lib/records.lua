@@ -139,4 +139,4 @@ function Job.flush()
   changed_jobs = {}
 end
 
-table.insert(at_commit, Job.flush)
+table.insert(at_commit, function() Job.flush() end)

@@ -3,9 +3,9 @@
 -- Include: records, alerts, tally, outbox, plugins, launches
 local SHORT_VALUE = 512  -- bytes
 
-function Job.ask_owner(job, question, ...)
+function Job.ask_owner(job, question, fact, other_fact)
   local owner = job.owner and Owners[job.owner.kind]
-  if owner and owner[question] then return owner[question](job, ...) end
+  if owner and owner[question] then return owner[question](job, fact, other_fact) end
   return true
 end
 

@@ -12,12 +12,7 @@ function Limit.open(limit)
   if span == 0 then return rules end
   Spent.trim(limit, span)
   for _, rule in ipairs(rules) do
-    local window = rule.times and Windows[rule.window]
-    if window and window.meter then
-      local name = window.name(rule)
-      meters[name] = meters[name] or window.meter(limit, rule, limit.meters[name])
-      rule.meter = meters[name]
-    end
+    if rule.times and rule.window ~= 'sliding' then Window.open(limit, rule, meters) end
   end
   limit.meters = meters
   return rules
@@ -30,11 +25,10 @@ end
 
 -- When a window will have room for `amount`. NEVER, if that is more than it holds.
 function Limit.room_for(limit, rule, amount)
-  local window = Windows[rule.window]
-  local used = window.used(limit, rule)
+  local used = Window.used(limit, rule)
   local excess = used + (rule.reported and math.min(amount, rule.capacity) or amount) - rule.capacity
   if excess <= 0 then return now end
-  return excess > used and NEVER or window.frees(limit, rule, excess)
+  return excess > used and NEVER or Window.frees(limit, rule, excess)
 end
 
 -- When a job may have `amount` and `slots`, both counted with whatever is set aside for others. Also the cause of the
@@ -77,10 +71,6 @@ function Limit.too_small(limit, cost)
   end
 end
 
-local function window_of(name)
-  return Windows[string.match(name, '^%a+')]
-end
-
 function Limit.charge(limit, amount)
   local rules, shortest = Limit.open(limit), NEVER
   for _, rule in ipairs(rules) do
@@ -89,7 +79,7 @@ function Limit.charge(limit, amount)
   limit.charges, limit.since = limit.charges + 1, limit.since or now
   if shortest < NEVER then
     Spent.add(limit, amount, shortest)
-    for name, meter in pairs(limit.meters) do window_of(name).charge(limit, meter, amount) end
+    for name, meter in pairs(limit.meters) do Window.charge(limit, name, meter, amount) end
   end
   for _, seen in ipairs(limit.observed) do seen.remaining = seen.remaining - amount end
   if limit.plan and limit.plan.level then Plan.take(limit.plan, amount) end
@@ -105,7 +95,7 @@ function Limit.refund(limit, amount, started, number)
     if seen.charges < number then seen.remaining = seen.remaining + amount end  -- only what was taken from it
   end
   if limit.span then Spent.refund(limit, started, amount) end
-  for name, meter in pairs(limit.meters) do window_of(name).refund(meter, amount, started, number) end
+  for name, meter in pairs(limit.meters) do Window.refund(name, meter, amount, started, number) end
   Limit.save(limit)
 end
 

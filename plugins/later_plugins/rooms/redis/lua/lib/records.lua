@@ -196,4 +196,4 @@ function Room.flush()
   changed_limits, changed_rooms, started_in = {}, {}, {}
 end
 
-table.insert(at_commit, Room.flush)
+table.insert(at_commit, function() Room.flush() end)

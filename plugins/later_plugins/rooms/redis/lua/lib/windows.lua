@@ -1,52 +1,24 @@
 -- The kinds of window. Each says how much is `used` and when an amount of it `frees`.
 -- Fixed windows and buckets keep a meter, which is `charge`d and `refund`ed beside the log.
 -- Include: log
-local Windows = {sliding = {}}
+local Window, Fixed, Calendar, Bucket = {}, {}, {}, {}
 
-function Windows.sliding.used(limit, rule)
-  return Spent.used(limit, rule.period)
-end
-
-function Windows.sliding.frees(limit, rule, amount)
-  return Spent.frees(limit, rule.period, amount)
-end
-
-Windows.fixed = {}
-
-function Windows.fixed.name(rule)
-  return 'fixed:' .. int(rule.period)
-end
-
-function Windows.fixed.meter(limit, rule, meter)
+function Fixed.meter(limit, rule, meter)
   meter = meter or {used = Spent.used(limit, rule.period), opened = limit.newest}
   if meter.opened and now >= meter.opened + rule.period then return {used = 0} end
   return meter
 end
 
-function Windows.fixed.used(_, rule)
-  return rule.meter.used
-end
-
-function Windows.fixed.frees(_, rule)
-  return rule.meter.opened + rule.period
-end
-
-function Windows.fixed.charge(_, meter, amount)
+function Fixed.charge(meter, amount)
   meter.opened, meter.used = meter.opened or now, meter.used + amount
 end
 
-function Windows.fixed.refund(meter, amount, started)
+function Fixed.refund(meter, amount, started)
   if meter.opened and meter.opened <= started then meter.used = math.max(meter.used - amount, 0) end
 end
 
 -- A fixed window that `ends` at a rule's next reset. Until a worker has said when that is, it stays open.
-Windows.calendar = {used = Windows.fixed.used, refund = Windows.fixed.refund}
-
-function Windows.calendar.name(rule)
-  return 'calendar:' .. rule.resets
-end
-
-function Windows.calendar.meter(limit, rule, meter)
+function Calendar.meter(limit, rule, meter)
   local began, ends
   for _, time in ipairs(rule.boundaries or {}) do
     if time <= now then began = time else ends = ends or time end
@@ -60,22 +32,12 @@ function Windows.calendar.meter(limit, rule, meter)
   return meter
 end
 
-function Windows.calendar.frees(_, rule)
-  return rule.meter.ends or now + UNKNOWN_RESET
-end
-
-function Windows.calendar.charge(limit, meter, amount)
+function Calendar.charge(limit, meter, amount)
   meter.used, limit.keep = meter.used + amount, math.max(limit.keep or 0, meter.ends or 0)
 end
 
-Windows.bucket = {}
-
-function Windows.bucket.name(rule)
-  return 'bucket:' .. int(rule.period) .. ':' .. int(rule.times)
-end
-
 -- `used` is how far the bucket is below full. A new bucket starts from an older one, or else from the log.
-function Windows.bucket.meter(limit, rule, meter)
+function Bucket.meter(limit, rule, meter)
   if not meter then
     local used
     for _, other in pairs(limit.meters) do
@@ -89,18 +51,18 @@ function Windows.bucket.meter(limit, rule, meter)
   return meter
 end
 
-function Windows.bucket.used(_, rule)
+function Bucket.used(rule)
   return math.ceil(rule.meter.used - AMOUNT_TOLERANCE)
 end
 
-function Windows.bucket.frees(limit, rule, amount)
-  local exact = amount - (Windows.bucket.used(limit, rule) - rule.meter.used)
+function Bucket.frees(rule, amount)
+  local exact = amount - (Bucket.used(rule) - rule.meter.used)
   return now + math.max(math.ceil(exact / rule.meter.rate - TIME_TOLERANCE), 1)
 end
 
 -- What overflowed a full bucket is gone, so a refund is at most the lowest that `used` has been since its charge.
 -- `lows` is a rising list of {charge number, used just before it}, from which that is read.
-function Windows.bucket.charge(limit, meter, amount)
+function Bucket.charge(limit, meter, amount)
   local lows = meter.lows
   while #lows > 0 and lows[#lows][2] >= meter.used do table.remove(lows) end
   table.insert(lows, {limit.charges, meter.used})
@@ -109,7 +71,7 @@ function Windows.bucket.charge(limit, meter, amount)
   limit.keep = math.max(limit.keep or 0, now + math.ceil(meter.used / meter.rate))
 end
 
-function Windows.bucket.refund(meter, amount, _, number)
+function Bucket.refund(meter, amount, number)
   amount = math.min(amount, meter.used)
   for _, low in ipairs(meter.lows) do
     if low[1] > number then amount = math.min(amount, low[2]) end
@@ -121,4 +83,39 @@ function Windows.bucket.refund(meter, amount, _, number)
     low[2] = lowest
   end
   meter.used = meter.used - amount
+end
+
+-- Gives a rule whose window is not sliding its meter, and adds that to `meters`, where rules that are alike share it.
+function Window.open(limit, rule, meters)
+  local kind = rule.window
+  local name = kind .. ':' .. (kind == 'calendar' and rule.resets or int(rule.period))
+  if kind == 'bucket' then name = name .. ':' .. int(rule.times) end
+  local kept = limit.meters[name]
+  meters[name] = meters[name] or kind == 'bucket' and Bucket.meter(limit, rule, kept)
+    or kind == 'fixed' and Fixed.meter(limit, rule, kept) or Calendar.meter(limit, rule, kept)
+  rule.meter = meters[name]
+end
+
+function Window.used(limit, rule)
+  if rule.window == 'sliding' then return Spent.used(limit, rule.period) end
+  return rule.window == 'bucket' and Bucket.used(rule) or rule.meter.used
+end
+
+function Window.frees(limit, rule, amount)
+  if rule.window == 'sliding' then return Spent.frees(limit, rule.period, amount) end
+  if rule.window == 'bucket' then return Bucket.frees(rule, amount) end
+  if rule.window == 'fixed' then return rule.meter.opened + rule.period end
+  return rule.meter.ends or now + UNKNOWN_RESET
+end
+
+function Window.charge(limit, name, meter, amount)
+  local kind = string.match(name, '^%a+')
+  if kind == 'bucket' then return Bucket.charge(limit, meter, amount) end
+  if kind == 'fixed' then return Fixed.charge(meter, amount) end
+  Calendar.charge(limit, meter, amount)
+end
+
+function Window.refund(name, meter, amount, started, number)
+  if string.match(name, '^%a+') == 'bucket' then return Bucket.refund(meter, amount, number) end
+  Fixed.refund(meter, amount, started)
 end
