@@ -41,8 +41,10 @@ class RoomStore(Protocol):
         A ``cost`` with ``more``, or for a need that carries its receipt, is not safe to repeat.
         """
 
-    def refuse(self, job_id: str, needs: Sequence[Mapping[str, Any]], wait: int, guessed: bool) -> None:
-        """The provider has refused a caller who waited in place. ``guessed``: it named no ``wait``."""
+    def refuse(
+        self, job_id: str, needs: Sequence[Mapping[str, Any]], wait: int, guessed: bool, token: str = "here"
+    ) -> None:
+        """The provider has refused a caller who waited in place, or followers. ``guessed``: it named no ``wait``."""
 
     def control(
         self,

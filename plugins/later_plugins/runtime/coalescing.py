@@ -25,6 +25,7 @@ from ..jobs.constants import MOST_BYTES
 from ..jobs.record import Needs
 from ..jobs.running import Declined
 from ..rooms.constants import ITEMS_PER_STEP
+from ..rooms.definition import room_id
 from ..rooms.engine.gathering import follower_token
 from ..rooms.entries import Entry
 from ..rooms.retry_after import MOST_WAIT, RetryAfter
@@ -246,20 +247,31 @@ class LeadingAttempt(Attempt):
         """Put followers back first in their lane, and pause its rooms for any refusal that the leader will not."""
         link = store_link(self._store)
         try:
-            for refusal in {id(each): each for _, each in refused if each is not leaders}.values():
-                link.ask(partial(self._pause, refusal))
+            others = [each for _, each in refused if each is not leaders]
+            waits = self._longest_waits([leaders, *others] if leaders else others) if others else {}
+            for rooms, (wait, refusal) in waits.items():
+                if refusal is not leaders:
+                    link.ask(partial(self._pause, rooms, wait, refusal.wait.guessed))
             for part in _in_steps([{"id": item.job.ticket.id} for item, _ in refused]):
                 link.ask(partial(self._steps.put_back, self.ticket.id, self.token, part, refused=True))
         except StoreUnavailable:
             self._record([Completion.unbegun(item.start.ticket.id, item.start.token) for item, _ in refused])
 
-    def _pause(self, refusal: RetryAfter) -> None:
-        rooms = [self._rooms.name]
-        with suppress(ConfigurationError):  # the item fails of it when it leads a call
-            rooms = self._rooms_to_pause(refusal)
-        needs = [need for need in self._own_needs if need["limit"].partition(":")[0] in rooms]
-        wait = min(refusal.wait.counted_from(self._store.now()), MOST_WAIT) or SECOND
-        room_store(self._store).refuse(self.ticket.id, needs, wait, refusal.wait.guessed)
+    def _longest_waits(self, refusals: Sequence[RetryAfter]) -> dict[tuple[str, ...], tuple[int, RetryAfter]]:
+        """By the rooms to pause, which are told once of a call, however many of its items were refused."""
+        now, longest = store_link(self._store).ask(self._store.now), dict[tuple[str, ...], tuple[int, RetryAfter]]()
+        for refusal in refusals:
+            rooms: tuple[str, ...] = (self._rooms.name,)
+            with suppress(ConfigurationError):  # the item fails of it when it leads a call
+                rooms = tuple(self._rooms_to_pause(refusal))
+            wait = min(refusal.wait.counted_from(now), MOST_WAIT) or SECOND
+            if rooms not in longest or wait > longest[rooms][0]:
+                longest[rooms] = wait, refusal
+        return longest
+
+    def _pause(self, rooms: Sequence[str], wait: int, guessed: bool) -> None:
+        needs = [need for need in self._own_needs if room_id(need["limit"]) in rooms]
+        room_store(self._store).refuse(self.ticket.id, needs, wait, guessed, self.token)
 
 
 def _limits(needs: Needs) -> list[str]:

@@ -73,8 +73,8 @@ def report(jobs: Jobs, job_id: str, token: str, reports: Sequence[Mapping[str, A
         jobs.save(job)
 
 
-def refuse(jobs: Jobs, job_id: str, needs: Sequence[Mapping[str, Any]], wait: int, guessed: bool) -> None:
-    records, job = jobs.part(RoomGate).records, _charged_job(jobs, job_id, "here")
+def refuse(jobs: Jobs, job_id: str, needs: Sequence[Mapping[str, Any]], wait: int, guessed: bool, token: str) -> None:
+    records, job = jobs.part(RoomGate).records, _charged_job(jobs, job_id, token)
     count_in_rooms(jobs, "refused", [given["limit"].partition(":")[0] for given in needs])
     refuse_calls(records, [_as_charged(job, given) for given in needs], jobs.now + wait, guessed or wait < NO_WAIT)
 

@@ -37,8 +37,10 @@ class RedisRooms(RedisSteps):
         with waiting_up_to(0) if once else nullcontext():
             self._run(_LUA.report, id=job_id, token=token, reports=reports)
 
-    def refuse(self, job_id: str, needs: Sequence[Mapping[str, Any]], wait: int, guessed: bool) -> None:
-        self._run(_LUA.refuse, id=job_id, needs=needs, wait=wait, guessed=guessed)
+    def refuse(
+        self, job_id: str, needs: Sequence[Mapping[str, Any]], wait: int, guessed: bool, token: str = "here"
+    ) -> None:
+        self._run(_LUA.refuse, id=job_id, token=token, needs=needs, wait=wait, guessed=guessed)
 
     def control(self, room: str, limit: str | None, **change: Any) -> None:
         self._run(_LUA.control, room=room, limit=limit, **change)

@@ -27,8 +27,10 @@ class SqliteRooms(SqliteSteps):
     def report(self, job_id: str, token: str, reports: Sequence[Mapping[str, Any]]) -> None:
         self._run(steps.report, job_id, token, reports)
 
-    def refuse(self, job_id: str, needs: Sequence[Mapping[str, Any]], wait: int, guessed: bool) -> None:
-        self._run(steps.refuse, job_id, needs, wait, guessed)
+    def refuse(
+        self, job_id: str, needs: Sequence[Mapping[str, Any]], wait: int, guessed: bool, token: str = "here"
+    ) -> None:
+        self._run(steps.refuse, job_id, needs, wait, guessed, token)
 
     def control(
         self,
