@@ -24,6 +24,30 @@ hypothesis_settings.register_profile(
 )
 hypothesis_settings.load_profile("seeded")
 
+# These run first, so that no long file is left for the end, when the other processes have nothing to do.
+LONGEST = (
+    "outages/test_workers.py",
+    "celery/test_workers.py",
+    "schedule/test_workers.py",
+    "dashboard/test_browser.py",
+    "docs/",
+    "workers/",
+    "rooms/test_adaptive.py",
+    "chaos/",
+    "differential/",
+    "cli/test_hand_back.py",
+    "cli/test_hosts.py",
+    "outages/",
+    "storage/test_lua_lint.py",
+    "rq/test_workers.py",
+    "celery_sqlite/test_crashes.py",
+    "examples/",
+    "workflows/test_workers.py",
+    "streams/test_hosts.py",
+    "web/",
+    "upgrade/",
+)
+
 
 def _is_ambient(variable):
     return variable.startswith(("LATER_", "CELERY_")) or variable in ("REDIS_URL", "RQ_REDIS_URL")
@@ -57,6 +81,10 @@ def pytest_collection_modifyitems(config, items):
         given = item.callspec.params if hasattr(item, "callspec") else {}
         return "topology" in given and given.get("store") == "redis"
 
+    def place(item):
+        return next((n for n, start in enumerate(LONGEST) if item.nodeid.startswith(f"tests/{start}")), len(LONGEST))
+
+    items.sort(key=place)
     if config.getoption("stores"):
         config.hook.pytest_deselected(items=[item for item in items if not chosen(item)])
         items[:] = filter(chosen, items)
