@@ -39,7 +39,7 @@ def main(url: str, kind: str, count: int) -> None:
 
         def teardown(self) -> None:
             self.spent = [end - start for start, end in zip(self.before, meters(), strict=True)]
-            self.pubsub_thread.stop()  # RQ wakes it before it says so, and then may wait a minute for it
+            self.pubsub_thread._running.clear()  # RQ wakes it before it says so, and may then wait a minute
             super().teardown()
 
     def burst() -> list[float]:
