@@ -1,8 +1,8 @@
--- Holds the limits of a caller who waited in place, and whom the provider has refused.
--- Request: id, needs, wait, guessed.
+-- Holds the limits of a caller who waited in place, or of a coalesced call, when the provider has refused it.
+-- Request: id, token, needs, wait, guessed.
 -- Include: due, charged
 -- Full Redis: frees
-local job, charges, names = charged_job(request.id, 'here'), {}, {}
+local job, charges, names = charged_job(request.id, request.token), {}, {}
 for index, given in ipairs(request.needs) do
   local need, started = as_charged(job, given)
   charges[index], names[index] = {need = need, started = started}, string.match(need.limit, '^[^:]*')

@@ -12,7 +12,7 @@ for _, said in ipairs(request.reports) do
     if started and not (need.answered or need.started) then
       need.answered, limit.answered = 1, (limit.answered or 0) + 1
     end
-    Reply.hear(limit, need, not is_new and started, said)
+    QuotaUpdate.apply(limit, need, not is_new and started, said)
   end
   if started and said.cost and not (said.more or need.settled) then
     need.settled = true

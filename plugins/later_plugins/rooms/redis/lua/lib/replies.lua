@@ -1,6 +1,6 @@
 -- What a reply says of the provider's quota. rooms/engine/replies.py is the same, and gives the reasons.
 -- Include: due
-local Reply = {}
+local QuotaUpdate = {}
 
 local function keep_plan(limit, plan)
   local old = limit.plan
@@ -124,7 +124,7 @@ local function follow_bucket(limit, reply, said)
 end
 
 -- It answers the call that `started` with the charge in `need`. With no such time, its count is new.
-function Reply.hear(limit, need, started, said)
+function QuotaUpdate.apply(limit, need, started, said)
   local reply = {
     started = started or now, cost = need.cost, charge = started and need.charge or limit.charges,
     own = started and not need.settled and need.cost or 0,
