@@ -2,10 +2,11 @@
 
 import pytest
 
-from later_plugins import WaitingRoom, call, coalesce, defer, find_jobs, on_alert
+from later_plugins import RetryAfter, WaitingRoom, call, coalesce, defer, find_jobs, on_alert
 from later_plugins.alerts import hooks
 from later_plugins.core.ids import is_token_of, new_id, new_worker_id, nonce
 from later_plugins.rooms.engine.gathering import follower_token
+from later_plugins.stats.queries import counters
 
 from .by_hand import calls, on_real_stores
 
@@ -63,6 +64,22 @@ def test_a_follower_that_fails_by_its_own_result_raises_no_alert(sim, monkeypatc
     made.end([None, ValueError("no such price")])
     sim.advance("2m")
     assert ([job.status() for job in jobs], heard) == (["succeeded", "failed"], [])
+
+
+@on_real_stores
+@pytest.mark.parametrize(("leaders", "refusals"), [(None, 1), (RetryAfter(9), 1), (RetryAfter(1), 2)])
+def test_an_adaptive_room_learns_from_a_call_whose_followers_are_refused(sim, leaders, refusals):
+    room = WaitingRoom("crm", rate="100/s", adaptive=True)
+    update = task(sim, coalesce(size=4), room)
+    for item in range(4):
+        defer(sim.call(update, item))
+    [made] = calls(sim)
+    began = sim.clock.now
+    made.end([leaders, RetryAfter(2), RetryAfter(9), RetryAfter(5)])
+    status = room.status()
+    assert status.learned
+    assert round(status.paused_until.timestamp() * 1_000) == began + 9_000
+    assert counters(sim.store).refusals["crm"] == refusals
 
 
 @pytest.mark.parametrize("taken", ["", "-1"], ids=["arrived", "taken"])
