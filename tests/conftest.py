@@ -1,4 +1,5 @@
 import os
+import signal
 from unittest import mock
 
 import fakeredis
@@ -57,6 +58,9 @@ def pytest_configure():
     # Imports and fixtures of a wider scope come before `isolated`, and must not find the developer's servers either.
     for variable in list(filter(_is_ambient, os.environ)):
         del os.environ[variable]
+    # A shell starts a background job with SIGINT ignored, and the servers that tests interrupt would inherit that.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
