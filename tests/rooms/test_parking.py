@@ -99,8 +99,15 @@ def one_at_a_time(name):
             calls.append((name, page, single.status().running))
 
 
+@single
+def holding_the_only_slot(name):
+    with single.enter(timeout="1m"):
+        calls.append((name, single.status().running))
+
+
 PAGED = [journal_inside, journal_outside, in_a_room_of_its_own, swallowing, awaiting]
-TASKS = {body: app.task(body) for body in [*PAGED, in_the_same_room, no_journal, refused_once, one_at_a_time]}
+OTHERS = [in_the_same_room, no_journal, refused_once, one_at_a_time, holding_the_only_slot]
+TASKS = {body: app.task(body) for body in [*PAGED, *OTHERS]}
 
 
 @pytest.fixture(params=["delay", "enqueue", "celery", "rq", "plain"])
@@ -169,6 +176,12 @@ def test_a_slot_in_hand_is_held_for_its_block_only(later, send):
     later.drain()
     assert calls == [("a", 0, 1), ("a", 1, 1)]
     assert (starts, single.status().running) == (["a", "a"], 0)
+
+
+def test_a_job_never_waits_for_the_slot_that_it_holds(later, send):
+    send(holding_the_only_slot, "a")
+    later.drain()
+    assert calls == [("a", 1)]
 
 
 def test_outside_a_job_it_waits_in_place(later):

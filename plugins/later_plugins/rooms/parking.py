@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..jobs.running import Declined, Running, in_journal, journal_listener
+from ..jobs.running import Declined, Running, in_journal, journal_listener, running
 from ..storage.base import Store, retry_forever
 from ..storage.current import current_store
 from .entries import current_entry, slots_held
@@ -104,7 +104,7 @@ def body_run(job: Running | None, before: Mapping[str, Any] | None, park: Callab
 
 def turn_for(name: str, rooms: Rooms, need: dict[str, Any], timeout: float | None, *, park: bool) -> InlineTurn:
     """Outside a job, in a coalesced call, and on a thread that lacks the job's context, the caller waits in place."""
-    run, entry = journal_listener.get(), current_entry() if park else None
+    run, entry = journal_listener.get(), current_entry() if running.get() or park else None
     holders = slots_held(entry) if entry else None
     if not (isinstance(run, BodyRun) and run.is_open):
         return InlineTurn(name, rooms, [need], timeout, holders)
