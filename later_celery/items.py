@@ -94,11 +94,12 @@ class _Replayed(EndedAttempt):
 
     def __init__(self, runtime: WorkerRuntime, item: Item, task: Any) -> None:
         super().__init__(runtime, item)
+        self._raised = item.result
         requests = reversed(task.request_stack.stack)
         self._task, self._retry = task, next(filter(None, (each.get("later_retry") for each in requests)), None)
 
     def replay(self) -> Any:
-        if not (self._retry and self._retry[0] is self._item.result):
+        if not (self._retry and self._retry[0] is self._raised):
             return super().replay()
         _, args, options = self._retry
         return self._task.retry(None, None, *args[2:], **{n: v for n, v in options.items() if n not in _ARGUMENTS})

@@ -128,6 +128,15 @@ def replace_writing(queue: Any, write: Callable[..., Any]) -> None:
     vars(queue).update(_enqueue_job=write, _enqueue_rate_limited_job=write, _commit_mode="auto")
 
 
+def withdraw_connection(pool: Any, connection: Any) -> bool:
+    """Take a connection out of its pool for good. False if a thread is using it, or redis-py no longer tells."""
+    try:
+        pool._available_connections.remove(connection)
+    except (AttributeError, ValueError):
+        return False
+    return True
+
+
 def commit_mode(queue: object) -> str | None:
     """``None`` unless it is django-rq's."""
     return getattr(queue, "_commit_mode", None)

@@ -13,6 +13,8 @@ from typing import Any
 
 import redis
 
+from . import internals
+
 
 class _Loan:
     """The worker sends nothing on it, and connects afresh unless the last horse gave it back between commands."""
@@ -43,7 +45,7 @@ class _Loan:
     def give_back(self) -> None:
         if os.getpid() == self.connection.pid:
             unused = vars(self._pool).pop("make_connection", None)
-            self._given_back[0] = bool(unused) or _withdraw(self._pool, self.connection)
+            self._given_back[0] = bool(unused) or internals.withdraw_connection(self._pool, self.connection)
 
 
 class Lender:
@@ -71,15 +73,6 @@ class Lender:
 
     def close(self) -> None:
         self.offer(())
-
-
-def _withdraw(pool: Any, connection: Any) -> bool:
-    """Take a connection out of its pool for good. False if a thread is using it, or redis-py no longer tells."""
-    try:
-        pool._available_connections.remove(connection)
-    except (AttributeError, ValueError):
-        return False
-    return True
 
 
 def _can_lend(pool: Any) -> bool:
