@@ -9,6 +9,7 @@ import redis
 from redis.connection import AbstractConnection
 
 from later_plugins import Batch, BatchResults, WaitingRoom, Workflow, defer
+from later_plugins.batches import pacing
 from tests.support.rig import Rig
 
 pytestmark = pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")
@@ -71,9 +72,11 @@ def test_defer_is_one_step_and_one_message(rig):
     assert sent_by(lambda: defer(rig.call("brisk_in_a_room"))) == 1
 
 
-def test_members_are_stored_and_published_by_the_chunk(rig):
+def test_members_are_stored_and_published_by_the_chunk(rig, monkeypatch):
+    monkeypatch.setattr(pacing, "_INTERVAL", 3_600)
+    monkeypatch.setattr(threading.Timer, "start", lambda _: None)
     with Batch() as batch:
-        assert sent_by(lambda: batch.add(rig.call("echo"))) == 2
+        assert sent_by(lambda: batch.add(rig.call("echo"))) == 1  # its message goes with the next ones
         assert sent_by(lambda: batch.add(rig.call("brisk_in_a_room"))) == 1
         assert sent_by(lambda: batch.extend([rig.call("brisk_in_a_room")] * 50)) == 1
         pipelined = hasattr(rig.jobs.app.amqp.Producer, "batch")

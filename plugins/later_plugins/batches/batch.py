@@ -31,6 +31,7 @@ from ..storage.base import Store
 from ..storage.current import Runtime, current_store, runtime_of, same_store, uses
 from ..storage.handles import Handle
 from .feeding import feed, feed_async
+from .pacing import Pacer
 from .record import Member
 from .results import not_found
 from .store import batch_store
@@ -105,6 +106,7 @@ class Batch(Handle):
         self._awaits_commit = False
         self._unsent: dict[str, _Unsent] = {}
         """By key, the chunks that hold its members until a commit."""
+        self._pacer = Pacer()
         self._in_order = threading.RLock()
         """Async calls take turns, so that the close follows even an add whose task was cancelled."""
 
@@ -156,6 +158,7 @@ class Batch(Handle):
             self._close(kind)
 
     def _close(self, raised: type[BaseException] | None) -> None:
+        self._pacer.flush()
         # A member that raises may be retried and resume its child, which is closed when the member ends.
         if not (raised and self._opened == "child"):
             self._change("close", aborted=f"its block raised {raised.__name__}" if raised else None)
@@ -313,7 +316,7 @@ class Batch(Handle):
         reply = batch_store(store).add(escape(self.id), members, filling=filling, claim=host.broker)
         if reply.result is None:
             raise not_found(self.id, store)
-        publish(store, host, reply.outgoing)
+        (self._pacer.publish if filling else publish)(store, host, reply.outgoing)
         if not (reply.result["workers"] or host.eager) and (warning := no_worker_warning(store, host.broker)):
             log.warning("%s", warning)
         ids = list(reply.result["ids"])
