@@ -3,6 +3,7 @@ import copy
 import pytest
 
 from later_plugins import Batch, BatchResults, JobHandle, RetryAfter, waiting_room
+from tests.support.marks import on_real_stores
 from tests.support.waiting import wait_until
 
 
@@ -141,6 +142,7 @@ def test_retrying_one_member_by_its_id_reopens_its_batch(sim, tasks):
     assert tasks.seen == [("complete", 0, 1, 0), ("complete", 1, 0, 0), ("success", 1, 0, 0)]
 
 
+@on_real_stores
 def test_cancel_stops_every_member_that_has_not_started(sim, tasks):
     task = sim.task(waiting_room(times=2, period=60))
     with Batch(**tasks.callbacks) as batch:

@@ -1,6 +1,7 @@
 import pytest
 
 from later_plugins import Batch, BatchResults, RetryAfter, current_batch, waiting_room
+from tests.support.marks import on_real_stores
 
 
 def opener(sim, members, **options):
@@ -84,6 +85,7 @@ def test_a_retried_member_resumes_its_named_child(sim, tasks):
     assert (sim.ran("echo"), tasks.seen) == (["leaf"], [("complete", 2, 0, 0), ("success", 2, 0, 0)])
 
 
+@on_real_stores
 def test_nesting_has_a_limit(sim, tasks):
     def deeper(depth):
         with Batch(id=f"level {depth}") as child:

@@ -15,8 +15,7 @@ from later_plugins.repair.walk import walk
 from later_plugins.storage.current import runtime_of
 from tests.cli.running import as_json, command
 from tests.support.leaks import contents
-
-on_real_servers = pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
+from tests.support.marks import on_real_stores
 
 
 def broken(value=None, key=None):
@@ -123,7 +122,7 @@ def test_jobs_that_died_in_the_same_millisecond_are_each_listed_once(sim):
     assert sorted(one.job.id for one in queries.dead_jobs(sim.store, Filter(), 1)) == sorted(made)
 
 
-@on_real_servers
+@on_real_stores
 def test_cancel_stops_one_tenant_in_bounded_steps(sim):
     room = WaitingRoom("crm", concurrency=1, key="key")
     task = sim.task(room)
@@ -148,7 +147,7 @@ def test_a_bulk_step_handles_about_a_megabyte(sim):
     assert list(cancel_steps(runtime_of(), Filter())) == [(2, 2), (2, 2)]
 
 
-@on_real_servers
+@on_real_stores
 def test_retry_reaches_each_dead_job_once_though_it_fails_again(sim):
     task = sim.task(body=broken)
     add_all(sim, task, 210)
@@ -164,7 +163,7 @@ def snapshot(store):
         return list(connection.iterdump())
 
 
-@on_real_servers
+@on_real_stores
 def test_reading_changes_nothing_and_the_indexes_go_with_the_jobs(sim):
     task = sim.task(WaitingRoom("api", concurrency=9, key="key"))
     job = defer(sim.call(task, 1, "ann").set(tags="vip"), key="k")
@@ -180,7 +179,7 @@ def test_reading_changes_nothing_and_the_indexes_go_with_the_jobs(sim):
     assert [name for name in contents(sim.store) if "job" in name or "index" in name] == []
 
 
-@on_real_servers
+@on_real_stores
 @pytest.mark.parametrize(("pattern", "table"), [("index:*", "later_job_index"), ("jobs:kinds", "later_job_counts")])
 def test_repair_makes_lost_indexes_again(sim, pattern, table):
     job = defer(sim.call(sim.task(), 1).set(tags="vip"), delay="1h")
@@ -210,7 +209,7 @@ def work(store, query):
     return len(ticks)
 
 
-@on_real_servers
+@on_real_stores
 def test_a_page_or_a_count_by_one_filter_takes_the_same_work_among_many_jobs(sim):
     store, task = sim.store, sim.task(WaitingRoom("rare", concurrency=1, key="key"))
     batch = add_all(sim, task, 12, queue="slow", tags="vip")

@@ -9,6 +9,7 @@ from later_plugins import defer, waiting_room
 from later_plugins.core.messages import Ticket
 from later_plugins.jobs.store import job_store
 from later_plugins.runtime.arrival import WrongStore
+from tests.support.marks import on_real_stores
 
 
 def lost(sim, task, **options):
@@ -57,6 +58,7 @@ def test_a_busy_worker_takes_a_lost_job_after_a_lease_once_a_later_one_has_start
     assert job.status() == "succeeded"
 
 
+@on_real_stores
 def test_a_job_is_left_in_a_long_queue_while_those_ahead_of_it_keep_starting(sim):
     task = sim.task()
     for number in range(11):
@@ -72,6 +74,7 @@ def test_on_a_queue_that_never_drains_of_other_work_a_lost_job_is_taken_after_tw
     assert taken_at(sim, 90) == 60
 
 
+@on_real_stores
 def test_a_job_that_higher_priorities_overtake_is_not_taken_for_lost(sim):
     task = sim.task()
     job = defer(sim.call(task, "low"))
@@ -119,6 +122,7 @@ def test_a_job_survives_a_broker_that_is_down_and_a_pump_that_dies(sim, monkeypa
     assert (sim.ran(), sim.times(), sim.published) == (["refused", "claimed"], [0, 30.5], [])
 
 
+@on_real_stores
 def test_nothing_is_published_twice_however_long_it_waits_or_often_its_worker_dies(sim):
     job = defer(sim.call(sim.task(), 0).set(redelivers=True))
     sim.advance(600, sim.tick)

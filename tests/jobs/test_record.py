@@ -11,6 +11,7 @@ from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.store import job_store
 from later_plugins.runtime.attempt import commit, completion_of
 from later_plugins.storage.opening import open_store
+from tests.support.marks import on_real_stores
 
 
 def states(job):
@@ -83,6 +84,7 @@ def test_a_job_whose_worker_dies_is_lost_and_a_late_failure_changes_nothing(sim)
     assert raised.value.failure.type == "Lost"
 
 
+@on_real_stores
 def test_a_history_keeps_its_first_line_and_its_latest(sim):
     job = defer(sim.call(sim.task(waiting_room(times=999, period=1)), 0), delay=1)
     sim.advance(1, sim.tick)

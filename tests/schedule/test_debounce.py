@@ -6,6 +6,7 @@ from later_plugins import ConfigurationError, JobHandle, RetryAfter, WaitingRoom
 from later_plugins.jobs.drafting import draft
 from later_plugins.jobs.store import job_store
 from later_plugins.testing import be_scheduled
+from tests.support.marks import on_real_stores
 
 
 def change_every_second(sim, task, seconds, **options):
@@ -14,6 +15,7 @@ def change_every_second(sim, task, seconds, **options):
         sim.advance(1)
 
 
+@on_real_stores
 def test_max_wait_runs_the_latest_change_and_then_begins_a_new_round(sim):
     change_every_second(sim, sim.task(), 25, delay=5, max_wait=10, deadline=1)
     sim.advance(60)
@@ -54,6 +56,7 @@ def test_a_replacement_keeps_its_place_in_a_room(sim, delay):
     assert sim.ran() == ["a", "b", "c", "new", "d", "e"]
 
 
+@on_real_stores
 def test_a_debounce_behind_a_busy_room_does_not_starve(sim):
     task = sim.task(WaitingRoom("shop", times=1, period=1, key="key"))
     for _ in range(15):

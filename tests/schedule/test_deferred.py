@@ -7,8 +7,10 @@ import pytest
 
 from later_plugins import ConfigurationError, JobFailed, JobHandle, NoWorkerWarning, configure, defer, waiting_room
 from later_plugins.core.times import to_datetime
+from tests.support.marks import on_real_stores
 
 
+@on_real_stores
 def test_a_job_stays_in_the_store_until_it_is_due(sim):
     task = sim.task()
     defer(sim.call(task, "delay"), delay="10m")

@@ -14,6 +14,7 @@ from later_plugins.schedule.periodic import ScheduleWork
 from later_plugins.schedule.record import Change
 from later_plugins.schedule.store import scan, schedule_store
 from tests.support.leaks import contents
+from tests.support.marks import on_real_stores
 from tests.support.sim import Sim
 
 
@@ -299,6 +300,7 @@ def test_a_busy_pump_does_not_ask_the_store_at_every_turn(sim, real_time, monkey
     assert 0 < work.tick() <= 600_001
 
 
+@on_real_stores
 def test_only_one_worker_sends_a_run_and_another_takes_over_if_it_dies_meanwhile(worker, clock, ran):
     first, second = (worker(lambda call: every("10m", call(), name="job")) for _ in range(2))
     sent = []

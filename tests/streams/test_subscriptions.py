@@ -7,6 +7,7 @@ from later_plugins.core.durations import DAY
 from later_plugins.streams import subscriptions
 from later_plugins.streams.event import unwrap
 from later_plugins.streams.store import stream_store
+from tests.support.marks import on_real_stores
 
 from .support import fill
 
@@ -15,6 +16,7 @@ def handled(sim, task=None):
     return [unwrap(argument).offset for argument in sim.ran(task)]
 
 
+@on_real_stores
 def test_each_matching_event_becomes_one_job_from_the_oldest_kept(sim):
     orders = Stream("orders")
     fill(orders, 120)
