@@ -108,7 +108,7 @@ function Job.move(job, state, detail)
   local noted = notes[job.id]
   Tally.move(job, state, noted.history)
   Job.unlist(job)
-  if job.token then call('HDEL', TAKEN, job.token) end
+  if job.token and job.token ~= job.arrival then call('HDEL', TAKEN, job.token) end
   if ENDED[job.state] and not ENDED[state] then call('ZREM', ENDED_JOBS, job.id) end
   job.state, job.token, job.lease, job.lease_ends, job.graced, job.delete_at = state, nil, nil, nil, nil, nil
   job.died = (state == 'failed' or state == 'expired') and now or nil

@@ -8,10 +8,17 @@ function Due.key(route)
   return prefix .. 'rooms:due:' .. route
 end
 
+-- The limit whose line on a route is the next to be looked at, and when.
+function Due.first(route)
+  local limit_id, time = first(Due.key(route))
+  due_before[route] = due_before[route] or time or NEVER
+  return limit_id, time
+end
+
 -- Sets when a limit's line on a route is next looked at. Workers sleep until the first such time, so only an earlier
 -- one needs a notification.
 function Due.set(route, limit_id, time, only_earlier)
-  due_before[route] = due_before[route] or select(2, first(Due.key(route))) or NEVER
+  if not due_before[route] then Due.first(route) end
   if not time then return call('ZREM', Due.key(route), limit_id) end
   if only_earlier then
     call('ZADD', Due.key(route), 'LT', int(time), limit_id)

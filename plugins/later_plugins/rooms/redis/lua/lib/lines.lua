@@ -265,7 +265,7 @@ end
 -- The next job of a route that its limits allow, and its lane. A step makes only so many moves to find one.
 function Lines.next(route)
   repeat
-    local limit_id, due = first(Due.key(route))
+    local limit_id, due = Due.first(route)
     if not limit_id or due > now then return nil end
     local lane, job = first_lane(limit_id .. '\n' .. route)
     if lane then

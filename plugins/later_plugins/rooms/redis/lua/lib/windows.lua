@@ -1,5 +1,5 @@
--- The kinds of window. Each says how much is `used` and when an amount of it `frees`.
--- Fixed windows and buckets keep a meter, which is `charge`d and `refund`ed beside the log.
+-- The kinds of window. `Window` says how much of one is `used`, and when an amount of it `frees`.
+-- A sliding window is the log itself. The others keep a meter, which is `charge`d and `refund`ed beside the log.
 -- Include: log
 local Window, Fixed, Calendar, Bucket = {}, {}, {}, {}
 
