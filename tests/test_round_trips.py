@@ -8,17 +8,12 @@ from later_plugins.cli.main import main
 from later_plugins.metrics import Collector
 from later_plugins.rooms.queries import KnownRoom, known_rooms
 from later_plugins.storage.lockstep import read_each
-from later_plugins.storage.opening import open_store
 from later_plugins.streams.store import stream_store
 
-pytestmark = pytest.mark.filterwarnings("ignore::later_plugins.schedule.deferred.NoWorkerWarning")
-
-
-@pytest.fixture
-def store(redis_url):
-    store = open_store(redis_url)
-    yield store
-    store.close()
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::later_plugins.schedule.deferred.NoWorkerWarning"),
+    pytest.mark.parametrize("store", ["redis"], indirect=True),
+]
 
 
 @pytest.fixture

@@ -62,7 +62,7 @@ def test_a_rooms_damaged_count_of_running_jobs_stops_no_job_and_is_repaired(sim,
     sim.store.client.delete(key) if count is None else sim.store.client.hset(key, "api", count)
     assert found(sim, repair=True) == {"count"}
     found(sim, repair=True)
-    assert (sim.store.client.hget(key, "api"), found(sim)) == (b"1", set())
+    assert (int(sim.store.client.hget(key, "api")), found(sim)) == (1, set())
     defer(sim.call(task, 1))
     sim.drain()
     assert 1 in sim.ran()
