@@ -219,7 +219,10 @@ def test_a_page_or_a_count_by_one_filter_takes_the_same_work_among_many_jobs(sim
     given += [{"key": "ann"}, {"batch": batch}, {"state": "queued"}, {"tag": "bulk"}, {"task": common}, {}]
 
     def measure(where):
-        return work(store, lambda: (queries.job_page(store, where, 10), queries.count_jobs(store, where)))
+        def query():
+            return queries.job_page(store, where, 10), queries.count_jobs(store, where)
+
+        return min(work(store, query) for _ in range(3))  # Redis also counts what a sentinel asks meanwhile
 
     measure(Filter())  # which loads the scripts
     measure(Filter(tag="vip"))
