@@ -19,7 +19,7 @@ from later_plugins.core.settings import environment
 from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.leases import leases
 from later_plugins.jobs.store import job_store
-from later_plugins.rooms.task_rooms import TaskRooms, parked_in
+from later_plugins.rooms.task_rooms import TaskRooms
 from later_plugins.runtime.outages import store_link
 from later_plugins.runtime.preloading import preload
 from later_plugins.runtime.pump import Pump
@@ -97,6 +97,8 @@ class WorkerMixin(HorseMixin):
             self.queue_class = own
         leaving = found is None and timeout is None and self.later_fetcher.drained
         if leaving and self._later_pump and not self.later_host.standing_by:
+            from later_plugins.rooms.known import parked_in  # which only a burst needs
+
             for room, count in parked_in(self._later_pump.store, self._later_rooms()).items():
                 self.log.warning("%d job(s) stay parked in the waiting room %s, until a worker runs again", count, room)
         return found

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
@@ -18,6 +18,7 @@ from .keys import key_of, label_of, parts_of
 from .reading import room_queries
 from .status import FOREVER, RoomStatus, in_words, of_keyed_room, of_limit
 from .store import room_store
+from .task_rooms import TaskRooms
 from .views import CAUSES, Cause, Place
 
 _START: Place = (-1, "")
@@ -228,3 +229,11 @@ def known_rooms(store: Store) -> dict[str, KnownRoom]:
         rules = found.get("rules") or ({declared[room]["id"]: declared[room]} if room in declared else {})
         rooms.append(KnownRoom(store, room, rules, found.get("override") or {}))
     return {room.name: room for room in sorted(rooms, key=lambda room: room.name)}
+
+
+def parked_in(store: Store, tasks: Iterable[TaskRooms]) -> dict[str, int]:
+    """How many jobs wait in each of these tasks' rooms, for those where any do."""
+    rules = {name: rule for task in tasks for name, rule in task.definitions.items()}
+    rooms = (KnownRoom(store, name, {rule["id"]: rule}) for name, rule in rules.items())
+    counts = {room.name: room.status().waiting for room in rooms}
+    return {name: count for name, count in counts.items() if count}

@@ -7,7 +7,7 @@ import hashlib
 import inspect
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +18,6 @@ from ..core.errors import ConfigurationError
 from ..core.host_api import Host
 from ..core.secrets import secrets_of
 from ..core.text import escape
-from ..storage.base import Store
 from ..storage.current import current_store
 from .arguments import names, reader
 from .definition import UNPLACED, amount, limit_id
@@ -169,16 +168,6 @@ def rooms_of(host: Host, target: Any, task: str) -> TaskRooms:
         make = next((each.task_rooms for each in declared if isinstance(each, Gatherer)), TaskRooms)
         by_name[task] = make(declared, function, task)
     return by_name[task].bound_like(function)
-
-
-def parked_in(store: Store, tasks: Iterable[TaskRooms]) -> dict[str, int]:
-    """How many jobs wait in each of these tasks' rooms, for those where any do."""
-    from .known import KnownRoom  # which no sender needs
-
-    rules = {name: rule for task in tasks for name, rule in task.definitions.items()}
-    rooms = (KnownRoom(store, name, {rule["id"]: rule}) for name, rule in rules.items())
-    counts = {room.name: room.status().waiting for room in rooms}
-    return {name: count for name, count in counts.items() if count}
 
 
 def prepare(call: Call) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from ..jobs.leases import leases
 from ..jobs.renewing import Lease
 from ..jobs.store import job_store
 from ..jobs.takings import ready_topic
-from ..rooms.task_rooms import TaskRooms, parked_in, rooms_of
+from ..rooms.task_rooms import TaskRooms, rooms_of
 from ..runtime.outages import store_link
 from ..runtime.preloading import preload
 from ..runtime.pump import Pump
@@ -143,6 +143,8 @@ class Supervisor:
                 self._last_call = began, time.monotonic()
                 self._notify()
         elif all(slot.idle > self._last_call[1] for slot in slots):
+            from ..rooms.known import parked_in  # which only a burst needs
+
             for room, count in parked_in(self._pump.store, self._rooms.values()).items():
                 log.warning("%d job(s) stay parked in the waiting room %s, until a worker runs again", count, room)
             return True
