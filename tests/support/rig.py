@@ -11,6 +11,7 @@ from unittest import mock
 import redis
 import rq
 
+from later_plugins.alerts import hooks
 from later_plugins.core import hosts, settings
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms import decorating
@@ -67,6 +68,7 @@ class Rig:
         self._exit.enter_context(self.processes)
         for module in (definition, subscriptions):  # what the app declares must not reach later tests
             self._exit.enter_context(mock.patch.dict(module.declared, clear=True))
+        self._exit.enter_context(mock.patch.object(hooks, "registered", []))
         with self.active(fresh=True):
             return self
 
