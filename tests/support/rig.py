@@ -73,9 +73,9 @@ class Rig:
             return self
 
     def __exit__(self, *_):
-        if self.host == "celery":
-            self.jobs.app.close()
-        self._exit.close()
+        with self._exit:
+            if self.host == "celery":
+                self.jobs.app.close()
 
     @contextmanager
     def active(self, fresh=False):
