@@ -49,7 +49,7 @@ class Attempt:
         self._store, self._eager = runtime.store, runtime.host.eager
         self._jobs = job_store(self._store)
         self._context: Token[Running | None] | None = None
-        self._refused = False
+        self._unrun = False
 
     @classmethod
     def of_published(cls, runtime: WorkerRuntime, ticket: Ticket, token: str) -> Attempt:
@@ -132,13 +132,13 @@ class Attempt:
 
     def note_unrun(self) -> None:
         """The host could not load the job, so its failure is not its body's."""
-        self._refused = True
+        self._unrun = True
 
     def completion(self, outcome: Outcome) -> Completion:
         value = None
         if outcome.state == "succeeded" and self.verdict.keeps_result:
             outcome, value = kept_result(outcome.value)
-        unstarted = self._refused and outcome.state == "failed"
+        unstarted = self._unrun and outcome.state == "failed"
         return completion_of(self.ticket, self.token, outcome, value, unstarted=unstarted)
 
     def finish(self, outcome: Outcome, *, publishes: bool = False) -> None:
@@ -168,12 +168,12 @@ class Attempt:
         self.leave()
 
     def _may_run(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
-        self._refused = True  # unless it gets to the end
+        self._unrun = True  # unless it gets to the end
         if self.verdict.action == "run":
             self._keep_the_promise(args, kwargs)
         if self.verdict.action == "run" and self.verdict.refusal:
             raise ConfigurationError(self.verdict.refusal)
-        self._refused = False
+        self._unrun = False
         return self.verdict.action in ("run", "unknown")
 
     def _keep_the_promise(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:

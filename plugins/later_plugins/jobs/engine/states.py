@@ -154,9 +154,9 @@ class Jobs(Records, ABC):
         return (self._is_forbidden(job) and self.cancel(job)) or self.expire_if_late(job)
 
     def _is_forbidden(self, job: Job) -> bool:
-        return bool(job.state and not self.owner_of(job).allows(job)) or bool(
-            job.needs and self.gate.has_cancelled(job)
-        )
+        if job.state and not self.owner_of(job).allows(job):
+            return True
+        return bool(job.needs) and self.gate.has_cancelled(job)
 
     def keep_back(self, job: Job, detail: str | None = None) -> bool:
         """Keep back a job that its owner or its room forbids, or that is not yet due, and return whether it did."""
