@@ -11,7 +11,7 @@ from celery import Celery
 import later_celery
 import later_plugins
 import later_rq
-from later_plugins import RetryAfter, WaitingRoom, defer, journal
+from later_plugins import RetryAfter, WaitingRoom, check_quota, defer, journal
 from later_plugins.rooms.parking import MOST_STALLS
 from tests.support.servers import free_port
 
@@ -189,3 +189,25 @@ def test_outside_a_job_it_waits_in_place(later):
     for page in range(2):
         fetch_in_turn("a", page)
     assert minutes_between_calls() == [10]
+
+
+followed = WaitingRoom("parking-followed", times=1, period="10m", provider="http")
+
+
+@app.task
+def with_other_entries_each_time():
+    starts.append("a")
+    for page in range(2):
+        with followed.enter(park=True):
+            journal(f"{len(starts)}-{page}", calls.append, page)
+            if len(starts) == 2:
+                check_quota({"RateLimit-Remaining": "0", "RateLimit-Reset": "86400"})
+                return
+
+
+def test_a_block_that_was_no_replay_after_all_follows_its_provider(later):
+    starts.clear()
+    calls.clear()
+    with_other_entries_each_time.delay()
+    later.advance("1h")
+    assert (calls, followed.status().available) == ([0, 0], 0)

@@ -126,7 +126,8 @@ class _JobTurn(InlineTurn):
             raise Declined
         if counted and run.replays:
             run.replays -= 1
-            return Block(current_store(), NO_RECORD, "here", counted=True, owed=self._wait_in_place)
+            store = current_store()
+            return Block(store, NO_RECORD, "here", room_names=self.names, counted=True, owed=self._wait_in_place)
         return Block(**vars(super().wait(check)), counted=counted)
 
     def leave(self, turn: Running, error: BaseException | None = None) -> None:
