@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from later_plugins.jobs.engine import steps
-from later_plugins.jobs.replies import Reply
+from later_plugins.jobs.replies import Stepped
 from later_plugins.jobs.sql.steps import SqliteSteps
 
 from .playing import PLAYS, play
@@ -23,7 +23,7 @@ def effects(transaction, reply):
     """The reply, the notifications and every row, as the step is about to commit them."""
     tables = transaction.column("SELECT name FROM sqlite_master WHERE type = 'table'")
     rows = {name: transaction.execute(f"SELECT * FROM {name}").fetchall() for name in tables}
-    return copy.deepcopy(vars(reply) if isinstance(reply, Reply) else reply), transaction.topics, rows
+    return copy.deepcopy(vars(reply) if isinstance(reply, Stepped) else reply), transaction.topics, rows
 
 
 @pytest.fixture

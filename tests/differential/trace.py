@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from later_plugins.jobs.record import NEVER
-from later_plugins.jobs.replies import Reply
+from later_plugins.jobs.replies import Stepped
 
 _DEFAULT = ("state", "pending")
 """A step with no state is pending. Only the Lua writes that out."""
@@ -14,7 +14,7 @@ _DEFAULT = ("state", "pending")
 
 def plain(value):
     """As JSON-like data. Lua has no ``None`` in a table and one kind of empty table, so empty fields are left out."""
-    if isinstance(value, Reply) or dataclasses.is_dataclass(value):
+    if isinstance(value, Stepped) or dataclasses.is_dataclass(value):
         value = vars(value)
     if isinstance(value, dict):
         fields = ((name, plain(field)) for name, field in value.items() if name != "store")

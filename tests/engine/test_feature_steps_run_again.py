@@ -8,7 +8,7 @@ import pytest
 
 from later_plugins import Batch, BatchResults, Schedule, Stream, Workflow, emit, journal, on
 from later_plugins.batches.sql.store import SqliteBatches
-from later_plugins.jobs.replies import Reply
+from later_plugins.jobs.replies import Stepped
 from later_plugins.schedule.sql.store import SqliteSchedules
 from later_plugins.streams import subscriptions
 from later_plugins.streams.sql.store import SqliteStreams
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 
 
 def comparable(reply):
-    return (reply.result, reply.outgoing) if isinstance(reply, Reply) else reply
+    return (reply.result, reply.outgoing) if isinstance(reply, Stepped) else reply
 
 
 @pytest.fixture

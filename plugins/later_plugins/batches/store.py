@@ -9,7 +9,7 @@ from ..storage.base import Store
 from .record import BatchRecord, Member
 
 if TYPE_CHECKING:
-    from ..jobs.replies import Reply
+    from ..jobs.replies import Stepped
 
 
 class BatchStore(Protocol):
@@ -20,7 +20,7 @@ class BatchStore(Protocol):
 
     def add(
         self, batch_id: str, members: Sequence[Member], *, filling: bool, claim: str | None
-    ) -> Reply[dict[str, Any] | None]:
+    ) -> Stepped[dict[str, Any] | None]:
         """Gives the members' job ``ids`` and the number of live ``workers``, or ``None`` for no such batch."""
 
     def change(
@@ -30,7 +30,7 @@ class BatchStore(Protocol):
         *,
         aborted: str | None = None,
         claim: str | None = None,
-    ) -> Reply[dict[str, Any]]:
+    ) -> Stepped[dict[str, Any]]:
         """Gives whether the batch was ``found``, the ``count`` of retries, and whether ``more`` sweeping is due."""
 
     def status(self, batch_id: str) -> BatchRecord | None: ...

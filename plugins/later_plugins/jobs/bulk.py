@@ -12,7 +12,7 @@ from .filters import UNSTARTED, Filter
 from .index import DEAD
 from .publishing import claiming_if_eager
 from .queries import STEP, matching_jobs
-from .replies import Reply
+from .replies import Stepped
 
 
 class BulkStep(NamedTuple):
@@ -41,7 +41,7 @@ def retry_steps(runtime: Runtime, where: Filter, among: Iterable[str] | None = N
 
 
 def _steps(
-    runtime: Runtime, where: Filter, step: Callable[..., Reply[Any]], among: Iterable[str] | None
+    runtime: Runtime, where: Filter, step: Callable[..., Stepped[Any]], among: Iterable[str] | None
 ) -> Iterator[BulkStep]:
     found = (one.job.id for one in matching_jobs(runtime.store, where)) if among is None else iter(among)
     while ids := list(islice(found, STEP)):
@@ -54,9 +54,9 @@ def _steps(
 class _Bulk(Protocol):
     """Each step changes those of the jobs that are still in one of the states, and gives the fields of ``BulkStep``."""
 
-    def cancel(self, ids: Sequence[str], states: Sequence[str], claim: str | None) -> Reply[list[int]]: ...
+    def cancel(self, ids: Sequence[str], states: Sequence[str], claim: str | None) -> Stepped[list[int]]: ...
 
-    def retry(self, ids: Sequence[str], states: Sequence[str], claim: str | None) -> Reply[list[int]]: ...
+    def retry(self, ids: Sequence[str], states: Sequence[str], claim: str | None) -> Stepped[list[int]]: ...
 
 
 def _bulk(runtime: Runtime) -> _Bulk:

@@ -18,7 +18,7 @@ from ..storage.current import Runtime
 from .store import job_store
 
 if TYPE_CHECKING:
-    from .replies import Reply
+    from .replies import Stepped
 
 T = TypeVar("T")
 log = logging.getLogger("later")
@@ -56,7 +56,7 @@ def eager_host(runtime: Runtime) -> Host | None:
     return runtime.host if runtime.host and runtime.host.eager else None
 
 
-def claiming_if_eager(runtime: Runtime, step: Callable[[str | None], Reply[T]]) -> T:
+def claiming_if_eager(runtime: Runtime, step: Callable[[str | None], Stepped[T]]) -> T:
     """Run ``step(claim)`` for a caller with no call to learn the host from. Only an eager host publishes here."""
     host = eager_host(runtime)
     reply = step(host.broker if host else None)

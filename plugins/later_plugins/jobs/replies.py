@@ -16,7 +16,7 @@ Rooms = Mapping[str, Any]
 """Definitions of waiting rooms by name, which only the gate reads."""
 
 
-class Reply(Generic[T]):
+class Stepped(Generic[T]):
     """A step's result, and the jobs that it enqueued for the broker named as ``claim``, for the caller to publish."""
 
     def __init__(self, result: T, outgoing: list[Outgoing]) -> None:

@@ -11,28 +11,28 @@ from .record import Draft, Keep, Stored
 
 if TYPE_CHECKING:
     from .attempts import Completion, Verdict
-    from .replies import Reply, Rooms
+    from .replies import Rooms, Stepped
     from .takings import TakeRequest, TakeResult, Worker
 
 
 class JobStore(Protocol):
     # For senders.
 
-    def submit(self, draft: Draft, *, keep: Keep = False, claim: str | None = None) -> Reply[dict[str, Any]]:
+    def submit(self, draft: Draft, *, keep: Keep = False, claim: str | None = None) -> Stepped[dict[str, Any]]:
         """Launch a job. Gives the ``id`` of the job that stands under its key, and how many live ``workers`` it saw.
 
         The draft may also have ``max_wait``, and the ``state`` "cancelled" if it is only to take its key.
         """
 
-    def reschedule(self, job_id: str, times: Mapping[str, int], *, claim: str | None = None) -> Reply[str]:
+    def reschedule(self, job_id: str, times: Mapping[str, int], *, claim: str | None = None) -> Stepped[str]:
         """``times`` are as in a draft. Gives ``moved``, ``too_late`` or ``past_deadline``."""
 
     def end(
         self, job_id: str, state: str, failure: str | None = None, *, seen: bool = False, claim: str | None = None
-    ) -> Reply[bool]:
+    ) -> Stepped[bool]:
         """End a job that is not running. ``seen`` means that its host knows already."""
 
-    def rerun(self, job_id: str, *, claim: str | None = None) -> Reply[bool]:
+    def rerun(self, job_id: str, *, claim: str | None = None) -> Stepped[bool]:
         """Run a failed or expired job again."""
 
     def read(self, job_id: str | None = None, *, key: str | None = None) -> Stored | None: ...
@@ -58,7 +58,7 @@ class JobStore(Protocol):
     def take(self, request: TakeRequest, completions: Sequence[Completion] = ()) -> TakeResult:
         """Record completions, then start the next jobs that their limits allow."""
 
-    def finish(self, completion: Completion, *, claim: str | None = None) -> Reply[bool]:
+    def finish(self, completion: Completion, *, claim: str | None = None) -> Stepped[bool]:
         """Gives whether it counted."""
 
     def postpone(
@@ -86,7 +86,7 @@ class JobStore(Protocol):
 
     def beat(self, worker: Worker, rooms: Rooms, *, leaving: bool = False) -> None: ...
 
-    def tick(self, broker: str, *, budget: int, sleep: int) -> Reply[int]:
+    def tick(self, broker: str, *, budget: int, sleep: int) -> Stepped[int]:
         """Do what is due and claim jobs to publish. Gives the milliseconds until more is due."""
 
     def confirm(self, *, kept: Sequence[Ticket] = (), refused: Sequence[Ticket] = ()) -> None:

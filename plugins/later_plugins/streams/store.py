@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
-from ..jobs.replies import Reply
+from ..jobs.replies import Stepped
 from ..storage.base import Store
 
 
@@ -20,7 +20,7 @@ class LogStore(Protocol):
 
     def emit(
         self, version: str, entries: Sequence[str], delay: int | None, correlation_id: str | None, claim: str | None
-    ) -> Reply[Any]:
+    ) -> Stepped[Any]:
         """``append`` for the default stream, whose listeners may launch jobs."""
 
     def read(self, stream: str, start: int, count: int) -> Any: ...
@@ -50,7 +50,9 @@ class GroupStore(Protocol):
         reason: str | None,
     ) -> int: ...
 
-    def dispatch(self, stream: str, group: str, jobs: Sequence[Mapping[str, Any]], claim: str | None) -> Reply[Any]: ...
+    def dispatch(
+        self, stream: str, group: str, jobs: Sequence[Mapping[str, Any]], claim: str | None
+    ) -> Stepped[Any]: ...
 
     def poll(self, subscriptions: Sequence[Mapping[str, Any]]) -> list[int]: ...
 

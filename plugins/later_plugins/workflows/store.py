@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, Protocol
 
-from ..jobs.replies import Reply
+from ..jobs.replies import Stepped
 from ..storage.base import Store
 from .record import RunRecord
 
 
 class WorkflowStore(Protocol):
-    def start(self, run: RunRecord, parts: Mapping[str, str], *, claim: str | None) -> Reply[dict[str, Any]]:
+    def start(self, run: RunRecord, parts: Mapping[str, str], *, claim: str | None) -> Stepped[dict[str, Any]]:
         """Gives whether there are ``more`` chores."""
 
     def change(
         self, run_id: str, action: Literal["cancel", "retry"] | None, *, claim: str | None
-    ) -> Reply[dict[str, Any] | None]:
+    ) -> Stepped[dict[str, Any] | None]:
         """Gives a ``count`` of what it changed and whether there are ``more`` chores, or ``None`` for no such run."""
 
     def read(self, run_id: str, names: Sequence[str], *, most: int) -> tuple[RunRecord, list[str]] | None:

@@ -9,7 +9,7 @@ from typing import Any
 from ...core import resultjson
 from ...core.records import load
 from ...jobs.redis.store import RedisSteps
-from ...jobs.replies import Reply
+from ...jobs.replies import Stepped
 from ...storage.scripts import Scripts
 from ..record import BatchRecord, Member
 
@@ -25,14 +25,14 @@ class RedisBatches(RedisSteps):
 
     def add(
         self, batch_id: str, members: Sequence[Member], *, filling: bool, claim: str | None
-    ) -> Reply[dict[str, Any] | None]:
+    ) -> Stepped[dict[str, Any] | None]:
         listed = [{"key": key, "draft": draft} if key else {"draft": draft} for key, draft in members]
         drafts = [member.draft for member in members]
         return self._reply(_LUA.add, drafts, id=batch_id, members=listed, filling=filling, claim=claim)
 
     def change(
         self, batch_id: str, action: str | None, *, aborted: str | None = None, claim: str | None = None
-    ) -> Reply[dict[str, Any]]:
+    ) -> Stepped[dict[str, Any]]:
         return self._reply(_LUA.change, id=batch_id, action=action, aborted=aborted, claim=claim)
 
     def status(self, batch_id: str) -> BatchRecord | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...core import resultjson
-from ...jobs.replies import Reply
+from ...jobs.replies import Stepped
 from ...jobs.sql.steps import SqliteSteps
 from ..engine import steps
 from ..record import BatchRecord, Member
@@ -20,12 +20,12 @@ class SqliteBatches(SqliteSteps):
 
     def add(
         self, batch_id: str, members: Sequence[Member], *, filling: bool, claim: str | None
-    ) -> Reply[dict[str, Any] | None]:
+    ) -> Stepped[dict[str, Any] | None]:
         return self._run_claiming(claim, steps.add, batch_id, members, filling)
 
     def change(
         self, batch_id: str, action: str | None, *, aborted: str | None = None, claim: str | None = None
-    ) -> Reply[dict[str, Any]]:
+    ) -> Stepped[dict[str, Any]]:
         return self._run_claiming(claim, steps.change, batch_id, action, aborted)
 
     def status(self, batch_id: str) -> BatchRecord | None:

@@ -16,7 +16,7 @@ from ...storage.scripts import Script, Scripts
 from ..attempts import Completion, Verdict
 from ..constants import NEAREST
 from ..record import Draft, Keep, Stored, outgoing_of
-from ..replies import Reply, Rooms, take_in_steps
+from ..replies import Rooms, Stepped, take_in_steps
 from ..takings import Taken, TakeRequest, TakeResult, Worker
 
 if TYPE_CHECKING:
@@ -37,13 +37,13 @@ class RedisSteps:
             script, lease=now.lease, retention=now.retention, dead_retention=now.dead_retention, **request
         )
 
-    def _reply(self, script: Script, drafts: Iterable[Draft] = (), /, **request: Any) -> Reply[Any]:
+    def _reply(self, script: Script, drafts: Iterable[Draft] = (), /, **request: Any) -> Stepped[Any]:
         """``drafts`` give the payloads that the script does not send back."""
         reply = self._run(script, **request)
         payloads = {draft["id"]: draft["payload"] for draft in drafts}
         for job in reply["outgoing"]:
             job.setdefault("payload", payloads.get(job["id"]))
-        return Reply(reply.get("result"), [outgoing_of(self._store.id, job) for job in reply["outgoing"]])
+        return Stepped(reply.get("result"), [outgoing_of(self._store.id, job) for job in reply["outgoing"]])
 
     def _pages(self, index: str) -> Iterator[list[str]]:
         """The members of a sorted set, a few at a time."""
@@ -58,18 +58,18 @@ class RedisSteps:
 
 
 class RedisJobs(RedisSteps):
-    def submit(self, draft: Draft, *, keep: Keep = False, claim: str | None = None) -> Reply[dict[str, Any]]:
+    def submit(self, draft: Draft, *, keep: Keep = False, claim: str | None = None) -> Stepped[dict[str, Any]]:
         return self._reply(_LUA.submit, [draft], draft=draft, keep=keep, claim=claim)
 
-    def reschedule(self, job_id: str, times: Mapping[str, int], *, claim: str | None = None) -> Reply[str]:
+    def reschedule(self, job_id: str, times: Mapping[str, int], *, claim: str | None = None) -> Stepped[str]:
         return self._reply(_LUA.reschedule, id=job_id, times=times, claim=claim)
 
     def end(
         self, job_id: str, state: str, failure: str | None = None, *, seen: bool = False, claim: str | None = None
-    ) -> Reply[bool]:
+    ) -> Stepped[bool]:
         return self._reply(_LUA.end, id=job_id, state=state, failure=failure, seen=seen, claim=claim)
 
-    def rerun(self, job_id: str, *, claim: str | None = None) -> Reply[bool]:
+    def rerun(self, job_id: str, *, claim: str | None = None) -> Stepped[bool]:
         return self._reply(_LUA.rerun, id=job_id, claim=claim)
 
     def read(self, job_id: str | None = None, *, key: str | None = None) -> Stored | None:
@@ -113,7 +113,7 @@ class RedisJobs(RedisSteps):
             "left", 0
         )
 
-    def finish(self, completion: Completion, *, claim: str | None = None) -> Reply[bool]:
+    def finish(self, completion: Completion, *, claim: str | None = None) -> Stepped[bool]:
         return self._reply(_LUA.finish, completion=compact(completion), claim=claim)
 
     def held(self, token: str) -> str | None:
@@ -145,7 +145,7 @@ class RedisJobs(RedisSteps):
     def beat(self, worker: Worker, rooms: Rooms, *, leaving: bool = False) -> None:
         self._run(_LUA.beat, worker=asdict(worker), rooms=rooms, leaving=leaving)
 
-    def tick(self, broker: str, *, budget: int, sleep: int) -> Reply[int]:
+    def tick(self, broker: str, *, budget: int, sleep: int) -> Stepped[int]:
         reply = self._reply(_LUA.tick, claim=broker, pump=True, budget=budget, sleep=sleep)
         if reply.result < 0:
             raise StoreUnavailable(

@@ -11,7 +11,7 @@ from ...storage.sqlite import SqliteStore, Step
 from ..engine.states import Jobs
 from ..plugins import plugins
 from ..record import outgoing_of
-from ..replies import Reply
+from ..replies import Stepped
 from .tables import SCHEMA, tables_of
 
 T = TypeVar("T")
@@ -81,9 +81,9 @@ class SqliteSteps:
 
     def _run_claiming(
         self, claim: str | None, step: Callable[Concatenate[SqlJobs, P], T], /, *args: P.args, **kwargs: P.kwargs
-    ) -> Reply[T]:
+    ) -> Stepped[T]:
         """The reply has the jobs that the step enqueued for the broker ``claim``."""
         return self._transact(lambda jobs: self._reply(jobs, step(jobs, *args, **kwargs)), claim)
 
-    def _reply(self, jobs: Jobs, result: T) -> Reply[T]:
-        return Reply(result, [outgoing_of(self._id, job) for job in jobs.outbox.outgoing()])
+    def _reply(self, jobs: Jobs, result: T) -> Stepped[T]:
+        return Stepped(result, [outgoing_of(self._id, job) for job in jobs.outbox.outgoing()])

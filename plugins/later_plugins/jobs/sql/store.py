@@ -9,25 +9,25 @@ from ...core.messages import Ticket
 from ..attempts import Completion, Verdict
 from ..engine import arrival, attempts, rescheduling, steps, taking
 from ..record import Draft, Keep, Stored
-from ..replies import Reply, Rooms, take_in_steps
+from ..replies import Rooms, Stepped, take_in_steps
 from ..takings import TakeRequest, TakeResult, Worker
 from .steps import SqliteSteps
 from .tables import SCHEMA, SqlWorkerTable
 
 
 class SqliteJobs(SqliteSteps):
-    def submit(self, draft: Draft, *, keep: Keep = False, claim: str | None = None) -> Reply[dict[str, Any]]:
+    def submit(self, draft: Draft, *, keep: Keep = False, claim: str | None = None) -> Stepped[dict[str, Any]]:
         return self._run_claiming(claim, steps.submit, draft, keep)
 
-    def reschedule(self, job_id: str, times: Mapping[str, int], *, claim: str | None = None) -> Reply[str]:
+    def reschedule(self, job_id: str, times: Mapping[str, int], *, claim: str | None = None) -> Stepped[str]:
         return self._run_claiming(claim, rescheduling.reschedule, job_id, times)
 
     def end(
         self, job_id: str, state: str, failure: str | None = None, *, seen: bool = False, claim: str | None = None
-    ) -> Reply[bool]:
+    ) -> Stepped[bool]:
         return self._run_claiming(claim, steps.end, job_id, state, failure, seen)
 
-    def rerun(self, job_id: str, *, claim: str | None = None) -> Reply[bool]:
+    def rerun(self, job_id: str, *, claim: str | None = None) -> Stepped[bool]:
         return self._run_claiming(claim, steps.rerun, job_id)
 
     def read(self, job_id: str | None = None, *, key: str | None = None) -> Stored | None:
@@ -56,7 +56,7 @@ class SqliteJobs(SqliteSteps):
     def _take(self, request: TakeRequest, completions: Sequence[Completion]) -> tuple[TakeResult, int]:
         return self._run(taking.take, self._id, request, completions)
 
-    def finish(self, completion: Completion, *, claim: str | None = None) -> Reply[bool]:
+    def finish(self, completion: Completion, *, claim: str | None = None) -> Stepped[bool]:
         return self._run_claiming(claim, attempts.complete, completion)
 
     def postpone(
@@ -84,7 +84,7 @@ class SqliteJobs(SqliteSteps):
     def beat(self, worker: Worker, rooms: Rooms, *, leaving: bool = False) -> None:
         self._run(steps.beat, worker, rooms, leaving)
 
-    def tick(self, broker: str, *, budget: int, sleep: int) -> Reply[int]:
+    def tick(self, broker: str, *, budget: int, sleep: int) -> Stepped[int]:
         return self._transact(lambda jobs: self._reply(jobs, steps.tick(jobs, broker, budget)), broker, pump=True)
 
     def confirm(self, *, kept: Sequence[Ticket] = (), refused: Sequence[Ticket] = ()) -> None:

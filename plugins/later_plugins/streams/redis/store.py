@@ -12,7 +12,7 @@ from typing import Any
 from uuid import uuid4
 
 from ...jobs.redis.store import RedisSteps
-from ...jobs.replies import Reply
+from ...jobs.replies import Stepped
 from ...storage.scripts import Scripts
 from ..record import DEFAULT_STREAM, DEFAULTS
 
@@ -48,12 +48,12 @@ class RedisStreams(RedisSteps):
 
     def emit(
         self, version: str, entries: Sequence[str], delay: int | None, correlation_id: str | None, claim: str | None
-    ) -> Reply[Any]:
+    ) -> Stepped[Any]:
         writer, serial = _writer.next()
         stream = {"stream": DEFAULT_STREAM, "defaults": DEFAULTS[DEFAULT_STREAM], "version": version}
         events = {"entries": entries, "delay": delay, "correlation_id": correlation_id}
         reply = self._reply(_LUA.emit, writer=writer, serial=serial, claim=claim, **stream, **events)
-        return Reply(json.loads(reply.result), reply.outgoing)
+        return Stepped(json.loads(reply.result), reply.outgoing)
 
     def read(self, stream: str, start: int, count: int) -> Any:
         return self._on("read", stream, start=start, count=count)
@@ -89,7 +89,7 @@ class RedisStreams(RedisSteps):
     ) -> int:
         return int(self._on("settle", stream, group=group, action=action, spans=spans, delay=delay, reason=reason))
 
-    def dispatch(self, stream: str, group: str, jobs: Sequence[Mapping[str, Any]], claim: str | None) -> Reply[Any]:
+    def dispatch(self, stream: str, group: str, jobs: Sequence[Mapping[str, Any]], claim: str | None) -> Stepped[Any]:
         return self._reply(_LUA.dispatch, stream=stream, group=group, jobs=jobs, claim=claim)
 
     def poll(self, subscriptions: Sequence[Mapping[str, Any]]) -> list[int]:

@@ -10,7 +10,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from ...jobs.replies import Reply
+from ...jobs.replies import Stepped
 from ...jobs.sql.steps import SqliteSteps
 from ..engine import group_steps, steps
 from . import SCHEMA
@@ -33,7 +33,7 @@ class SqliteStreams(SqliteSteps):
 
     def emit(
         self, version: str, entries: Sequence[str], delay: int | None, correlation_id: str | None, claim: str | None
-    ) -> Reply[Any]:
+    ) -> Stepped[Any]:
         return self._run_claiming(
             claim, lambda jobs: steps.emit(jobs, SqlTables(jobs.step), version, entries, delay, correlation_id)
         )
@@ -74,7 +74,7 @@ class SqliteStreams(SqliteSteps):
             lambda tables: group_steps.settle(tables, stream, group, action, spans, delay, reason), durable=False
         )
 
-    def dispatch(self, stream: str, group: str, jobs: Sequence[Mapping[str, Any]], claim: str | None) -> Reply[Any]:
+    def dispatch(self, stream: str, group: str, jobs: Sequence[Mapping[str, Any]], claim: str | None) -> Stepped[Any]:
         return self._run_claiming(
             claim, lambda records: group_steps.dispatch(records, SqlTables(records.step), stream, group, jobs)
         )

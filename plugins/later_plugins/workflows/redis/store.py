@@ -8,7 +8,7 @@ from typing import Any
 
 from ...core.records import load
 from ...jobs.redis.store import RedisSteps
-from ...jobs.replies import Reply
+from ...jobs.replies import Stepped
 from ...storage.scripts import Scripts
 from ..record import RunRecord
 
@@ -16,11 +16,11 @@ _LUA = Scripts(Path(__file__).parent / "lua")
 
 
 class RedisWorkflows(RedisSteps):
-    def start(self, run: RunRecord, parts: Mapping[str, str], *, claim: str | None) -> Reply[dict[str, Any]]:
+    def start(self, run: RunRecord, parts: Mapping[str, str], *, claim: str | None) -> Stepped[dict[str, Any]]:
         record = {name: value for name, value in vars(run).items() if value is not None}
         return self._reply(_LUA.start, run=record, parts=parts, claim=claim)
 
-    def change(self, run_id: str, action: str | None, *, claim: str | None) -> Reply[dict[str, Any] | None]:
+    def change(self, run_id: str, action: str | None, *, claim: str | None) -> Stepped[dict[str, Any] | None]:
         return self._reply(_LUA.change, id=run_id, action=action, claim=claim)
 
     def read(self, run_id: str, names: Sequence[str], *, most: int) -> tuple[RunRecord, list[str]] | None:

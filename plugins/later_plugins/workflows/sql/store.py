@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ...jobs.replies import Reply
+from ...jobs.replies import Stepped
 from ...jobs.sql.steps import SqliteSteps
 from ..engine import journals, steps
 from ..record import RunRecord
@@ -14,10 +14,10 @@ from .tables import tables_of
 
 
 class SqliteWorkflows(SqliteSteps):
-    def start(self, run: RunRecord, parts: Mapping[str, str], *, claim: str | None) -> Reply[dict[str, Any]]:
+    def start(self, run: RunRecord, parts: Mapping[str, str], *, claim: str | None) -> Stepped[dict[str, Any]]:
         return self._run_claiming(claim, steps.start, run, parts)
 
-    def change(self, run_id: str, action: str | None, *, claim: str | None) -> Reply[dict[str, Any] | None]:
+    def change(self, run_id: str, action: str | None, *, claim: str | None) -> Stepped[dict[str, Any] | None]:
         return self._run_claiming(claim, steps.change, run_id, action)
 
     def read(self, run_id: str, names: Sequence[str], *, most: int) -> tuple[RunRecord, list[str]] | None:
