@@ -130,7 +130,11 @@ def test_each_providers_count_is_followed(sim, api, provider, headers, body, ava
     assert (room.status().available, caplog.messages) == (available, [])
 
 
-def test_a_refilling_bucket_is_followed_with_no_stall_and_at_its_own_size(sim):
+@pytest.mark.parametrize(
+    ("declared", "at_once"),
+    [({"times": 10}, 1), ({"times": 20}, 10), ({"times": 10, "window": "bucket", "burst": 10}, 10)],
+)
+def test_a_refilling_bucket_is_followed_with_no_stall_and_at_its_own_size(sim, declared, at_once):
     level = {"left": 10.0, "at": sim.clock.now}
 
     def body(value):
@@ -139,11 +143,11 @@ def test_a_refilling_bucket_is_followed_with_no_stall_and_at_its_own_size(sim):
         headers = {"limit": 10, "remaining": int(level["left"]), "reset": f"{(10 - level['left']) * 6:.3f}s"}
         check_quota({f"X-RateLimit-{name}-Requests": figure for name, figure in headers.items()})
 
-    task = sim.task(WaitingRoom("api", times=10, period="1m", provider="openai"), body=body)
+    task = sim.task(WaitingRoom("api", **declared, period="1m", provider="openai"), body=body)
     for number in range(20):
         sim.send(task, number)
     sim.advance("2m")
-    assert sim.times() == pytest.approx([0] * 10 + list(range(6, 66, 6)), abs=1)
+    assert sim.times() == pytest.approx([0] * at_once + [6 * n for n in range(1, 21 - at_once)], abs=1)
 
 
 def test_a_generous_plan_does_not_loosen_the_declared_limit(sim):
