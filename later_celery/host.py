@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import celery
 
 from later_plugins.core import hosts, settings
-from later_plugins.core.calls import Call
+from later_plugins.core.calls import Call, importable_name
 from later_plugins.core.errors import ConfigurationError, JobAborted
 from later_plugins.core.host_api import HandBackTarget, Host, Storage
 from later_plugins.core.ids import new_id
@@ -80,6 +80,15 @@ class CeleryHost(Host):
         named = hosts.named_host()
         host = named if isinstance(named, CeleryHost) else current_host()
         return call if host is self else replace(call, host=host, target=host.app.tasks.get(call.task))
+
+    def own_task(self, function: Callable[..., Any]) -> Any:
+        """Named like Celery's own tasks, which its banner and ``inspect registered`` leave out."""
+        name = f"celery.{importable_name(function)}"
+        return self.app.task(name=name, shared=False, lazy=False, ignore_result=True)(function)
+
+    def own_call(self, function: Callable[..., Any], *args: Any) -> Call:
+        task = self.own_task(function)
+        return Call(self, task, task.name, args)
 
     def storage(self) -> Storage:
         from . import store_discovery as locations

@@ -72,6 +72,7 @@ class InstallStep(_Step):  # type: ignore[misc]
         internals.check_worker(worker.app)
         from later_plugins.runtime.preloading import preload
         from later_plugins.runtime.standby import STANDING_BY
+        from later_plugins.streams.filtering import filter_events
 
         from .installing import install
 
@@ -83,6 +84,7 @@ class InstallStep(_Step):  # type: ignore[misc]
             return
         preload(host.runtime.store, __package__)
         worker.app.steps["consumer"].update({PumpStep, DispatchStep})
+        host.own_task(filter_events)
         for task in worker.app.tasks.values():
             install(task, host.runtime)
         _follow_revokes()
@@ -147,6 +149,7 @@ class DispatchStep(_Step):  # type: ignore[misc]
 def _child_starts(sender: str, **_: Any) -> None:
     """A child that was spawned, not forked, has imported the app afresh."""
     from later_plugins.runtime.preloading import preload
+    from later_plugins.streams.filtering import filter_events
 
     from .installing import install
 
@@ -155,6 +158,7 @@ def _child_starts(sender: str, **_: Any) -> None:
     if _why_stock(host):
         return
     preload(host.runtime.store, __package__)
+    host.own_task(filter_events)
     for name, task in app.tasks.items():
         if install(task, host.runtime):
             internals.set_tracer(task, internals.build_tracer(name, task, app.loader, sender, app=host.app))

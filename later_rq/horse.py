@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import inspect
+import os
 import sys
 import time
 from contextlib import suppress
 from functools import cached_property, partial
+from importlib import import_module
 from typing import Any
 
 import rq
@@ -27,6 +29,7 @@ from later_plugins.runtime.attempt import Attempt, completion_of
 from later_plugins.runtime.outages import store_link
 from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.runtime.tracing import flush_spans, trace_attempt
+from later_plugins.streams.filtering import is_filtering
 
 from .eager import perform_revived
 from .endings import keep_success, successes_of
@@ -44,6 +47,11 @@ _DECLINED = "later_declined"
 
 class _Declined(Exception):
     """Leaves RQ's ``perform_job`` for a job that is not to run now, and has not failed."""
+
+
+def import_app() -> None:
+    for module in os.environ.get("LATER_APP", "").replace(",", " ").split():
+        import_module(module)
 
 
 def start_of(job: Any) -> Start | None:
@@ -107,6 +115,8 @@ class HorseMixin(OutageMixin):
     def _later_perform(self, entry: Entry, job: Any, queue: Any, *args: Any, **kwargs: Any) -> Any:
         if self.is_horse and not process.working:
             self.take_over_process()  # it was spawned
+            if is_filtering(name_of(job) or ""):
+                import_app()
         if not hasattr(job, "later_token"):
             take_handover(job)
         if not (hasattr(job, "later_abort") or hasattr(job, "later_admission") or self.later_gate.meet(job, queue)):

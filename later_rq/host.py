@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cache
@@ -104,6 +104,9 @@ class RQHost(Host):
         queue = copy.copy(own)
         vars(queue).update(vars(plain))
         return queue
+
+    def own_call(self, function: Callable[..., Any], *args: Any) -> Call:
+        return super().own_call(function, *args).set(result_ttl=0)
 
     def storage(self) -> Storage:
         return Storage(self.connection, _KEY_PREFIX)

@@ -7,7 +7,6 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import rq
@@ -26,7 +25,7 @@ from later_plugins.runtime.pump import Pump
 from later_plugins.storage.base import waiting_up_to
 
 from .fetching import Fetcher
-from .horse import HorseMixin, start_of
+from .horse import HorseMixin, import_app, start_of
 from .host import process
 from .inspection import declared_rooms
 from .internals import IS_RQ_2, WorkerStatus, check_worker, is_stopping, set_horse, stop_listening
@@ -54,8 +53,7 @@ class WorkerMixin(HorseMixin):
         check_worker(self)
         self._later_before = process.working, hosts.prefer(None)
         self.take_over_process()
-        for module in os.environ.get("LATER_APP", "").replace(",", " ").split():
-            import_module(module)
+        import_app()
         self._later_declared = declared_rooms(self.later_host)
         with suppress(ConfigurationError):  # the pump says whether it matters that there is no store
             preload(self.later_runtime.store, __package__)

@@ -1,5 +1,7 @@
 """Subscribers for real workers of every host."""
 
+import os
+
 from tests.workers.app import HOST, later, note, task
 
 if HOST == "celery":
@@ -21,5 +23,11 @@ def audit(event):
     note("audit", event.data, lineage=[event.correlation_id, event.causation_id])
 
 
+def is_large(event):
+    note("where", event.data, pid=os.getpid())
+    return event.data > 10
+
+
+later.on("paid", later.call(audit), where=is_large)
 orders.subscribe(later.call(index, "extra"), group="search", types="order.*")
 later.on("indexed", later.call(audit))

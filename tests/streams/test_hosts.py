@@ -49,6 +49,24 @@ def test_a_real_worker_gives_subscribers_the_event_before_and_after_a_kill(reque
         assert rig.notes("audit", 1, value=1)
 
 
+@pytest.mark.parametrize(
+    ("setup", "kind"),
+    [
+        ("celery-redis-redis", "prefork"),
+        ("rq-redis-redis", "later_rq.Worker"),
+        ("rq-redis-sqlite", "later_rq.SpawnWorker"),
+        ("local-sqlite-sqlite", None),
+    ],
+)
+def test_where_does_not_run_in_a_workers_parent(request, setup, kind):
+    with running(request, setup, app="tests.streams.app") as rig:
+        worker = rig.worker(kind=kind, env={"LATER_APP": "tests.streams.app"})
+        for total in (5, 50):
+            emit("paid", total)
+        assert rig.values("audit", 1) == [50]
+        assert worker.pid not in {note["pid"] for note in rig.notes("where", 2)}
+
+
 def assert_both_ran():
     assert [(type(event), event.type, event.causation_id) for event in seen] == [
         (Event, "first", None),
@@ -69,14 +87,15 @@ def test_an_eager_celery_app_runs_subscribers_as_it_publishes(tmp_path):
 def test_the_fixture_runs_subscribers_of_every_host(later, host):
     if host == "celery":
         target = Celery(set_as_current=False).task(record, shared=False)
-        on("*", later_celery.call(target))
+        on("*", later_celery.call(target), where=bool)
     else:
-        on("*", (later_rq if host == "rq" else later_plugins).call(target := record))
+        on("*", (later_rq if host == "rq" else later_plugins).call(target := record), where=bool)
     emit("first", delay="1h")
     later.advance("59m")
     assert target == have_run(0)
     later.advance("1m")
     assert_both_ran()
+    assert len(later.runs) == 2
 
 
 def test_a_blocked_read_moves_the_fixtures_clock_no_further_than_the_event(later):

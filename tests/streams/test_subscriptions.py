@@ -1,11 +1,15 @@
 """Subscriptions and events, with a worker that the test drives by hand, on every store."""
 
+from contextlib import suppress
+
 import pytest
 
 from later_plugins import ConfigurationError, Event, Stream, WaitingRoom, emit, on
 from later_plugins.core.durations import DAY
+from later_plugins.jobs.running import running
 from later_plugins.streams import subscriptions
 from later_plugins.streams.event import unwrap
+from later_plugins.streams.filtering import is_filtering
 from later_plugins.streams.store import stream_store
 from tests.support.marks import on_real_stores
 
@@ -13,7 +17,7 @@ from .support import fill
 
 
 def handled(sim, task=None):
-    return [unwrap(argument).offset for argument in sim.ran(task)]
+    return [unwrap(argument).offset for argument in sim.ran(task or "task0")]
 
 
 @on_real_stores
@@ -85,7 +89,76 @@ def test_a_where_that_raises_affects_that_event_only(sim, caplog):
     assert handled(sim, big) == [0, 3, 1]
 
 
-def test_a_slow_where_gives_the_pump_back_and_loses_nothing(sim, monkeypatch):
+def filter_jobs(sim):
+    return [sent for _, sent in sim.starts if is_filtering(sent.task)]
+
+
+def test_where_runs_in_a_job_and_never_in_the_pump(sim):
+    asked = []
+    on("paid", sim.call(sim.task()), where=lambda event: asked.append(running.get()) or event.offset % 2)
+    for _ in range(6):
+        emit("paid")
+    assert min(sim.tick() for _ in range(3)) > 0
+    assert (asked, sim.queue) == ([], [])
+    sim.drain()
+    assert (len(asked), all(asked), handled(sim), len(filter_jobs(sim))) == (6, True, [1, 3, 5], 1)
+
+
+def test_events_of_other_types_make_no_job_for_a_filter(sim):
+    on("paid", sim.call(sim.task()), where=bool, name="paid")
+    fill(Stream("events"), 3)
+    sim.drain()
+    assert (sim.starts, Stream("events").lag("paid")) == ([], 0)
+
+
+def test_a_filter_runs_on_a_queue_of_the_worker_that_declares_it(sim):
+    on("paid", sim.call(sim.task()).set(queue="elsewhere"), where=bool)
+    emit("paid")
+    sim.drain()
+    assert ([sent.queue for sent in filter_jobs(sim)], [sent.queue for sent in sim.queue]) == (
+        ["default"],
+        ["elsewhere"],
+    )
+
+
+def test_a_worker_without_the_subscription_leaves_its_events_for_one_that_has_it(sim, monkeypatch):
+    on("paid", sim.call(sim.task()), where=bool)
+    emit("paid")
+    job = sim.take()
+    with monkeypatch.context() as patch:
+        patch.setattr(subscriptions, "declared", {})
+        job.run()
+    assert (handled(sim), len(filter_jobs(sim))) == ([], 1)
+    sim.drain()
+    assert handled(sim) == [0]
+
+
+def test_a_where_that_ends_its_process_buries_that_event_alone(sim):
+    def where(event):
+        if event.offset == 3:
+            raise KeyboardInterrupt
+        return True
+
+    def work():
+        with suppress(KeyboardInterrupt):
+            sim.drain()
+
+    on("*", sim.call(sim.task()), where=where, name="all")
+    fill(Stream("events"), 6)
+    sim.advance("10m", work)
+    assert sorted(handled(sim)) == [0, 1, 2, 4, 5]
+    assert [dead.offset for dead in Stream("events")["all"].dead()] == [3]
+
+
+def test_a_slow_where_loses_nothing(sim, monkeypatch):
+    monkeypatch.setattr(subscriptions, "_TURN", -1)
+    on("*", sim.call(sim.task()), where=bool)
+    fill(Stream("events"), 15)
+    sim.drain()
+    assert sorted(handled(sim)) == list(range(15))
+
+
+def test_slow_sending_gives_the_pump_back_and_loses_nothing(sim, monkeypatch):
     monkeypatch.setattr(subscriptions, "_TURN", -1)
     on("*", sim.call(sim.task()))
     fill(Stream("events"), 8)
@@ -200,7 +273,7 @@ def test_the_same_declaration_twice_is_one_and_a_different_one_needs_a_name(sim)
         on("paid", sim.call(task, "mail"), where=lambda event: False)
     emit("paid")
     sim.drain()
-    assert sorted(sent.args[1] for _, sent in sim.starts) == ["chat", "mail"]
+    assert sorted(sent.args[1] for _, sent in sim.starts if sent.task == task) == ["chat", "mail"]
 
 
 def test_a_pump_with_no_subscriptions_makes_no_call_for_streams_between_beats(sim, monkeypatch):

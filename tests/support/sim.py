@@ -121,6 +121,11 @@ class Sim(Host):
     def storage(self):
         return Storage(self.store)
 
+    def own_call(self, function, *args):
+        call = super().own_call(function, *args)
+        self.tasks[call.task] = function
+        return call
+
     def serialize(self, call, job_id):
         redelivers = call.options.get("redelivers", False)
         return self._message(

@@ -43,6 +43,8 @@ class Host(ABC):
 
     standing_by = False
     """Its worker declares nothing and has not reached a store, so it does not ask one for jobs."""
+    served_queues: Sequence[str] = ()
+    """Those that its worker in this process has named."""
 
     @property
     @abstractmethod
@@ -81,6 +83,12 @@ class Host(ABC):
     def settled(self, call: Call) -> Call:
         """One of its calls as it stands now, which differs if it was made before there was an app."""
         return call
+
+    def own_call(self, function: Callable[..., Any], *args: Any) -> Call:
+        """A call to one of the library's own functions, whose result nobody wants."""
+        from .calls import Call, importable_name
+
+        return Call(self, function, importable_name(function), args)
 
     @abstractmethod
     def storage(self) -> Storage:

@@ -19,6 +19,7 @@ from ..jobs.record import NEVER, Job, Stored, outgoing_of
 from ..jobs.store import job_store
 from ..schedule.store import scan as scan_schedules
 from ..storage.base import Store
+from ..streams.filtering import is_filtering
 from ..streams.subscriptions import served_by
 from ..workflows.store import workflow_store
 from .attempt import end_unseen
@@ -73,6 +74,8 @@ class HandBack:
                 continue
             if job.state == "running" and now < (job.lease_ends or 0) < NEVER:
                 raise CannotHandBack(f"job {job.id} is still running: wait for it to end, or for its lease to expire")
+            if is_filtering(job.task):
+                continue
             found.states[job.state] += 1
             if job.owner and job.owner["kind"] == "event":
                 found.event_jobs += 1
@@ -151,6 +154,8 @@ class HandBack:
 
     def _outcome_if_cannot_start(self, job: Job, unknowable: set[str]) -> Outcome | None:
         owner: dict[str, Any] = job.owner or {}
+        if is_filtering(job.task):  # no stock worker could run it
+            return Outcome("cancelled")
         if job.deadline is not None and job.deadline <= self._store.now():
             return Outcome("expired", failure=_EXPIRED)
         if owner.get("kind") == "callback" and owner.get("uid") in unknowable:

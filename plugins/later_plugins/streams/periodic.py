@@ -10,6 +10,7 @@ from ..core.durations import DAY
 from ..core.host_api import Host
 from ..storage.base import Store
 from . import subscriptions
+from .filtering import FilterSender
 from .store import stream_store
 from .subscriptions import Subscription
 
@@ -24,6 +25,7 @@ class StreamWork:
         self._sweep_at: int | None = None
         self._reported: set[str] = set()
         self._served: dict[tuple[str, str], float] = {}
+        self._filters: dict[Subscription, FilterSender] = {}
 
     def beat(self) -> None:
         try:
@@ -36,17 +38,20 @@ class StreamWork:
         if self._sweep_at is not None and self._sweep_at <= self._now():
             self._sweep()
         own = self._own()
-        waits = subscriptions.poll(self._store, own)
-        ready = [each for each, wait in zip(own, waits, strict=True) if wait == 0]
+        waits = dict(zip(own, subscriptions.poll(self._store, own), strict=True))
+        ready = [each for each, wait in waits.items() if wait == 0]
         stop = time.monotonic() + _TURN
         for each in sorted(ready, key=lambda each: self._served.get(each.key, 0)):
             self._served[each.key] = time.monotonic()  # first, so that one that raises goes to the back
-            each.dispatch(self._store, self._host)
+            if not each.where:
+                each.dispatch(self._store, self._host)
+            elif each.has_events(self._store):
+                sender = self._filters.setdefault(each, FilterSender(self._store, self._host, each))
+                waits[each] = sender.send(self._now())
             if time.monotonic() > stop:
                 break
-        if self._sweep_at is not None:
-            waits.append(max(self._sweep_at - self._now(), 0))
-        return min((wait for wait in waits if wait >= 0), default=None)
+        sweeps = [] if self._sweep_at is None else [max(self._sweep_at - self._now(), 0)]
+        return min((wait for wait in (*waits.values(), *sweeps) if wait >= 0), default=None)
 
     def _own(self) -> list[Subscription]:
         return subscriptions.served_by(self._store, self._host)

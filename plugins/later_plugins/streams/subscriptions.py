@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import Context
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -28,9 +28,10 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("later")
 
-_PAGE = 100
+PAGE = 100
 _TURN = 0.25
-"""Seconds of users' filters after which a pump gets back to its other work."""
+"""Seconds after which the jobs made so far are stored, and a pump gets back to its other work."""
+_MOST_FILTERINGS = 10
 
 
 @dataclass(eq=False)
@@ -52,18 +53,37 @@ class Subscription:
         return self.writer.key, escape(self.group)
 
     def setup(self) -> dict[str, Any]:
-        """Pumps that die holding an event say nothing against the event, so deliveries have no limit."""
+        """A process that dies holding an event says nothing against the event, unless a filter ran there."""
         own = {"types": self.types, "task": self.call.task, "present": self.from_present}
-        return {**own, "max_deliveries": 0, "replace": True}
+        return {**own, "max_deliveries": _MOST_FILTERINGS if self.where else 0, "replace": True}
 
     def dispatch(self, store: Store, host: Host) -> None:
         """Turn a page of events into jobs."""
-        streams, name = stream_store(store), self.writer.name
-        reply = streams.take(*self.key, _PAGE, self.setup(), settings().lease, False)
+        self.turn_into_jobs(store, host, self.take(store, PAGE))
+
+    def has_events(self, store: Store) -> bool:
+        """Of its own types. It moves past the others, and leases nothing."""
+        return bool(self._take(store, 0).get("ready"))
+
+    def take(self, store: Store, count: int) -> list[Event]:
+        reply = self._take(store, count)
+        return leased(reply) if "events" in reply else []
+
+    def _take(self, store: Store, count: int) -> Any:
+        reply = stream_store(store).take(*self.key, count, self.setup(), settings().lease, False)
         if missed := reply.get("missed"):
+            name = self.writer.name
             log.error("%d event(s) were removed from the stream %r before %r had them", missed, name, self.group)
-            return
-        events, jobs, stop = iter(leased(reply)), [], time.monotonic() + _TURN
+        return reply
+
+    def give_back(self, store: Store, events: Iterable[Event]) -> None:
+        if spans := spans_of(self.writer.name, events):
+            stream_store(store).settle(*self.key, "nack", spans, 0, None)
+
+    def turn_into_jobs(self, store: Store, host: Host, taken: Iterable[Event]) -> None:
+        """As many as one turn and one step allow. The rest go back."""
+        streams, name = stream_store(store), self.writer.name
+        events, jobs, stop = iter(taken), [], time.monotonic() + _TURN
         size = 0
         for event in events:
             try:
@@ -77,8 +97,7 @@ class Subscription:
                 streams.settle(*self.key, "mark_dead", spans_of(name, [event]), None, reason)
             if time.monotonic() > stop or size >= MOST_BYTES:
                 break
-        if rest := spans_of(name, events):
-            streams.settle(*self.key, "nack", rest, 0, None)
+        self.give_back(store, events)
         if jobs:
             publish(store, host, streams.dispatch(*self.key, jobs, host.broker).outgoing)
 

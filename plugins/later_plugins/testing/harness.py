@@ -25,6 +25,7 @@ from ..runtime import coalescing
 from ..runtime.pump import Pump
 from ..runtime.taking import EVERY_QUEUE
 from ..storage import current
+from ..streams.filtering import is_filtering
 from ..web.pending import Pending
 from .clock import Clock, without_ties
 from .loops import no_running_loop
@@ -72,7 +73,7 @@ class Later:
             patch(coalescing, "observers", [self._note_call])
             patch(ids, "microseconds", without_ties(ids.microseconds))
             patch(Pending, "deterministic", True)
-            sandbox = Sandbox(self._folder, self._clock, patch, self.runs.append)
+            sandbox = Sandbox(self._folder, self._clock, patch, self._note_run)
             for plugin in plugins():
                 if plugin.isolate:
                     plugin.isolate(sandbox)
@@ -131,6 +132,10 @@ class Later:
             if found := driver.identify(target):
                 return found
         raise ConfigurationError(f"expected a task or a function on the left of the matcher, not {target!r}")
+
+    def _note_run(self, run: Run) -> None:
+        if not is_filtering(run.task):
+            self.runs.append(run)
 
     def _note_call(self, task: str, items: Items) -> None:
         """Its host has noted the run of the first item alone."""

@@ -30,12 +30,15 @@ def take(
     events, deliveries = group.take_again(wanted, expires) if record.pending and not record.missed else ([], [])
     if not record.missed:
         events += group.take_new(wanted - len(events), expires)
+    ready = count == 0 and not record.missed and group.pass_unwanted()
     missed = 0 if events or quiet else record.missed
     record.missed -= missed
     if vars(record) != before:
         group.commit()
     if missed:
         return {"missed": missed}
+    if count == 0:
+        return {"ready": ready}
     return {"wait": None if record.missed else group.wait(), "deliveries": deliveries, "events": events}
 
 

@@ -132,6 +132,16 @@ class Group:
             self.hold(span)
         return events
 
+    def pass_unwanted(self) -> bool:
+        """Pass the events of other types, and give whether one of its own waits."""
+        record = self.record
+        with self.tables.entries(self.log.name, record.position, self.log.page) as rows:
+            for kind, _, _ in rows:
+                if record.types is None or matches(record.types, kind):
+                    return True
+                record.position += 1
+        return self.tables.first_due_span(self.key) is not None
+
     def _withdraw(self, span: Span, first: int, last: int) -> tuple[int, list[str]]:
         """Cut some of a span out. Gives the first offset of it that is still kept, and the events from there."""
         self.cut(span, first, last)

@@ -1,6 +1,7 @@
 -- Leases up to `count` events to a consumer: first those that are due again, then new ones.
 -- Request: stream, defaults, group, setup (to join with), count, lease, quiet (keep word of a gap for later).
 -- Result: events, deliveries (of the first few; the rest are new) and wait; or one of absent, types and missed.
+-- A count of 0 leases nothing, and has `ready` for its result: whether a greater count would find something.
 -- Include: groups
 local stream = request.setup and Log.open(request.stream, request.defaults) or Log.get(request.stream)
 local group, differs
@@ -85,16 +86,28 @@ local function take_new()
   group.position = position
 end
 
+-- Passes the events of other types, and gives whether one of its own waits.
+local function pass_unwanted()
+  local left = math.min(stream.next - group.position, page)
+  for _, entry in ipairs(left > 0 and Log.read(stream, group.position, left) or {}) do
+    if not group.types or is_wanted(entry[2][1]) then return true end
+    group.position = group.position + 1
+  end
+  return #due_in(Group.key(stream, group, 'due'), 1) > 0
+end
+
 local position, pending = group.position, group.pending
 if group.position < stream.first then
   group.missed, group.position = group.missed + stream.first - group.position, stream.first
 end
 if group.missed == 0 and group.pending > 0 then take_again() end
 if group.missed == 0 then take_new() end
+local ready = request.count == 0 and group.missed == 0 and pass_unwanted()
 local missed = #events == 0 and not request.quiet and group.missed or 0
 group.missed = group.missed - missed
 if missed > 0 or group.position ~= position or group.pending ~= pending then Group.commit(stream, group) end
 if missed > 0 then return {missed = missed} end
+if request.count == 0 then return {ready = ready} end
 local wait = group.missed == 0 and Group.wait(stream, group)
 return '{"wait":' .. (wait and string.format('%d', wait) or 'null')
   .. ',"deliveries":[' .. table.concat(deliveries, ',') .. '],"events":[' .. table.concat(events, ',') .. ']}'
