@@ -128,6 +128,11 @@ class CeleryHost(Host):
 
         mark_ended(self.app, unmarked(job_id), JobAborted(reason))
 
+    def message_in(self, payload: str) -> Message | None:
+        from .stored_messages import salvaged
+
+        return salvaged(self.app, self.broker, payload)
+
     def hand_back_target(self) -> HandBackTarget:
         from .handing_back import CeleryHandBackTarget
 

@@ -8,7 +8,7 @@ from typing import Any
 import kombu
 from kombu import serialization
 
-from later_plugins.core.messages import Outgoing
+from later_plugins.core.messages import Message, Outgoing, Route
 from later_plugins.runtime.arrival import job_id_of
 
 from .envelope import Envelope
@@ -55,6 +55,17 @@ def message_of(job: Outgoing, accept: Any) -> Any:
     )
     message.eta = envelope.eta
     return message
+
+
+def salvaged(app: Any, broker: str, payload: str) -> Message | None:
+    """For one of the app's tasks, on the queue that delivered it or else the one to which the app would send it."""
+    with suppress(Exception):
+        envelope = Envelope.loads(payload)
+        task, delivery = app.tasks[envelope.headers["task"]], envelope.delivery or {}
+        queue = None if delivery.get("exchange") else delivery.get("routing_key")
+        queue = queue or app.amqp.router.route({"queue": getattr(task, "queue", None)}, task.name)["queue"].name
+        return Message(task.name, Route(broker, queue), payload, redelivers=bool(task.acks_late))
+    return None
 
 
 def readable_message(app: Any, job: Outgoing) -> Any:

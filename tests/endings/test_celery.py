@@ -165,11 +165,27 @@ def test_a_postponed_job_is_not_shown_as_started(rig):
     wait_for(rig, result.id, "SUCCESS")
 
 
-def test_a_job_whose_record_is_damaged_fails(rig):
+def test_a_job_whose_record_is_damaged_calls_its_errback_and_fails_its_chord(rig):
+    jobs = rig.jobs
+    jobs.hourly_room.pause("1h", key=(key := uuid4().hex))
+    parked = jobs.hourly.s(key).set(task_id=uuid4().hex).on_error(jobs.errback.s())
+    chord = celery.chord([parked, jobs.echo.s()])(jobs.echo.s())
+    rig.wait_for_state(parked.id, "waiting")
+    spoil(rig.store, "job", parked.id, "{damaged")
+    jobs.hourly_room.resume(key=key)
+    assert_failed(rig, parked.id, "Damaged")
+    wait_until(chord.failed, 60, "the chord")
+
+
+def test_a_job_of_which_nothing_is_left_fails_and_raises_an_alert(rig):
     rig.jobs.hourly_room.pause("1h", key=(key := uuid4().hex))
     result = rig.send("hourly", key)
     rig.wait_for_state(result.id, "waiting")
-    spoil(rig.store, "job", result.id, "{damaged")
+    if rig.store.kind == "sqlite":
+        spoil(rig.store, "job", result.id)
+    else:
+        assert rig.store.client.delete(f"{rig.store.prefix}job:{result.id}")
     rig.jobs.hourly_room.resume(key=key)
     wait_until(result.failed, 60, "its result")
     assert "Damaged" in str(result.result)
+    rig.main.wait_for_log(f"job {result.id} was lost: Damaged")

@@ -64,7 +64,8 @@ def alert_of(kind: Kind, count: int, latest: Sequence[Facts]) -> Alert:
 def _sentence(kind: Kind, facts: Facts) -> str:
     room, key = _limit(facts)
     limit = f"the room {room!r}" + (f" (key {clipped(key)!r})" if key is not None else "")
-    job = f"job {unmarked(facts.get('job', ''))} of {facts.get('task')}" + (f" in {limit}" if room else "")
+    job = f"job {unmarked(facts.get('job', ''))}"
+    job += (f" of {facts['task']}" if "task" in facts else "") + (f" in {limit}" if room else "")
     wait = f" for {span(facts['until_time'] - facts['time'])}" if "until_time" in facts else ""
     words = KINDS[kind][1].format(job=job, limit=limit, wait=wait, queue=facts.get("queue"))
     if detail := facts.get("detail"):

@@ -47,7 +47,7 @@ def _records(store: Store, repair: bool) -> Iterator[Finding]:
     for one in chain.from_iterable(walk(store, repair=repair)):
         damage.append(str(one))
         if host:
-            one.tell(host)
+            one.tell(store, host)
     if not damage:
         yield Finding("records", "ok", "every record can be read, and agrees with the indexes and counts")
     elif repair:

@@ -108,6 +108,10 @@ class Host(ABC):
     def mark_failed(self, job_id: str, reason: str) -> None:  # noqa: B027 (a host with no records of its own)
         """Fail a job that no worker will be offered, if the host still waits for it. No callback is called."""
 
+    def message_in(self, payload: str) -> Message | None:
+        """That of a job of which only the payload is left, if the host needs it in order to fail the job properly."""
+        return None
+
     def hand_back_target(self) -> HandBackTarget:
         raise ConfigurationError("only Celery and RQ apps have a broker to hand jobs back to, and this is neither")
 

@@ -35,6 +35,6 @@ class RepairWork:
             return None
         for damage in found:
             log.warning("repaired the store: %s", damage)
-            damage.tell(self._host)
+            damage.tell(self._store, self._host)
         self._steps = steps
         return 0

@@ -29,6 +29,10 @@ class RepairStore(Protocol):
     def jobs(self, ids: Sequence[str], repair: bool) -> Mapping[str, Any]:
         """``found``, and ``limited``: the id, lease (or zero) and limits of each job that runs or waits in a room."""
 
+    def bury(self, job_id: str) -> Mapping[str, Any]:
+        """Delete what is left of a job that has lost its record, and raise an alert. Gives any ``payload`` and
+        ``history`` that it had."""
+
     def counts(self, holders: Mapping[str, list[str]], since: int, lease: int, repair: bool) -> list[Any]:
         """Count again for each scope. ``holders`` has the jobs that were seen to run in it since ``since``."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -15,6 +15,7 @@ from ..schedule.record import Change, Record
 from ..schedule.store import schedule_store
 from ..storage.base import Store
 from .pages import PAGE
+from .salvage import fail_damaged
 from .store import RepairStore, repair_store
 
 _WORDS = {
@@ -42,23 +43,29 @@ _WORDS = {
 class Damage(NamedTuple):
     kind: str
     name: str
+    remains: Mapping[str, Any] | None = None
+    """What was left of a job, which the repair has deleted."""
 
     def __str__(self) -> str:
         return _WORDS[self.kind].format(repr(unquote(self.name)))
 
-    def tell(self, host: Host) -> None:
+    def tell(self, store: Store, host: Host) -> None:
         """Once it is repaired."""
-        if self.kind == "job":
-            host.mark_failed(self.name, "Damaged: the store lost its record")
+        if self.remains is not None:
+            fail_damaged(store, host, self.name, self.remains)
 
 
 def walk(store: Store, *, repair: bool) -> Iterator[list[Damage]]:
-    """What each step finds, each thing once."""
-    seen: set[Damage] = set()
-    for pairs in _steps(store, repair_store(store), repair):
+    """What each step finds, each thing once. A repair comes to the jobs last, when nothing refers to them any more."""
+    seen: dict[Damage, None] = {}
+    kept = repair_store(store)
+    for pairs in _steps(store, kept, repair):
         found = [damage for damage in dict.fromkeys(Damage(*pair) for pair in pairs) if damage not in seen]
-        seen.update(found)
-        yield found
+        seen.update(dict.fromkeys(found))
+        yield [damage for damage in found if not (repair and damage.kind == "job")]
+    for damage in seen:
+        if repair and damage.kind == "job":
+            yield [damage._replace(remains=kept.bury(damage.name))]
 
 
 def _steps(store: Store, kept: RepairStore, repair: bool) -> Iterator[list[Any]]:

@@ -32,6 +32,7 @@ def raise_alert(
     kind: str,
     *,
     job: Job | None = None,
+    job_id: str | None = None,
     limit: str | None = None,
     queue: str | None = None,
     until: int | None = None,
@@ -41,6 +42,7 @@ def raise_alert(
     facts = {
         "number": number,
         "time": records.now,
+        "job": job_id,
         "limit": limit,
         "queue": queue,
         "until_time": until,

@@ -60,6 +60,9 @@ class PagedRepairs(ABC):
     def jobs(self, ids: Sequence[str], repair: bool) -> Mapping[str, Any]:
         return self._check(repair, steps.job_records, ids)
 
+    def bury(self, job_id: str) -> Mapping[str, Any]:
+        return self._check(True, steps.bury, job_id)
+
     def counts(self, holders: Mapping[str, list[str]], since: int, lease: int, repair: bool) -> list[Any]:
         return self._check(repair, steps.counts, holders, since, lease)
 

@@ -9,6 +9,7 @@ from ...batches.engine.batches import Batches
 from ...batches.record import BatchRecord
 from ...core.messages import ENDED
 from ...core.records import compact, to_json
+from ...jobs.engine.alerts import raise_alert
 from ...jobs.engine.records import indexes_of
 from ...jobs.engine.states import LOST_RECORD, Jobs
 from ...jobs.engine.tables import Transaction
@@ -120,12 +121,25 @@ def job_records(check: Check, ids: Sequence[str]) -> dict[str, Any]:
     for one in ids:
         if job := jobs.get(one):
             _check_job(check, job)
-        elif check.tables.jobs.indexes(one) and check.finds("job", one):
-            jobs.tables.jobs.delete(one)
-            jobs.tables.jobs.delete_large_texts(one)
+        elif check.tables.jobs.indexes(one):
+            check.finds("job", one)
         if job and (job.parked or job.charged):
             limited.append((one, job.lease, [need["limit"] for need in job.needs or ()]))
     return {"found": check.found, "limited": limited}
+
+
+def bury(check: Check, one: str) -> dict[str, Any]:
+    table = check.jobs.tables.jobs
+    if check.jobs.get(one):
+        return {}
+    remains = {}
+    if found := table.load(one):
+        payload = table.large_text(one, "payload") if isinstance(found[1].payload, bytes) else found[1].payload
+        remains = {"payload": payload, "history": found[1].history}
+    table.delete(one)
+    table.delete_large_texts(one)
+    raise_alert(check.jobs, "lost", job_id=one, detail="Damaged: the store lost its record")
+    return remains
 
 
 def counts(check: Check, holders: Mapping[str, list[str]], since: int, lease: int) -> Found:

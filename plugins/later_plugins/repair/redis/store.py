@@ -76,6 +76,9 @@ class RedisRepairs(RedisSteps):
     def jobs(self, ids: Sequence[str], repair: bool) -> Mapping[str, Any]:
         return dict(self._check("jobs", repair, ids=ids))
 
+    def bury(self, job_id: str) -> Mapping[str, Any]:
+        return dict(self._check("bury", True, id=job_id))
+
     def counts(self, holders: Mapping[str, list[str]], since: int, lease: int, repair: bool) -> list[Any]:
         return list(self._check("counts", repair, holders=holders, since=since, longest_lease=lease))
 

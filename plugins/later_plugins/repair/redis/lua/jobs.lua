@@ -77,8 +77,8 @@ for _, id in ipairs(request.ids) do
   local job = not old and Job.get(id)
   if job then
     check(job)
-  elseif not old and Stored.exists(id) and finds('job', id) then
-    Stored.delete(id)
+  elseif not old and Stored.exists(id) then
+    finds('job', id)
   end
 end
 return {found = found, limited = limited}

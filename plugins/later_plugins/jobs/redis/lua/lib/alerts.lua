@@ -2,7 +2,7 @@
 --   alerts  hash: <kind> -> how many have been raised, <kind>:<n> -> the facts of one of its latest few
 local Alerts = {}
 
--- `facts` may have limit, queue, until_time and detail.
+-- `facts` may have job (an id), limit, queue, until_time and detail.
 function Alerts.raise(kind, facts, job)
   local key = prefix .. 'alerts'
   facts.time, facts.number = now, redis.pcall('HINCRBY', key, kind, 1)
