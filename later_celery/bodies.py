@@ -89,7 +89,8 @@ def _beginning(task: Any, body: Body, *, awaits_outside: bool = False) -> Body:
         if request := _unbegun_request(task):
             request.later_unbegun = False
             if attempt := request.later_attempt:
-                span = trace_attempt(task._later_runtime, request.get(KEY).start, vars(request), Ignore)
+                runtime, start = task._later_runtime, request.get(KEY).start
+                span = nullcontext() if request.later_replay else trace_attempt(runtime, start, vars(request), Ignore)
                 with attempt.around_body(request.later_entry, args, kwargs), span:
                     if awaits_outside:
                         request.later_context = copy_context()

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import timezone
+from itertools import dropwhile
 from typing import Any
 
 from celery import signals, states
@@ -13,10 +14,11 @@ from celery.app.task import Context
 
 from later_plugins.core.errors import JobAborted
 from later_plugins.core.ids import nonce
-from later_plugins.core.messages import Outgoing
+from later_plugins.core.messages import Outcome, Outgoing
 from later_plugins.core.times import to_datetime
+from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.record import Stored
-from later_plugins.runtime.announcing import Announcement
+from later_plugins.runtime.announcing import Announcement, unseen_failure
 from later_plugins.runtime.arrival import job_id_of
 
 from .internals import worker_state as state
@@ -58,6 +60,17 @@ def mark_ended(app: Any, task_id: str, error: JobAborted | None) -> None:
             app.backend.mark_as_revoked(task_id, "revoked")
     except Exception:
         log.exception("Celery could not be told that job %s has ended", task_id)
+
+
+def timed_out(app: Any, outcome: Outcome, followers: Sequence[Outgoing], token: str) -> Iterator[Completion]:
+    """The first may have their results already, if the call had returned. Those are for a loss to mend."""
+
+    def has_result(job: Outgoing) -> bool:
+        with suppress(Exception):
+            return _can_be_asked(app.backend) and app.backend.get_state(job_id_of(job.ticket)) in states.READY_STATES
+        return False
+
+    return (unseen_failure(job.ticket, token, outcome) for job in dropwhile(has_result, followers))
 
 
 def _can_be_asked(backend: Any) -> bool:

@@ -16,7 +16,7 @@ from later_plugins.core.calls import overrides
 from later_plugins.core.messages import Outgoing
 from later_plugins.jobs.attempts import Completion
 from later_plugins.runtime.arrival import job_id_of
-from later_plugins.runtime.followers import Arguments, EndedAttempt, HostItems, Item
+from later_plugins.runtime.followers import EndedAttempt, HostItems, Item, ItemCall
 from later_plugins.runtime.runtime import WorkerRuntime
 
 from .envelope import Envelope
@@ -35,8 +35,9 @@ class CeleryItems(HostItems):
         self._keeps_results = not isinstance(task.backend, DisabledBackend)
         hooked = any(overrides(task, Task, name) for name in ("on_success", "after_return"))
         self._is_watched = hooked or signals.task_success.has_listeners(task)
+        self.time_limit = self._time_limits(task.request.timelimit)
 
-    def arguments(self, jobs: Sequence[Outgoing], most_bytes: int) -> Iterator[Arguments | None]:
+    def calls(self, jobs: Sequence[Outgoing], most_bytes: int) -> Iterator[ItemCall | None]:
         accept = serialization.prepare_accept_content(self._task.app.conf.accept_content)
         for job in jobs:
             found = None
@@ -45,7 +46,9 @@ class CeleryItems(HostItems):
                 body = serialization.loads(
                     envelope.body, envelope.content_type, envelope.content_encoding, accept=accept
                 )
-                found, self._opened[job.ticket.id] = arguments_of(body), (envelope, body)
+                time_limit = self._time_limits((body if isinstance(body, dict) else envelope.headers).get("timelimit"))
+                found = ItemCall(*arguments_of(body), time_limit, envelope.headers)
+                self._opened[job.ticket.id] = envelope, body
             yield found
 
     def end(self, item: Item) -> Completion:
@@ -59,6 +62,10 @@ class CeleryItems(HostItems):
                     self._task.backend.mark_as_done(request.id, item.result, request)
                 return item.completion()
         return self._trace(item, self._request(item.job, envelope, body))
+
+    def _time_limits(self, given: Sequence[float | None] | None) -> tuple[float | None, float | None]:
+        hard, soft = given or (None, None)
+        return hard or self._task.time_limit, soft or self._task.soft_time_limit
 
     def _request(self, job: Outgoing, envelope: Envelope, body: Any) -> dict[str, Any]:
         """As a worker's main process makes it."""

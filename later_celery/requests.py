@@ -14,9 +14,11 @@ from later_plugins.core.errors import Failure
 from later_plugins.core.messages import Outcome
 from later_plugins.rooms.task_rooms import rooms_of
 from later_plugins.runtime.attempt import completion_of, kept_result
+from later_plugins.runtime.cut_short import time_out_followers
 from later_plugins.runtime.runtime import WorkerRuntime
 
 from .capturing_producer import CapturingProducer
+from .endings import timed_out
 from .internals import RequestHooks
 from .internals import worker_state as state
 from .postponing import Postponed
@@ -107,6 +109,9 @@ class Reporting(RequestHooks):
             return
         self._later_reported = True
         if tracking := Tracking.of(self):
+            if outcome.failure and outcome.failure.type == TimeLimitExceeded.__name__ and outcome.state == "failed":
+                ending = partial(timed_out, self.app, outcome)
+                time_out_followers(self._later_runtime.store, tracking.ticket.id, tracking.token, ending)
             completion = completion_of(tracking.ticket, tracking.token, outcome, unstarted=unstarted)
             self._later_runtime.report(replace(completion, unseen=unseen))
         if outcome.state not in ("returned", "retrying") and (whole := part_of(self.request_dict)):

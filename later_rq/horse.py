@@ -128,7 +128,7 @@ class HorseMixin(OutageMixin):
             return self._later_perform_unrecorded(job, queue, *args, **kwargs)
 
         _, rooms, refusal = self.later_gate.look_up(job)
-        attempt = self._later_attempt = self._later_attempt_at(start, rooms, queue)
+        attempt = self._later_attempt = self._later_attempt_at(start, rooms, job, queue)
         self._wrap(job, attempt, entry, bool(rooms), refusal)
         try:
             return super().perform_job(job, queue, *args, **kwargs)
@@ -141,14 +141,15 @@ class HorseMixin(OutageMixin):
             if self.is_horse:
                 flush_spans()
 
-    def _later_attempt_at(self, start: Start, rooms: TaskRooms, queue: Any) -> Attempt:
+    def _later_attempt_at(self, start: Start, rooms: TaskRooms, job: Any, queue: Any) -> Attempt:
         if not rooms.gathers:
             return Attempt(self.later_runtime, start, rooms)
         from later_plugins.runtime.coalescing import LeadingAttempt
 
         from .items import RQItems
 
-        return LeadingAttempt(self.later_runtime, start, rooms, RQItems(self.later_runtime, queue, self._later_replay))
+        items = RQItems(self.later_runtime, job, queue, self._later_replay)
+        return LeadingAttempt(self.later_runtime, start, rooms, items)
 
     def _later_replay(self, job: Any, queue: Any, attempt: Attempt) -> None:
         """Have RQ perform an item whose call is over, inside the job that led the call."""

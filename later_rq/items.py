@@ -12,7 +12,7 @@ from typing import Any
 from later_plugins.core.messages import Outgoing
 from later_plugins.jobs.attempts import Completion
 from later_plugins.runtime.arrival import job_id_of
-from later_plugins.runtime.followers import Arguments, EndedAttempt, HostItems, Item
+from later_plugins.runtime.followers import EndedAttempt, HostItems, Item, ItemCall
 from later_plugins.runtime.runtime import WorkerRuntime
 
 from . import publishing
@@ -27,10 +27,13 @@ _MAY_NOT_RUN = (b"canceled", b"stopped", b"finished")
 class RQItems(HostItems):
     """RQ learns of a follower only when the call is over, so one that goes back, or is lost, has nothing to undo."""
 
-    def __init__(self, runtime: WorkerRuntime, queue: Any, perform: Callable[[Any, Any, EndedAttempt], None]) -> None:
+    def __init__(
+        self, runtime: WorkerRuntime, leader: Any, queue: Any, perform: Callable[[Any, Any, EndedAttempt], None]
+    ) -> None:
         self._runtime, self._queue, self._perform = runtime, queue, perform
+        self.time_limit = leader.timeout
 
-    def arguments(self, jobs: Sequence[Outgoing], most_bytes: int) -> Iterator[Arguments | None]:
+    def calls(self, jobs: Sequence[Outgoing], most_bytes: int) -> Iterator[ItemCall | None]:
         """RQ keeps arguments itself, and compressed, so they are weighed before they are read and again after."""
         sizes = retry_on_outage(partial(self._read, jobs, "hstrlen", "data"))
         jobs = jobs[: bisect_right(list(accumulate(sizes)), most_bytes)]
@@ -44,7 +47,7 @@ class RQItems(HostItems):
                     job.restore(saved)
                     if (most_bytes := most_bytes - len(job.data)) < 0:
                         return
-                    found = job.args, job.kwargs
+                    found = ItemCall(job.args, job.kwargs, job.timeout, job.meta)
             yield found
 
     def end(self, item: Item) -> Completion:

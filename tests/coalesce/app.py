@@ -41,3 +41,17 @@ def slow(items):
     note("slow", items)
     hold("go")
     return items
+
+
+@task
+@later.coalesce(size=4, wait="1s")
+def timed(items):
+    note("timed", items)
+
+
+@task(acks_late=True)
+@later.coalesce(size=3, wait="1h")
+def stuck(items):
+    note("stuck", items)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
+    hold("never")

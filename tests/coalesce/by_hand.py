@@ -12,7 +12,7 @@ from later_plugins.core.messages import Outcome
 from later_plugins.jobs.running import Declined
 from later_plugins.rooms.entries import Entry
 from later_plugins.runtime.coalescing import LeadingAttempt
-from later_plugins.runtime.followers import HostItems
+from later_plugins.runtime.followers import HostItems, ItemCall
 
 on_real_stores = pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=True)
 """For a test of many steps, which fakeredis runs several times as slowly."""
@@ -21,8 +21,8 @@ on_real_stores = pytest.mark.parametrize("store", ["redis", "sqlite"], indirect=
 class SimItems(HostItems):
     """An item whose result is a ``TimeoutError`` is retried."""
 
-    def arguments(self, jobs, most_bytes):
-        return ((json.loads(job.payload)["args"], {}) for job in jobs)
+    def calls(self, jobs, most_bytes):
+        return (ItemCall(json.loads(job.payload)["args"], {}) for job in jobs)
 
     def end(self, item):
         return item.completion(outcome_of(item.result))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from later_plugins import Batch, JobHandle, RetryAfter, StoreUnavailable, WaitingRoom, coalesce, defer
+from later_plugins import Batch, Breaker, JobHandle, RetryAfter, StoreUnavailable, WaitingRoom, coalesce, defer
 from later_plugins.coalescing.store import item_store
 from later_plugins.jobs.store import job_store
 from later_plugins.rooms.constants import ITEMS_PER_STEP
@@ -25,6 +25,33 @@ def send(sim, items, **options):
 
 def states(sim, ids):
     return [job_store(sim.store).read(job_id).job.state for job_id in ids]
+
+
+@pytest.mark.parametrize(
+    ("results", "opens"),
+    [
+        ([ValueError(), 1, ValueError()], False),
+        ([TimeoutError(), ValueError(), 1], False),
+        ([1, ValueError(), ValueError()], False),
+        ([ValueError(), TimeoutError(), ValueError()], True),
+    ],
+)
+def test_to_a_breaker_a_call_has_failed_only_if_no_item_has_succeeded(sim, results, opens):
+    task(sim, coalesce(size=3, wait=0), WaitingRoom(concurrency=9, breaker=Breaker(failures=1)))
+    send(sim, range(3))
+    calls(sim)[0].end(results)
+    send(sim, [3])
+    assert (not calls(sim)) == opens
+
+
+def test_a_leader_that_is_retried_has_no_credit_for_the_successes_of_its_last_call(sim):
+    task(sim, coalesce(size=2, wait=0), WaitingRoom(concurrency=9, breaker=Breaker(failures=1)))
+    send(sim, range(2))
+    calls(sim)[0].end([TimeoutError(), 1])
+    sim.clock.advance(500)
+    calls(sim)[0].end([ValueError()])
+    send(sim, [3])
+    assert not calls(sim)
 
 
 def test_many_free_slots_make_one_call_of_a_gathering(sim):

@@ -75,3 +75,23 @@ def test_a_call_outlasts_its_first_lease(rig):
     for job_id in ids:
         rig.wait_for_state(job_id, "succeeded")
     assert list(rig.later.BatchResults(batch.id).results().values()) == [0, 1, 2]
+
+
+def test_items_share_a_call_only_with_those_that_have_their_time_limit(rig):
+    with rig.later.Batch() as batch:
+        batch.extend([rig.call("timed", n).set(timeout="1h" if n % 2 else "1m") for n in range(4)])
+    assert rig.later.BatchResults(batch.id).wait(60).succeeded == 4
+    assert sorted(rig.values("timed")) == [[0, 2], [1, 3]]
+
+
+def test_a_hard_time_limit_fails_every_item_for_that_reason(rig):
+    if rig.host == "rq":
+        pytest.skip("RQ kills a work horse a minute after its limit, and that is a loss like any other")
+    with rig.later.Batch() as batch:
+        ids = [batch.add(rig.call("stuck", n).set(timeout=1)) for n in range(3)]
+    results = rig.later.BatchResults(batch.id)
+    assert results.wait(60).failed == 3
+    reason = "TimeLimitExceeded" if rig.host == "celery" else "JobTimeout"
+    assert ([each.type for each in results.errors().values()], rig.values("stuck")) == ([reason] * 3, [[0, 1, 2]])
+    for job_id in ids if rig.host == "celery" else ():
+        assert reason in repr(rig.jobs.app.AsyncResult(job_id).get(timeout=60, propagate=False))

@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from later_plugins import RetryAfter, WaitingRoom, defer, every
+from later_plugins import RetryAfter, WaitingRoom, coalesce, defer, every
 
 provider, exporter = TracerProvider(), InMemorySpanExporter()
 provider.add_span_processor(SimpleSpanProcessor(exporter))
@@ -30,6 +30,12 @@ def sync(fail=False):
         raise ValueError("no")
 
 
+@coalesce(size=5, wait="10s")
+def update(items):
+    return [ValueError("no") if item == 2 else item for item in items]
+
+
+update_task = app.task(name="update")(update)
 sync_task = app.task(name="sync")(sync)
 
 
@@ -78,6 +84,25 @@ def test_a_refusal_is_a_wait_and_only_a_failure_is_an_error(later, call):
     assert waits() == [("crm eu", "retry_after", 90)]
     assert [span.attributes.get("error.type") for span in spans("process ")] == [None, "ValueError"]
     assert {span.context.trace_id for span in exporter.get_finished_spans()} == {request.context.trace_id}
+
+
+@pytest.mark.parametrize("host", ["later_celery", "later_rq", "later_plugins"])
+def test_each_item_of_a_call_has_its_wait_in_its_own_trace_and_links_to_the_call(later, host):
+    exporter.clear()
+    traces = []
+    for item in range(3):
+        with tracer.start_as_current_span("request") as request:
+            defer(importlib.import_module(host).call(update_task if host == "later_celery" else update, item))
+        traces.append(request.context.trace_id)
+        later.advance("1s")
+    later.advance("1m")
+    assert [(cause, seconds) for _, cause, seconds in waits()] == [("gathering", wait) for wait in (10, 9, 8)]
+    assert [span.context.trace_id for span in spans("wait ")] == traces
+    [call], followers = spans("process "), spans("coalesce ")
+    assert [span.context.trace_id for span in (call, *followers)] == traces
+    assert call.attributes["messaging.batch.message_count"] == 3
+    assert [[link.context.span_id for link in span.links] for span in followers] == [[call.context.span_id]] * 2
+    assert [span.attributes.get("error.type") for span in followers] == [None, "ValueError"]
 
 
 def test_the_runs_of_a_schedule_have_traces_of_their_own(later, call):

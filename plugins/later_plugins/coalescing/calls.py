@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from ..core.errors import ConfigurationError, JobAborted
@@ -19,12 +19,15 @@ class Items:
         self.running = False
         self.results: list[Any] | None = None
         """A value or an exception for each item, once the body has ended."""
+        self.span: Callable[[int], AbstractContextManager[object]] = nullcontext
+        """Goes around the body, and is given the number of items."""
 
     @contextmanager
     def in_body(self) -> Iterator[None]:
         self.running = True
         try:
-            yield
+            with self.span(len(self.values)):
+                yield
         except BaseException as error:
             self.results = [error] * len(self.values)
             raise

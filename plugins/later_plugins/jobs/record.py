@@ -116,6 +116,8 @@ class Job:
     """Since when it has waited for others to share a call with."""
     followers: Names | None = None
     """The other items of the call that it leads. They run under its lease, and their own ends ``NEVER``."""
+    served: bool = False
+    """One of its followers has succeeded, so to a breaker the call has."""
 
     # Kept for the indexes.
     limits: str | None = None

@@ -33,9 +33,10 @@ from ..rooms.store import room_store
 from ..rooms.task_rooms import TaskRooms
 from .arrival import Start
 from .attempt import Attempt, in_place
-from .followers import HostItems, Item
+from .followers import HostItems, Item, record
 from .outages import store_link
 from .runtime import WorkerRuntime
+from .tracing import CallTrace
 
 MOST_CALL_BYTES = 16 * MOST_BYTES
 """The stored size of one call's followers."""
@@ -52,6 +53,7 @@ class LeadingAttempt(Attempt):
         super().__init__(runtime, start, cast(ItemRooms, rooms))
         self._host_items, self._steps = host_items, item_store(self._store)
         self._followers: list[Item] = []
+        self._trace = CallTrace(runtime, start)
         self._followers_token = follower_token(self.ticket.id, self.token)
         self._items, self._is_over = Items(rooms.task, []), False
         self._refusals: dict[int, tuple[BaseException, RetryAfter | None]] = {}
@@ -79,7 +81,7 @@ class LeadingAttempt(Attempt):
             raise Declined
         self._job.owner = None  # the call belongs to no one item's batch or run
         entry.expect(self._rooms)
-        gathered[entry] = self._items
+        gathered[entry], self._items.span = self._items, self._trace.call
         try:
             yield
         except (SystemExit, KeyboardInterrupt, GeneratorExit):
@@ -144,17 +146,20 @@ class LeadingAttempt(Attempt):
         return Item(follower.job, Start(follower.job.ticket, self._followers_token, verdict, self._asked))
 
     def _take_out_strangers(self, gathering: str | None) -> list[dict[str, Any]]:
-        """Read the followers' items. Gives those that are not of this gathering, each with where it belongs."""
+        """Read the followers' items. Gives those that cannot share this call, with where each belongs if elsewhere."""
         rooms, kept, jobs = self._rooms, [], [item.job for item in self._followers]
-        read = list(self._host_items.arguments(jobs, MOST_CALL_BYTES))
+        read = list(self._host_items.calls(jobs, MOST_CALL_BYTES))
         strangers: list[dict[str, Any]] = [{"id": job.ticket.id} for job in jobs[len(read) :]]
         for item, found in zip(self._followers, read, strict=False):
             needs = rooms.unsorted
             with suppress(Exception):
                 if found:
-                    item.value = rooms.item_of(revived(found[0]), found[1])
+                    item.value, item.carrier = rooms.item_of(revived(found.args), found.kwargs), found.carrier
                     if (own := rooms.gathering_of(item.value)) == gathering:
-                        kept.append(item)
+                        if found.time_limit == self._host_items.time_limit:
+                            kept.append(item)
+                        else:  # the host holds the call to its leader's
+                            strangers.append({"id": item.job.ticket.id})
                         continue
                     needs = rooms.call_needs([item.value], own)
             strangers.append({"id": item.job.ticket.id, "needs": needs})
@@ -222,7 +227,9 @@ class LeadingAttempt(Attempt):
             item.result = result
             if isinstance(result, Exception) and (refusal := self.refusal(result)):
                 refused.append((item, refusal))
+                self._trace.follower(item.start, item.carrier, None)
                 continue
+            self._trace.follower(item.start, item.carrier, result if isinstance(result, BaseException) else None)
             trace = result.__traceback__ if isinstance(result, BaseException) else None
             ended.append(self._host_items.end(item))
             if isinstance(result, BaseException):
@@ -233,15 +240,7 @@ class LeadingAttempt(Attempt):
             self._refuse(refused, self.refusal(error) if error else None)
 
     def _record(self, completions: Sequence[Completion]) -> None:
-        """If the store is down, each is kept for it, and goes before the leader's own."""
-        link = store_link(self._store)
-        try:
-            while completions:
-                step = partial(self._steps.finish, self.ticket.id, self.token, _first_step(completions))
-                completions = completions[link.ask(step) :]
-        except StoreUnavailable:
-            for completion in completions:
-                link.tell_later(completion)
+        record(self._store, self.ticket.id, self.token, completions)
 
     def _refuse(self, refused: list[tuple[Item, RetryAfter]], leaders: RetryAfter | None) -> None:
         """Put followers back first in their lane, and pause its rooms for any refusal that the leader will not."""
@@ -280,13 +279,3 @@ def _limits(needs: Needs) -> list[str]:
 
 def _in_steps(items: Sequence[Mapping[str, Any]]) -> Iterator[Sequence[Mapping[str, Any]]]:
     return (items[first : first + ITEMS_PER_STEP] for first in range(0, len(items), ITEMS_PER_STEP))
-
-
-def _first_step(completions: Sequence[Completion]) -> Sequence[Completion]:
-    """As many as one step should be sent."""
-    size = 0
-    for count, each in enumerate(completions[:ITEMS_PER_STEP], start=1):
-        size += len(each.value or "") + len(each.failure or "") + len((each.next or {}).get("payload", ""))
-        if size >= MOST_BYTES:
-            return completions[:count]
-    return completions[:ITEMS_PER_STEP]

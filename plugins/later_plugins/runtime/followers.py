@@ -6,18 +6,33 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
+from ..coalescing.store import item_store
+from ..core.errors import StoreUnavailable
 from ..core.messages import Outcome, Outgoing
 from ..jobs.attempts import Completion
+from ..jobs.constants import MOST_BYTES
+from ..rooms.constants import ITEMS_PER_STEP
 from ..rooms.entries import Entry
+from ..storage.base import Store
 from .arrival import Start
 from .attempt import Attempt, completion_of, kept_result
+from .outages import store_link
 from .runtime import WorkerRuntime
 
-Arguments = tuple[Sequence[Any], Mapping[str, Any]]
-
 _SUCCEEDED = Outcome("succeeded")
+
+
+class ItemCall(NamedTuple):
+    """What a host reads in a follower's stored call."""
+
+    args: Sequence[Any]
+    kwargs: Mapping[str, Any]
+    time_limit: object = None
+    carrier: object = None
+    """Where its sender's trace is."""
 
 
 @dataclass
@@ -27,6 +42,7 @@ class Item:
     job: Outgoing
     start: Start
     value: Any = None
+    carrier: object = None
     result: Any = None
     """What the body gave for it. An exception is its failure."""
 
@@ -40,8 +56,11 @@ class Item:
 class HostItems(ABC):
     """What a host does for the followers of one call."""
 
+    time_limit: object = None
+    """The leader's, in the host's own form. An item with another does not share its call."""
+
     @abstractmethod
-    def arguments(self, jobs: Sequence[Outgoing], most_bytes: int) -> Iterator[Arguments | None]:
+    def calls(self, jobs: Sequence[Outgoing], most_bytes: int) -> Iterator[ItemCall | None]:
         """``None`` for a job that cannot be read, or that the host may not run.
 
         A host that keeps arguments where the store cannot weigh them stops at ``most_bytes``.
@@ -75,3 +94,25 @@ class EndedAttempt(Attempt):
     def finish(self, outcome: Outcome, *, publishes: bool = False) -> None:
         self.ended = self.completion(outcome)
         self.leave()
+
+
+def record(store: Store, leader_id: str, token: str, completions: Sequence[Completion]) -> None:
+    """How followers ended. If the store is down, each is kept for it, and goes before the leader's own."""
+    link = store_link(store)
+    try:
+        while completions:
+            step = partial(item_store(store).finish, leader_id, token, _first_step(completions))
+            completions = completions[link.ask(step) :]
+    except StoreUnavailable:
+        for completion in completions:
+            link.tell_later(completion)
+
+
+def _first_step(completions: Sequence[Completion]) -> Sequence[Completion]:
+    """As many as one step should be sent."""
+    size = 0
+    for count, each in enumerate(completions[:ITEMS_PER_STEP], start=1):
+        size += len(each.value or "") + len(each.failure or "") + len((each.next or {}).get("payload", ""))
+        if size >= MOST_BYTES:
+            return completions[:count]
+    return completions[:ITEMS_PER_STEP]

@@ -33,26 +33,57 @@ def trace_attempt(
     """
     if tracer_provider() is None or start.verdict.action != "run":
         return _UNTRACED
-    from opentelemetry import propagate, trace
+    from opentelemetry import trace
 
-    given = carrier.items() if isinstance(carrier, Mapping) else ()
-    context = propagate.extract({name: value for name, value in given if isinstance(value, str)})
-    tracer, current = trace.get_tracer("later_plugins"), trace.get_current_span()
+    context, current = _senders(carrier), trace.get_current_span()
     instrumented = getattr(current, "kind", None) is trace.SpanKind.CONSUMER  # the host has a span for the body
-    sender = trace.get_current_span(context).get_span_context()
-    if instrumented and not sender.is_valid:
+    if instrumented and not trace.get_current_span(context).get_span_context().is_valid:
         context = trace.set_span_in_context(current, context)
-    if (sender.is_valid and not sender.trace_flags.sampled) or (record := _record(runtime, start)) is None:
+    if (record := _record(runtime, start, context)) is None:
         return _UNTRACED if instrumented else _attached(context)
+    context = _trace_waits(record, start, context, time.time_ns())
+    return _UNTRACED if instrumented else _processing(context, record.job, no_error)
 
-    job, now = record.job, time.time_ns()
-    for since, until, why in _waits(record, start):
-        attributes = _attributes(job, "wait") | why
-        span = tracer.start_span(f"wait {job.queue}", context, attributes=attributes, start_time=now - since * 10**6)
-        span.end(now - until * 10**6)
-        if not trace.get_current_span(context).get_span_context().is_valid:  # it was sent outside any trace
-            context = trace.set_span_in_context(span, context)
-    return _UNTRACED if instrumented else _processing(context, job, no_error)
+
+class CallTrace:
+    """A coalesced call runs in its leader's trace. Each follower's gets its waits, and a span that links there."""
+
+    def __init__(self, runtime: WorkerRuntime, leader: Start) -> None:
+        self._runtime, self._leader = runtime, leader
+        self._call: Any = None
+        self._began = self._ended = 0
+
+    @contextmanager
+    def call(self, count: int) -> Iterator[None]:
+        if tracer_provider():
+            from opentelemetry import trace
+
+            self._call = trace.get_current_span()
+            self._call.set_attribute("messaging.batch.message_count", count)
+        self._began = time.time_ns()
+        try:
+            yield
+        finally:
+            self._ended = time.time_ns()
+
+    def follower(self, start: Start, carrier: object, error: BaseException | None) -> None:
+        """After the body, so that reading its record does not come between the charge and the call."""
+        if self._call is None or (record := _record(self._runtime, start, context := _senders(carrier))) is None:
+            return
+        from opentelemetry import trace
+
+        context = _trace_waits(record, self._leader, context, self._began)  # it waited in the leader's lane
+        links = [trace.Link(call)] if (call := self._call.get_span_context()).is_valid else []
+        span = trace.get_tracer("later_plugins").start_span(
+            f"coalesce {record.job.queue}",
+            context,
+            attributes=_attributes(record.job, "coalesce"),
+            links=links,
+            start_time=self._began,
+        )
+        if error:
+            _note_error(span, error)
+        span.end(self._ended)
 
 
 def flush_spans() -> None:
@@ -61,7 +92,34 @@ def flush_spans() -> None:
         flush()
 
 
-def _record(runtime: WorkerRuntime, start: Start) -> Stored | None:
+def _senders(carrier: object) -> Any:
+    from opentelemetry import propagate
+
+    given = carrier.items() if isinstance(carrier, Mapping) else ()
+    return propagate.extract({name: value for name, value in given if isinstance(value, str)})
+
+
+def _trace_waits(record: Stored, start: Start, context: Any, started: int) -> Any:
+    """Gives the context in which the job's trace goes on."""
+    from opentelemetry import trace
+
+    tracer, job = trace.get_tracer("later_plugins"), record.job
+    for since, until, why in _waits(record, start):
+        attributes, began = _attributes(job, "wait") | why, started - since * 10**6
+        span = tracer.start_span(f"wait {job.queue}", context, attributes=attributes, start_time=began)
+        span.end(started - until * 10**6)
+        if not trace.get_current_span(context).get_span_context().is_valid:  # it was sent outside any trace
+            context = trace.set_span_in_context(span, context)
+    return context
+
+
+def _record(runtime: WorkerRuntime, start: Start, context: Any) -> Stored | None:
+    """``None`` also if its trace is not sampled."""
+    from opentelemetry import trace
+
+    sender = trace.get_current_span(context).get_span_context()
+    if sender.is_valid and not sender.trace_flags.sampled:
+        return None
     try:
         found = runtime.link.ask(lambda: job_store(runtime.store).read(start.ticket.id))
     except StoreUnavailable:
@@ -125,9 +183,15 @@ def _processing(context: Any, job: Job, no_error: type[Exception]) -> Iterator[N
             yield
     except Exception as error:
         if not isinstance(error, no_error):
-            span.record_exception(error)
-            span.set_attribute("error.type", type(error).__qualname__)
-            span.set_status(trace.StatusCode.ERROR)
+            _note_error(span, error)
         raise
     finally:
         span.end()
+
+
+def _note_error(span: Any, error: BaseException) -> None:
+    from opentelemetry import trace
+
+    span.record_exception(error)
+    span.set_attribute("error.type", type(error).__qualname__)
+    span.set_status(trace.StatusCode.ERROR)

@@ -7,16 +7,22 @@ import multiprocessing
 import os
 import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 
 from ..core.errors import Failure
+from ..core.messages import Outgoing
 from ..jobs.attempts import Completion
+from ..runtime.cut_short import time_out_followers
 from ..runtime.reports import Report, Unclaimed
+from ..storage.current import current_store
 from .child import SPENT, Child, JobTimeout, overran
+from .host import host
 from .runner import failed
 from .slot import Holding, Slot
+from .templates import loads
 
 log = logging.getLogger("later.worker")
 
@@ -66,9 +72,17 @@ class Supervised:
     def _cut_short(self, job: Holding, how: str) -> Completion:
         if self._killed and self.overdue:
             failure = Failure(JobTimeout.__name__, f"{overran(job.timeout)}, and was killed")
+            time_out_followers(current_store(host), job.id, job.token, partial(_timed_out, failure))
             return failed(job.id, job.token, job.label, failure, job.retry_in)
         if self._killed:
             log.warning("%s is handed back", job.label)
             return Completion(job.id, job.token, "returned", detail="handed back")
         log.error("%s %s while it ran %s", self.process.name, how, job.label)
         return Completion(job.id, job.token, "lost")
+
+
+def _timed_out(failure: Failure, followers: Sequence[Outgoing], token: str) -> Iterator[Completion]:
+    for job in followers:
+        with suppress(ValueError, TypeError, AttributeError):  # its stored call cannot be read
+            retry_in = loads(job.payload).retry_in(job.retried)
+            yield failed(job.ticket.id, token, f"{job.task}[{job.ticket.id}]", failure, retry_in)

@@ -70,7 +70,7 @@ class Runner:
         unstarted = True
         try:
             function = self.find(job.task)
-            attempt = self._attempt_at(start, rooms_of(self.runtime.host, function, job.task))
+            attempt = self._attempt_at(start, rooms_of(self.runtime.host, function, job.task), template)
             try:
                 span = trace_attempt(self.runtime, start, template.trace)
                 with in_worker() as entry, attempt.around_body(entry, template.args, template.kwargs), span:
@@ -101,13 +101,13 @@ class Runner:
             if attempt:
                 attempt.leave()
 
-    def _attempt_at(self, start: Start, rooms: TaskRooms) -> Attempt:
+    def _attempt_at(self, start: Start, rooms: TaskRooms, template: Template) -> Attempt:
         if not rooms.gathers:
             return Attempt(self.runtime, start, rooms)
         from ..runtime.coalescing import LeadingAttempt
         from .items import LocalItems
 
-        return LeadingAttempt(self.runtime, start, rooms, LocalItems(_raised))
+        return LeadingAttempt(self.runtime, start, rooms, LocalItems(template, _raised))
 
     def perform(self, task: str, template: Template, function: Callable[..., Any], args: Sequence[Any]) -> Any:
         """Run the body."""

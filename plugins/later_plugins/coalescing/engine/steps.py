@@ -98,6 +98,7 @@ def finish(jobs: Jobs, job_id: str, token: str, completions: Sequence[Completion
         if jobs.over_byte_limit:
             break
     if leader := _leader(jobs, job_id, token):
+        leader.served = leader.served or any(completion.state == "succeeded" for completion in completions[:done])
         _forget(jobs, leader, {completion.id for completion in completions[:done]})
     return done
 

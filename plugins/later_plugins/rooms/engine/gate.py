@@ -141,6 +141,8 @@ class RoomGate:
         for need in job.needs or ():
             need.pop("held", None)
         self._release(job, outcome)
+        if job.served:
+            job.served = False
 
     def _release(self, job: Job, outcome: str | None) -> None:
         if job.parked:
@@ -154,7 +156,7 @@ class RoomGate:
             need.pop("settled", None)
             limit.answered = max(limit.answered - need.pop("answered", 0), 0)
             note_end(limit, self.records.room_of(limit), started, outcome, self._now)
-            judge(self.records, limit, job, outcome)
+            judge(self.records, limit, job, "succeeded" if job.served else outcome)
             if limit.probe == job.id:
                 limit.probe = None
                 if "gathers" in need:

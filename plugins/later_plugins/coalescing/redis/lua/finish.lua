@@ -3,12 +3,15 @@
 -- Include: leader
 -- Full Redis: decides
 draw_on_allowance(true)
-local done = 0
+local done, served = 0, nil
 for _, completion in ipairs(request.completions) do
   Job.complete(completion)
-  done = done + 1
+  done, served = done + 1, served or completion.state == 'succeeded' or nil
   if Bytes.over_limit() then break end
 end
 local leader = Leader.get()
-if leader then Leader.forget(leader, request.completions, done) end
+if leader then
+  leader.served = leader.served or served
+  Leader.forget(leader, request.completions, done)
+end
 return done

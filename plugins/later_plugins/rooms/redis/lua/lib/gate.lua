@@ -174,9 +174,9 @@ function Gate.leave(job, outcome, undone)
   if outcome then job.gathered = nil end
   for _, need in ipairs(not undone and job.needs or {}) do need.held = nil end
   if job.parked then unpark(job) end
-  if not job.charged then return end
-  local started = job.charged
-  job.charged = nil
+  local started, judged = job.charged, job.served and 'succeeded' or outcome
+  job.charged, job.served = nil, nil
+  if not started then return end
   count_running(job, -1)
   for _, need in ipairs(job.needs) do
     local limit = Limit.get(need.limit)
@@ -185,7 +185,7 @@ function Gate.leave(job, outcome, undone)
     local room = Room.get(limit.room)
     KeyIndex.note_end(limit, room, started, outcome)
     if room.pace then Room.save(room) end
-    Limit.judge(limit, job, outcome)
+    Limit.judge(limit, job, judged)
     if limit.probe == job.id then
       limit.probe = nil
       if need.gathers then Limit.wake_lines(limit) end
