@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, overload
 
 import rq
 
-from later_plugins.batches.batch import Batch, BatchOptions
+from later_plugins.batches.batch import Batch
+from later_plugins.batches.options import BatchOptions
 from later_plugins.core.calls import Call, Result
 from later_plugins.core.durations import Duration
 from later_plugins.core.errors import ConfigurationError

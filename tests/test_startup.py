@@ -22,7 +22,7 @@ FOR_A_HOST = {
     "storage": "base current opening",
 }
 FOR_SIX_NAMES = {
-    "batches": "batch feeding pacing progress record results store",
+    "batches": "batch feeding off_loop options pacing progress record results sending store",
     "core": "broker_words ids rates records resultjson secrets times",
     "jobs": "arguments attempts drafting handle leases no_worker plugins publishing record renewing "
     "running store timing transactions unsent",

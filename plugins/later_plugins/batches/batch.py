@@ -3,48 +3,40 @@
 from __future__ import annotations
 
 import json
-import logging
 import threading
 from collections.abc import AsyncIterable, Callable, Iterable, Mapping, Sized
-from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import unquote
 from uuid import uuid4
 
 from ..core.adapters import has_several_apps
 from ..core.call_types import AnyCall, AnyPartialCall
 from ..core.calls import Call, as_call
-from ..core.durations import Duration, milliseconds
+from ..core.durations import Duration
 from ..core.errors import ConfigurationError
 from ..core.host_api import Host
 from ..core.hosts import default_host, named_host
 from ..core.settings import settings
-from ..core.text import check_name, escape, shown
+from ..core.text import check_name, escape
 from ..jobs.drafting import draft
-from ..jobs.no_worker import no_worker_warning
 from ..jobs.publishing import publish
 from ..jobs.running import running
-from ..jobs.transactions import Transaction, open_transaction, pending, with_transactions
+from ..jobs.transactions import Transaction, open_transaction
 from ..storage.base import Store
 from ..storage.current import Runtime, current_store, runtime_of, same_store, uses
 from ..storage.handles import Handle
-from .feeding import feed, feed_async
-from .pacing import Pacer
+from .feeding import feed, feed_async, keyed_calls
+from .off_loop import OffLoop
+from .options import stored_options
 from .record import Member
 from .results import not_found
+from .sending import MemberSender
 from .store import batch_store
 
 if TYPE_CHECKING:
     Item = AnyCall[Any] | tuple[str | int | None, AnyCall[Any]] | list[Any]
-
-T = TypeVar("T")
-log = logging.getLogger("later")
-
-_CLOSE_WHEN_CANCELLED = 0.25
-"""For how many seconds a cancelled block waits for its batch to close, which then goes on without it."""
-_closing: set[object] = set()  # a loop holds its tasks only weakly
 
 _REFUSALS = {
     "depth": "batches nest 32 deep at most",
@@ -52,17 +44,6 @@ _REFUSALS = {
     "stopped": "it was cancelled, or stopped by max_failures, so new members would never run. Use another id, or "
     "delete it first with BatchResults(id).clear_results()",
 }
-
-
-class BatchOptions(TypedDict, total=False):
-    """The keywords of ``Batch``, for the methods that pass them on."""
-
-    on_success: AnyPartialCall | None
-    on_complete: AnyPartialCall | None
-    max_failures: int | None
-    keep: Duration | None
-    keep_unread: Duration | None
-    on_commit: bool | str
 
 
 class Batch(Handle):
@@ -89,26 +70,16 @@ class Batch(Handle):
         self.id = str(uuid4()) if id is None else check_name(id, "a batch id").strip()
         given = {"on_success": on_success, "on_complete": on_complete}
         self._callbacks = {name: as_call(value) for name, value in given.items() if value is not None}
-        times = {"keep": keep, "keep_unread": keep_unread}
-        self._options = {name: milliseconds(v, name, positive=True) for name, v in times.items() if v is not None}
-        if max_failures is not None:
-            if isinstance(max_failures, bool) or not isinstance(max_failures, int) or not 0 <= max_failures < 2**53:
-                raise ConfigurationError(f"max_failures={shown(max_failures)} must be a whole number, zero or more")
-            self._options["max_failures"] = max_failures
+        self._options = stored_options(max_failures, keep=keep, keep_unread=keep_unread)
         self._host: Host | None = None
         self._bind: Callable[[Call], Call] = lambda call: call
         self._filling = False
         self._unopened = False
         self._drafts: dict[str, str] = {}
         self._opened: str | None = None
-        self._clashes: list[str] = []
         self._on_commit = on_commit
         self._awaits_commit = False
-        self._unsent: dict[str, _Unsent] = {}
-        """By key, the chunks that hold its members until a commit."""
-        self._pacer = Pacer()
-        self._in_order = threading.RLock()
-        """Async calls take turns, so that the close follows even an add whose task was cancelled."""
+        self._sender, self._off_loop = MemberSender(self.id), OffLoop(on_commit)
 
     def __repr__(self) -> str:
         return f"<Batch {self.id}>"
@@ -158,47 +129,31 @@ class Batch(Handle):
             self._close(kind)
 
     def _close(self, raised: type[BaseException] | None) -> None:
-        self._pacer.flush()
+        self._sender.flush()
         # A member that raises may be retried and resume its child, which is closed when the member ends.
         if not (raised and self._opened == "child"):
             self._change("close", aborted=f"its block raised {raised.__name__}" if raised else None)
         if not raised:
-            self._refuse_clashes()  # those that a commit found
+            self._sender.refuse_clashes()  # those that a commit found
 
     async def __aenter__(self) -> Batch:
         import asyncio
 
-        return await self._off_loop(self.__enter__, undo=partial(self.__exit__, asyncio.CancelledError, None, None))
+        return await self._off_loop.run(self.__enter__, undo=partial(self.__exit__, asyncio.CancelledError, None, None))
 
     async def __aexit__(self, kind: type[BaseException] | None, error: object, traceback: object) -> None:
         """The batch is closed even if the task is cancelled, and a store that is down does not hold that up."""
-        import asyncio
-
-        closing = asyncio.ensure_future(self._off_loop(partial(self.__exit__, kind, error, traceback)))
-        _closing.add(closing)
-        closing.add_done_callback(_closing.discard)
-        if kind and issubclass(kind, asyncio.CancelledError):
-            await asyncio.wait([closing], timeout=_CLOSE_WHEN_CANCELLED)
-            closing.add_done_callback(lambda done: done.cancelled() or done.exception())
-        else:
-            await asyncio.shield(closing)
-
-    async def _off_loop(self, call: Callable[[], T], undo: Callable[[], object] | None = None) -> T:
-        def in_order() -> T:
-            with self._in_order:
-                return call()
-
-        return await with_transactions(in_order, undo, on_commit=self._on_commit)
+        await self._off_loop.close(partial(self.__exit__, kind, error, traceback), kind)
 
     def add(self, call: AnyCall[Any], key: str | int | None = None) -> str:
         """Send one member, and return its job id. Its result is filed under ``key``, and a key is added once."""
         host, member = self._member(call, key)
         [job_id] = self._send(open_transaction(self._on_commit), host, [member])
-        self._refuse_clashes()
+        self._sender.refuse_clashes()
         return job_id
 
     async def add_async(self, call: AnyCall[Any], key: str | int | None = None) -> str:
-        return await self._off_loop(partial(self.add, call, key))
+        return await self._off_loop.run(partial(self.add, call, key))
 
     def extend(self, calls: Iterable[Item] | Mapping[Any, AnyCall[Any]]) -> None:
         """Send calls, or (key, call) pairs, or a mapping of them, in constant memory."""
@@ -209,7 +164,7 @@ class Batch(Handle):
         ended = threading.Event()
 
         async def send(items: object) -> None:
-            await self._off_loop(partial(self._extend, items, lambda: not ended.is_set()))
+            await self._off_loop.run(partial(self._extend, items, lambda: not ended.is_set()))
 
         try:
             await (feed_async(calls, send) if isinstance(calls, AsyncIterable) else send(calls))
@@ -217,17 +172,11 @@ class Batch(Handle):
             ended.set()
 
     def _extend(self, calls: Any, is_wanted: Callable[[], bool]) -> None:
-        if isinstance(calls, AsyncIterable) and not isinstance(calls, Iterable):
-            raise ConfigurationError("extend() cannot read an async iterable: write await batch.extend_async(...)")
-        if isinstance(calls, Call) or hasattr(calls, "apply_async"):  # Celery's signature is a kind of dict
-            as_call(calls)
-            raise ConfigurationError("extend() takes many calls; use add() for one")
-        pairs: Iterable[Any] = calls.items() if isinstance(calls, Mapping) else calls
-        pairs = takewhile(lambda _: is_wanted(), pairs)
-        members = (self._member(*item[::-1]) if _is_pair(item) else self._member(item, None) for item in pairs)
+        pairs = takewhile(lambda _: is_wanted(), keyed_calls(calls))
+        members = (self._member(call, key) for key, call in pairs)
         transaction = open_transaction(self._on_commit)
         feed(members, partial(self._send, transaction), may_stall=not (transaction or isinstance(calls, Sized)))
-        self._refuse_clashes()
+        self._sender.refuse_clashes()
 
     def retry_failed(self) -> int:
         """Run the failed members again, or if there are none the failed callbacks. Returns how many."""
@@ -237,13 +186,12 @@ class Batch(Handle):
     def cancel(self) -> None:
         """Stop every member that has not started. ``on_complete`` runs when the others have ended."""
         if transaction := open_transaction(self._on_commit):
-            unsent = [chunk for chunk in pending(_Unsent) if chunk.batch is self]
-            transaction.after_commit(partial(self._change, "cancel"), ahead_of=unsent[-1] if unsent else None)
+            self._sender.ahead_of_unsent(transaction, partial(self._change, "cancel"))
         else:
             self._change("cancel")
 
     async def cancel_async(self) -> None:
-        await self._off_loop(self.cancel)
+        await self._off_loop.run(self.cancel)
 
     @property
     def _runtime(self) -> Runtime:
@@ -297,39 +245,8 @@ class Batch(Handle):
 
     def _send(self, transaction: Transaction | None, host: Host, members: list[Member]) -> list[str]:
         if transaction is None:
-            return self._store_members(host, members, self._filling)
-        chunk, ids = _Unsent(self, {}), []
-        for key, job in members:
-            earlier = self._unsent.get(key) if key else None
-            if key and not (earlier is chunk or (earlier and earlier in pending(_Unsent))):
-                self._unsent[key], chunk.ids[key] = chunk, job["id"]
-            ids.append(self._unsent[key].ids[key] if key else job["id"])
-        transaction.after_commit(partial(self._commit, host, members, self._filling), chunk)
-        return ids
-
-    def _commit(self, host: Host, members: list[Member], filling: bool) -> None:
-        self._unsent.clear()
-        self._store_members(host, members, filling)
-
-    def _store_members(self, host: Host, members: list[Member], filling: bool) -> list[str]:
-        store = self._store
-        reply = batch_store(store).add(escape(self.id), members, filling=filling, claim=host.broker)
-        if reply.result is None:
-            raise not_found(self.id, store)
-        (self._pacer.publish if filling else publish)(store, host, reply.outgoing)
-        if not (reply.result["workers"] or host.eager) and (warning := no_worker_warning(store, host.broker)):
-            log.warning("%s", warning)
-        ids = list(reply.result["ids"])
-        self._clashes += (str(member.key) for member, job_id in zip(members, ids, strict=True) if not job_id)
-        return ids
-
-    def _refuse_clashes(self) -> None:
-        clashes, self._clashes = self._clashes, []
-        if clashes:
-            raise ConfigurationError(
-                f"key={clashes[0]!r} is the id under which another member of the batch is filed, so its call was not "
-                "added: give it another key"
-            )
+            return self._sender.send(self._store, host, members, filling=self._filling)
+        return self._sender.send_on_commit(transaction, lambda: self._store, host, members, filling=self._filling)
 
     def _change(self, action: Literal["close", "cancel", "retry"] | None, aborted: str | None = None) -> int:
         if self._unopened and not self._awaits_commit:
@@ -349,18 +266,6 @@ class Batch(Handle):
             counts.append(reply.result["count"])
             action, more = None, reply.result["more"]
         return counts[0]
-
-
-@dataclass(eq=False)
-class _Unsent:
-    """Members that wait for a commit."""
-
-    batch: Batch
-    ids: dict[str, str]
-
-
-def _is_pair(item: object) -> bool:
-    return isinstance(item, tuple | list) and len(item) == 2
 
 
 def current_batch() -> Batch | None:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextvars
 import threading
-from collections.abc import AsyncIterable, Awaitable, Callable, Iterable
-from typing import TypeVar
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
+from ..core.calls import Call, as_call
+from ..core.errors import ConfigurationError
 from ..core.host_api import Host
 from .record import Member
 
@@ -56,6 +58,17 @@ class _Feeder:
                 except Exception:
                     return  # the chunk is kept, and the caller's own flush raises the error
             seen = self._chunks_sent
+
+
+def keyed_calls(calls: Any) -> Iterable[Sequence[Any]]:
+    """What ``extend`` was given, as pairs of a key or ``None``, and a call."""
+    if isinstance(calls, AsyncIterable) and not isinstance(calls, Iterable):
+        raise ConfigurationError("extend() cannot read an async iterable: write await batch.extend_async(...)")
+    if isinstance(calls, Call) or hasattr(calls, "apply_async"):  # Celery's signature is a kind of dict
+        as_call(calls)
+        raise ConfigurationError("extend() takes many calls; use add() for one")
+    items = calls.items() if isinstance(calls, Mapping) else calls
+    return (item if isinstance(item, tuple | list) and len(item) == 2 else (None, item) for item in items)
 
 
 def feed(members: Iterable[tuple[Host, Member]], send: Send, *, may_stall: bool) -> None:
