@@ -106,7 +106,7 @@ class RQHost(Host):
         return queue
 
     def own_call(self, function: Callable[..., Any], *args: Any) -> Call:
-        return super().own_call(function, *args).set(result_ttl=0)
+        return Call(self, function, importable_name(function), args, options={"result_ttl": 0})
 
     def storage(self) -> Storage:
         return Storage(self.connection, _KEY_PREFIX)

@@ -202,6 +202,39 @@ def test_it_asks_first_and_goes_on_from_where_it_was_stopped(tmp_path, processes
     assert datetime.fromisoformat(headers[61]["eta"]) == datetime(2100, 1, 1, 0, 1, 1, tzinfo=timezone.utc)
 
 
+KILLED_AFTER_THE_THIRD_SEND = """
+import itertools, runpy, sys
+from later_plugins.runtime import handing_back
+end, count = handing_back.end_unseen, itertools.count(1)
+handing_back.end_unseen = lambda *args: os.kill(os.getpid(), 9) if next(count) == 3 else end(*args)
+sys.argv[1:] = ["hand-back", "--yes", "--app", "shop"]
+runpy.run_module("later_plugins.cli", run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize(("host", "repeats"), [("celery", 1), ("rq", 0)])
+def test_a_kill_loses_no_job_and_repeats_one_at_most(host, repeats, tmp_path, processes, redis_url):
+    shop, client = Shop(tmp_path, processes, host, redis_url), redis.Redis.from_url(redis_url)
+    shop.run("for n in range(6): defer(call(limited, n))")
+    program = [sys.executable, "-c", f"import os{KILLED_AFTER_THE_THIRD_SEND}"]
+    assert processes.start(program, shop.env, cwd=tmp_path).wait() == -signal.SIGKILL
+    shop.later("hand-back", "--yes")
+    if host == "celery":
+        ids = [json.loads(message)["headers"]["id"] for message in client.lrange("default", 0, -1)]
+    else:
+        ids = rq.Queue(connection=client).job_ids
+    assert (len(set(ids)), len(ids)) == (6, 6 + repeats)
+
+
+def test_it_leaves_out_the_job_that_filters_events(tmp_path, processes, redis_url):
+    shop = Shop(tmp_path, processes, "rq", redis_url)
+    shop.run(
+        "from later_plugins.streams.filtering import filter_events\ndefer(call(filter_events, 'a', 'b'), delay=60)"
+    )
+    shop.later("hand-back", "--yes")
+    assert rq.Queue(connection=redis.Redis.from_url(redis_url)).scheduled_job_registry.count == 0
+
+
 def test_it_names_a_job_that_died_with_its_worker_and_may_not_run_twice(tmp_path, processes, redis_url):
     shop = Shop(tmp_path, processes, "rq", redis_url)
     shop.run("""

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, replace
 from uuid import uuid4
 
-from later_plugins.core.calls import MAX_PRIORITY, Call
+from later_plugins.core.calls import MAX_PRIORITY, Call, importable_name
 from later_plugins.core.durations import milliseconds
 from later_plugins.core.host_api import Host, Storage
 from later_plugins.core.messages import Message, Outcome, Route, Ticket, unmarked
@@ -122,7 +122,7 @@ class Sim(Host):
         return Storage(self.store)
 
     def own_call(self, function, *args):
-        call = super().own_call(function, *args)
+        call = Call(self, function, importable_name(function), args)
         self.tasks[call.task] = function
         return call
 

@@ -84,11 +84,9 @@ class Host(ABC):
         """One of its calls as it stands now, which differs if it was made before there was an app."""
         return call
 
+    @abstractmethod
     def own_call(self, function: Callable[..., Any], *args: Any) -> Call:
         """A call to one of the library's own functions, whose result nobody wants."""
-        from .calls import Call, importable_name
-
-        return Call(self, function, importable_name(function), args)
 
     @abstractmethod
     def storage(self) -> Storage:

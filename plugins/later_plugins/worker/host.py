@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
@@ -40,6 +40,9 @@ class LocalHost(Host):
     @property
     def last_resort(self) -> bool:
         return True
+
+    def own_call(self, function: Callable[..., Any], *args: Any) -> Call:
+        return Call(self, function, importable_name(function), args)
 
     def storage(self) -> Storage:
         return Storage(DEFAULT_FILE)
