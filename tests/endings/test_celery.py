@@ -175,6 +175,8 @@ def test_a_job_whose_record_is_damaged_calls_its_errback_and_fails_its_chord(rig
     jobs.hourly_room.resume(key=key)
     assert_failed(rig, parked.id, "Damaged")
     wait_until(chord.failed, 60, "the chord")
+    assert rig.later.JobHandle(parked.id).retry()
+    rig.wait_for_state(parked.id, "succeeded")
 
 
 def test_a_job_of_which_nothing_is_left_fails_and_raises_an_alert(rig):
