@@ -158,6 +158,21 @@ def test_a_job_that_journals_nothing_ends_by_waiting_in_place(later, send, caplo
     assert caplog.text.count("journaled nothing") == 1
 
 
+@app.task(autoretry_for=(OSError,), max_retries=2 * MOST_STALLS, default_retry_delay=1)
+def one_call_that_fails():
+    fetch_in_turn("a", 0)
+    if len(calls) <= 2 * MOST_STALLS:
+        raise OSError
+
+
+def test_parking_before_the_first_call_of_each_retry_repeats_nothing_and_is_not_counted(later, caplog):
+    clock[:], calls[:] = [later], []
+    one_call_that_fails.delay()
+    later.advance("4h")
+    assert minutes_between_calls() == [10] * 2 * MOST_STALLS
+    assert "journaled nothing" not in caplog.text
+
+
 def test_a_refusal_that_leaves_a_block_makes_the_job_wait(later, send):
     began = later.now
     send(refused_once, "a")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("later")
 
 MOST_STALLS = 10
-"""A job that has parked so often with no new journal entry may be repeating itself, and waits in place from then on."""
+"""A job that has parked so often after a call, with no new journal entry, may be repeating it, and waits in place."""
 
 
 @dataclass
@@ -51,7 +51,7 @@ class BodyRun:
         self.stalls: int = before["stalls"] if before else 0
         self.journaled = 0
         """How many blocks have ended, each with its call in the journal, before the first without."""
-        self.all_journaled, self.is_open = True, True
+        self.all_journaled, self.is_open, self.had_turn = True, True, False
         self.wanted: dict[str, Any] | None = None
         """The fields with which the job is to be parked."""
         self.refused: tuple[BaseException, Rooms, Mapping[str, Any]] | None = None
@@ -67,7 +67,7 @@ class BodyRun:
         self.stalls = -1
 
     def want(self, rooms: Rooms, need: Mapping[str, Any]) -> None:
-        turns = {"limit": need["limit"], "journaled": self.journaled, "stalls": self.stalls + 1}
+        turns = {"limit": need["limit"], "journaled": self.journaled, "stalls": self.stalls + self.had_turn}
         if turns["stalls"] == MOST_STALLS:
             log.warning(
                 "a job has given up its slot %d times and journaled nothing, so it now waits in place for the waiting "
@@ -128,13 +128,16 @@ class _JobTurn(InlineTurn):
             run.replays -= 1
             store = current_store()
             return Block(store, NO_RECORD, "here", room_names=self.names, counted=True, owed=self._wait_in_place)
-        return Block(**vars(super().wait(check)), counted=counted)
+        turn = super().wait(check)
+        run.had_turn = True
+        return Block(**vars(turn), counted=counted)
 
     def leave(self, turn: Running, error: BaseException | None = None) -> None:
         if isinstance(turn, Block):
             if turn.owed and not turn.journaled:  # it was no replay
                 self.run.replays = 0
                 turn.pay()
+                self.run.had_turn = True
             self.run.note_end(turn, error)
         super().leave(turn, error)
 
