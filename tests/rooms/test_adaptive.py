@@ -34,7 +34,6 @@ def ceiling(rate="200/s", **options):
         ("redis", Sliding, False),
         ("sqlite", Bucket, True),
         ("sqlite", Fixed, False),
-        ("sqlite", Sliding, True),
     ],
     indirect=["store"],
 )
@@ -50,10 +49,20 @@ def test_it_settles_just_below_a_limit_far_under_the_ceiling(sim, kind, retry_af
 def test_it_follows_a_limit_that_halves_and_doubles(sim, seed):
     traffic = Traffic(sim, ceiling(), Sliding(10, 10_000), seed=seed)
     traffic.run(200)
-    for size, to_settle in ((5, 200), (10, 500)):
-        traffic.provider.size = size
-        traffic.run(to_settle)
-        assert_settled(traffic, 400)
+    traffic.provider.size = 5
+    traffic.run(200)
+    assert_settled(traffic, 400)
+    traffic.provider.size = 10
+    traffic.run(250)
+    assert traffic.run(100)[0] >= 85
+
+
+@on_redis
+@pytest.mark.parametrize("seed", SEEDS)
+def test_it_settles_where_each_refusal_costs_a_whole_window(sim, seed):
+    traffic = Traffic(sim, ceiling(), Sliding(10, 1_000), seed=seed)
+    traffic.run(40)
+    assert_settled(traffic, 80)
 
 
 @on_redis

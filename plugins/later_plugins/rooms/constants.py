@@ -98,7 +98,7 @@ ADAPTED_MEMORY = 7 * DAY
 PACE_SLACK = 50
 """How far starts may run ahead of the pace, which makes up for workers that come late."""
 
-PACE_MARGIN = 0.05
+PACE_MARGIN = 0.1
 """How far below the measured limit a run begins."""
 
 CALLS_PER_REFUSAL = 100
@@ -107,6 +107,15 @@ RUN_PER_PAUSE = 18
 
 FEW_CALLS = 10
 """Too few to measure a limit by."""
+
+SHORTEST_CLIMB = 20
+"""In so many calls, a climb raises the pace by about two thirds."""
+
+CLIMB_KEPT = 0.7
+"""A refusal comes some time after the limit was passed, which is taken to have been this far into the climb."""
+
+RISEN = 1.4
+"""A climb that raises the measure by more than this has found a new limit."""
 
 FIRST_PAUSE = 100
 LONGEST_PAUSE = 5 * MINUTE

@@ -14,6 +14,7 @@ from typing import Any
 from ..constants import (
     ADAPTED_MEMORY,
     CALLS_PER_REFUSAL,
+    CLIMB_KEPT,
     FEW_CALLS,
     FIRST_PAUSE,
     IDLE_GAP,
@@ -25,7 +26,9 @@ from ..constants import (
     RAMP_MEMORY,
     RAMP_RATE,
     RAMP_SLACK,
+    RISEN,
     RUN_PER_PAUSE,
+    SHORTEST_CLIMB,
     UNIT,
 )
 from .models import Limit, LimitRule
@@ -34,6 +37,14 @@ from .models import Limit, LimitRule
 def _rounded(number: float) -> float:
     """Lua stores only 14 digits."""
     return float(f"{number:.6g}")
+
+
+def _factor(pace: dict[str, Any], paced: float) -> float:
+    """The pace over its ``base``, so far into a run."""
+    beyond: float = (paced - pace["hold"]) / pace["climb"]
+    if beyond > 0:
+        return 1 + 0.1 * beyond + 0.55 * beyond * beyond
+    return 1 - PACE_MARGIN * (1 - math.sqrt(paced / pace["hold"]))
 
 
 class Pace:
@@ -103,7 +114,7 @@ class Pace:
             pace.update(cut=self._limit.charges, since=now + pace["last"]["pause"], lag=min(now - started, LONGEST_LAG))
             pace.update(first=0, spent=0, paced=0, debt=0, time=now)
         last = pace["last"]
-        last.update(spent=last["spent"] - amount, refusals=_rounded(last["refusals"] + 1))
+        last.update(spent=last["spent"] - amount, refusals=last["refusals"] + 1)
         if not pace["first"]:
             pace["since"] = max(pace["since"], now + wait)
             self._measure(pace, wait)
@@ -111,20 +122,24 @@ class Pace:
         return int(max(pace["since"], now + wait))
 
     def _end_run(self, pace: dict[str, Any], wait: int) -> dict[str, Any]:
-        """``high`` is the rate that was refused. The next is at least ``least``, and at a guess ``share`` of it."""
+        """``high`` is the rate that was refused. The next is at least ``least``, and at a guess ``share`` of it.
+
+        After a climb, the ``guess`` is a rate from earlier in that climb.
+        """
         high = _rounded(min(pace["rate"], self._ceiling))
-        run = {"began": pace["since"], "stopped": self._now, "spent": pace["spent"], "high": high}
-        pause = max(FIRST_PAUSE, pace["unit"] / high)
+        run = {"began": pace["since"], "stopped": self._now, "spent": pace["spent"], "high": high, "refusals": 0}
+        pause, climbed = max(FIRST_PAUSE, pace["unit"] / high), bool(pace["cut"] and pace["paced"] > pace["hold"])
         if not pace["cut"]:
-            run |= {"share": 0.5, "least": _rounded(high / 64), "refusals": 0, "base": high, "hold": 0, "climb": 0}
+            run |= {"share": 0.5, "least": _rounded(high / 64), "base": high, "hold": 0, "climb": 0}
         else:
             before = pace["last"]
-            share = 0.93 if pace["paced"] > pace["hold"] / 2 else _rounded(max(before["share"] * before["share"], 0.5))
-            least = pace["base"] * (0.25 if pace["spent"] > FEW_CALLS * pace["unit"] else share)
-            run |= {"share": share, "least": _rounded(least), "refusals": _rounded(0.4 * before["refusals"])}
-            run |= {name: pace[name] for name in ("base", "hold", "climb")}
+            share = 0.98 if pace["paced"] > pace["hold"] / 2 else _rounded(max(before["share"] * before["share"], 0.5))
+            least = pace["base"] * (0.5 if pace["spent"] > FEW_CALLS * pace["unit"] else share)
+            run |= {"share": share, "least": _rounded(least)} | {name: pace[name] for name in ("base", "hold", "climb")}
             pause = pause if wait else max(pause, (pace["since"] - before["stopped"]) / 4)
-        climbed = bool(pace["cut"] and pace["paced"] > pace["hold"])
+        if climbed:
+            passed = pace["hold"] + CLIMB_KEPT * (pace["paced"] - pace["hold"])
+            run["guess"] = _rounded(pace["base"] * _factor(pace, passed))
         return run | {"pause": min(math.ceil(pause), LONGEST_PAUSE), "climbed": climbed}
 
     def _measure(self, pace: dict[str, Any], wait: int) -> None:
@@ -133,25 +148,24 @@ class Pace:
         mean = max(last["spent"], 0) / length
         # The mean is too low by the part of the pause that was not needed, and if the limit rose during the run.
         needless = min(paused, 1_000 if wait and wait % 1_000 == 0 else last["pause"] / 2)
-        most = last["spent"] / max(length - needless, 1) * (1.4 if last["climbed"] else 1)
-        base = max(mean, min(most, last["high"] * last["share"]), last["least"]) if mean else 0.7 * last["high"]
+        most = last["spent"] / max(length - needless, 1) * (1.75 if last["climbed"] else 1)
+        guess = last.get("guess", last["high"] * last["share"])
+        base = max(mean, min(most, guess), last["least"]) if mean else 0.7 * last["high"]
         base = pace["base"] = _rounded(max(min(base, last["high"]), min(unit / LONGEST_PAUSE, last["high"])))
 
-        # A refusal that came only far above the limit shows that they come late, so the next climb is slower.
+        # A refusal that came only far above the mean shows that they come late, so the next climb is slower. After a
+        # climb it may also show that the limit has risen, hence the bound.
         scale, overshoot = base / last["base"], max(1 - mean / last["high"], 0)
-        climb = max(FEW_CALLS * unit, 0.8 * scale * last["climb"], 5 * last["spent"] * overshoot * overshoot)
+        slower = min(10 * last["spent"] * overshoot * overshoot, 4 * last["climb"] if last["climbed"] else math.inf)
+        climb = max(SHORTEST_CLIMB * unit, 0.95 * scale * last["climb"], slower)
         # It is held longer each time that a climb finds the same limit, until refusals and pauses cost little.
-        trust = 1.3 if not last["climbed"] else 3 if mean < 1.2 * last["base"] else 0.7
+        has_risen = last["climbed"] and scale > RISEN
+        trust = 0.33 if has_risen else 4 if last["climbed"] else 1
         enough = max(CALLS_PER_REFUSAL * last["refusals"] * unit, RUN_PER_PAUSE * paused * base)
         pace.update(climb=math.ceil(climb), hold=math.ceil(max(min(trust * scale * last["hold"], enough), climb)))
-        # A climb that got far may have stopped short of a risen limit, so the next begins at once.
-        pace["paced"] = pace["hold"] if last["climbed"] and scale > 1.25 else 0
+        pace["paced"] = pace["hold"] if has_risen else 0  # it may have stopped short, so the next climb begins at once
         self._set_rate(pace)
 
     def _set_rate(self, pace: dict[str, Any]) -> None:
-        beyond = (pace["paced"] - pace["hold"]) / pace["climb"]
-        if beyond > 0:
-            factor = 1 + 0.1 * beyond + 0.6 * beyond * beyond
-        else:
-            factor = 1 - PACE_MARGIN * (1 - math.sqrt(pace["paced"] / pace["hold"]))
-        pace["rate"] = _rounded(min(pace["base"] * factor, 1.25 * self._ceiling))  # there the definition takes over
+        rate = pace["base"] * _factor(pace, pace["paced"])
+        pace["rate"] = _rounded(min(rate, 1.25 * self._ceiling))  # there the definition takes over

@@ -9,11 +9,14 @@ local function rounded(number)
   return tonumber(string.format('%.6g', number))
 end
 
+local function factor(pace, paced)
+  local beyond = (paced - pace.hold) / pace.climb
+  if beyond > 0 then return 1 + 0.1 * beyond + 0.55 * beyond * beyond end
+  return 1 - PACE_MARGIN * (1 - math.sqrt(paced / pace.hold))
+end
+
 local function set_rate(pace, rule)
-  local beyond = (pace.paced - pace.hold) / pace.climb
-  local factor = beyond > 0 and 1 + 0.1 * beyond + 0.6 * beyond * beyond
-    or 1 - PACE_MARGIN * (1 - math.sqrt(pace.paced / pace.hold))
-  pace.rate = rounded(min(pace.base * factor, 1.25 * (rule.times / rule.period)))
+  pace.rate = rounded(min(pace.base * factor(pace, pace.paced), 1.25 * (rule.times / rule.period)))
 end
 
 -- The slower of two rules.
@@ -70,11 +73,13 @@ local function end_run(pace, rule, wait)
   }
   local pause, before = max(FIRST_PAUSE, pace.unit / high), pace.last
   if before then
-    run.share = pace.paced > pace.hold / 2 and 0.93 or rounded(max(before.share * before.share, 0.5))
-    run.least = rounded(pace.base * (pace.spent > FEW_CALLS * pace.unit and 0.25 or run.share))
-    run.refusals, run.climbed = rounded(0.4 * before.refusals), pace.paced > pace.hold
-    run.base, run.hold, run.climb = pace.base, pace.hold, pace.climb
+    run.share = pace.paced > pace.hold / 2 and 0.98 or rounded(max(before.share * before.share, 0.5))
+    run.least = rounded(pace.base * (pace.spent > FEW_CALLS * pace.unit and 0.5 or run.share))
+    run.base, run.hold, run.climb, run.climbed = pace.base, pace.hold, pace.climb, pace.paced > pace.hold
     if wait == 0 then pause = max(pause, (pace.since - before.stopped) / 4) end
+  end
+  if run.climbed then
+    run.guess = rounded(pace.base * factor(pace, pace.hold + CLIMB_KEPT * (pace.paced - pace.hold)))
   end
   run.pause = min(math.ceil(pause), LONGEST_PAUSE)
   return run
@@ -85,17 +90,19 @@ local function measure(pace, rule, wait)
   local length, paused = max(pace.since - last.began, 1), pace.since - last.stopped
   local mean = max(last.spent, 0) / length
   local needless = min(paused, wait > 0 and wait % 1000 == 0 and 1000 or last.pause / 2)
-  local most = last.spent / max(length - needless, 1) * (last.climbed and 1.4 or 1)
-  local base = mean > 0 and max(mean, min(most, last.high * last.share), last.least) or 0.7 * last.high
+  local most = last.spent / max(length - needless, 1) * (last.climbed and 1.75 or 1)
+  local base = mean > 0 and max(mean, min(most, last.guess or last.high * last.share), last.least) or 0.7 * last.high
   base = rounded(max(min(base, last.high), min(unit / LONGEST_PAUSE, last.high)))
 
   local scale, overshoot = base / last.base, max(1 - mean / last.high, 0)
-  local climb = max(FEW_CALLS * unit, 0.8 * scale * last.climb, 5 * last.spent * overshoot * overshoot)
-  local trust = not last.climbed and 1.3 or mean < 1.2 * last.base and 3 or 0.7
+  local slower = min(10 * last.spent * overshoot * overshoot, last.climbed and 4 * last.climb or math.huge)
+  local climb = max(SHORTEST_CLIMB * unit, 0.95 * scale * last.climb, slower)
+  local has_risen = last.climbed and scale > RISEN
+  local trust = has_risen and 0.33 or last.climbed and 4 or 1
   local enough = max(CALLS_PER_REFUSAL * last.refusals * unit, RUN_PER_PAUSE * paused * base)
   pace.base, pace.climb = base, math.ceil(climb)
   pace.hold = math.ceil(max(min(trust * scale * last.hold, enough), climb))
-  pace.paced = last.climbed and scale > 1.25 and pace.hold or 0
+  pace.paced = has_risen and pace.hold or 0
   set_rate(pace, rule)
 end
 
@@ -113,7 +120,7 @@ function Pace.refuse(limit, rule, need, started, wait)
     pace.cut, pace.since, pace.lag = limit.charges, now + pace.last.pause, min(now - started, LONGEST_LAG)
     pace.first, pace.spent, pace.paced, pace.debt, pace.time = 0, 0, 0, 0, now
   end
-  pace.last.spent, pace.last.refusals = pace.last.spent - need.cost, rounded(pace.last.refusals + 1)
+  pace.last.spent, pace.last.refusals = pace.last.spent - need.cost, pace.last.refusals + 1
   if pace.first == 0 then
     pace.since = max(pace.since, now + wait)
     measure(pace, rule, wait)
