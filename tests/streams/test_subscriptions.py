@@ -7,11 +7,12 @@ import pytest
 from later_plugins import ConfigurationError, Event, Stream, WaitingRoom, emit, on
 from later_plugins.core.durations import DAY
 from later_plugins.jobs.running import running
-from later_plugins.streams import subscriptions
+from later_plugins.streams import filtering, subscriptions
 from later_plugins.streams.event import unwrap
 from later_plugins.streams.filtering import is_filtering
 from later_plugins.streams.store import stream_store
 from tests.support.marks import on_real_stores
+from tests.support.waiting import wait_until
 
 from .support import fill
 
@@ -148,6 +149,62 @@ def test_a_where_that_ends_its_process_buries_that_event_alone(sim):
     sim.advance("10m", work)
     assert sorted(handled(sim)) == [0, 1, 2, 4, 5]
     assert [dead.offset for dead in Stream("events")["all"].dead()] == [3]
+
+
+def test_a_process_that_is_told_to_stop_in_where_buries_nothing(sim):
+    def where(event):
+        if event.deliveries == 1:
+            raise SystemExit(-241)  # as a child of Celery's pool does on SIGTERM
+        return True
+
+    def work():
+        with suppress(SystemExit):
+            sim.drain()
+
+    on("*", sim.call(sim.task()), where=where, name="all")
+    emit("paid")
+    sim.advance("2m", work)
+    assert (handled(sim), list(Stream("events")["all"].dead())) == ([0], [])
+
+
+@on_real_stores
+def test_an_event_on_which_where_hangs_is_buried_before_its_job_is_killed(sim, monkeypatch):
+    def dead():
+        return [(each.offset, each.reason) for each in Stream("events")["all"].dead()]
+
+    def where(event):
+        if event.offset == 0:
+            wait_until(dead, 10, "the event to be buried")
+            monkeypatch.setattr(filtering, "_PATIENCE", 60)
+            raise KeyboardInterrupt
+        return True
+
+    def work():
+        with suppress(KeyboardInterrupt):
+            sim.drain()
+
+    monkeypatch.setattr(filtering, "_PATIENCE", 0.5)
+    on("*", sim.call(sim.task()), where=where, name="all")
+    fill(Stream("events"), 3)
+    sim.advance("1m", work)
+    assert (handled(sim), dead()) == ([1, 2], [(0, "TimeoutError: `where` took over a minute")])
+
+
+def test_a_pump_backs_off_while_its_jobs_go_to_workers_without_the_subscription(sim, monkeypatch):
+    on("paid", sim.call(sim.task()), where=bool)
+    emit("paid")
+    end = sim.clock.now + 10_000
+    while sim.clock.now < end:
+        wait = sim.tick()
+        job = sim.take()
+        with monkeypatch.context() as patch:
+            patch.setattr(subscriptions, "declared", {})
+            job.run()
+        sim.clock.advance(wait)
+    assert len(filter_jobs(sim)) < 60
+    sim.drain()
+    emit("paid")
+    assert (handled(sim), sim.tick()) == ([0], 20)
 
 
 def test_a_slow_where_loses_nothing(sim, monkeypatch):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import logging
+import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from contextvars import Context
 from dataclasses import replace
 
@@ -18,12 +20,15 @@ from ..jobs.record import Draft
 from ..jobs.running import running
 from ..jobs.store import job_store
 from ..storage.base import Store
+from .event import Event
 from .subscriptions import PAGE, Subscription, in_store
 
 log = logging.getLogger("later")
 
 _TURN = 1.0
 """Seconds after which the job gives its slot up."""
+_PATIENCE = 62.0
+"""Seconds after which the job has spent a minute on one event. Its own time limit comes soon after."""
 _SHORTEST_WAIT = 20
 
 
@@ -36,7 +41,8 @@ def filter_events(stream: str, group: str) -> None:
         log.warning("this worker does not declare the subscription %r, whose events wait for one that does", group)
         return
     count, stop = 1, time.monotonic() + _TURN
-    with suppress(StoreUnavailable):  # what it has taken comes back after a lease
+    # If the store goes down, what it has taken comes back after a lease.
+    with suppress(StoreUnavailable), _watched(job.store, subscription) as subscription:
         while time.monotonic() < stop and (events := subscription.take(job.store, count)):
             are_new = all(event.deliveries == 1 for event in events)
             if are_new or len(events) == 1:
@@ -44,6 +50,33 @@ def filter_events(stream: str, group: str) -> None:
             else:
                 subscription.give_back(job.store, events)
             count = PAGE if are_new else 1
+
+
+@contextmanager
+def _watched(store: Store, subscription: Subscription) -> Iterator[Subscription]:
+    """Buries an event on which ``where`` hangs. It would be first in every later job, and hold up all the others."""
+    asked: list[Event] = []
+
+    def where(event: Event) -> object:
+        assert subscription.where
+        asked.append(event)
+        try:
+            return subscription.where(event)
+        finally:
+            asked.clear()
+
+    def give_up() -> None:
+        with suppress(StoreUnavailable):
+            for event in asked[:]:
+                subscription.bury(store, event, TimeoutError("`where` took over a minute"))
+
+    timer = threading.Timer(_PATIENCE, give_up)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield replace(subscription, where=where) if subscription.where else subscription
+    finally:
+        timer.cancel()
 
 
 def is_filtering(task: str) -> bool:
@@ -56,17 +89,21 @@ class FilterSender:
     def __init__(self, store: Store, host: Host, subscription: Subscription) -> None:
         self._store, self._host, self._subscription = store, host, subscription
         self._drafts: dict[tuple[str, ...], Draft] = {}
-        self._standing, self._since = "", 0
+        self._standing, self._progress, self._since = "", -1, 0
 
-    def send(self, now: int) -> int:
-        """Gives the milliseconds until it is worth trying again, which grow while one job stands."""
+    def send(self, now: int, progress: int) -> int:
+        """Gives the milliseconds until it is worth trying again.
+
+        They grow while one job stands, and while jobs achieve nothing, as on workers that lack the subscription.
+        """
         queues = tuple(self._host.served_queues)
         if queues not in self._drafts:
             self._drafts = {queues: Context().run(self._draft, queues)}
         job = self._drafts[queues] | {"id": new_id()}
         standing = job_store(self._store).submit(job, keep="unfinished").result["id"]
-        if standing != self._standing:
-            self._standing, self._since = standing, now
+        if standing != self._standing and progress != self._progress:
+            self._progress, self._since = progress, now
+        self._standing = standing
         return min(max((now - self._since) // 10, _SHORTEST_WAIT), SECOND)
 
     def _draft(self, queues: tuple[str, ...]) -> Draft:
@@ -74,7 +111,7 @@ class FilterSender:
         subscription = self._subscription
         stream, group, queue = subscription.writer.key, subscription.group, self._queue_among(queues)
         call = subscription.call.host.own_call(filter_events, stream, group)
-        call = replace(call, queue=queue, timeout=MINUTE, purpose="repeat")
+        call = replace(call, queue=queue, timeout=MINUTE + 5 * SECOND, purpose="repeat")
         key = f"later:filter:{':'.join(subscription.key)}:{queue}"
         return draft(call, key=key, published=1, redelivers=True, short_retention=True)
 

@@ -45,9 +45,9 @@ class StreamWork:
             self._served[each.key] = time.monotonic()  # first, so that one that raises goes to the back
             if not each.where:
                 each.dispatch(self._store, self._host)
-            elif each.has_events(self._store):
+            elif (progress := each.progress_if_ready(self._store)) is not None:
                 sender = self._filters.setdefault(each, FilterSender(self._store, self._host, each))
-                waits[each] = sender.send(self._now())
+                waits[each] = sender.send(self._now(), progress)
             if time.monotonic() > stop:
                 break
         sweeps = [] if self._sweep_at is None else [max(self._sweep_at - self._now(), 0)]

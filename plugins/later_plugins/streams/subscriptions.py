@@ -61,9 +61,10 @@ class Subscription:
         """Turn a page of events into jobs."""
         self.turn_into_jobs(store, host, self.take(store, PAGE))
 
-    def has_events(self, store: Store) -> bool:
-        """Of its own types. It moves past the others, and leases nothing."""
-        return bool(self._take(store, 0).get("ready"))
+    def progress_if_ready(self, store: Store) -> int | None:
+        """How far it has come, if an event of its own types waits. It moves past the others, and leases nothing."""
+        reply = self._take(store, 0)
+        return int(reply["done"]) if reply.get("ready") else None
 
     def take(self, store: Store, count: int) -> list[Event]:
         reply = self._take(store, count)
@@ -80,9 +81,13 @@ class Subscription:
         if spans := spans_of(self.writer.name, events):
             stream_store(store).settle(*self.key, "nack", spans, 0, None)
 
+    def bury(self, store: Store, event: Event, error: BaseException) -> None:
+        log.error("%r cannot take the event %s, which goes to its dead list", self.group, event.id, exc_info=error)
+        spans = spans_of(self.writer.name, [event])
+        stream_store(store).settle(*self.key, "mark_dead", spans, None, printable(Failure.of(error)))
+
     def turn_into_jobs(self, store: Store, host: Host, taken: Iterable[Event]) -> None:
         """As many as one turn and one step allow. The rest go back."""
-        streams, name = stream_store(store), self.writer.name
         events, jobs, stop = iter(taken), [], time.monotonic() + _TURN
         size = 0
         for event in events:
@@ -92,14 +97,14 @@ class Subscription:
             except StoreUnavailable:
                 raise
             except (Exception, SystemExit) as error:
-                log.exception("%r cannot take the event %s, which goes to its dead list", self.group, event.id)
-                reason = printable(Failure.of(error))
-                streams.settle(*self.key, "mark_dead", spans_of(name, [event]), None, reason)
+                if self.where and isinstance(error, SystemExit):  # how a job's process answers SIGTERM
+                    raise
+                self.bury(store, event, error)
             if time.monotonic() > stop or size >= MOST_BYTES:
                 break
         self.give_back(store, events)
         if jobs:
-            publish(store, host, streams.dispatch(*self.key, jobs, host.broker).outgoing)
+            publish(store, host, stream_store(store).dispatch(*self.key, jobs, host.broker).outgoing)
 
     def _job_for(self, event: Event) -> dict[str, Any]:
         parcel = Parcel.of(event)  # first, so that the job gets the event whatever a filter does to it

@@ -38,7 +38,7 @@ def take(
     if missed:
         return {"missed": missed}
     if count == 0:
-        return {"ready": ready}
+        return {"ready": ready, "done": record.position - record.pending}
     return {"wait": None if record.missed else group.wait(), "deliveries": deliveries, "events": events}
 
 

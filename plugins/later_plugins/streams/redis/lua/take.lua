@@ -1,7 +1,8 @@
 -- Leases up to `count` events to a consumer: first those that are due again, then new ones.
 -- Request: stream, defaults, group, setup (to join with), count, lease, quiet (keep word of a gap for later).
 -- Result: events, deliveries (of the first few; the rest are new) and wait; or one of absent, types and missed.
--- A count of 0 leases nothing, and has `ready` for its result: whether a greater count would find something.
+-- A count of 0 leases nothing, and has for its result `ready` (whether a greater count would find something) and
+-- `done` (the position, less the events that are pending).
 -- Include: groups
 local stream = request.setup and Log.open(request.stream, request.defaults) or Log.get(request.stream)
 local group, differs
@@ -107,7 +108,7 @@ local missed = #events == 0 and not request.quiet and group.missed or 0
 group.missed = group.missed - missed
 if missed > 0 or group.position ~= position or group.pending ~= pending then Group.commit(stream, group) end
 if missed > 0 then return {missed = missed} end
-if request.count == 0 then return {ready = ready} end
+if request.count == 0 then return {ready = ready, done = group.position - group.pending} end
 local wait = group.missed == 0 and Group.wait(stream, group)
 return '{"wait":' .. (wait and string.format('%d', wait) or 'null')
   .. ',"deliveries":[' .. table.concat(deliveries, ',') .. '],"events":[' .. table.concat(events, ',') .. ']}'
