@@ -72,7 +72,7 @@ def test_a_wait_shows_in_the_senders_trace_with_its_room_and_cause(later, call):
     [process], [body] = spans("process "), spans("body")
     assert {span.parent.span_id for span in [*spans("wait "), process]} == {request.context.span_id}
     assert (body.parent.span_id, process.kind) == (process.context.span_id, trace.SpanKind.CONSUMER)
-    assert process.attributes["messaging.message.id"] == job.id
+    assert (process.attributes["messaging.message.id"], process.attributes["later.attempt"]) == (job.id, 1)
     assert process.attributes["messaging.system"] in ("celery", "rq", "later")
 
 

@@ -156,7 +156,7 @@ def _attributes(job: Job, operation: str) -> dict[str, Any]:
         "messaging.destination.name": job.queue,
         "messaging.message.id": unmarked(job.id),
         "later.task": job.task,
-        "later.attempt": job.attempt,
+        "later.attempt": job.attempt + 1,
     }
 
 
