@@ -4,8 +4,13 @@ import pytest
 
 from later_plugins import RetryAfter, WaitingRoom, call, coalesce, defer, find_jobs, on_alert
 from later_plugins.alerts import hooks
+from later_plugins.alerts.queries import alert_counts
+from later_plugins.core.errors import Failure
 from later_plugins.core.ids import is_token_of, new_id, new_worker_id, nonce
+from later_plugins.core.messages import Outcome
 from later_plugins.rooms.engine.gathering import follower_token
+from later_plugins.runtime.announcing import unseen_failure
+from later_plugins.runtime.cut_short import time_out_followers
 from later_plugins.stats.queries import counters
 
 from .by_hand import calls, on_real_stores
@@ -80,6 +85,31 @@ def test_an_adaptive_room_learns_from_a_call_whose_followers_are_refused(sim, le
     assert status.learned
     assert round(status.paused_until.timestamp() * 1_000) == began + 9_000
     assert counters(sim.store).refusals["crm"] == refusals
+
+
+def test_an_item_whose_key_is_worked_out_by_a_worker_is_counted_once_and_in_its_rooms(sim):
+    room = WaitingRoom("crm", rate="100/s", key=lambda items: items[0] % 2)
+    update = task(sim, coalesce(size=4), room)
+    for item in (0, 2, 4):
+        sim.send(update, item)
+    sim.park()
+    assert (calls(sim), counters(sim.store).started[update]) == ([], 0)
+    sim.clock.advance(1_000)
+    [made] = calls(sim)
+    counted = counters(sim.store)
+    assert (made.items, counted.started[update], counted.room_starts["crm"]) == ([0, 2, 4], 3, 3)
+
+
+def test_items_that_are_killed_for_their_time_limit_raise_no_alert(sim):
+    def ending(followers, token):
+        outcome = Outcome("failed", failure=Failure("TimeLimitExceeded", "2"))
+        return [unseen_failure(job.ticket, token, outcome) for job in followers]
+
+    update = task(sim, coalesce(size=2))
+    jobs = [defer(sim.call(update, item)) for item in (1, 2)]
+    [made] = calls(sim)
+    time_out_followers(sim.store, jobs[0].id, made.held._start.token, ending)
+    assert (jobs[1].status(), alert_counts(sim.store)["lost"]) == ("failed", 0)
 
 
 @pytest.mark.parametrize("taken", ["", "-1"], ids=["arrived", "taken"])

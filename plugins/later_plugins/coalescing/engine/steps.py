@@ -7,7 +7,7 @@ from typing import Any
 
 from ...core.messages import ENDED
 from ...jobs.attempts import Completion, Verdict
-from ...jobs.engine import attempts
+from ...jobs.engine import attempts, tally
 from ...jobs.engine.states import Jobs
 from ...jobs.record import NEVER, Job, Needs
 from ...jobs.replies import Rooms
@@ -163,10 +163,12 @@ def _describe(jobs: Jobs, job: Job) -> dict[str, Any]:
 
 
 def _put_back(jobs: Jobs, job: Job, item: Mapping[str, Any], refused: bool) -> None:
+    counted = job.counted or not tally.is_unplaced(job)  # by the limits that it was taken from
     if "needs" in item:
         jobs.place(job, item)
     if not refused:
         attempts.complete(jobs, Completion(job.id, job.token or "", "returned", unstarted=True))
+        job.counted = counted
         return
     postponed = job.postponed or {"times": 0, "since": jobs.now}
     job.postponed, job.front, job.state = postponed | {"times": postponed["times"] + 1}, True, "queued"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ...core.durations import MINUTE
 from ...core.records import to_json
-from ..constants import LARGE
+from ..constants import LARGE, MOST_LOSSES
 from ..record import Job
 
 if TYPE_CHECKING:
@@ -61,6 +61,8 @@ def alert_of_ending(records: Records, job: Job, ran: bool, seen: bool, failure: 
     reason = json.loads(failure) if failure and len(failure.encode()) <= LARGE else {}
     if job.state == "expired":
         raise_alert(records, "expired", job=job)
+    elif ran and reason.get("type") == "TimeLimitExceeded" and job.losses < MOST_LOSSES:
+        return  # an item of a coalesced call, which has timed out as any job may
     elif not (ran and seen) or reason.get("type") in _DEATHS:
         detail = f"{reason.get('type', '')}: {reason.get('message', '')}" if reason else None
         raise_alert(records, "lost" if ran else "failed_unrun", job=job, detail=detail)

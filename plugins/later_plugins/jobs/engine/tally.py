@@ -34,23 +34,24 @@ def count_move(records: Records, job: Job, state: str, history: str) -> None:
         return
     if job.counted:
         job.counted = False
-    elif not _is_unplaced(job):
+    elif not is_unplaced(job):
         waited = elapsed if before in ("waiting", "queued") else 0
         _count_job(records, job, "passed" if job.route == _HERE else "started", waited)
 
 
 def keep_start(job: Job) -> None:
     """A counter cannot go down, so a start that is taken back stands for the job's next."""
-    job.counted = job.counted or not _is_unplaced(job)
+    job.counted = job.counted or not is_unplaced(job)
 
 
 def count_in_rooms(records: Records, event: Literal["refused", "passed"], rooms: Iterable[str]) -> None:
     _count(records, event, None, ",".join(rooms) + "\n\n")
 
 
-def _is_unplaced(job: Job) -> bool:
+def is_unplaced(job: Job) -> bool:
     """It is started only to work out its key, and then again in its rooms."""
-    return bool(job.needs and job.needs[0]["limit"].startswith("?"))
+    first = job.needs[0]["limit"] if job.needs else ""
+    return first.startswith("?") or first.endswith(":?")
 
 
 def _count_job(records: Records, job: Job, event: str, elapsed: int | None) -> None:

@@ -14,9 +14,12 @@ if request.refused then  -- nothing may go until the leader has paused its rooms
 end
 
 local function put_back(job, item)
+  local was_counted = job.counted or not Tally.is_unplaced(job) or nil  -- by the limits that it was taken from
   if item.needs then job.needs, job.rooms_digest = item.needs, nil end
   if not request.refused then
-    return Job.complete({id = job.id, token = job.token, state = 'returned', unstarted = true})
+    Job.complete({id = job.id, token = job.token, state = 'returned', unstarted = true})
+    job.counted = was_counted
+    return
   end
   local postponed = job.postponed or {times = 0, since = now}
   job.postponed, job.front, job.state = {times = postponed.times + 1, since = postponed.since}, true, 'queued'

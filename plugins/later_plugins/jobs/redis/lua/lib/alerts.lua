@@ -21,6 +21,9 @@ end
 function Alerts.ending(job, ran, seen, failure)
   if job.state == 'expired' then return Alerts.raise('expired', {}, job) end
   local sound, reason = pcall(cjson.decode, failure and #failure <= LARGE and failure or '')
+  if ran and sound and reason.type == 'TimeLimitExceeded' and (job.losses or 0) < MOST_LOSSES then
+    return  -- an item of a coalesced call, which has timed out as any job may
+  end
   if ran and seen and not (sound and (reason.type == 'Lost' or reason.type == 'WorkerLostError')) then return end
   local detail = sound and (reason.type or '') .. ': ' .. (reason.message or '') or nil
   Alerts.raise(ran and 'lost' or 'failed_unrun', {detail = detail}, job)

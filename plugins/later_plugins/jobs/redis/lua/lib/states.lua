@@ -114,7 +114,7 @@ end
 
 -- Takes back a start whose body has not begun. `quietly`, if it is about to be made again.
 function Job.unstart(job, quietly)
-  if not (job.needs and string.sub(job.needs[1].limit, 1, 1) == '?') then job.counted = true end  -- see keep_start
+  if not Tally.is_unplaced(job) then job.counted = true end  -- see keep_start
   if job.needs then Gate.undo(job, quietly) end
   job.state, notes[job.id].history = 'queued', string.match(notes[job.id].history, '^(.*\n).') or ''
 end

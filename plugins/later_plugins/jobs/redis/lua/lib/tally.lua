@@ -30,6 +30,12 @@ function Tally.in_rooms(event, rooms)
   Tally.count(event, nil, table.concat(rooms, ',') .. '\n\n')
 end
 
+-- It is started only to work out its key, and then again in its rooms.
+function Tally.is_unplaced(job)
+  local limit = job.needs and job.needs[1] and job.needs[1].limit or ''
+  return string.sub(limit, 1, 1) == '?' or string.sub(limit, -2) == ':?'
+end
+
 -- To be called before the move is added to the job's `history`.
 function Tally.move(job, state, history)
   local unfinished = state == 'running' or state == 'waiting' or state == 'queued' or state == 'scheduled'
@@ -49,7 +55,7 @@ function Tally.move(job, state, history)
   if state ~= 'running' then return end
   if job.counted then
     job.counted = nil
-  elseif string.sub(rooms, 1, 1) ~= '?' then
+  elseif not Tally.is_unplaced(job) then
     Tally.count(here and 'passed' or 'started', (before == 'waiting' or before == 'queued') and elapsed or 0, labels)
   end
 end
