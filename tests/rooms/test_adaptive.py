@@ -55,6 +55,8 @@ def test_it_follows_a_limit_that_halves_and_doubles(sim, seed):
     traffic.provider.size = 10
     traffic.run(250)
     assert traffic.run(100)[0] >= 85
+    traffic.run(150)
+    assert_settled(traffic, 400)
 
 
 @on_redis
