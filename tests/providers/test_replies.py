@@ -131,10 +131,14 @@ def test_each_providers_count_is_followed(sim, api, provider, headers, body, ava
 
 
 @pytest.mark.parametrize(
-    ("declared", "at_once"),
-    [({"times": 10}, 1), ({"times": 20}, 10), ({"times": 10, "window": "bucket", "burst": 10}, 10)],
+    ("declared", "starts"),
+    [
+        ({"times": 10}, [0] * 10 + list(range(6, 66, 6))),
+        ({"times": 10, "window": "sliding"}, [0] * 10 + [60] * 10),
+        ({"times": 8}, [0] * 8 + [60] * 8 + [120] * 4),
+    ],
 )
-def test_a_refilling_bucket_is_followed_with_no_stall_and_at_its_own_size(sim, declared, at_once):
+def test_a_refilling_bucket_is_followed_with_no_stall_unless_the_room_is_stricter(sim, declared, starts):
     level = {"left": 10.0, "at": sim.clock.now}
 
     def body(value):
@@ -146,8 +150,8 @@ def test_a_refilling_bucket_is_followed_with_no_stall_and_at_its_own_size(sim, d
     task = sim.task(WaitingRoom("api", **declared, period="1m", provider="openai"), body=body)
     for number in range(20):
         sim.send(task, number)
-    sim.advance("2m")
-    assert sim.times() == pytest.approx([0] * at_once + [6 * n for n in range(1, 21 - at_once)], abs=1)
+    sim.advance("3m")
+    assert sim.times() == pytest.approx(starts, abs=1)
 
 
 def test_a_generous_plan_does_not_loosen_the_declared_limit(sim):

@@ -1,7 +1,5 @@
 """Counts that come late and out of order, while other calls are in flight."""
 
-import itertools
-
 import pytest
 
 from later_plugins import WaitingRoom
@@ -33,30 +31,13 @@ def start(sim, task, count, key=None, cost=1):
     indirect=["store"],
 )
 def test_a_bucket_is_used_to_the_full_with_no_stall_and_no_refusal(sim, size, period, latency, costs):
-    limit = {"times": size, "period": period / 1000, "window": "bucket", "burst": size}
-    room = WaitingRoom("llm", **limit, cost="cost", provider="openai")
+    room = WaitingRoom("llm", times=size, period=period / 1000, cost="cost", provider="openai")
     traffic = Traffic(sim, room, Bucket(size, period), latency=latency, counts=True, costs=costs, slots=50)
     assert traffic.run(10)[1] == 0
     for _ in range(4):
         accepted, refused = traffic.run(6)
         assert accepted >= 0.9 * size * 6_000 / period
         assert refused == 0
-
-
-@pytest.mark.parametrize(
-    ("store", "declared", "costs"),
-    [("redis", 100, [1]), ("sqlite", 100, [1, 2, 5]), ("sqlite", 130, [1]), ("redis", 250, [2])],
-    indirect=["store"],
-)
-def test_following_a_bucket_neither_passes_the_declared_limit_nor_stalls(sim, declared, costs):
-    room = WaitingRoom("llm", times=declared, period="1m", cost="cost", provider="openai")
-    traffic = Traffic(sim, room, Bucket(100, 60_000), counts=True, costs=costs, slots=4)
-    accepted, refused = traffic.run(180)
-    assert (accepted >= 0.97 * 300, refused) == (True, 0)
-
-    starts = [(time, sent.args[2]) for time, sent in sim.starts]
-    assert max(sum(cost for time, cost in starts if 0 <= time - first < 60_000) for first, _ in starts) <= declared
-    assert max(later - earlier for (earlier, _), (later, _) in itertools.pairwise(starts)) < 10_000
 
 
 @pytest.mark.parametrize("store", ["redis"], indirect=True)

@@ -26,9 +26,6 @@ PLAN_MEMORY = DAY
 LONGEST_PLAN = 60
 """A plan for more than so many of the room's periods would make its log long, and is left to the provider's count."""
 
-SPREAD_PARTS = 10
-"""Where a window is spread over its period for a provider's bucket, one of so many parts may start at once."""
-
 USUAL_REFILL = MINUTE
 """How long a bucket is taken to need to fill, until a reply or the room says."""
 

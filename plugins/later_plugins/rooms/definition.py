@@ -113,7 +113,7 @@ def rule_of(
 ) -> dict[str, Any]:
     """The definition that workers declare. Two are the same if their ``id`` is.
 
-    One that ``follows`` also spreads the starts of a key whose provider reports a bucket: see engine/plans.py.
+    One that ``follows`` counts as a bucket for a key whose provider reports a bucket that is no larger and no faster.
     """
     kind = choice(window)
     if kind not in _WINDOWS:

@@ -37,7 +37,7 @@ def _of_limit(records: RoomRecords, limit: Limit) -> Figures:
     job = records.jobs.get(first[0]) if first else None
     slots = [rule.concurrency - limit.running for rule in opened.rules if rule.concurrency]
     starts, backlog, windows = *_to_start(records, limit, job), []
-    for rule in (rule for rule in opened.timed if rule.id != "spread"):
+    for rule in opened.timed:
         # When the part of the backlog that does not make whole windows could go.
         rest = (backlog - 1) % rule.capacity + 1
         sizes = {"times": rule.times, "period": rule.period, "capacity": rule.capacity, "rest": rest}

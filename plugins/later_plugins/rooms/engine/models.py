@@ -122,7 +122,7 @@ class LimitRule:
     boundaries: Sequence[int] = ()
     """A calendar's last reset and its next few."""
     reported: bool = False
-    """It comes from the provider's plan. A job that costs more than it holds goes alone, and does not fail."""
+    """It is the provider's plan. A job that costs more than it holds goes alone, and does not fail."""
 
     def __post_init__(self) -> None:
         self.times = self.period and self.times

@@ -7,8 +7,9 @@ A refilling bucket is mirrored: its ``level`` at a ``time`` falls with each star
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
-from ..constants import LONGEST_PLAN, SPREAD_PARTS, TRAVEL, UNIT
+from ..constants import LONGEST_PLAN, TRAVEL
 from .models import LimitRule
 
 Plan = dict[str, int]
@@ -20,19 +21,13 @@ def with_plan(rules: list[LimitRule], plan: Plan) -> list[LimitRule]:
         if any(rule.times and period > rule.period * LONGEST_PLAN for rule in rules):
             return rules
         return [*rules, LimitRule("plan", times=size, period=period, reported=True)]
-    return [*rules, *(_spreading(rule) for rule in rules if rule.follows and _would_stall(rule, size, period))]
-
-
-def _would_stall(rule: LimitRule, size: int, period: int) -> bool:
-    """Whether a bucket within the rule lets its window be used up early, by giving both its size and its refills."""
-    refills = size / period * rule.period  # from rounded figures, hence the allowance
-    return size <= rule.times and refills <= 1.1 * rule.times and size + refills > 1.05 * rule.times
-
-
-def _spreading(rule: LimitRule) -> LimitRule:
-    """It holds beside the rule. What starts at once is missing at the end of the period, so that is kept small."""
-    burst = math.ceil(rule.times / SPREAD_PARTS / UNIT) * UNIT
-    return LimitRule("spread", window="bucket", times=rule.times, period=rule.period, burst=burst, reported=True)
+    # The period may be worked out from rounded figures, hence the allowance.
+    return [
+        replace(rule, window="bucket", burst=rule.times)
+        if rule.follows and size <= rule.times and size / period <= 1.1 * rule.times / rule.period
+        else rule
+        for rule in rules
+    ]
 
 
 def refilled(plan: Plan, level: int, elapsed: int) -> int:

@@ -59,7 +59,7 @@ local function of_limit(limit)
   for _, rule in ipairs(rules) do
     if rule.failures then found.paused = math.max(found.paused, limit.open or 0) end
     if rule.concurrency then found.slots = math.min(found.slots or NEVER, rule.concurrency - limit.running) end
-    if rule.times and rule.id ~= 'spread' then
+    if rule.times then
       local rest = (backlog - 1) % rule.capacity + 1
       table.insert(found.windows, {
         times = rule.times, period = rule.period, capacity = rule.capacity, rest = rest,

@@ -2,23 +2,14 @@
 -- Include: jobs/common
 local Plan = {}
 
-local function would_stall(rule, size, period)
-  local refills = size / period * rule.period
-  return size <= rule.times and refills <= 1.1 * rule.times and size + refills > 1.05 * rule.times
-end
-
-local function spreading(rule)
-  local burst = math.ceil(rule.times / SPREAD_PARTS / UNIT) * UNIT
-  return {id = 'spread', window = 'bucket', times = rule.times, period = rule.period, capacity = burst, reported = true}
-end
-
--- Adds to a limit's rules what follows from the plan.
+-- Changes a limit's rules to fit.
 function Plan.apply(plan, rules)
   local size, period, fits = plan.size, plan.period, not plan.level
-  for index = 1, #rules do
-    local rule = rules[index]
+  for _, rule in ipairs(rules) do
     if rule.times and period > rule.period * LONGEST_PLAN then fits = false end
-    if plan.level and rule.follows and would_stall(rule, size, period) then table.insert(rules, spreading(rule)) end
+    if plan.level and rule.follows and size <= rule.times and size / period <= 1.1 * rule.times / rule.period then
+      rule.window = 'bucket'
+    end
   end
   if not fits then return end
   table.insert(rules, {window = 'sliding', times = size, period = period, capacity = size, reported = true})
