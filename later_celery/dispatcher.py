@@ -104,7 +104,7 @@ class Dispatcher:
 
     @property
     def has_free_slot(self) -> bool:
-        return self._working and not self._prefetched and self.slots.free > 0
+        return self._working and not self._prefetched and self.slots.free_for_store > 0
 
     def ask_store(self, waiting: Waiting) -> None:
         """Make a message's step now or, in order, when the store is back. Other messages flow past it meanwhile."""
@@ -192,8 +192,8 @@ class Dispatcher:
             try:
                 self.slots.tidy()
                 self._catch_up()
-                while self._working and (free := self.slots.free) > 0:
-                    if may_take and (count := self._stores_share(free)):
+                while self._working and self.slots.free > 0:
+                    if may_take and (count := self._stores_share(self.slots.free_for_store)):
                         may_take = False
                         if then := self._try(partial(self._take, count)):
                             then()
@@ -210,7 +210,7 @@ class Dispatcher:
     def _sleep(self) -> None:
         wait = self._store_wait()
         self._store_is_empty_until = time.monotonic() + wait
-        if wait == 0 and self.slots.free <= 0:
+        if wait == 0 and self.slots.free_for_store <= 0:
             wait = LONGEST_SLEEP
         elif wait == 0 and not self._taker.turns_owed:
             wait = (self._brokers_turn_ends or 0) - time.monotonic()

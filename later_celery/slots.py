@@ -43,15 +43,26 @@ class Slots:
         self._consumer, self._runtime, self._on_free = consumer, runtime, on_free
         self._to_pool = consumer.on_task_request
         self._taken: dict[object, _Slot] = {}
+        self._paced: set[object] = set()
+        """The keys of the started jobs that Celery's own ``rate_limit`` holds. They leave their slots to others."""
         self._next_tidy = 0.0
 
     @property
     def free(self) -> int:
+        return self._size - len(self._taken) + len(self._paced)
+
+    @property
+    def free_for_store(self) -> int:
+        """A whole backlog must not be started only to wait for a ``rate_limit``."""
+        return min(self.free, self._size - len(self._paced)) if self._paced else self.free
+
+    @property
+    def _size(self) -> int:
         """An autoscaler grows the pool for the requests that it sees, so its greatest size counts."""
         scaler = getattr(self._consumer.controller, "autoscaler", None)
         pool = self._consumer.pool  # gevent's counts only the greenlets that are busy
         size = pool.limit if getattr(pool, "is_green", False) else pool.num_processes
-        return int(scaler.max_concurrency if scaler else size) - len(self._taken)
+        return int(scaler.max_concurrency if scaler else size)
 
     def run_started(self, tracking: Tracking, deliver: Deliver) -> None:
         """Run a job that the store has started, and that no broker holds any more."""
@@ -72,12 +83,17 @@ class Slots:
             log.exception("Celery could not take job %s", tracking.ticket.id)
             self._release(tracking.token)
             self._runtime.report(unseen_failure(tracking.ticket, tracking.token, Outcome.failed(error), unstarted=True))
+        if slot.request is None and tracking.token in self._taken:
+            self._paced.add(tracking.token)
+            if slot.request is not None:  # the timer's thread has let it go meanwhile
+                self._paced.discard(tracking.token)
 
     def run(self, request: Any) -> None:
         tracking = Tracking.of(request)
         key = tracking.token if tracking else request
         from_broker = key not in self._taken
         (self._occupy(key, tracking) if from_broker else self._taken[key]).request = request
+        self._paced.discard(key)
         if tracking:
             request.request_dict[KEY] = tracking
 
@@ -123,6 +139,7 @@ class Slots:
         slot = self._taken.pop(key, None)
         if slot is None:
             return False
+        self._paced.discard(key)
         if slot.lease:
             leases.drop(slot.lease)
         for name in _REPORTS if slot.request else ():

@@ -237,3 +237,8 @@ if HOST == "celery":
     @later.waiting_room(times=100, period=1)
     async def async_in_account(session):
         return [session, account.get()]
+
+    @task(rate_limit="1/h")
+    @later.waiting_room(times=100, period=1)
+    def also_rate_limited(value):
+        note("also rate limited", value)

@@ -133,3 +133,16 @@ def test_async_jobs_share_one_loop_and_keep_their_own_requests(request, pool):
         first, second = (result.get(60) for result in sent)
         assert [first["id"], second["id"]] == [result.id for result in sent]
         assert first["loop"] == second["loop"]
+
+
+@pytest.mark.parametrize("pool", ["prefork", "solo", "gevent"])
+def test_jobs_that_celerys_own_rate_limit_holds_leave_their_slots_to_others(request, pool):
+    with running(request, "celery-redis-redis", app=APP) as rig:
+        rig.worker(kind=pool)
+        held = 1 if pool == "solo" else 2
+        jobs = [rig.jobs.also_rate_limited.delay(number) for number in range(6)]
+        expected = ["running"] * held + ["succeeded"] + ["waiting"] * (5 - held)
+        wait_until(lambda: sorted(str(rig.state(job.id)) for job in jobs) == expected, 60, "Celery to hold them")
+        assert rig.jobs.plain_request.delay().get(60)
+        assert defer(rig.call("doubles", 21)).result(60) == 42
+        assert sorted(rig.state(job.id) for job in jobs) == expected
