@@ -23,7 +23,7 @@ from .declarations import body_of
 from .internals import AUTORETRIED, backoff_interval
 from .parking import run_unrecorded
 from .postponing import leaving
-from .record_ref import RETRIES_HEADER, count
+from .record_ref import RETRIES_HEADER, count, headers_of
 from .strategies import has_own_strategy
 from .tracking import KEY
 
@@ -172,7 +172,7 @@ def _retrying(task: Any, body: Body) -> Body:
             raise
         except Exception as error:
             request = task.request
-            allowed = count((request.headers or {}).get(RETRIES_HEADER))
+            allowed = count(headers_of(request).get(RETRIES_HEADER))
             if count(request.retries) >= allowed:
                 raise
             countdown = backoff_interval(1, request.retries, _LONGEST_BACKOFF, full_jitter=True)

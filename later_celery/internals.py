@@ -174,3 +174,9 @@ class RequestHooks(_Request):  # type: ignore[misc]
         """Only newer versions call it."""
         retry = super()._retry_worker_lost
         return bool(self.later_retry_lost(exc, self._context, lambda: retry(exc, exc_info)))
+
+    def _success_was_stored(self) -> Any:
+        """Only newer versions call it, for a task whose process is lost."""
+        if found := super()._success_was_stored():
+            self.later_succeeded(found.get("result"))
+        return found

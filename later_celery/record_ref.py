@@ -30,6 +30,11 @@ def count(header: object) -> int:
     return header if type(header) is int and 0 <= header < 2**31 else 0
 
 
+def headers_of(request: Any) -> dict[str, Any]:
+    """Celery puts a header that is itself named ``headers`` in their place, whatever it holds."""
+    return request.headers if isinstance(request.headers, dict) else {}
+
+
 def part_of(headers: Any) -> str | None:
     found = headers.get(PART_HEADER)
     return found if isinstance(found, str) else None

@@ -47,12 +47,20 @@ class Reporting(RequestHooks):
     def _later_on_success(self, tracking: Tracking, on_success: Any, reply: Any, **more: Any) -> Any:
         failed, _, runtime = reply
         if not failed and runtime is None:  # Celery has found its result in the backend, and skipped it in silence
-            self._later_reported, outcome, value = True, Outcome("succeeded"), None
+            result = None
             if tracking.start and tracking.start.verdict.keeps_result:
                 with suppress(Exception):  # it has succeeded, whether or not the backend answers again
-                    outcome, value = kept_result(self.task.backend.get_result(self.id))
-            self._later_runtime.report(completion_of(tracking.ticket, tracking.token, outcome, value))
+                    result = self.task.backend.get_result(self.id)
+            self.later_succeeded(result)
         return on_success(reply, **more)
+
+    def later_succeeded(self, result: object) -> None:
+        """Celery's backend has its success, of which no child has told the store."""
+        self._later_reported = True
+        if tracking := Tracking.of(self):
+            keeps = tracking.start and tracking.start.verdict.keeps_result
+            outcome, value = kept_result(result) if keeps else (Outcome("succeeded"), None)
+            self._later_runtime.report(completion_of(tracking.ticket, tracking.token, outcome, value))
 
     def later_drop(self) -> None:
         """Discard a message that must not run. If its job has ended, the store has Celery told."""

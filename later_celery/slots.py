@@ -19,7 +19,7 @@ from later_plugins.runtime.runtime import WorkerRuntime
 from later_plugins.storage.base import LONGEST_SLEEP
 
 from .internals import worker_state as state
-from .tracking import KEY, Tracking
+from .tracking import KEY, Tracking, time_limits_of
 
 log = logging.getLogger("later")
 
@@ -96,6 +96,7 @@ class Slots:
         self._paced.discard(key)
         if tracking:
             request.request_dict[KEY] = tracking
+            tracking.time_limits = time_limits_of(request, self._consumer.pool)
 
         # On the object, since Celery's last subclass does not call the ``on_success`` of its bases.
         for name in _REPORTS:

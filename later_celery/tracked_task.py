@@ -17,7 +17,7 @@ from later_plugins.runtime.runtime import WorkerRuntime
 
 from .capturing_producer import CapturingProducer
 from .gate import Gate
-from .record_ref import RETRIES_HEADER, part_of
+from .record_ref import RETRIES_HEADER, headers_of, part_of
 from .replacing import hand_over
 from .strategies import uses_the_pool
 from .tracking import KEY, Tracking
@@ -62,13 +62,14 @@ class Tracked(_Task):  # type: ignore[misc]
             request.later_entry = request.later_exit.enter_context(in_worker())
             tracking = request.get(KEY)
             if isinstance(tracking, Tracking):
-                headers = {name: value for name, value in (request.headers or {}).items() if name != KEY}
+                headers = {name: value for name, value in headers_of(request).items() if name != KEY}
                 if retries := request.get(RETRIES_HEADER):  # Sentry sends a ``headers`` header, which hides ours
                     headers[RETRIES_HEADER] = retries
                 request.headers = headers or None
                 request.later_aborted = tracking.aborted
             if isinstance(tracking, Tracking) and tracking.start:
                 request.later_attempt = tracking.ended or self._later_attempt_at(tracking.start)
+                request.later_attempt.time_limits = tracking.time_limits
                 request.later_replay = tracking.ended and tracking.ended.replay
                 if tracking.start.verdict.action == "run":
                     request.later_attempt.enter()

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from celery.concurrency.prefork import TaskPool as Prefork
+
 from later_plugins.core.errors import ConfigurationError
 from later_plugins.core.messages import Ticket
+from later_plugins.core.time_limits import from_now
 from later_plugins.jobs.arguments import revived
 from later_plugins.jobs.record import Draft, draft_of
 from later_plugins.rooms.task_rooms import TaskRooms
@@ -29,6 +33,8 @@ class Tracking:
     """The time that the job asked for, which has passed."""
     aborted: str | None = None
     """Why it has failed in the store. It goes to the pool only to raise that."""
+    time_limits: Sequence[float] = ()
+    """When the pool will interrupt it, by ``time.monotonic``."""
     ended: Any = None
     """The ``EndedAttempt`` of an item whose call is over, which goes through the tracer for its outcome alone."""
 
@@ -51,6 +57,16 @@ class Tracking:
         return draft_of(
             self.ticket.id, message, rooms.guess(revived(args), kwargs, may_run_functions=may_run_functions)
         )
+
+
+def time_limits_of(request: Any, pool: Any) -> Sequence[float]:
+    """For a request that goes to the pool now. Threads and the solo pool enforce none."""
+    if not (isinstance(pool, Prefork) or getattr(pool, "is_green", False)):
+        return ()
+    (hard, soft), task, given = request.time_limits, request.task, pool.options
+    return from_now(
+        hard or task.time_limit or given.get("timeout"), soft or task.soft_time_limit or given.get("soft_timeout")
+    )
 
 
 def arguments_of(body: Any) -> tuple[Any, Any]:

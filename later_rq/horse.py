@@ -17,6 +17,7 @@ from later_plugins.core import hosts
 from later_plugins.core.errors import ConfigurationError, Failure, JobAborted, StoreUnavailable
 from later_plugins.core.messages import ENDED, Outcome
 from later_plugins.core.settings import settings
+from later_plugins.core.time_limits import from_now
 from later_plugins.jobs.attempts import Verdict
 from later_plugins.jobs.running import Declined
 from later_plugins.jobs.store import job_store
@@ -258,6 +259,7 @@ class HorseMixin(OutageMixin):
         perform = job.perform
 
         def gated() -> Any:
+            attempt.time_limits = from_now(job.timeout)
             try:
                 span = trace_attempt(self.later_runtime, job.later_admission.start, job.meta)
                 with attempt.around_body(entry, *((job.args, job.kwargs) if limited else ((), {}))), span:
@@ -271,6 +273,8 @@ class HorseMixin(OutageMixin):
             except Declined as declined:
                 if declined.error:
                     raise declined.error from declined.error.__cause__
+            finally:
+                attempt.time_limits = ()  # RQ's ends with the body
             self._later_declined = True
             forget_failure_callback(job)
             raise _Declined

@@ -242,3 +242,7 @@ if HOST == "celery":
     @later.waiting_room(times=100, period=1)
     def also_rate_limited(value):
         note("also rate limited", value)
+
+    @task(on_success=lambda *_: os._exit(1))
+    def dies_after_returning():
+        return "returned"

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import pytest
 from celery import chain
+from celery.worker.request import Request
 from kombu import Exchange, Queue
 
 from later_plugins import Batch, BatchResults, defer
@@ -146,3 +147,14 @@ def test_jobs_that_celerys_own_rate_limit_holds_leave_their_slots_to_others(requ
         assert rig.jobs.plain_request.delay().get(60)
         assert defer(rig.call("doubles", 21)).result(60) == 42
         assert sorted(rig.state(job.id) for job in jobs) == expected
+
+
+@on_redis
+def test_a_header_named_headers_fails_no_job(rig):
+    assert rig.jobs.parked_request.apply_async(headers={"headers": "mine"}).get(60)
+
+
+@on_redis
+@pytest.mark.skipif(not hasattr(Request, "_success_was_stored"), reason="this Celery takes the task for lost")
+def test_a_job_whose_process_dies_after_celery_has_stored_its_success_has_succeeded(rig):
+    assert defer(rig.call("dies_after_returning")).result(60) == "returned"

@@ -185,3 +185,31 @@ def test_rq_does_not_repeat_a_success_whose_reply_was_lost(request):
             job_id = batch.add(rig.call("echo", 7).set(retries=2), key="k")
         assert BatchResults(batch.id).wait(60).succeeded == len(rig.notes("echo")) == proxy.lost == 1
         assert rig.queue().fetch_job(job_id).get_status() == "finished"
+
+
+@pytest.mark.parametrize("limit", ["time_limit", "soft_time_limit"])
+def test_a_silent_store_does_not_run_out_the_time_limit_of_a_body_that_has_returned(rig_on, faulty, limit):
+    rig = rig_on("celery-redis-redis")
+    worker = rig.worker("-c", "1")
+    with rig.batch() as batch:
+        batch.add(rig.call("busy", "go").set(**{limit: 1.9}), key="k")
+    rig.notes("busy", 1)
+    faulty.fail("frozen")
+    rig.release("go")
+    wait_until(lambda: kept(rig), 60, "the outcome to be saved")
+    faulty.mend("frozen")
+    assert BatchResults(batch.id).wait(60).succeeded == 1
+    assert "ime limit" not in worker.log
+
+
+def test_a_silent_store_does_not_run_out_the_timeout_of_an_rq_job_that_is_told_to_wait(rig_on, faulty):
+    rig = rig_on("rq-redis-redis")
+    rig.worker(env={"LATER_APP": "tests.outages.app"})
+    with rig.batch() as batch:
+        batch.add(rig.call("told_to_wait", "go").set(timeout=2), key="k")
+    rig.notes("told", 1)
+    faulty.fail("frozen")
+    rig.release("go")
+    wait_until(lambda: kept(rig), 60, "the outcome to be saved")
+    faulty.mend("frozen")
+    assert BatchResults(batch.id).wait(60).succeeded == 1

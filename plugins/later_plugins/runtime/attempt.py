@@ -14,6 +14,7 @@ from ..core.host_api import Host
 from ..core.messages import Outcome, Ticket
 from ..core.settings import settings
 from ..core.text import escape
+from ..core.time_limits import in_time
 from ..jobs.arguments import revived
 from ..jobs.attempts import Completion, Verdict
 from ..jobs.leases import leases
@@ -50,6 +51,8 @@ class Attempt:
         self._jobs = job_store(self._store)
         self._context: Token[Running | None] | None = None
         self._unrun = False
+        self.time_limits: Sequence[float] = ()
+        """When its host will interrupt it, by ``time.monotonic``."""
 
     @classmethod
     def of_published(cls, runtime: WorkerRuntime, ticket: Ticket, token: str) -> Attempt:
@@ -119,7 +122,7 @@ class Attempt:
             raise error
         rooms = self._rooms_to_pause(error)
         try:
-            now = store_link(self._store).ask(self._store.now)
+            now = self._ask_once(self._store.now)
         except StoreUnavailable:
             now = time.time_ns() // 1_000_000
         delay = error.wait.counted_from(now)
@@ -202,11 +205,15 @@ class Attempt:
         """``None`` if the store is down and will be told ``otherwise``. With no worker or disk for that, it waits."""
         if not self._eager:
             try:
-                return store_link(self._store).ask(step)
+                return self._ask_once(step)
             except StoreUnavailable:
                 if store_link(self._store).keep(otherwise):
                     return None
         return retry_forever(step)
+
+    def _ask_once(self, step: Callable[[], T]) -> T:
+        link = store_link(self._store)
+        return in_time(lambda: link.ask(step), self.time_limits) if self.time_limits else link.ask(step)
 
     def _leave_context(self) -> None:
         if self._context is not None:
