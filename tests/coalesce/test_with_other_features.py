@@ -8,10 +8,13 @@ from later_plugins.alerts.queries import alert_counts
 from later_plugins.core.errors import Failure
 from later_plugins.core.ids import is_token_of, new_id, new_worker_id, nonce
 from later_plugins.core.messages import Outcome
+from later_plugins.rooms.cancelling import cancel
 from later_plugins.rooms.engine.gathering import follower_token
+from later_plugins.rooms.queries import known_rooms
 from later_plugins.runtime.announcing import unseen_failure
 from later_plugins.runtime.cut_short import time_out_followers
 from later_plugins.stats.queries import counters
+from later_plugins.storage.current import runtime_of
 
 from .by_hand import calls, on_real_stores
 
@@ -47,6 +50,28 @@ def test_cancelling_a_key_reaches_items_whose_key_is_not_known_yet(sim):
     sim.clock.advance(1_000)
     assert [each.items for each in calls(sim)] == [["b1", "b2"]]
     assert find_jobs("cancelled").count() == 2
+
+
+def test_an_items_own_key_finds_and_cancels_it_when_its_room_has_another(sim):
+    room = WaitingRoom("llm", rate="10/s", key=lambda items: items[0][1])
+    update = task(sim, coalesce(size=5, wait="1s", key=lambda item: item[0]), room)
+    for item in ("ax", "ay", "bx"):
+        defer(sim.call(update, item))
+    sim.send(update, "az")
+    sim.park()
+    assert [find_jobs(key=key).count() for key in ("a", "b", "x", ("a", "x"))] == [2, 1, 2, 1]
+    assert cancel(runtime_of(), f"{update}#items", "a") == 2
+    assert calls(sim) == []
+    sim.clock.advance(1_000)
+    assert [each.items for each in calls(sim)] == [["bx"]]
+    assert find_jobs("cancelled", key="a").count() == 3
+
+
+def test_items_that_have_the_key_of_their_room_gather_under_that_key(sim):
+    room = WaitingRoom("crm", rate="10/s", key=lambda items: items[0][0])
+    update = task(sim, coalesce(size=5, wait="1s", key=lambda item: item[0]), room)
+    defer(sim.call(update, "ax"))
+    assert [status.key for status in known_rooms(sim.store)[f"{update}#items"].keys(9).keys] == ["a"]
 
 
 @on_real_stores

@@ -43,7 +43,7 @@ class ItemRooms(TaskRooms):
         keys = [] if self.coalesce.key is None else [self._key_of(item)]
         if self._keyed_rooms:
             keys += filter(None, (need["limit"].partition(":")[2] for need in self.needs([[item]], {})))
-        return f"{self.name}:{'/'.join(keys)}"
+        return f"{self.name}:{keys[0] if len(set(keys)) == 1 else '/'.join(keys)}"
 
     def call_needs(self, items: list[Any], gathering: str) -> Needs:
         return [*self.needs([items], {}), {"limit": gathering, "cost": 0, "gathers": True}]

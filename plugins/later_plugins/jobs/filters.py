@@ -10,7 +10,7 @@ from ..core.errors import ConfigurationError
 from ..core.messages import JobState
 from ..core.text import check_name, choice, escape, escape_key, suggest
 from .constants import HERE_ROUTE
-from .index import DEAD, Kind, kind_of, labels_of, limits_of
+from .index import DEAD, Kind, keyed_limits, kind_of, labels_of
 from .record import Job
 
 STATES: tuple[str, ...] = get_args(JobState)
@@ -59,7 +59,7 @@ class Filter:
     def _has_key(self, job: Job, labels: list[str]) -> bool:
         key = escape_key(self.key)
         if self.room:
-            return f"{escape(self.room)}:{key}" in limits_of(job)
+            return f"{escape(self.room)}:{key}" in keyed_limits(job)
         return f"key:{key}" in labels or key == escape((job.owner or {}).get("key") or "")
 
 

@@ -20,6 +20,7 @@ from .constants import HERE_ROUTE
 from .record import Job
 
 DEAD = ("failed", "expired")
+_ITEMS = "%23items:"
 Entries = dict[str, int]
 """A job's position in each of its sets."""
 
@@ -49,6 +50,19 @@ def limits_of(job: Job) -> list[str]:
     return job.limits.split(",") if job.limits else []
 
 
+def keyed_limits(job: Job) -> list[str]:
+    """Those by whose keys it is found and cancelled.
+
+    A coalesced item gathers under its own key followed by those of its rooms. Its own key alone also stands for it.
+    """
+    limits = limits_of(job)
+    if len(limits) > 1 and _ITEMS in limits[-1]:
+        others = "".join(f"/{key}" for limit in limits[:-1] if (key := limit.partition(":")[2]))
+        if others and limits[-1].endswith(others):
+            limits.append(limits[-1].removesuffix(others))
+    return limits
+
+
 def kind_of(job: Job) -> str:
     limits = limits_of(job)
     return _kind(job.task, job.route, ",".join([limit.partition(":")[0] for limit in limits]) if limits else "")
@@ -63,7 +77,7 @@ def labels_of(job: Job) -> list[str]:
     if job.route == HERE_ROUTE:
         return []
     labels = [f"tag:{tag}" for tag in job.tags] if job.tags else []
-    for limit in limits_of(job):
+    for limit in keyed_limits(job):
         if key := limit.partition(":")[2]:
             labels.append(f"key:{key}")
     if job.key:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from ...jobs.engine.states import Jobs
+from ...jobs.index import keyed_limits
 from ...jobs.record import NEVER, Job
 from ...jobs.replies import Rooms
 from ..constants import FRONT_PRIORITY, LANE_RANK, MOST_SET_ASIDE, RENEW_RULE_BELOW, RULE_LEASES, UNIT
@@ -97,7 +98,8 @@ class RoomGate:
     def has_cancelled(self, job: Job) -> bool:
         if job.attempt or job.postponed or job.turns:  # it has started before
             return False
-        marks = (each.cancelled for limit, _ in self.lines.needs(job) for each in (limit, self.records.room_of(limit)))
+        limits = map(self.records.limit, keyed_limits(job))
+        marks = (each.cancelled for limit in limits for each in (limit, self.records.room_of(limit)))
         return any(job.order < mark["order"] or (job.sent or "~") < mark["sent"] for mark in marks if mark)
 
     def start(self, job: Job) -> None:

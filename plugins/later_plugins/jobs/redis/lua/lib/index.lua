@@ -14,6 +14,15 @@ function Index.limits(needs)
   return ids
 end
 
+-- The limit of a coalesced item's own key, if it gathers under its rooms' keys too. See keyed_limits.
+function Index.own_limit(ids)
+  if not (ids and string.find(ids, '%23items:', 1, true)) then return nil end
+  local earlier, gathering = string.match(ids, '^(.*),([^,]*%%23items:[^,]*)$')
+  local others = ''
+  for key in string.gmatch(earlier or '', ':([^,]+)') do others = others .. '/' .. key end
+  if others ~= '' and string.sub(gathering, -#others) == others then return string.sub(gathering, 1, -#others - 1) end
+end
+
 -- The fields that decide a job's sets, as they are now.
 function Index.filing(job)
   local ids, owner = Index.limits(job.needs) or job.limits, job.owner
@@ -59,6 +68,8 @@ function Index.entries(filing)
   if filing.route == HERE_ROUTE then return entries, kind end
   for _, tag in ipairs(filing.tags or {}) do entries['tag:' .. tag] = order end
   for key in string.gmatch(filing.limits or '', ':([^,]+)') do entries['key:' .. key] = order end
+  local own = Index.own_limit(filing.limits)
+  if own then entries['key:' .. string.match(own, ':(.*)')] = order end
   if filing.key then entries['key:' .. string.gsub(filing.key, '[^A-Za-z0-9_.~-]', escaped)] = order end
   if filing.batch then entries['batch:' .. filing.batch] = order end
   return entries, kind

@@ -112,6 +112,9 @@ function Gate.has_cancelled(job)
     local limit = Limit.get(need.limit)
     local of_key, of_room = limit.cancelled, Room.get(limit.room).cancelled
     if (of_key and precedes(job, of_key)) or (of_room and precedes(job, of_room)) then return true end
+    local own = need.gathers and Index.own_limit(Index.limits(job.needs))
+    local of_own = own and Limit.get(own).cancelled
+    if of_own and precedes(job, of_own) then return true end
   end
 end
 
