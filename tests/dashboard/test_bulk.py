@@ -1,5 +1,8 @@
 """Changing all that match, with requests so short that each does one page."""
 
+import re
+from itertools import pairwise
+
 import pytest
 
 from later_plugins import WaitingRoom, defer, find_jobs
@@ -31,12 +34,13 @@ def test_it_counts_and_changes_a_share_at_a_time(sim, operator):
     for number in range(20):
         defer(sim.call(task).set(tags=["even" if number % 2 else "odd"]), delay="1h")
     *counting, question = carry_on(operator, operator.open("/jobs/confirm", action="cancel", tag="even"))
-    assert ["Counting: 4 jobs so far" in page.text for page in counting] == [True, False]
+    assert any(re.search("Counting: [1-4] jobs? so far", page.text) for page in counting)
     assert "Cancel 10 jobs?" in question.text
-    first = operator.send(question.form("/jobs/change-all"))
-    assert "Cancelling: 4 of 10 jobs" in first.text
-    assert find_jobs("cancelled").count() == 4
-    assert "Cancelled 10 of 10 jobs." in carry_on(operator, first)[-1].text
+    first, done = operator.send(question.form("/jobs/change-all")), [0]
+    *changing, last = carry_on(operator, first, between=lambda: done.append(find_jobs("cancelled").count()))
+    assert all(f"Cancelling: {count} of 10 jobs" in page.text for count, page in zip(done[1:], changing, strict=True))
+    assert max(after - before for before, after in pairwise([*done, 10])) <= 4
+    assert "Cancelled 10 of 10 jobs." in last.text
     assert (find_jobs("cancelled", tag="even").count(), find_jobs("scheduled", tag="odd").count()) == (10, 10)
 
 
@@ -55,6 +59,16 @@ def test_jobs_that_come_to_match_after_the_count_are_left_alone(sim, operator):
         carry_on(operator, operator.send(question.form("/jobs/change-all")), between=sim.drain)
         sim.drain()
     assert sim.ran() == ["counted"] * len(counted)
+
+
+def test_jobs_are_retried_oldest_first(sim, operator):
+    task = sim.task(body=fail)
+    for number in range(11):
+        defer(sim.call(task, number))
+    sim.drain()
+    carry_on(operator, operator.send(operator.open("/jobs/confirm", action="retry").form("/jobs/change-all")))
+    sim.drain()
+    assert sim.ran() == [*range(11)] * 2
 
 
 def test_no_more_are_changed_than_were_confirmed(sim, operator):

@@ -148,12 +148,12 @@ def test_a_bulk_step_handles_about_a_megabyte(sim):
 
 
 @on_real_stores
-def test_retry_reaches_each_dead_job_once_though_it_fails_again(sim):
+def test_retry_reaches_each_dead_job_once_and_in_order_though_it_fails_again(sim):
     task = sim.task(body=broken)
     add_all(sim, task, 210)
     sim.drain()
     assert find_jobs(task=task).retry(lambda _: sim.drain()) == 210
-    assert sorted(sim.ran()) == sorted([*range(210)] * 2)
+    assert sim.ran() == [*range(210)] * 2
 
 
 def snapshot(store):

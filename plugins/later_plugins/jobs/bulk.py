@@ -11,7 +11,7 @@ from ..storage.current import Runtime
 from .filters import UNSTARTED, Filter
 from .index import DEAD
 from .publishing import claiming_if_eager
-from .queries import STEP, matching_jobs
+from .queries import STEP, matching_jobs, oldest_first
 from .replies import Stepped
 
 
@@ -36,7 +36,9 @@ def cancel_steps(runtime: Runtime, where: Filter, among: Iterable[str] | None = 
 
 
 def retry_steps(runtime: Runtime, where: Filter, among: Iterable[str] | None = None) -> Iterator[BulkStep]:
-    """A job that is retried becomes the newest, so it is not met again however soon it fails."""
+    """A job that is retried becomes the newest, so the oldest goes first, and none is met again if it fails."""
+    if among is None:
+        among = (one.job.id for one in oldest_first(runtime.store, retryable(where)))
     return _steps(runtime, retryable(where), _bulk(runtime).retry, among)
 
 

@@ -78,6 +78,32 @@ def matching_jobs(
     return _walk(store, where, _narrowest(store, where)[0], wanted, before)
 
 
+def next_position(store: Store) -> int:
+    """It is above that of every job so far."""
+    newest = job_page(store, Filter(), 1)
+    return newest.jobs[0].job.order + 1 if newest.jobs else int(newest.cursor or 0)
+
+
+def rising_page(store: Store, where: Filter, count: int, start: int, width: int) -> tuple[list[Stored], int, int]:
+    """Oldest first, the jobs at ``width`` positions from ``start``. Gives the start and the width to go on with.
+
+    Indexes are read from the top, so a stretch with more than ``count`` jobs gives nothing yet, and is halved.
+    """
+    found = job_page(store, where, count, str(start + width))
+    if width > 1 and int(found.cursor or 0) > start:
+        return [], start, width // 2
+    jobs = [one for one in reversed(found.jobs) if one.job.order >= start]
+    return jobs, start + width, width * 2 if len(jobs) <= count // 2 else width
+
+
+def oldest_first(store: Store, where: Filter) -> Iterator[Stored]:
+    """Of the jobs that exist when it begins."""
+    start, width = 0, (top := next_position(store))
+    while start < top:
+        jobs, start, width = rising_page(store, where, STEP - 1, start, min(width, top - start))
+        yield from jobs
+
+
 def dead_jobs(store: Store, where: Filter, wanted: int | None = None) -> Iterator[Stored]:
     """Those that failed or expired, the last to do so first."""
     where = where.within(DEAD)

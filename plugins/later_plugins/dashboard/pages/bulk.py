@@ -62,7 +62,8 @@ class Pass:
     time: int
     top: int
     position: int
-    """It goes down from ``top``, and is zero at the end."""
+    """How far it is from ``top``, so zero at the end. It begins with the oldest, so that retries keep their order."""
+    width: int
     total: int = 0
     seen: int = 0
     changed: int = 0
@@ -75,9 +76,10 @@ class Pass:
         """The ids of the next jobs that matched at the mark, for as long as one request may take."""
         end = time.monotonic() + _SECONDS_PER_REQUEST
         while self.position:
-            found = queries.job_page(visit.store, where, _JOBS_PER_PAGE, str(self.position))
-            self.position = int(found.cursor or 0)
-            yield [one.job.id for one in found.jobs if _state_at(one, self.time) in where.states]
+            start, width = max(self.top - self.position, 0), min(self.width or 1, self.position)
+            jobs, start, self.width = queries.rising_page(visit.store, where, _JOBS_PER_PAGE, start, width)
+            self.position = max(self.top - start, 0)
+            yield [one.job.id for one in jobs if _state_at(one, self.time) in where.states]
             if time.monotonic() >= end:
                 return
 
@@ -88,15 +90,14 @@ def confirm(visit: Visit) -> Page:
     if visit.get("top"):
         count = Pass.of(visit)
     else:
-        now, newest = visit.now, queries.job_page(visit.store, Filter(), 1)
-        top = newest.jobs[0].job.order + 1 if newest.jobs else int(newest.cursor or 0)
-        count = Pass(now, top, top)
+        now, top = visit.now, queries.next_position(visit.store)
+        count = Pass(now, top, top, top)
     if queries.counts_at_once(where):
         count.total, count.position = queries.count_jobs(visit.store, where), 0
     count.total += sum(map(len, count.pages(visit, where)))
     if count.position:
         return _page("counting", visit, action, count)
-    return _page("confirm", visit, action, Pass(count.time, count.top, count.top, count.total))
+    return _page("confirm", visit, action, Pass(count.time, count.top, count.top, count.top, count.total))
 
 
 @changes("/jobs/change-all")
