@@ -40,7 +40,7 @@ class RQItems(HostItems):
         for taken, saved in zip(jobs, retry_on_outage(partial(self._read, jobs, "hgetall")), strict=True):
             found, queue = None, self._queue
             with suppress(Exception):
-                if not taken.known_to_host and (taken.rerun or not saved):
+                if taken.payload and not taken.known_to_host and (taken.rerun or not saved):
                     saved = {name.encode(): value for name, value in Template.loads(taken.payload).fields.items()}
                 if saved[b"status"] not in _MAY_NOT_RUN:
                     job = queue.job_class(job_id_of(taken.ticket), queue.connection, serializer=queue.serializer)

@@ -37,6 +37,14 @@ def fatal(items):
 
 @task
 @later.coalesce(size=3, wait="1h")
+def flaky(items):
+    note("flaky", items)
+    if len(items) < 3 or times_seen("flaky", items) == 1:
+        raise ConnectionError
+
+
+@task
+@later.coalesce(size=3, wait="1h")
 def slow(items):
     note("slow", items)
     hold("go")

@@ -54,6 +54,13 @@ def test_retry_after_puts_all_back_in_order(rig):
     assert rig.values("throttled") == [[0, 1, 2]] * 2
 
 
+def test_failed_items_that_are_retried_share_a_call_again_in_their_order(rig):
+    sent = [rig.send("flaky", n) for n in range(3)]
+    assert all("ConnectionError" in result(rig, each) for each in sent)
+    assert rig.later.find_jobs(task="flaky").retry() == 3
+    assert rig.values("flaky", 2) == [[0, 1, 2]] * 2
+
+
 def test_a_killed_call_leaves_no_item_unaccounted_for(rig):
     results = [result(rig, each) for each in [rig.send("fatal", n) for n in range(3)]]
     if rig.host == "local":
