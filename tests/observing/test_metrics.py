@@ -139,6 +139,7 @@ FIRING = {
     ),
     "LaterScheduleIsLate": ({}, {"later_schedule_lateness_seconds": "1x59 0+60x60"}),
     "LaterStreamLags": ({}, {"later_stream_lag": "9x59 2000x60"}),
+    "LaterEventsAreDead": ({}, {"later_stream_dead_events": "0x59 1x60"}),
 }
 
 
