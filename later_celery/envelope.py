@@ -20,7 +20,7 @@ from .send_ids import PROPERTY, send_id_of
 
 # Whatever else a message has describes one delivery, or a body that has been decompressed since.
 _PROPERTIES = (
-    *("correlation_id", "reply_to", "priority", "delivery_mode", "message_id", "type", "app_id"),
+    *("correlation_id", "reply_to", "priority", "delivery_mode", "message_id", "type", "app_id", "compression"),
     *("MessageGroupId", "MessageDeduplicationId", "message_attributes"),  # SQS
 )
 _DROPPED_HEADERS = (HEADER, "compression")

@@ -17,7 +17,7 @@ from .record_ref import RETRIES_HEADER
 
 _KNOWN = (
     *("countdown", "eta", "expires", "time_limit", "soft_time_limit", "ignore_result", "link", "link_error", "headers"),
-    *("shadow", "argsrepr", "kwargsrepr", "origin", "serializer", "compression", "stamped_headers"),
+    *("shadow", "argsrepr", "kwargsrepr", "origin", "serializer", "stamped_headers"),
     *("exchange", "exchange_type", "routing_key", "router", "route_name", "declare", "mandatory", "immediate"),
     *("retry", "retry_policy", "confirm_timeout", "add_to_parent", "result_cls", "root_id", "parent_id"),
     *("group_id", "group_index", "chord", "chain", "replaced_task_nesting"),

@@ -56,6 +56,11 @@ class Publisher:
                 done = stop
         return errors
 
+    def send_to_exchange(self, exchange: str, key: str, envelope: Envelope) -> None:
+        """On a connection that lasts only for this, since one that has been idle may have been closed."""
+        with self._connect() as connection:
+            _publish(Producer(connection.default_channel, auto_declare=False), key, envelope, exchange)
+
     def _declare(self, connection: Any, queues: set[str]) -> None:
         for queue in queues - self._declared:
             # Declaring a queue that exists, without the arguments that its own app gave it, is an error.
@@ -63,12 +68,15 @@ class Publisher:
                 self._app.amqp.queues[queue](connection.default_channel).declare()
             self._declared.add(queue)
 
+    def _connect(self) -> Any:
+        options = {"confirm_publish": True, "max_retries": 0, "socket_timeout": _TIMEOUT}
+        return self._app.connection_for_write(transport_options=options, heartbeat=0)
+
     @contextmanager
     def _connected(self) -> Iterator[Any]:
         with self._lock:
             if self._connection is None:
-                options = {"confirm_publish": True, "max_retries": 0, "socket_timeout": _TIMEOUT}
-                self._connection = self._app.connection_for_write(transport_options=options, heartbeat=0)
+                self._connection = self._connect()
                 self._declared, self._producer = set(), None
             try:
                 yield self._connection
@@ -92,11 +100,11 @@ def _exists(connection: Any, queue: str) -> bool:
     return True
 
 
-def _publish(producer: Any, queue: str, envelope: Envelope) -> None:
+def _publish(producer: Any, key: str, envelope: Envelope, exchange: str = "") -> None:
     producer.publish(
         envelope.body,
-        exchange="",
-        routing_key=queue,
+        exchange=exchange,
+        routing_key=key,
         content_type=envelope.content_type,
         content_encoding=envelope.content_encoding,
         headers=dict(envelope.headers),

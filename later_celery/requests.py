@@ -18,6 +18,7 @@ from later_plugins.runtime.cut_short import time_out_followers
 from later_plugins.runtime.runtime import WorkerRuntime
 
 from .capturing_producer import CapturingProducer
+from .dead_letters import dead_letter
 from .endings import timed_out
 from .internals import RequestHooks
 from .internals import worker_state as state
@@ -33,12 +34,13 @@ class Reporting(RequestHooks):
     """Goes in front of a task's request class. Celery may tell of one ending twice; the first word counts."""
 
     _later_runtime: WorkerRuntime
-    _later_reported = False
+    _later_reported = _later_is_stored = False
     _later_loss: Failure | None = None
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if tracking := Tracking.of(self):
+            self._later_is_stored = tracking.start is not None  # one that the broker still holds is started later
             self.request_dict["eta"] = self.request_dict.get("eta") or tracking.eta
             if self.delivery_info.get("redelivered"):
                 # On the object, since Celery's last subclass does not call the ``on_success`` of its bases.
@@ -71,6 +73,8 @@ class Reporting(RequestHooks):
     def reject(self, requeue: bool = False) -> None:
         if requeue and not self.acknowledged:
             self._report(Outcome("returned", failure=self._later_loss))  # before the broker can deliver it again
+        elif self._later_is_stored and not self.acknowledged and (tracking := Tracking.of(self)):
+            dead_letter(self.app, self.message, tracking.queue)
         super().reject(requeue)
 
     def on_failure(self, exc_info: Any, send_failed_event: bool = True, return_ok: bool = False) -> Any:

@@ -246,3 +246,8 @@ if HOST == "celery":
     @task(on_success=lambda *_: os._exit(1))
     def dies_after_returning():
         return "returned"
+
+    @task(bind=True, acks_late=True, acks_on_failure_or_timeout=False)
+    @later.waiting_room(times=1, period=0.3)
+    def rejected(self, how):
+        raise Reject(requeue=False) if how == "reject" else OSError(how)

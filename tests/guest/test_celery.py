@@ -158,3 +158,30 @@ def test_a_header_named_headers_fails_no_job(rig):
 @pytest.mark.skipif(not hasattr(Request, "_success_was_stored"), reason="this Celery takes the task for lost")
 def test_a_job_whose_process_dies_after_celery_has_stored_its_success_has_succeeded(rig):
     assert defer(rig.call("dies_after_returning")).result(60) == "returned"
+
+
+def test_a_limited_job_that_is_rejected_goes_to_its_queues_dead_letter_exchange(request):
+    arguments = {"x-dead-letter-exchange": "", "x-dead-letter-routing-key": "dead"}
+    options = {"task_queues": {"default": {"queue_arguments": arguments}}}
+    with running(request, "celery-rabbit-redis", app=APP, options=options) as rig:
+        rig.worker()
+        with rig.jobs.app.connection() as connection:
+            dead = Queue("dead")(connection.default_channel)
+            dead.declare()
+            sent = {how: rig.jobs.rejected.delay(how).id for how in ("reject", "fail")}
+            found = [wait_until(lambda: dead.get(no_ack=True), 60, "a dead letter") for _ in sent]
+        assert {message.payload[0][0]: message.headers["id"] for message in found} == sent
+        deaths = [death for message in found for death in message.headers["x-death"]]
+        assert [(death["queue"], death["reason"], death["count"]) for death in deaths] == [
+            ("default", "rejected", 1)
+        ] * 2
+
+
+@on_both
+def test_a_call_is_published_with_its_compression(rig):
+    text = "x" * 100_000
+    defer(rig.call("doubles", text).set(compression="gzip", queue="unserved"))
+    with rig.jobs.app.connection() as connection:
+        message = Queue("unserved")(connection.default_channel).get(no_ack=True)
+    assert message.headers["compression"] == "application/x-gzip"
+    assert defer(rig.call("doubles", text).set(compression="gzip")).result(60) == 2 * text
