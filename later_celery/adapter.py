@@ -15,7 +15,7 @@ from later_plugins.core.host_api import Adapter
 from . import declarations
 from .calls import from_signature
 from .host import CeleryHost, count_apps, current_host, running_host
-from .internals import current_worker_task, thread_state
+from .internals import current_worker_task, task_stack, thread_state
 from .send_ids import send_id_of_request
 
 if TYPE_CHECKING:
@@ -60,6 +60,11 @@ class CeleryAdapter(Adapter):
         task = celery.current_task
         is_job = task and any(not request.called_directly for request in task.request_stack.stack)
         return declarations.body_of(declarations.unwrapped(task)) if is_job else None
+
+    def runs_ungated(self, function: Callable[..., Any]) -> bool:
+        """As in a worker that first imports the library inside a job. A job with a record may hold a slot."""
+        requests = (task.request for task in task_stack.stack)
+        return any(not (each.called_directly or each.is_eager or each.get("later_tracking")) for each in requests)
 
     def driver(self, sandbox: Sandbox) -> Driver:
         from .testing import CeleryDriver

@@ -82,7 +82,7 @@ def check_worker(app: Any) -> None:
 
 def check_consumer(consumer: Any) -> None:
     """``on_task_request`` is replaced, to put the dispatcher between the strategies and the pool."""
-    handlers = "on_task_message on_task_request on_unknown_task strategies"
+    handlers = "on_task_message on_task_request on_unknown_task strategies update_strategies"
     parts = "connection_errors controller hub pool qos task_consumer timer"
     _INTERNALS.check([("Consumer", consumer, f"{handlers} {parts}")])
 

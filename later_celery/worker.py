@@ -127,10 +127,20 @@ class DispatchStep(_Step):  # type: ignore[misc]
 
     def __init__(self, consumer: Any, **options: Any) -> None:
         from .dispatcher import Dispatcher
+        from .installing import install
 
         super().__init__(consumer, **options)
         internals.check_consumer(consumer)
-        self._dispatcher = Dispatcher(consumer, host_of(consumer.app).runtime)
+        runtime, update_strategies = host_of(consumer.app).runtime, consumer.update_strategies
+        self._dispatcher = Dispatcher(consumer, runtime)
+
+        def install_and_update() -> None:
+            """Tasks may have been added since, as by a handler of ``celeryd_after_setup``."""
+            for task in consumer.app.tasks.values():
+                install(task, runtime)
+            update_strategies()
+
+        consumer.update_strategies = install_and_update
 
     def start(self, consumer: Any) -> None:
         self._dispatcher.start()

@@ -8,7 +8,7 @@ from celery import chain
 from celery.worker.request import Request
 from kombu import Exchange, Queue
 
-from later_plugins import Batch, BatchResults, defer
+from later_plugins import Batch, BatchResults, WaitingRoom, defer
 from tests.guest.conftest import APP
 from tests.support.rig import running
 from tests.support.waiting import wait_until
@@ -185,3 +185,24 @@ def test_a_call_is_published_with_its_compression(rig):
         message = Queue("unserved")(connection.default_channel).get(no_ack=True)
     assert message.headers["compression"] == "application/x-gzip"
     assert defer(rig.call("doubles", text).set(compression="gzip")).result(60) == 2 * text
+
+
+def late_worker(rig, pool, **env):
+    options = ["-l", "INFO", "-P", pool, "-c", "1", "--without-mingle", "--without-gossip"]
+    rig.start("celery", "-A", "tests.guest.late_app", "worker", *options, env=env).wait_for_log(" ready.")
+
+
+def test_a_limit_holds_in_a_worker_that_first_imports_the_library_inside_a_job(request):
+    with running(request, "celery-redis-redis") as rig:
+        late_worker(rig, "prefork")
+        for _ in range(2):
+            rig.jobs.app.send_task("imports").get(60)
+        assert WaitingRoom("imported late", times=5, period="1h").status().available == 3
+
+
+@pytest.mark.parametrize("pool", ["prefork", "threads"])
+def test_a_limit_holds_for_a_task_that_is_added_as_the_worker_starts(request, pool):
+    with running(request, "celery-redis-redis") as rig:
+        late_worker(rig, pool, IMPORTS_AT_ONCE="1")
+        rig.jobs.app.send_task("added").get(60)
+        rig.wait_for_state(rig.jobs.app.send_task("added").id, "waiting")
