@@ -71,6 +71,14 @@ def test_jobs_are_retried_oldest_first(sim, operator):
     assert sim.ran() == [*range(11)] * 2
 
 
+def test_a_key_can_be_typed_as_it_is_listed(sim, operator):
+    task = sim.task(WaitingRoom("crm", times=1, period="1h", key="value"))
+    jobs = [defer(sim.call(task, key)) for key in (["acme", "eu"], "acme")]
+    question = operator.open("/jobs/confirm", action="cancel", key="acme/eu")
+    carry_on(operator, operator.send(question.form("/jobs/change-all")))
+    assert [job.status() for job in jobs] == ["cancelled", "waiting"]
+
+
 def test_no_more_are_changed_than_were_confirmed(sim, operator):
     for _ in range(9):
         defer(sim.call(sim.task(name="task")), delay="1h")

@@ -13,7 +13,7 @@ from ..storage.current import current_store
 from .changing import ask, change_each, choosing_jobs, found, narrowed, with_progress
 from .options import store_options
 from .output import note, say
-from .typos import warn_of_typos
+from .typos import checked
 
 _RULE = "only a job that has not started can be cancelled"
 _MOST_NAMED = 10
@@ -27,7 +27,7 @@ def command(ids: tuple[str, ...], where: Filter | None, yes: bool) -> None:
     if not where:
         change_each(ids, JobHandle.cancel, "Cancelled", _RULE)
         return
-    warn_of_typos(where)
+    where = checked(where)
     jobs, rooms = narrowed(where, UNSTARTED, _RULE), _rooms_to_clear(where)
     if (total := jobs.count()) or rooms:
         if not yes:

@@ -11,7 +11,7 @@ from .filters import filter_options
 from .job_views import document, timeline
 from .options import store_options
 from .paging import Page, page_options
-from .typos import warn_of_typos
+from .typos import checked
 
 
 @click.command("dead")
@@ -23,8 +23,7 @@ def command(where: Filter | None, page: Page) -> None:
 
     `later inspect ID` shows a traceback, and `later retry ID` runs the job again.
     """
-    warn_of_typos(where)
-    found = dead_jobs(current_store(), where or Filter(), page.reach)
+    found = dead_jobs(current_store(), checked(where or Filter()), page.reach)
     page.show(found, ["id", "task", "attempts", "ended", "error"], _row, document, "No dead jobs.")
 
 

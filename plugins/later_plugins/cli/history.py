@@ -16,6 +16,7 @@ from .job_views import read_job, timeline
 from .options import store_options
 from .output import note, state
 from .paging import Page, page_options
+from .typos import checked
 
 _RECENT = 500
 
@@ -29,7 +30,7 @@ def command(job_id: str | None, where: Filter | None, page: Page) -> None:
     """List the changes of state of all jobs, or of one, newest first."""
     if job_id is not None and where:
         raise click.UsageError("give an ID or filters, not both")
-    jobs = _recent(where or Filter(), page.reach) if job_id is None else [read_job(job_id)]
+    jobs = _recent(checked(where or Filter()), page.reach) if job_id is None else [read_job(job_id)]
     changes = (
         {"id": found.job.id, "task": found.job.task, **change} for found in jobs for change in timeline(found)[::-1]
     )

@@ -12,7 +12,7 @@ from .job_views import document
 from .options import store_options
 from .output import state
 from .paging import Page, page_options
-from .typos import warn_of_typos
+from .typos import checked
 
 
 @click.command("jobs")
@@ -21,7 +21,7 @@ from .typos import warn_of_typos
 @store_options()
 def command(where: Filter | None, page: Page) -> None:
     """List jobs, newest first."""
-    warn_of_typos(where)
+    where = checked(where or Filter())
     store = current_store()
     now = store.now()
 
@@ -30,5 +30,5 @@ def command(where: Filter | None, page: Page) -> None:
         due = relative(job.due, now) if job.due and job.state == "scheduled" else None
         return [job.id, state(job.state), job.task, job.queue, relative(job.created, now), due]
 
-    found = matching_jobs(store, where or Filter(), page.reach)
+    found = matching_jobs(store, where, page.reach)
     page.show(found, ["id", "state", "task", "queue", "created", "due"], row, document, "No jobs.")

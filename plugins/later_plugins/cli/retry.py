@@ -10,7 +10,7 @@ from ..jobs.queries import DEAD, Filter
 from .changing import ask, change_each, choosing_jobs, narrowed, with_progress
 from .options import store_options
 from .output import say
-from .typos import warn_of_typos
+from .typos import checked
 
 _RULE = "only a failed or expired job can be retried"
 
@@ -20,10 +20,9 @@ _RULE = "only a failed or expired job can be retried"
 @store_options()
 def command(ids: tuple[str, ...], where: Filter | None, yes: bool) -> None:
     """Run failed or expired jobs again, with all their retries."""
-    warn_of_typos(where)
     if not where:
         change_each(ids, JobHandle.retry, "Retrying", _RULE)
-    elif total := (jobs := narrowed(where, DEAD, _RULE)).count():
+    elif total := (jobs := narrowed(checked(where), DEAD, _RULE)).count():
         if not yes:
             ask(f"Retry {counted(total, 'job')}?")
         say(f"Retrying {counted(with_progress(jobs.retry, 'Retrying', total), 'job')}")

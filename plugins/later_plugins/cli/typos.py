@@ -7,16 +7,16 @@ from collections.abc import Iterable
 
 from ..core.messages import Route
 from ..jobs.queries import Filter, job_counts
-from ..rooms.queries import known_rooms
+from ..rooms.queries import known_rooms, with_listed_key
 from ..storage.current import current_store
 from .changing import found
 from .output import note
 
 
-def warn_of_typos(where: Filter | None) -> None:
-    if where is None:
-        return
+def checked(where: Filter) -> Filter:
+    """The filter to use for one that was typed."""
     store = current_store()
+    where = with_listed_key(store, where)
     if where.task and not _has_jobs(Filter(task=where.task)):
         tasks = [each.task for each in job_counts(store)]
         _warn("task", where.task, [*tasks, *(task.rpartition(".")[2] for task in tasks)])
@@ -28,6 +28,7 @@ def warn_of_typos(where: Filter | None) -> None:
         rooms = (room for room in known_rooms(store).values() if where.room in (None, room.name) and room.keyed)
         near = (label for room in rooms for label in room.labels_near(room.limit_of(where.key) or ""))
         _warn("key", "/".join(where.key), near)
+    return where
 
 
 def closest(given: str, known: Iterable[str]) -> str | None:

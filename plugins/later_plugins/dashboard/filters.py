@@ -6,7 +6,7 @@ from werkzeug.exceptions import BadRequest, NotFound
 
 from ..api import RoomStatus
 from ..jobs.queries import Filter, filter_of
-from ..rooms.queries import KnownRoom, known_rooms
+from ..rooms.queries import KnownRoom, known_rooms, with_listed_key
 from .visit import Visit
 
 FIELDS = ("state", "task", "queue", "tag", "room", "key", "batch")
@@ -22,7 +22,7 @@ def job_filter(visit: Visit) -> Filter:
     state, key = given.get("state"), given.get("key")
     names = {name: given.get(name) for name in ("task", "queue", "tag", "room", "batch")}
     if "limit" not in given:
-        return filter_of(state, key=key, **names)
+        return with_listed_key(visit.store, filter_of(state, key=key, **names))
     if key:
         raise BadRequest("Give a key or a limit, not both.")
     room, limit = room_and_limit(visit)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
-from ..jobs.queries import job_counts
+from ..jobs.queries import Filter, count_jobs, job_counts
 from ..jobs.record import NEVER, Job
 from ..storage.base import Store
 from ..storage.lockstep import read_each
 from .delays import explain
 from .engine.models import lane_id
-from .keys import Key, key_of, label_of
+from .keys import Key, key_of, label_of, parts_of
 from .known import KeyPage, KnownRoom, known_rooms
 from .reading import room_queries
 from .status import RoomStatus
@@ -31,7 +31,19 @@ __all__ = [
     "label_of",
     "read_each",
     "waiting_by_route",
+    "with_listed_key",
 ]
+
+
+def with_listed_key(store: Store, where: Filter) -> Filter:
+    """A typed key that no job has may be a label from a list of keys, such as ``acme/eu`` or ``(none)``."""
+    if not isinstance(where.key, str | tuple):
+        return where
+    typed = (where.key,) if isinstance(where.key, str) else where.key
+    listed = parts_of("/".join(typed))
+    if listed == typed or count_jobs(store, Filter(key=typed)) or not count_jobs(store, Filter(key=listed)):
+        return where
+    return replace(where, key=listed)
 
 
 def waiting_by_route(store: Store) -> Counter[str]:
