@@ -6,6 +6,7 @@ import json
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -219,6 +220,9 @@ class RedisStore(Store):
                 return client.eval(script.source, 1, self._meta, *arguments)
         except exceptions.ResponseError as error:
             script.locate_error(error)
+            if "WRONGTYPE" in str(error):  # something has overwritten a key: ask the pumps for a repair
+                with suppress(exceptions.RedisError):
+                    client.hset(self._meta, "damaged", 0)
             raise
 
     def _refuse_eviction(self) -> None:
