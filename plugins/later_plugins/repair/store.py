@@ -17,6 +17,9 @@ class RepairStore(Protocol):
     def release(self) -> None:
         """Clear the note, unless there has been another since the claim."""
 
+    def overwritten(self, repair: bool) -> Iterator[list[Any]]:
+        """Whole collections that something else has been put in place of. No other step can read past those."""
+
     def strays(self, repair: bool) -> Iterator[list[Any]]:
         """Unreadable small records, and entries of indexes that lead nowhere."""
 

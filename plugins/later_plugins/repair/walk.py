@@ -19,6 +19,7 @@ from .salvage import fail_damaged
 from .store import RepairStore, repair_store
 
 _WORDS = {
+    "overwritten": "the Redis key {} has been overwritten, and what it held is lost",
     "job": "the job {} has lost its record, and must be sent again",
     "place": "the job {} has lost its place, and no worker would come to it",
     "entry": "the job {} is listed where it does not belong",
@@ -69,6 +70,12 @@ def walk(store: Store, *, repair: bool) -> Iterator[list[Damage]]:
 
 
 def _steps(store: Store, kept: RepairStore, repair: bool) -> Iterator[list[Any]]:
+    is_readable = True
+    for found in kept.overwritten(repair):
+        is_readable = is_readable and (repair or not found)
+        yield found
+    if not is_readable:
+        return
     yield from kept.strays(repair)
     yield from _jobs_and_counts(store, kept, repair)
     yield from kept.key_index(repair)

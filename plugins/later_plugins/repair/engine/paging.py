@@ -26,6 +26,10 @@ class PagedRepairs(ABC):
     def _read(self, query: Callable[[Tables], T]) -> T:
         """Run a query on a snapshot."""
 
+    def overwritten(self, repair: bool) -> Iterator[list[Any]]:
+        """A table holds only rows."""
+        return iter(())
+
     def strays(self, repair: bool) -> Iterator[list[Any]]:
         for kind in ("room", "limit"):
             for names in self._pages(kind):

@@ -15,6 +15,12 @@ from ..pages import PAGE
 _LUA = Scripts(Path(__file__).parent / "lua")
 _SHORT = 4
 _INDEX_OF_JOBS = re.compile(r"(jobs:(timers|ended)$|(index|lanes|parked|unpublished|published|offered):)")
+_COLLECTION = re.compile(
+    r"(alerts|batch|batches|chores|counts|history|index|jobs|keys|lanes|limits|lines|offered|parked|presence|progress"
+    r"|published|room|room-held|room-keys|rooms|route|routes|run|runs|schedule|schedules|spent|stream"
+    r"|streams(?!:receipt)|unpublished|workers|workflow-timers)(:|$)"
+)
+"""They are named, so that a string which a newer version keeps is never taken for damage."""
 
 
 class RedisRepairs(RedisSteps):
@@ -23,6 +29,11 @@ class RedisRepairs(RedisSteps):
 
     def release(self) -> None:
         self._store.run(_LUA.claim)
+
+    def overwritten(self, repair: bool) -> Iterator[list[Any]]:
+        for keys in self._scan("SCAN", ""):
+            keys = list(filter(_COLLECTION.match, keys))
+            yield list(self._check("overwritten", repair, keys=keys)) if keys else []
 
     def strays(self, repair: bool) -> Iterator[list[Any]]:
         for key in ("rooms", "limits:records", "lines", "workers"):
