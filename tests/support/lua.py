@@ -6,7 +6,7 @@ from functools import cache, reduce
 from pathlib import Path
 from unittest import mock
 
-from later_plugins.storage import scripts
+from later_plugins.storage import kept_hashes, scripts
 
 ROOT = Path(__file__).parents[2]
 FILES = [path for top in ("plugins", "later_celery", "later_rq", "benchmarks") for path in (ROOT / top).rglob("*.lua")]
@@ -26,6 +26,7 @@ def replaced(changes):
 
     with (
         mock.patch.object(scripts, "_code", changed),
+        mock.patch.multiple(kept_hashes, read=lambda *_: {}, keep=lambda *_: None),
         mock.patch.multiple(scripts.Script, source=property(source), sha=property(cache(sha))),
     ):
         yield

@@ -16,18 +16,18 @@ _TOKEN = re.compile(r"""--.*|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|\.\.|[.:]?\
 
 
 def with_constants(lua: str) -> str:
-    literals = _literals()
-    return _TOKEN.sub(lambda token: literals.get(token[0], token[0]), lua)
+    values = literals()
+    return _TOKEN.sub(lambda token: values.get(token[0], token[0]), lua)
 
 
 @cache
-def _literals() -> dict[str, str]:
+def literals() -> dict[str, str]:
     package = Path(__file__).parent.parent
-    literals: dict[str, str] = {}
+    found: dict[str, str] = {}
     for path in sorted(package.glob("*/constants.py")):
         module = importlib.import_module(f"{package.name}.{path.parent.name}.constants")
         for name in filter(str.isupper, vars(module)):
             literal = json.dumps(getattr(module, name), ensure_ascii=False)
-            if literals.setdefault(name, literal) != literal:
+            if found.setdefault(name, literal) != literal:
                 raise ValueError(f"{name} in {path} has another value in another feature: rename one of them")
-    return literals
+    return found

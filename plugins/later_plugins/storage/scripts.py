@@ -27,11 +27,13 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
 
-from .lua_constants import with_constants
+from . import kept_hashes
+from .lua_constants import literals, with_constants
 from .lua_linking import Piece, linked, statements_of
 
 _PACKAGE = Path(__file__).parent.parent
 _LUA = Path(__file__).parent / "lua"
+_LIBRARIES = "*/redis/lua/lib/*.lua"
 _FIRST_WRITE = {None: "refuse_if_full()", "frees": "allow_if_full()", "reads": "", "decides": ""}
 # A place that is followed by an error's code stays, since that is how redis_errors.py finds the code on Redis 6.2.
 _PLACE = re.compile(r"@?user_script:(\d+)\b(?!: -?[A-Z]{3,} )")
@@ -114,9 +116,21 @@ _folders: list[Scripts] = []
 
 def assemble_all() -> None:
     """For a process that is about to fork: each of its children would otherwise read and hash what it runs."""
+    assembler = [Path(__file__), *Path(__file__).parent.glob("lua_*.py")]
+    shared = _digest([*assembler, *_LUA.glob("*.lua"), *_PACKAGE.glob(_LIBRARIES)], repr(literals()))
     for scripts in _folders:
-        for path in scripts._folder.glob("*.lua"):
-            _ = scripts[path.stem].sha
+        bodies = list(scripts._folder.glob("*.lua"))
+        inputs = _digest([*bodies, *scripts._folder.glob("lib/*.lua")], shared)
+        if hashes := kept_hashes.read(scripts._folder, inputs):
+            for name, sha in hashes.items():
+                scripts[name].sha = sha
+        elif bodies:
+            kept_hashes.keep(scripts._folder, inputs, {path.stem: scripts[path.stem].sha for path in bodies})
+
+
+def _digest(files: Iterable[Path], more: str) -> str:
+    texts = [f"{path}\0{_text(path)}" for path in sorted(files)]
+    return hashlib.sha256("\0".join([more, *texts]).encode(errors="surrogatepass")).hexdigest()
 
 
 def _joined(pieces: Iterable[Piece]) -> str:
@@ -146,16 +160,17 @@ def _piece(part: Path | str) -> Piece:
 
 @cache
 def _providers() -> list[Path]:
-    return [path for path in sorted(_PACKAGE.glob("*/redis/lua/lib/*.lua")) if _header(path, "Provides")]
+    return [path for path in sorted(_PACKAGE.glob(_LIBRARIES)) if _header(path, "Provides")]
 
 
 def _with_includes(libraries: Iterable[Path], including: tuple[Path, ...] = ()) -> list[Path]:
-    ordered: list[Path] = []
+    ordered: dict[Path, None] = {}
     for path in libraries:
         if path in including:
             raise ValueError(f"these libraries include one another: {', '.join(map(_shown, including))}")
-        ordered += [*_with_includes(_includes(path), (*including, path)), path]
-    return list(dict.fromkeys(ordered))
+        if path not in ordered:
+            ordered.update(dict.fromkeys([*_with_includes(_includes(path), (*including, path)), path]))
+    return list(ordered)
 
 
 @cache
