@@ -77,9 +77,10 @@ class _Keeper:
                 self._thread.start()
 
     def _run(self) -> None:
-        renewed = time.monotonic()
+        renewed, interval = time.monotonic(), settings().lease / 4_000
         while True:
-            interval = settings().lease / 4_000
+            if self._held or self._sources or self._lease_process:  # a test may be changing the settings otherwise
+                interval = settings().lease / 4_000
             time.sleep(min(interval, LONGEST_SLEEP) / 4)
             if time.monotonic() - renewed >= interval:
                 try:
