@@ -91,9 +91,9 @@ def test_items_share_a_call_only_with_those_that_have_their_time_limit(rig):
     assert sorted(rig.values("timed")) == [[0, 2], [1, 3]]
 
 
+@pytest.mark.parametrize("started", ["celery-redis-redis", "local-sqlite-sqlite"], indirect=True)
 def test_a_hard_time_limit_fails_every_item_for_that_reason(rig):
-    if rig.host == "rq":
-        pytest.skip("RQ kills a work horse a minute after its limit, and that is a loss like any other")
+    """RQ kills a work horse a minute after its limit, and that is a loss like any other."""
     with rig.later.Batch() as batch:
         ids = [batch.add(rig.call("stuck", n).set(timeout=1)) for n in range(3)]
     results = rig.later.BatchResults(batch.id)

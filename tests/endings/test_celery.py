@@ -68,6 +68,21 @@ def assert_failed(rig, job_id, text, hooks=("callback", "on_failure")):
     return result
 
 
+def test_a_job_of_which_nothing_is_left_fails_and_raises_an_alert(rig):
+    """It comes before the other losses, since a sixth alert would be held back for the rest of the minute."""
+    rig.jobs.hourly_room.pause("1h", key=(key := uuid4().hex))
+    result = rig.send("hourly", key)
+    rig.wait_for_state(result.id, "waiting")
+    if rig.store.kind == "sqlite":
+        spoil(rig.store, "job", result.id)
+    else:
+        assert rig.store.client.delete(f"{rig.store.prefix}job:{result.id}")
+    rig.jobs.hourly_room.resume(key=key)
+    wait_until(result.failed, 60, "its result")
+    assert "Damaged" in str(result.result)
+    rig.main.wait_for_log(f"job {result.id} was lost: Damaged")
+
+
 def test_lost_jobs_fail_with_their_chords_and_a_late_success_counts(rig):
     jobs, names = rig.jobs, [uuid4().hex for _ in range(3)]
     doomed = rig.worker("-E", "-c", "3", queues=["doomed"])
@@ -177,17 +192,3 @@ def test_a_job_whose_record_is_damaged_calls_its_errback_and_fails_its_chord(rig
     wait_until(chord.failed, 60, "the chord")
     assert rig.later.JobHandle(parked.id).retry()
     rig.wait_for_state(parked.id, "succeeded")
-
-
-def test_a_job_of_which_nothing_is_left_fails_and_raises_an_alert(rig):
-    rig.jobs.hourly_room.pause("1h", key=(key := uuid4().hex))
-    result = rig.send("hourly", key)
-    rig.wait_for_state(result.id, "waiting")
-    if rig.store.kind == "sqlite":
-        spoil(rig.store, "job", result.id)
-    else:
-        assert rig.store.client.delete(f"{rig.store.prefix}job:{result.id}")
-    rig.jobs.hourly_room.resume(key=key)
-    wait_until(result.failed, 60, "its result")
-    assert "Damaged" in str(result.result)
-    rig.main.wait_for_log(f"job {result.id} was lost: Damaged")

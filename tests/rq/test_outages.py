@@ -71,4 +71,5 @@ def test_a_job_that_a_dead_worker_had_dequeued_is_not_failed_by_rqs_clean_up_and
         queue.connection.set(queue.intermediate_queue.get_first_seen_key(job_id), time.time() - 3600)
         rig.worker()
         assert rig.later.BatchResults(batch.id).wait(60).succeeded == len(rig.notes("echo")) == 1
+        rig.notes("on_success", 1), rig.notes("on_complete", 1)  # they pass through the intermediate queue too
         assert queue.failed_job_registry.count == len(queue.intermediate_queue.get_job_ids()) == 0

@@ -12,11 +12,12 @@ BODY = Path(later_plugins.__file__).parent / "jobs" / "redis" / "lua" / "take.lu
 
 def test_a_script_keeps_its_hash_without_its_text():
     size, script = len(Script(BODY).source), Script(BODY)
-    tracemalloc.start()
+    tracemalloc.start(30)
     try:
         assert script.sha
         gc.collect()
-        kept, _ = tracemalloc.get_traced_memory()
+        # Threads that other tests began allocate too.
+        ours = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, __file__, all_frames=True)])
     finally:
         tracemalloc.stop()
-    assert kept < size / 4
+    assert sum(trace.size for trace in ours.traces) < size / 4

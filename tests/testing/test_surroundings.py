@@ -180,7 +180,14 @@ def test_the_hosts_own_timers_follow_a_frozen_clock(later, freezer):
         assert result.get(0) == now()
 
 
-def test_a_clock_that_ticks_at_each_reading_is_not_moved_by_ours(later):
+def test_a_clock_that_ticks_at_each_reading_is_not_moved_by_ours(later, monkeypatch):
+    tick, thread = freezegun.api.StepTickTimeFactory.tick, threading.get_ident()
+
+    def tick_for_this_thread(*args):
+        """Threads that other tests began read the clock too."""
+        return threading.get_ident() == thread and tick(*args)
+
+    monkeypatch.setattr(freezegun.api.StepTickTimeFactory, "tick", tick_for_this_thread)
     with freezegun.freeze_time("2021-06-01", auto_tick_seconds=60):
         assert later.now == later.now == datetime(2021, 6, 1, tzinfo=timezone.utc)
 

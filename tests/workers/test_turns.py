@@ -22,7 +22,8 @@ def test_each_side_gets_its_share_of_the_starts(request, setup, kind):
             batch.extend(rig.call("brisk_in_a_room", "limited", 0.03) for _ in range(60))
         for _ in range(60):
             rig.send("brisk", "unlimited", 0.03)
-        rig.worker(kind=kind)
+        # A solo worker reads nothing during a job, so each of its turns would be a race of a few milliseconds.
+        rig.worker(*(["--include", "tests.workers.long_moment"] if kind == "solo" else []), kind=kind)
         starts = rig.values("brisk", 120)
         contested = starts[starts.index("unlimited") :][:60]
         assert 27 <= contested.count("unlimited") <= 36
