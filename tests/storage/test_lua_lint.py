@@ -2,29 +2,46 @@
 
 import re
 import subprocess
-from collections import Counter
+from collections import Counter, defaultdict
 
 from later_plugins.storage.scripts import Script
 from tests.support.lua import BODIES, FILES
 from tests.support.servers import find_program
 
 OPTIONS = "--no-config --std lua51 --read-globals redis cjson KEYS ARGV --max-line-length 120 --formatter plain --codes"
+BODY = "local function body()\n"
+
+
+def together(libraries, scripts):
+    """The lines of a file in which these scripts share their libraries, each with its script and its number there."""
+    shared, lines = libraries.count("\n"), []
+    for script in scripts:
+        own = [(text, script, number) for number, text in enumerate(script.source.splitlines(keepends=True), 1)]
+        lines = lines or own[:shared]
+        if own[shared:]:
+            lines += [("pcall(function()\n", script, shared + 1), *own[shared:], ("end)\n", script, len(own))]
+    return lines
 
 
 def findings(bodies, scratch):
     """What a library defines counts as unused only if it is unused in every script that includes the library."""
     luacheck = find_program("luacheck", "lua-check")
-    scripts = {str(number): Script(body, as_written=True) for number, body in enumerate(bodies)}
-    for name, script in scripts.items():
-        (scratch / name).write_text(script.source, "utf-8")
-    done = subprocess.run([luacheck, *scripts, *OPTIONS.split()], cwd=scratch, capture_output=True, text=True)
+    alike = defaultdict(list)
+    for script in (Script(body, as_written=True) for body in bodies):
+        libraries, start, _ = script.source.partition(BODY)
+        alike[libraries if start else script.source].append(script)
+    groups = {str(number): together(*group) for number, group in enumerate(alike.items())}
+    for name, lines in groups.items():
+        (scratch / name).write_text("".join(text for text, _, _ in lines), "utf-8")
+    done = subprocess.run([luacheck, *groups, *OPTIONS.split()], cwd=scratch, capture_output=True, text=True)
     assert done.returncode in (0, 1, 2), done.stderr
     assert not done.stderr
     found = Counter()
     for finding in done.stdout.splitlines():
         name, line, _, message = finding.split(":", 3)
-        found[scripts[name].origin(int(line)), re.sub(r" on line \d+", "", message)] += 1
-    uses = Counter(file for script in scripts.values() for file in script.files)
+        _, script, number = groups[name][int(line) - 1]
+        found[script.origin(number), re.sub(r" on line \d+", "", message)] += 1
+    uses = Counter(file for scripts in alike.values() for file in {file for each in scripts for file in each.files})
     return sorted(
         f"{place}:{message}"
         for (place, message), count in found.items()
