@@ -11,9 +11,10 @@ from later_plugins.core import hosts, settings
 from later_plugins.jobs.leases import leases
 from later_plugins.rooms import decorating
 from later_plugins.storage.opening import open_store
+from tests.support import fake_lua, scheduling, shared_rabbit
 from tests.support.clock import Clock
 from tests.support.processes import Processes
-from tests.support.servers import RabbitServer, RedisServer
+from tests.support.servers import RedisServer
 from tests.support.sim import Sim
 from tests.topologies.servers import Cluster, Sentinel
 from tests.topologies.stores import TOPOLOGIES, store_on
@@ -25,42 +26,32 @@ hypothesis_settings.register_profile(
 )
 hypothesis_settings.load_profile("seeded")
 
-# These run first, so that no long file is left for the end, when the other processes have nothing to do.
-LONGEST = (
-    "outages/test_workers.py",
-    "celery/test_workers.py",
-    "schedule/test_workers.py",
-    "dashboard/test_browser.py",
-    "docs/",
-    "workers/",
-    "rooms/test_adaptive.py",
-    "chaos/",
-    "differential/",
-    "cli/test_hand_back.py",
-    "cli/test_hosts.py",
-    "outages/",
-    "storage/test_lua_lint.py",
-    "rq/test_workers.py",
-    "celery_sqlite/test_crashes.py",
-    "examples/",
-    "workflows/test_workers.py",
-    "streams/test_hosts.py",
-    "web/",
-    "upgrade/",
-)
-
 
 def _is_ambient(variable):
     return variable.startswith(("LATER_", "CELERY_")) or variable in ("REDIS_URL", "RQ_REDIS_URL")
 
 
-def pytest_configure():
+def pytest_configure(config):
     # Imports and fixtures of a wider scope come before `isolated`, and must not find the developer's servers either.
     for variable in list(filter(_is_ambient, os.environ)):
         del os.environ[variable]
     # A shell starts a background job with SIGINT ignored, and the servers that tests interrupt would inherit that.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
+    if hasattr(config, "workerinput"):
+        config.rabbit_contact = config.workerinput["rabbit"]
+    else:
+        rabbit = shared_rabbit.SharedRabbit()
+        config.rabbit_contact = rabbit.contact
+        config.add_cleanup(rabbit.close)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return scheduling.FromBothEnds(config, log) if config.getoption("dist") == "loadfile" else None
+
+
+def pytest_configure_node(node):
+    node.workerinput["rabbit"] = node.config.rabbit_contact
 
 
 def pytest_addoption(parser):
@@ -85,10 +76,7 @@ def pytest_collection_modifyitems(config, items):
         given = item.callspec.params if hasattr(item, "callspec") else {}
         return "topology" in given and given.get("store") == "redis"
 
-    def place(item):
-        return next((n for n, start in enumerate(LONGEST) if item.nodeid.startswith(f"tests/{start}")), len(LONGEST))
-
-    items.sort(key=place)
+    items.sort(key=scheduling.place)
     if config.getoption("stores"):
         config.hook.pytest_deselected(items=[item for item in items if not chosen(item)])
         items[:] = filter(chosen, items)
@@ -133,10 +121,10 @@ def redis_server(tmp_path_factory):
         yield server
 
 
-@pytest.fixture(scope="session")
-def rabbit_server(tmp_path_factory):
-    with RabbitServer(tmp_path_factory.mktemp("rabbit")) as server:
-        yield server
+@pytest.fixture(scope="session", autouse=True)
+def quick_fakeredis():
+    with fake_lua.compiled_once():
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -162,8 +150,8 @@ def redis_url(redis_server):
 
 
 @pytest.fixture
-def rabbit_url(rabbit_server):
-    return rabbit_server.fresh_url()
+def rabbit_url(pytestconfig):
+    return shared_rabbit.fresh_url(pytestconfig.rabbit_contact)
 
 
 @pytest.fixture(params=["redis", "fakeredis", "sqlite"])
@@ -186,6 +174,8 @@ def store(request, tmp_path, topology):
 @pytest.fixture
 def clock(store):
     store.clock = Clock()
+    if store.kind == "sqlite":
+        store.synchronous = "OFF"  # no test on a virtual clock cuts the power
     return store.clock
 
 

@@ -70,9 +70,11 @@ class Process:
                 with suppress(OSError, psutil.Error):
                     if os.getsid(pid) == self.pid:
                         found.add(psutil.Process(pid))
+        pids = {member.pid for member in found}
         for member in list(found):
             with suppress(psutil.Error):
-                found.update(member.children(recursive=True))
+                if member.ppid() not in pids:  # each search reads every process of the machine
+                    found.update(member.children(recursive=True))
         self._seen = {member for member in found if _living(member)}
         return list(self._seen)
 

@@ -19,6 +19,7 @@ from later_plugins.schedule import definition
 from later_plugins.storage.current import current_store
 from later_plugins.streams import subscriptions
 
+from . import shared_rabbit
 from .processes import Processes
 from .servers import SqsServer
 from .waiting import wait_until
@@ -46,7 +47,7 @@ class Rig:
         if "redis" in (broker, store):
             urls["redis"] = (redis_server or request.getfixturevalue("redis_server")).fresh_url()
         if broker == "rabbit":
-            urls["rabbit"] = rabbit_url or request.getfixturevalue("rabbit_server").fresh_url()
+            urls["rabbit"] = rabbit_url or shared_rabbit.fresh_url(request.config.rabbit_contact)
         if broker == "sqs":
             sqs = self._exit.enter_context(SqsServer(self.folder))
             self._exit.enter_context(mock.patch.dict(os.environ, sqs.env))

@@ -112,7 +112,7 @@ class RabbitServer(_Server):
     _REAL = ("/usr/lib/rabbitmq/bin",)
 
     def __init__(self, folder=None, *config):
-        self._program = find_program("rabbitmq-server", "rabbitmq-server", self._REAL)
+        self._program, self._unused_hosts = self.program(), []
         super().__init__(folder)
         self.url = f"amqp://guest:guest@127.0.0.1:{self.port}//"
         self._epmd = None
@@ -137,6 +137,10 @@ class RabbitServer(_Server):
             "RABBITMQ_CTL_ERL_ARGS": erlang,
         }
 
+    @classmethod
+    def program(cls):
+        return find_program("rabbitmq-server", "rabbitmq-server", cls._REAL)
+
     def control(self, *arguments):
         """Run rabbitmqctl against this server, and return what it printed."""
         command = [find_program("rabbitmqctl", "rabbitmq-server", self._REAL), "--quiet", *arguments]
@@ -145,14 +149,17 @@ class RabbitServer(_Server):
         return done.stdout
 
     def fresh_url(self):
-        """The URL of a new, empty virtual host. Takes about a second."""
-        name = uuid4().hex
-        self.control(
-            "eval",
-            f'rabbit_vhost:add(<<"{name}">>, <<"tests">>), rabbit_auth_backend_internal:set_permissions('
-            f'<<"guest">>, <<"{name}">>, <<".*">>, <<".*">>, <<".*">>, <<"tests">>).',
-        )
-        return self.url[:-1] + name
+        """The URL of a new, empty virtual host. They are made several at a time, since a command takes a second."""
+        if not self._unused_hosts:
+            names = [uuid4().hex for _ in range(8)]
+            listed = ", ".join(f'<<"{name}">>' for name in names)
+            self.control(
+                "eval",
+                '[{rabbit_vhost:add(Name, <<"tests">>), rabbit_auth_backend_internal:set_permissions('
+                f'<<"guest">>, Name, <<".*">>, <<".*">>, <<".*">>, <<"tests">>)}} || Name <- [{listed}]].',
+            )
+            self._unused_hosts = names
+        return self.url[:-1] + self._unused_hosts.pop()
 
     def kill(self):
         super().kill()

@@ -1,5 +1,6 @@
 """The other tests' claims about crashes and outages are only as good as these tools."""
 
+import os
 import sys
 
 import kombu
@@ -34,9 +35,11 @@ def test_redis_comes_back_on_its_port_with_its_data(tmp_path):
         assert redis.Redis.from_url(server.url()).get("kept") == b"1"
 
 
-def test_rabbit_gives_a_working_virtual_host_and_listens_on_loopback_alone(rabbit_server, rabbit_url):
+def test_rabbit_gives_a_working_virtual_host_and_listens_on_loopback_alone(rabbit_url):
     with kombu.Connection(rabbit_url) as connection, connection.SimpleQueue("q") as queue:
         queue.put("hello")
         assert queue.get(timeout=30).payload == "hello"
-    sockets = [found for member in rabbit_server.process.tree() for found in member.net_connections()]
+    [pid] = {found.pid for found in psutil.net_connections() if found.laddr.port == connection.port and found.pid}
+    script = psutil.Process(os.getsid(pid))
+    sockets = [found for member in [script, *script.children(recursive=True)] for found in member.net_connections()]
     assert {found.laddr.ip for found in sockets if found.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
