@@ -134,6 +134,7 @@ class CeleryDriver:
         patch(Request, "maybe_expire", maybe_expire)
         patch(CeleryHost, "serialize", remember_app)
         patch(Publisher, "send", send)
+        patch(Publisher, "send_to_exchange", lambda *_: None)
         patch(process, "app", process.app)
 
     def _backend_of(self, app: Any) -> Any:

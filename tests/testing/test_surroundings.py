@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import select
+import socket
 import threading
 from datetime import datetime, timedelta, timezone
 from types import SimpleNamespace
@@ -10,6 +12,7 @@ import freezegun
 import pytest
 import time_machine
 from celery import Celery
+from celery.exceptions import Reject
 from celery.exceptions import TimeoutError as ResultTimeout
 
 import later_celery
@@ -200,3 +203,21 @@ def frozen_first():
 
 def test_a_freeze_may_begin_before_the_fixture(frozen_first, later):
     assert defer(later_plugins.call(now), delay="1d").result() == datetime(2021, 6, 2, tzinfo=timezone.utc)
+
+
+def test_a_rejected_job_is_not_dead_lettered_on_the_real_broker(later, caplog):
+    caplog.set_level(logging.ERROR, "celery.app.trace")  # which warns of every rejection
+    queues = {"celery": {"queue_arguments": {"x-dead-letter-exchange": "dead"}}}
+    with socket.create_server(("127.0.0.1", 0)) as broker:
+        url = f"amqp://127.0.0.1:{broker.getsockname()[1]}"
+        own = Celery(broker=url, set_as_current=False, changes={"task_queues": queues})
+
+        @own.task(acks_late=True, shared=False)
+        @WaitingRoom(times=1, period=1)
+        def rejects():
+            raise Reject(requeue=False)
+
+        rejects.delay()
+        later.drain()
+        assert rejects == have_run(1)
+        assert select.select([broker], [], [], 0)[0] == []
