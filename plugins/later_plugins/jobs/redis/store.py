@@ -154,6 +154,10 @@ class RedisJobs(RedisSteps):
             )
         return reply
 
+    def purge(self, budget: int) -> bool:
+        """Only delete what has expired, and say whether there may be more. It needs no script but the pump's."""
+        return bool(self._run(_LUA.tick, purge=True, budget=budget)["result"] == 0)
+
     def confirm(self, *, kept: Sequence[Ticket] = (), refused: Sequence[Ticket] = ()) -> None:
         named = ([(ticket.id, ticket.attempt) for ticket in tickets] for tickets in (kept, refused))
         self._run(_LUA.confirm, **dict(zip(("kept", "refused"), named, strict=True)))

@@ -1,9 +1,9 @@
 -- The pump's step: does what is due, then takes jobs to publish.
 -- Request: claim (the pump's broker), pump, budget, sleep (its longest). Result: milliseconds until the next is due,
--- or -1 if Redis is too full for anything but deleting, and nothing is left to delete.
+-- or -1 if Redis is too full for anything but deleting, and nothing is left to delete. With `purge`, it acts so anyway.
 -- Include: states, allowance
 -- Full Redis: decides
-if not draw_on_allowance(true) then return Outbox.reply(Job.purge(request.budget) and 0 or -1) end
+if not draw_on_allowance(true) or request.purge then return Outbox.reply(Job.purge(request.budget) and 0 or -1) end
 if not Bytes.full then call('HDEL', meta, 'overdraft') end
 local next_time = Job.tick(request.budget)
 local unpublished = prefix .. 'unpublished:' .. request.claim
