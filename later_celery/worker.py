@@ -70,6 +70,7 @@ class InstallStep(_Step):  # type: ignore[misc]
 
     def __init__(self, worker: Any, **options: Any) -> None:
         internals.check_worker(worker.app)
+        from later_plugins.repair.purging import purge_expired
         from later_plugins.runtime.preloading import preload
         from later_plugins.runtime.standby import STANDING_BY
         from later_plugins.streams.filtering import filter_events
@@ -83,6 +84,7 @@ class InstallStep(_Step):  # type: ignore[misc]
             log.warning(STANDING_BY, error)
             return
         preload(host.runtime.store, __package__)
+        purge_expired(host)
         worker.app.steps["consumer"].update({PumpStep, DispatchStep})
         host.own_task(filter_events)
         for task in worker.app.tasks.values():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -18,6 +19,7 @@ _INTERNALS = Internals(
     "RQ 2.3 to 3.1",
     {
         "PUBSUB_CHANNEL_TEMPLATE": "rq.command:PUBSUB_CHANNEL_TEMPLATE",
+        "WORKERS_SUSPENDED": "rq.suspension:WORKERS_SUSPENDED",
         "Execution": "rq.executions:Execution",
         "import_attribute": "rq.utils:import_attribute",
         "utcformat": "rq.utils:utcformat",
@@ -49,6 +51,12 @@ def check_worker(worker: Any) -> None:
             ("Job", job, "_args _dependency_ids _failure_callback _handle_failure _instance _result restore"),
         ]
     )
+
+
+def let_the_command_reach_a_worker() -> None:
+    """``rq worker`` first asks whether RQ is suspended, in a transaction, which a full Redis refuses."""
+    if hasattr(command := sys.modules.get("rq.cli.workers"), "is_suspended"):
+        vars(command)["is_suspended"] = lambda connection: connection.exists(_INTERNALS.load("WORKERS_SUSPENDED"))
 
 
 @contextmanager

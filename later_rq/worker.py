@@ -18,6 +18,7 @@ from later_plugins.core.settings import environment
 from later_plugins.jobs.attempts import Completion
 from later_plugins.jobs.leases import leases
 from later_plugins.jobs.store import job_store
+from later_plugins.repair.purging import purge_expired
 from later_plugins.rooms.task_rooms import TaskRooms
 from later_plugins.runtime.outages import store_link
 from later_plugins.runtime.preloading import preload
@@ -28,9 +29,19 @@ from .fetching import Fetcher
 from .horse import HorseMixin, import_app, start_of
 from .host import process
 from .inspection import declared_rooms
-from .internals import IS_RQ_2, WorkerStatus, check_worker, is_stopping, set_horse, stop_listening
+from .internals import (
+    IS_RQ_2,
+    WorkerStatus,
+    check_worker,
+    is_stopping,
+    let_the_command_reach_a_worker,
+    set_horse,
+    stop_listening,
+)
 from .lending import Lender
 from .spawning import handover, spawn_horse
+
+let_the_command_reach_a_worker()
 
 
 class WorkerMixin(HorseMixin):
@@ -57,6 +68,7 @@ class WorkerMixin(HorseMixin):
         self._later_declared = declared_rooms(self.later_host)
         with suppress(ConfigurationError):  # the pump says whether it matters that there is no store
             preload(self.later_runtime.store, __package__)
+        purge_expired(self.later_host)
         super().bootstrap(*args, **kwargs)
         pump = Pump(self.later_host, self.name, self.queue_names, self._later_rooms)
         try:

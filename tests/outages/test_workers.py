@@ -4,6 +4,7 @@ import pytest
 import redis
 
 from later_plugins import BatchResults
+from later_plugins.core import settings
 from tests.support.proxy import Proxy
 from tests.support.rig import running
 from tests.support.servers import RedisServer
@@ -213,3 +214,21 @@ def test_a_silent_store_does_not_run_out_the_timeout_of_an_rq_job_that_is_told_t
     wait_until(lambda: kept(rig), 60, "the outcome to be saved")
     faulty.mend("frozen")
     assert BatchResults(batch.id).wait(60).succeeded == 1
+
+
+@pytest.mark.filterwarnings("ignore::later_plugins.NoWorkerWarning")
+@pytest.mark.parametrize("setup", ["celery-redis-redis", "rq-redis-redis"])
+def test_a_worker_that_starts_on_a_full_broker_deletes_what_has_expired(request, tmp_path, setup):
+    with (
+        RedisServer(tmp_path) as server,
+        running(request, setup, app="tests.outages.app", redis_server=server, backend=False) as rig,
+        redis.Redis.from_url(rig.broker_url) as client,
+    ):
+        with settings.overridden(retention=1):
+            job = rig.later.defer(rig.call("echo"), delay="1h")
+            job.cancel()
+        ended = rig.store.prefix + "jobs:ended"
+        wait_until(lambda: client.zcount(ended, 0, rig.store.now()) == 1, 60, "the record to expire")
+        client.config_set("maxmemory", 1)
+        rig.worker(wait=False)
+        wait_until(lambda: client.zcard(ended) == 0, 60, "the record to be deleted")
