@@ -28,7 +28,7 @@ FOR_SIX_NAMES = {
     "running store timing transactions unsent",
     "rooms": "arguments constants decorating definition entries inline_turn parking resets room store task_rooms",
     "schedule": "deferred every",
-    "storage": "forks handles senders threads",
+    "storage": "forks handles senders threads watch",
     "worker": "host templates",
 }
 RARELY_USED = {"asyncio", "click", "cronsim", "difflib", "jsonschema", "psutil", "redis", "rich", "sqlite3"}

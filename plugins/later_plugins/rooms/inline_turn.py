@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
+from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from uuid import uuid4
@@ -20,6 +21,7 @@ from ..jobs.store import job_store
 from ..storage.base import Store
 from ..storage.current import current_store
 from ..storage.threads import Abandoned, in_thread
+from ..storage.watch import watch
 from .constants import UNIT
 from .definition import heeds_ends
 from .store import room_store
@@ -129,9 +131,10 @@ class InlineTurn:
         if turn.id == NO_RECORD:
             return
         leases.drop((turn.store, turn.id, turn.token))
-        with suppress(StoreUnavailable):  # then its slot expires by itself
-            counts = isinstance(error, Exception) and not (refused or isinstance(error, Abandoned))
-            self._finish(turn, "succeeded" if error is None else "failed" if counts else "cancelled")
+        counts = isinstance(error, Exception) and not (refused or isinstance(error, Abandoned))
+        watch(turn.store).ask_or_put_off(  # if that is lost, its slot expires by itself
+            partial(self._finish, turn, "succeeded" if error is None else "failed" if counts else "cancelled")
+        )
 
     def _heed(self, turn: Running, error: BaseException | None) -> bool:
         """Pause the turn's limits if the error is a provider's refusal, and return whether it is."""
@@ -141,12 +144,16 @@ class InlineTurn:
         turns = [turn, *reversed(inline_turns.get()), running.get()]
         if not (refusal := refusal_in(error, list(filter(None, turns)))):
             return False
-        with suppress(StoreUnavailable):
+
+        def refuse() -> None:
             # With no job to count its refusals, there is no back-off to take the place of a wait of zero.
             wait = min(refusal.wait.counted_from(turn.store.now()), MOST_WAIT) or SECOND
             needs = [need for need in turn.needs if refusal.limits is None or need["limit"] in refusal.limits]
             if needs:
                 room_store(turn.store).refuse(turn.id, needs, wait, refusal.wait.guessed)
+
+        with suppress(StoreUnavailable):
+            watch(turn.store).ask(refuse)
         return True
 
     def _wait_in_line(self, turn: Running, check: Callable[[], None], inside: Any = None) -> Verdict:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import logging
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import tzinfo
+from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 from ..core.durations import Duration, milliseconds, seconds
@@ -17,6 +18,7 @@ from ..jobs.record import NEVER
 from ..jobs.running import Running, running
 from ..storage.base import Store
 from ..storage.current import Runtime, runtime_of, runtime_with
+from ..storage.watch import watch
 from .decorating import decorate, register
 from .definition import Breaker, Window, amount, check_override, limit_id, read_limits, rule_of
 from .inline_turn import InlineTurn, inline_turns
@@ -235,12 +237,16 @@ class WaitingRoom:
 
     def _report(self, read: Callable[[Running, str], dict[str, int]]) -> None:
         """Tell the store what ``read(turn, limit)`` gives for the innermost turn in this room, if there is one."""
+
+        def tell(turn: Running, need: Mapping[str, Any]) -> None:
+            if said := read(turn, need["limit"]):
+                room_store(turn.store).report(turn.id, turn.token, [{**said, "need": need}])
+
         for turn in filter(None, [*reversed(inline_turns.get()), running.get()]):
             room = escape(turn.room_names.get(self) or self.name or "")
             for need in (need for need in turn.needs if need["limit"].startswith(f"{room}:")):
                 try:
-                    if said := read(turn, need["limit"]):
-                        room_store(turn.store).report(turn.id, turn.token, [{**said, "need": need}])
+                    watch(turn.store).ask(partial(tell, turn, need))
                 except StoreUnavailable as error:  # failing the job would repeat a call that was paid for
                     log.warning("%r was not updated: %s", self, error)
                 return

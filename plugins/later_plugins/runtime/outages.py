@@ -7,24 +7,20 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
-from ..core.errors import LaterError, StoreUnavailable
+from ..core.errors import StoreUnavailable
 from ..jobs.store import job_store
 from ..storage.base import Store, waiting_up_to
 from ..storage.forks import forks
+from ..storage.watch import LOOK_EVERY as LOOK_EVERY
+from ..storage.watch import watch
 from . import reports
 from .reports import Report
 from .spool import Spool
 
-T = TypeVar("T")
 log = logging.getLogger("later")
 
-LOOK_EVERY = 0.25
-"""The seconds between looks at a store that is down."""
-_REPEAT_AFTER = 30.0
 _LAST_TRIES = 3.0
 _MOST_REFUSED = 3
 """So many reports may be refused before the rest are left for later. One that can never be told holds up no other."""
@@ -35,38 +31,14 @@ class StoreLink:
 
     def __init__(self, store: Store) -> None:
         self._store, self._spool = store, Spool(store)
-        self._looking = threading.Lock()
         self._telling = threading.Lock()
         self._in_memory: deque[Report] = deque()
-        self._quiet_until = 0.0
+        self._watch = found = watch(store)
+        self.ask, self.note_failure, self.mark_down = found.ask, found.note_failure, found.mark_down
 
     @property
     def down(self) -> bool:
-        """A step has failed, and the store has not answered since. A silent one would hold up whoever asked."""
-        return self._looking.locked()
-
-    def ask(self, step: Callable[[], T]) -> T:
-        """Try a step once, unless the store is down."""
-        if self.down:
-            raise StoreUnavailable(f"the store {self._store.location} is unavailable")
-        try:
-            with waiting_up_to(0):
-                return step()
-        except StoreUnavailable as error:
-            self.note_failure(error)
-            raise
-
-    def note_failure(self, error: Exception) -> None:
-        if time.monotonic() >= self._quiet_until:
-            self._quiet_until = time.monotonic() + _REPEAT_AFTER
-            trace = None if isinstance(error, LaterError) else error
-            log.error("%s; the jobs that need the store wait for it", error, exc_info=trace)
-        self.mark_down()
-
-    def mark_down(self) -> None:
-        """Take the store to be down until it next answers."""
-        if self._looking.acquire(blocking=False):
-            threading.Thread(target=self._await_answer, name="later-outage", daemon=True).start()
+        return self._watch.down
 
     def tell(self, report: Report) -> None:
         """Now or later, without waiting. If the disk fails too, the report lasts only as long as this process."""
@@ -143,22 +115,13 @@ class StoreLink:
         except Exception:  # the job's lease will end it
             log.exception("an outcome could not be recorded")
 
-    def _await_answer(self) -> None:
-        try:
-            while True:
-                time.sleep(LOOK_EVERY)
-                with suppress(Exception), forks.held_off(), waiting_up_to(0):
-                    self._store.identify()
-                    break
-            self.catch_up()
-        finally:
-            self._looking.release()
-
 
 def store_link(store: Store) -> StoreLink:
     """A forked process starts afresh, since its parent's thread is not there."""
     found = store.part(redis=_by_process, sqlite=_by_process)
-    return found.get(pid := os.getpid()) or found.setdefault(pid, StoreLink(store))
+    if (pid := os.getpid()) not in found:
+        watch(store).when_back = found.setdefault(pid, StoreLink(store)).catch_up
+    return found[pid]
 
 
 def _by_process(_: Store) -> dict[int, StoreLink]:

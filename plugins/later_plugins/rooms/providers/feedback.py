@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast
@@ -15,8 +14,9 @@ from ...core.errors import LaterError, StoreUnavailable
 from ...core.text import escape
 from ...jobs.running import Running
 from ...jobs.store import job_store
+from ...storage.watch import watch
 from ..retry_after import MOST_WAIT, Refused, RetryAfter
-from ..store import RoomStore, room_store
+from ..store import room_store
 from .builtin import HTTP, sender_of
 from .provider import Provider
 from .reply import Reply, reply_of
@@ -119,8 +119,8 @@ def _refusal(reply: Reply, meters: list[Meter], turns: Sequence[Running]) -> Ret
     wait = max(judge(meter).wait(reply, now, partial(_times_refused, turns)) for meter in refused)
     whole = [meter for meter in refused if judge(meter).refuses_every_key(reply)]
     for meter in whole:
-        with _store_of(meter.turn) as rooms:
-            rooms.control(meter.room, None, refuse=min(wait or SECOND, MOST_WAIT))
+        control = room_store(meter.turn.store).control
+        _tell(meter.turn, partial(control, meter.room, None, refuse=min(wait or SECOND, MOST_WAIT)))
     paused = whole or [meter for meter in refused if meter.keyed] or refused
     return Refused(wait, frozenset(meter.need["limit"] for meter in paused))
 
@@ -128,7 +128,7 @@ def _refusal(reply: Reply, meters: list[Meter], turns: Sequence[Running]) -> Ret
 def _times_refused(turns: Sequence[Running]) -> int:
     """How often the job has been told to wait. Its turn is the outermost."""
     try:
-        found = job_store(turns[-1].store).read(turns[-1].id) if turns else None
+        found = watch(turns[-1].store).ask(lambda: job_store(turns[-1].store).read(turns[-1].id)) if turns else None
     except StoreUnavailable:
         return 0
     return int(found.job.postponed["times"]) if found and found.job.postponed else 0
@@ -149,14 +149,13 @@ def _report(reply: Reply, meters: list[Meter], *, refused: bool) -> None:
         if report:
             reports.append((turn, report | {"need": need}))
     for turn in {id(turn): turn for turn, _ in reports}.values():
-        with _store_of(turn) as rooms:
-            rooms.report(turn.id, turn.token, [report for owner, report in reports if owner is turn])
+        own = [report for owner, report in reports if owner is turn]
+        _tell(turn, partial(room_store(turn.store).report, turn.id, turn.token, own))
 
 
-@contextmanager
-def _store_of(turn: Running) -> Iterator[RoomStore]:
+def _tell(turn: Running, step: Callable[[], object]) -> None:
     try:
-        yield room_store(turn.store)
+        watch(turn.store).ask(step)
     except StoreUnavailable as error:  # failing the job would repeat a call that was paid for
         log.warning("a waiting room was not told what its provider said: %s", error)
 
