@@ -60,6 +60,8 @@ class Dispatcher:
         self._prefetched_moved = threading.Event()
         self.held = HeldMessages(consumer, runtime)
         self._brokers_turn_ends: float | None = 0.0
+        self._broker_was_asked = True
+        """For its next message, since its last job began. An event loop asks only as it polls."""
         self._last_brokers_job = float("-inf")
         self._turns_lent = 0
         """How many of its turns the store has used because the broker's next message was late."""
@@ -85,6 +87,7 @@ class Dispatcher:
     def register_with_event_loop(self, hub: Any) -> None:
         if self._pipe:
             hub.add_reader(self._pipe[0], self._woken, self._pipe[0])
+            hub.on_tick.add(self._note_poll)
 
     def stop(self) -> None:
         """The messages that it holds were never acknowledged, and go back with the connection."""
@@ -180,7 +183,10 @@ class Dispatcher:
     def _woken(self, pipe: int) -> None:
         with suppress(BlockingIOError):
             os.read(pipe, 65_536)
-        self._fill()
+        self._consumer.hub.call_soon(self._fill)  # after any message that came while a solo pool ran a job
+
+    def _note_poll(self) -> None:
+        self._broker_was_asked = True
 
     def _fill(self) -> None:
         """It takes from the store once at most, so that the broker is read in between."""
@@ -236,7 +242,7 @@ class Dispatcher:
             return 0
         if self._brokers_turn_ends is None:
             self._brokers_turn_ends = time.monotonic() + _BROKERS_MOMENT
-        return free if time.monotonic() >= self._brokers_turn_ends else 0
+        return free if self._broker_was_asked and time.monotonic() >= self._brokers_turn_ends else 0
 
     def _take(self, count: int) -> Callable[[], object]:
         queues, now = self._queues(), time.monotonic()
@@ -290,6 +296,7 @@ class Dispatcher:
         else:
             self._taker.note_brokers_turn()
         self._brokers_turn_ends, self._last_brokers_job = None, time.monotonic()
+        self._broker_was_asked = not self._pipe
         self.slots.run(request)
 
     def _try(self, step: Step) -> Callable[[], object] | None:

@@ -1,8 +1,9 @@
-"""A loopback TCP proxy in front of a test's own Redis, which can cut connections and lose replies."""
+"""A loopback TCP proxy in front of a test's own Redis, which can cut connections, and lose or delay replies."""
 
 import selectors
 import socket
 import threading
+import time
 from contextlib import suppress
 
 from .servers import free_port
@@ -12,8 +13,8 @@ _TIMED_OUT = (b"*-1\r\n", b"_\r\n")
 
 
 class Proxy:
-    def __init__(self, server):
-        self.port, self._server = free_port(), server
+    def __init__(self, server, delay=0):
+        self.port, self._server, self._delay = free_port(), server, delay
         self.lost = 0
         """How many replies have been lost."""
         self._chooses = None
@@ -78,4 +79,6 @@ class Proxy:
                     elif doomed:
                         self.lost += 1
                         return
+                    elif self._delay:
+                        time.sleep(self._delay)
                     key.data.sendall(data)

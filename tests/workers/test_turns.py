@@ -2,7 +2,9 @@
 
 import pytest
 
+from tests.support.proxy import Proxy
 from tests.support.rig import running
+from tests.support.servers import RedisServer
 
 SETUPS = [
     ("celery-redis-redis", "prefork"),
@@ -15,18 +17,30 @@ SETUPS = [
 ]
 
 
+def assert_even_shares(rig, kind):
+    with rig.batch() as batch:
+        batch.extend(rig.call("brisk_in_a_room", "limited", 0.03) for _ in range(60))
+    for _ in range(60):
+        rig.send("brisk", "unlimited", 0.03)
+    rig.worker(kind=kind)
+    starts = rig.values("brisk", 120)
+    contested = starts[starts.index("unlimited") :][:60]
+    assert 27 <= contested.count("unlimited") <= 36
+
+
 @pytest.mark.parametrize(("setup", "kind"), SETUPS)
 def test_each_side_gets_its_share_of_the_starts(request, setup, kind):
     with running(request, setup, backend=False) as rig:
-        with rig.batch() as batch:
-            batch.extend(rig.call("brisk_in_a_room", "limited", 0.03) for _ in range(60))
-        for _ in range(60):
-            rig.send("brisk", "unlimited", 0.03)
-        # A solo worker reads nothing during a job, so each of its turns would be a race of a few milliseconds.
-        rig.worker(*(["--include", "tests.workers.long_moment"] if kind == "solo" else []), kind=kind)
-        starts = rig.values("brisk", 120)
-        contested = starts[starts.index("unlimited") :][:60]
-        assert 27 <= contested.count("unlimited") <= 36
+        assert_even_shares(rig, kind)
+
+
+def test_a_distant_broker_gets_its_share_of_a_worker_that_reads_nothing_during_a_job(request):
+    with (
+        RedisServer() as server,
+        Proxy(server, delay=0.005) as distant,
+        running(request, "celery-redis-sqlite", backend=False, redis_server=distant) as rig,
+    ):
+        assert_even_shares(rig, "solo")
 
 
 @pytest.mark.parametrize("setup", ["celery-redis-redis", "celery-rabbit-redis"])
