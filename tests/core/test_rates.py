@@ -16,6 +16,10 @@ RATES = {
     "2M TPM": (2_000_000, 60_000),
     "1.5M tokens/min": (1_500_000, 60_000),
     "5 000/h": (5_000, 3_600_000),
+    "once a minute": (1, 60_000),
+    "ten emails per second": (10, 1_000),
+    "2 million tokens per minute": (2_000_000, 60_000),
+    "1,000 API calls daily": (1_000, 86_400_000),
     "0.5/s": (1, 2_000),
     "2.5/s": (2, 800),
 }
@@ -43,7 +47,7 @@ def test_a_bad_rate_is_refused_and_not_taken_for_a_name(text, cause):
         rate(text)
 
 
-@pytest.mark.parametrize("text", ["github", "api/v2", "2fa/login", "10 rpm-builds", "100"])
+@pytest.mark.parametrize("text", ["github", "api/v2", "one/two", "reports daily", "2fa/login", "10 rpm-builds", "100"])
 def test_a_name_is_not_a_rate(text):
     assert not looks_like_rate(text)
     with pytest.raises(ConfigurationError, match="is not a rate"):

@@ -24,21 +24,26 @@ _MAX_TEXT = 200
 _UNITS = {
     spelling: size
     for size, spellings in {
-        1: "ms msec msecs millisecond milliseconds",
+        1: "ms msec msecs millis millisecond milliseconds",
         SECOND: "s sec secs second seconds",
         MINUTE: "m min mins minute minutes",
         HOUR: "h hr hrs hour hours",
         DAY: "d day days",
         7 * DAY: "w wk wks week weeks",
+        14 * DAY: "fortnight fortnights",
     }.items()
     for spelling in spellings.split()
 }
-_FINE_UNITS = {"ns": Decimal("1e-6"), **dict.fromkeys(["us", "\u00b5s", "\u03bcs"], Decimal("1e-3"))}
+_FINE_UNITS = {
+    **dict.fromkeys(["ns", "nanosecond", "nanoseconds"], Decimal("1e-6")),
+    **dict.fromkeys(["us", "\u00b5s", "\u03bcs", "microsecond", "microseconds"], Decimal("1e-3")),
+}
 _VARYING = {
     **dict.fromkeys(["mo", "mos", "mon", "month", "months"], "months"),
     **dict.fromkeys(["y", "yr", "yrs", "year", "years"], "years"),
 }
 _NUMBER = r"[0-9]+(?:\.[0-9]*)?|\.[0-9]+"
+_PADDING = r"^(?:in |after |\+)|(?<=[a-z])(?:\.(?= |$)|\(s\))| from now$|(?<=\d)-(?=[a-z]{3})"
 _PART = regex(rf"({_NUMBER})?\s*([^\W\d_]+)?[\s,]*(?:and\b\s*)?", re.IGNORECASE)
 _TIMEDELTA = regex(r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
 _ISO = regex(r"P(?=[\dT])([\d.YMWD]*)(?:T([\d.HMS]+))?", re.IGNORECASE)
@@ -99,7 +104,7 @@ def _parse(text: str) -> Decimal:
         raise ValueError(f"has more than {_MAX_TEXT} characters")
     if text.startswith("-"):
         raise ValueError("is negative")
-    text = re.sub(r"^(?:in |\+)|(?<=[a-z])\.(?= |$)", "", " ".join(text.split()), flags=re.IGNORECASE)
+    text = re.sub(_PADDING, "", " ".join(text.split()), flags=re.IGNORECASE)
     if re.fullmatch(_NUMBER, text):
         return Decimal(text) * SECOND
     if text.lower() in ("nan", "inf", "infinity"):
@@ -112,10 +117,11 @@ def _parse(text: str) -> Decimal:
     if re.search(r"\d,\d", text):
         raise ValueError('has a comma that could mark decimals or thousands: write "1.5s" or "1500s"')
     if iso := _ISO.fullmatch(text):
-        text = iso[1].lower().replace("m", "mo") + (iso[2] or "").lower()
-    elif one := re.fullmatch(r"(?:an? )?([a-z]{3,})", text, re.IGNORECASE):
-        text = f"1 {one[1]}"
-    return _sum_parts(text)
+        days = re.sub(r"(?<![\d.])0+[ym]", "", iso[1].lower())  # some programs write every field
+        return _sum_parts(days.replace("m", "mo") + (iso[2] or "").lower())
+    if re.search(r"[a-z]\.\d", text, re.IGNORECASE):
+        raise ValueError('has a point that could part two units or start a fraction: write "5m 30s" or "5m 0.3s"')
+    return _sum_parts(re.sub(r"^an? (?=[a-z]{3})|^(?=[a-z]{3,}$)", "1 ", text, flags=re.IGNORECASE))
 
 
 def _sum_parts(text: str) -> Decimal:

@@ -13,7 +13,8 @@ _VALUES = {word: n for n, word in enumerate((*_UNITS, *_TEENS), 1)} | {word: n *
 _FLAGS = re.IGNORECASE | re.ASCII
 _NUMBER = regex(rf"\b(?:(?:{'|'.join(_TENS)})[- ](?:{'|'.join(_UNITS)})|{'|'.join(_VALUES)})\b", _FLAGS)
 _FRACTIONS = {
-    r"\b(?:an?|1) ([a-z]+) and a half\b": r"1.5 \1",
+    r"(?<![.\d])\b(\d+) ([a-z]+) and a half$": r"\1.5 \2",
+    r"(?:(?<!half )\ban? |^)([a-z]+) and a half\b": r"1.5 \1",
     r"\b(\d+) and a half\b": r"\1.5",
     r"\b(?:a )?half(?: an |[- ])hour\b": "30 minutes",
     r"\b(?:a )?quarter(?: of an |[- ])hour\b": "15 minutes",

@@ -32,7 +32,7 @@ _MAX_TEXT = 200
 _EXAMPLE = '"2027-03-01 09:00"'
 
 _FLAGS = re.IGNORECASE | re.ASCII
-_WEEKDAY = rf"(?:(?P<weekday>{'|'.join(WEEKDAY_NUMBERS)})\b\.?,? ?)?"
+_WEEKDAY = rf"(?:on )?(?:(?P<weekday>{'|'.join(WEEKDAY_NUMBERS)})\b\.?,? ?)?(?:the )?"
 _MONTH = rf"(?P<month>{'|'.join(MONTH_NUMBERS)})(?![a-z])\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _DATES = [
@@ -41,11 +41,14 @@ _DATES = [
         r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)",
         r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)(?=T\d)",
         rf"{_DAY}\.?(?: of)?[-/ ]?{_MONTH},?[-/ ]?(?P<year>\d{{4}})(?!\d)",
-        rf"{_MONTH} ?{_DAY}(?:, ?| )(?P<year>\d{{4}})(?!\d)",
+        rf"{_MONTH}[-/ ]?{_DAY}(?:, ?|[-/ ])(?P<year>\d{{4}})(?!\d)",
+        rf"(?P<year>\d{{4}})[-/ ]{_MONTH}[-/ ]{_DAY}(?![\d:]| ?[ap]\.?m)",
     )
 ]
 _YEAR_LAST = regex(rf"{_WEEKDAY}\d\d?[-/.]\d\d?[-/.]\d", _FLAGS)
-_DATE_START = regex(rf"{_WEEKDAY}(?:\d+[-/]\d|\d+\.\d+\.\d|\d{{8}}T|(?:{_DAY}\.?(?: of)?[-/ ]?)?{_MONTH})", _FLAGS)
+_DATE_START = regex(
+    rf"{_WEEKDAY}(?:\d+[-/]\d|\d+\.\d+\.\d|\d{{8}}T|(?:\d{{4}}[-/ ]|{_DAY}\.?(?: of)?[-/ ]?)?{_MONTH})", _FLAGS
+)
 _CLOCK = regex(
     r"(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?::?(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?|h)?"
     r"(?: ?(?P<half>[ap])\.?m\b\.?)?(?: ?(?P<gloss>noon|midday|midnight))?|(?P<word>noon|midday|midnight)",
@@ -61,7 +64,9 @@ _CLOCK_FIRST = regex(
     _FLAGS,
 )
 # A name after an offset only repeats it: "+02:00[Europe/Paris]", "GMT+0200 (EET)", "+0200 CEST", "+0300 +03".
-_ZONE_LABEL = regex(r"(?<=\d)(?: ?\[.+\]| ?\(.+\)| [A-Z]{3,5}| [-+]\d+)$|(?<=[CTZ]) ?[\[(](?:UTC|GMT)[\])]$")
+_ZONE_LABEL = regex(
+    r"(?<=\d)(?: ?\[.+\]| ?\(.+\)| [A-Z]{3,5}| [-+]\d+)$|(?<=[CTZ]) ?[\[(](?:UTC|GMT)[\])]$|(?<=Z)\[.+\]$"
+)
 
 
 def instant(value: object, what: str = "at", zone: ZoneInfo | None = None) -> int:
@@ -196,12 +201,36 @@ def _parse(text: str) -> datetime:
     if len(text) > _MAX_TEXT:
         raise ValueError(f"has more than {_MAX_TEXT} characters")
     day, rest = _split_date(_date_first(_tidy(text)))
-    rest = re.sub(r"^(?:[T_:](?=\d)|,? ?(?:at |@ ?)?)", "", rest, flags=_FLAGS)
+    if re.match(r" ?-\d", rest):
+        raise ValueError('could end in a time of day or in an offset: write "09:00" or "00:00 -09:00" after the date')
+    is_iso = rest.startswith(("T", "t"))
+    rest = re.sub(r"^(?:[T_:](?=\d)| - |,? ?(?:at |@ ?)?)", "", rest, flags=_FLAGS)
     if clock := _CLOCK.match(rest):
         day, rest = day + read_clock(clock[0]), rest[clock.end() :]
-        if re.fullmatch(r"\d\d?-\d\d?", clock[0] + rest):
+        if not (is_iso and clock["minute"]) and _may_be_span(clock, rest):
             raise ValueError('could end in a span of hours or in an offset: write "09:00" or "09:00 -11:00"')
-    return day.replace(tzinfo=_own_zone(rest.strip()))
+    rest = re.sub(r"^(?: o'clock\b| hrs\b)?,? ?", "", rest, flags=_FLAGS)
+    moment = day.replace(tzinfo=_own_zone(rest))
+    if label := _ZONE_LABEL.search(rest):
+        _check_label(moment, label[0].strip(" ()[]!").partition("]")[0], rest)
+    return moment
+
+
+def _may_be_span(clock: re.Match[str], rest: str) -> bool:
+    """As "9-11", "9am-5" and "09:00-10:00" may. A program that writes an offset there pads it, or gives seconds."""
+    end = re.fullmatch(r"-(\d\d?)(?::\d\d)?", rest)
+    if end is None or clock["second"]:
+        return False
+    return bool(clock["half"] or not clock["minute"] or len(end[1]) == 1 or int(end[1]) >= int(clock["hour"]))
+
+
+def _check_label(moment: datetime, label: str, text: str) -> None:
+    """A zone that follows an offset must agree with it. After "Z" it only says where to show the time."""
+    offset = zones.read_offset(label)
+    if offset is None and re.fullmatch(r"[A-Za-z]+/[\w/+-]+", label) and not text.startswith("Z"):
+        offset = moment.astimezone(_own_zone(label)).utcoffset()
+    if offset is not None and offset != moment.utcoffset():
+        raise ValueError(f"has an offset that is not that of {label!r} at that time: give one of them")
 
 
 def _split_date(text: str) -> tuple[datetime, str]:

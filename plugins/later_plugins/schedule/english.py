@@ -9,7 +9,8 @@ from itertools import pairwise
 from ..core.durations import MINUTE, milliseconds
 from ..core.regexes import regex
 from ..core.times import MONTH_NUMBERS, read_clock
-from .english_days import parse_days
+from .days import Days
+from .english_days import EXCEPT, parse_days
 from .english_phrases import plain
 from .patterns import MINUTES_A_DAY, Pattern, on_days
 
@@ -17,14 +18,14 @@ _WORD = r"(?:noon|midday|midnight)\b"
 _MARKED = rf"(?:(?:\d+(?:[:.]\d+){{0,2}} ?[ap]\.?m\b\.?|\d+(?:[:.h]\d+){{1,2}}\b)(?: {_WORD})?|(?:12 ?)?{_WORD})"
 # A bare number is an hour, unless what follows makes it a date.
 _CLOCK = rf"(?:{_MARKED}|\d+h?\b(?! (?:of|{'|'.join(MONTH_NUMBERS)})\b))"
-_AND = r"(?: ?(?:, ?and|,|and|&) ?| )"
+_AND = r"(?: ?(?:, ?and|,|and|&|(?<=m)/) ?| )"
 _TIMES = regex(rf"(?:(?:\bat|@) ?{_CLOCK}|\b{_MARKED})(?:{_AND}(?:at )?{_CLOCK})*")
-_STEP = regex(
-    r"(?:^|\b(?:every|each) )(?:(\d+) ?)?(?:(m|mins?|minutes?)|h|hrs?|hours?)\b|\b(?:hourly|once (?:an|per) hour)\b"
+_STEP = regex(r"(?:^|\b(?:every|each) )(?:(\d+) ?)?(?:(m|mins?|minutes?)|h|hrs?|hours?)\b|\bhourly\b")
+_HOW_OFTEN = regex(
+    r"\b(once|twice|\d+(?= times))(?: times)? (?:a |per |every |each )?(da[yi]|week|month|year)(?:ly)?\b"
 )
-_WINDOW = regex(
-    rf"\b(?:between ({_CLOCK}) and |(?:from |(?={_MARKED}))({_CLOCK}) ?(?:to|until|till|through|-) ?)({_CLOCK})"
-)
+_HOURS = rf"\b(?:between ({_CLOCK}) and |(?:from |(?={_MARKED}))({_CLOCK}) ?(?:to|until|till|through|-) ?)({_CLOCK})"
+_WINDOW = regex(_HOURS)
 _PAST = regex(rf"\bat :\d\d\b(?:{_AND}:\d\d\b)*")
 _PART_OF_DAY = regex(r"(?:\b(?:in the|at) )?\b(morning|afternoon|evening|night)(?:s|ly)?\b")
 # The hours that each can mean. The night's run on into the next day.
@@ -35,8 +36,17 @@ def parse_english(text: str) -> Pattern:
     """Read a rule that names days or times of day. A ``ValueError`` gives the cause."""
     if re.search(r"\d ?M\b", text):
         raise ValueError('has an "M" that could mean minutes or months: write the word out')
-    step, text = _take(_STEP, plain(text.lower()))
-    part = None
+    text = plain(text.lower())
+    if re.match(r"in (?:an?|\d+) (?:min|hour|day|week|month|quarter|year)", text):
+        raise ValueError('is a time from now, which does not repeat: write "every ...", or use defer(delay=)')
+    if often := _HOW_OFTEN.search(text):
+        text = _HOW_OFTEN.sub(f"every {often[2].replace('dai', 'day')}", text, count=1)
+    if re.search(rf"{EXCEPT}(?: at\b| {_MARKED})", text) or (
+        _STEP.search(text) and re.search(rf"{EXCEPT}.*{_HOURS}", text)
+    ):
+        raise ValueError('has times after "except", which can leave out only days of the week: give the times first')
+    step, text = _take(_STEP, text)
+    part = listed = None
     if step:
         times, text = _stepped(step, text)
     else:
@@ -53,10 +63,24 @@ def parse_english(text: str) -> Pattern:
         )
     if re.search(r"\bat\b", text):
         raise ValueError('has no time such as "09:00" or "5:30pm" after "at"')
-    days = parse_days(text)
+    if step and re.fullmatch(
+        r"(?:\W|\b(?:every|each|of|the|in|a)\b)*(?:week|month|quarter|year|annual)(?:ly)?\W*", text
+    ):
+        raise ValueError('does not say on which days: name them, as in "hourly on sunday", or leave the period out')
+    days = parse_days(text, daily=bool(step or (listed and re.match(r"\W*(?:in|from|between)\b", text))))
+    if often:
+        _check_count(often, days, len(set(times)))
     if part and part[1] == "night" and min(times) < 12 * 60 and days != parse_days("daily"):
         raise ValueError('has a time of night that could be on the day named or the next: leave out "night"')
     return on_days(days, times, fixed=step is None)
+
+
+def _check_count(often: re.Match[str], days: Days, times: int) -> None:
+    """A rule that says "twice a week" must also say when, and agree with itself."""
+    in_month = len(days.monthdays) + len(days.weekdays)
+    dates = {"week": len(days.weekdays), "month": in_month, "year": in_month * len(days.months)}.get(often[2], 1)
+    if dates * times != int({"once": 1, "twice": 2}.get(often[1], often[1])):
+        raise ValueError(f'says {often[0]!r}, and must name that many times, as in "twice a day at 9:00 and 17:00"')
 
 
 def _take(pattern: re.Pattern[str], text: str) -> tuple[re.Match[str] | None, str]:
@@ -112,8 +136,9 @@ def _clocks(texts: list[str]) -> list[int]:
         if re.fullmatch(r"[1-9][\d:.]*", text) and "p" in texts[-1] and minute + 12 * 60 < minutes[-1]:
             raise ValueError(f"could mean {text}am or {text}pm: say which")
     for (earlier, first), (text, second) in pairwise(zip(texts, minutes, strict=True)):
-        # The 5 of "9am and 5" is hardly before dawn.
-        if re.search("[mn]", earlier) and re.fullmatch(r"[1-9][\d:.]*", text) and second < min(first, 12 * 60):
+        # The 5 of "9am and 5" or "9 and 5" is hardly before dawn.
+        by_halves = re.search("[mn]", earlier) or first < 13 * 60
+        if by_halves and re.fullmatch(r"[1-9][\d:.]*", text) and second < min(first, 12 * 60):
             raise ValueError(f"could mean {text}am or {text}pm: say which")
     return minutes
 

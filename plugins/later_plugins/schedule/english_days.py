@@ -32,7 +32,7 @@ _WORDS = {
             "b": "weekday weekdays workday workdays",
             "e": "weekend weekends",
             "l": "last final end",
-            "-": "- to through thru",
+            "-": "- to through thru until till",
             "D": "day days daily everyday",
             "W": "week weeks weekly",
             "M": "month monthly",
@@ -43,21 +43,35 @@ _WORDS = {
         for word in words.split()
     },
 }
-_FILLERS = ["every", "each", "on", "the", "of", "in", "and", "from", "once", "a", "per", ",", "&", "/"]
+_FILLERS = {
+    **dict.fromkeys(["every", "each", "on", "the", "of", "in", "a", "per", ",", "/"], "_"),
+    **dict.fromkeys(["and", "&"], "&"),
+    "from": "<",
+}
 _OTHER_WORDS = ["at", "noon", "midnight", "between", "hourly", "hours", "minutes", "seconds"]
 _NO_ONE_RULE = 'has days that make no one rule: write "mon, fri", "15th of month" or "last friday of march"'
 _UNEVEN = 'has no clear stride: write "every 3 days", "every 2 weeks on friday" (anchor= moves both) or "quarterly"'
 _STRIDE = regex(r"\b(?:every|each) (?!1 )([0-9]+) (day|week)s?\b")
+EXCEPT = r"\b(?:except(?: for)?|excluding|but(?: not)?)\b"
 
 
-def parse_days(text: str) -> Days:
-    """Read lower-case text from which the times have been taken. A ``ValueError`` gives the cause."""
+def parse_days(text: str, *, daily: bool = False) -> Days:
+    """Read lower-case text from which the times have been taken. A ``ValueError`` gives the cause.
+
+    With ``daily``, those times imply that the rule repeats each day, as they do in "hourly in june".
+    """
+    text = re.sub(r"\bbetween ((?:the )?\w+) and\b", r"\1 to", " ".join(text.split()))
     text = re.sub(r"\b(?:business|working|work|week) day", "weekday", text).replace("weekend day", "weekend")
-    text, *exceptions = re.split(r"\b(?:except(?: for)?|excluding|but(?: not)?)\b", text, maxsplit=1)
-    stride, text = _STRIDE.search(text), _STRIDE.sub(" ", text, count=1)
-    days = _dates(text)
+    text, *exceptions = re.split(EXCEPT, text, maxsplit=1)
+    stride = _STRIDE.search(text)
+    if stride:
+        before, after = text[: stride.start()], text[stride.end() :]
+        if re.search(r"\b(?:every|each)\b", after) or (_words(before) and _words(after)):
+            raise ValueError("has days that repeat at different strides: use two rules")
+        text = f"{before} {after}"
+    days = _dates(text, daily=daily or bool(stride))
     if exceptions:
-        days = _without(days, _dates(exceptions[0]))
+        days = _without(days, _dates(exceptions[0], daily=True))
     if stride is None:
         return days
     count, in_weeks = int(stride[1]), stride[2] == "week"
@@ -81,20 +95,22 @@ def _without(days: Days, left_out: Days) -> Days:
     return Days.of(days.months, [], kept)
 
 
-def _dates(text: str) -> Days:
+def _dates(text: str, *, daily: bool) -> Days:
     words = _words(text)
-    if _shape(words) in ("Y", "Q"):
-        return Days.of(range(1, 13, 12 if _shape(words) == "Y" else 3), ["1"], [])
-    if _shape(words) == "W":
-        return Days.of([], [], ["0"])
-    named = "m" in _shape(words)
+    if days := _in_quarter_or_year(words):
+        return days
+    named, once = "m" in _shape(words), bool(re.search("[MSY]", _shape(words)))
     months, words = _take_months(words)
     shape = _shape(words)
-    if not shape and months and not named:
+    if not shape and once:
         return Days.of(months, ["1"], [])
+    if not shape and named and not daily:
+        raise ValueError('could mean one day of that month or all of them: write "june 1" or "daily in june"')
     if shape in ("", "D"):
         return Days.of(months, [], [])
-    if re.fullmatch("[DW]?(?:w-w|[wbe])+W?", shape) and (named or not months):
+    if shape == "W" and not once:
+        return Days.of(months, [], ["0"])
+    if re.fullmatch("[DW]?(?:w-w|[wbe])+W?", shape) and not once:
         week = _spread(words, "w", range(7))
         week += [*(range(1, 6) if "b" in shape else ()), *((6, 0) if "e" in shape else ())]
         return Days.of(months, [], [str(day) for day in week])
@@ -105,20 +121,45 @@ def _dates(text: str) -> Days:
     raise ValueError(_NO_ONE_RULE)
 
 
+def _in_quarter_or_year(words: list[_Word]) -> Days | None:
+    """Days counted from the start or the end of a quarter or a year, which fall in its first or last month."""
+    shape = _shape(words)
+    step = 12 if "Y" in shape else 3
+    counted = [word for word in words if word.kind not in "QY"] or [_Word("o", 1)]
+    if re.fullmatch("l[Dwb][QY]", shape):
+        return _counted(list(range(step, 13, step)), counted)
+    if re.fullmatch("[QY]|o[Dwb][QY]|Qo[Dwb]?", shape) and counted[0].value <= (4 if "w" in shape else 28):
+        return _counted(list(range(1, 13, step)), counted)
+    return None
+
+
 def _words(text: str) -> list[_Word]:
     """The words that carry meaning, once it is sure that dropping the others changes nothing."""
     text = re.sub(r"\bevery 1 (day|week)s?\b", r"every \1", text)
+    if re.search(r"\b(?:every|each) (?:second|third|fourth|fifth|(?!1st)[0-9]+[a-z]{2}) day of\b", text):
+        raise ValueError('could mean one day or a stride: write "3rd of month" or "every 3 days"')
     text = re.sub(r"\b([0-9]+) ?months?\b", r"\1 months", text)
-    words = [_Word("_") if word in _FILLERS else _word(word) for word in re.findall(r"[^\s,&/.-]+|[,&/-]", text)]
-    if re.match("_*(?:n[DW]|o[MW])", _shape(words)):
+    words = [_word(word) for word in re.findall(r"[^\s,&/.-]+|[,&/-]", text)]
+    shape = _shape(words)
+    if re.match("_*(?:n[DW]|o[MW])", shape):
         raise ValueError(_UNEVEN)
-    # Such as "last 3 days", "second last day", "2 mondays a month" and "1st of month and friday".
-    if re.search("n[Dwb]|[ol][onl]|[onl][_Mm]+[wb]", _shape(words)):
+    # Such as "last 3 days", "second last day", "2 mondays a month", "1st of month and friday", "1 may 9", "last month".
+    if re.search("n[Dwb]|[onl][onl]|[onl][_&Mm]+[wb]|[on]_*m_*n|lM", shape):
         raise ValueError(_NO_ONE_RULE)
-    return [word for word in words if word.kind != "_"]
+    shape = shape.replace("_", "")
+    if re.search("<(?!D?.D?-)", shape):
+        raise ValueError('has "from" with no end, and a rule has no start date: write "from mon to fri"')
+    # "And" lists like things. Between others, as in "daily and monday", it joins two rules.
+    if "&" in re.sub("(?<=m)&(?=m)|(?<=[wbe])&(?=[wbe])|(?<=[onlDMwb])&(?=[onl])", "", shape.replace("<", "")):
+        raise ValueError('has an "and" between things that make no one rule: leave it out, or use two rules')
+    return [word for word in words if word.kind not in "_&<"]
 
 
 def _word(text: str) -> _Word:
+    if text in _FILLERS:
+        return _Word(_FILLERS[text])
+    if text == "once":
+        raise ValueError('has "once" with no period: write "once a week", or use defer(at=) for a single time')
     if number := re.fullmatch("([0-9]+)(st|nd|rd|th)?", text):
         return _Word("o" if number[2] else "n", int(number[1]))
     if text in ("other", "alternate", "fortnight", "biweekly", "bimonthly"):

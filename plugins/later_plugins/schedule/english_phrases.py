@@ -18,9 +18,30 @@ _NTH_NUMBERS = {word: n for n, word in enumerate(_NTH, 1)} | {"thirtieth": 30}
 _NTH_PHRASE = rf"\b(?:(twenty|thirty)[- ]({'|'.join(_NTH[:9])})|({'|'.join(_NTH[5:])}|thirtieth))\b"
 _MINUTES = r"\d\d?(?:(?:, ?| and |, and )\d\d?)*"
 
+_SYNONYMS = {
+    r"(?<=[a-z]):(?= )|;": ",",
+    r"(?<=[a-z]) ?\+ ?(?=[a-z])": " and ",
+    r"(?<=day)['\u2019]s\b": "s",
+    r"\bm ?- ?f\b": "mon-fri",
+    r"\bweek-(day|end)": r"week\1",
+    r"\bweeknights?\b": "weekday night",
+    r"\bminutely\b": "every minute",
+    r"\bonce (?:an?|per) (?=hour|minute|quarter)": "every ",
+    r"\bonce (?=(?:every|each) (?!(?:day|week|month|year)\b)|hourly|quarterly|annually)": "",
+    r"\b(?:semi-?annually|half[- ]yearly|every half[- ]year)\b": "every 6 months",
+    r"\b(month|quarter|year)[- ]end\b": r"last day of \1",
+    r"\b(?:at )?(?:the )?end of\b": "last day of",
+    r"\b(?:at )?(?:the )?(?:start|beginning) of(?= (?:the |every |each )?(?:month|quarter|year))": "first day of",
+    r"\b(every|each) day of the (?:week|year)\b": r"\1 day",
+    r"\bpast (?:noon|midday)\b": "past 12pm",
+    r"\bpast midnight\b": "past 12am",
+}
+
 
 def plain(text: str) -> str:
     """Takes and gives lower-case text with single spaces."""
+    for phrase, meaning in _SYNONYMS.items():
+        text = re.sub(phrase, meaning, text)
     text = re.sub(_NTH_PHRASE, _nth, text)
     text = re.sub(rf"\b({_HOUR})[- ]({_MINUTE})\b", _spoken_clock, text)
     text = re.sub(r"\bon the half[- ]hour\b", "at :30", text)
@@ -32,7 +53,9 @@ def plain(text: str) -> str:
     text = re.sub(r"\bhalf past\b", "30 past", text)
     text = re.sub(r"\b(?:a )?quarter (past|after)\b", "15 past", text)
     text = re.sub(r"\b(?:a )?quarter to ([2-9]|1[01])\b(?![:.]\d)", lambda to: f"{int(to[1]) - 1}:45", text)
-    text = re.sub(r"\b(\d\d?)(?: min(?:ute)?s?)? past (\d\d?)(?![\d:.])", lambda at: f"{at[2]}:{at[1]:0>2}", text)
+    text = re.sub(
+        r"(?<!every )\b(\d\d?)(?: min(?:ute)?s?)? past (\d\d?)(?![\d:.])", lambda at: f"{at[2]}:{at[1]:0>2}", text
+    )
     text = re.sub(rf"\b(?:at|on)(?: the)? min(?:ute)?s? ({_MINUTES})\b(?: (?:past|of)\b(?: the hour)?)?", _past, text)
     text = re.sub(
         rf"(?:\bat )?(?<!every )\b({_MINUTES})(?: min(?:ute)?s?)? (?:past|after(?= the hour))(?: the hour)?",

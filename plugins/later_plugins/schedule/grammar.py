@@ -27,7 +27,7 @@ _DURATION = regex(
     re.IGNORECASE,
 )
 _ZONE = regex(
-    r"^(?:CRON_)?TZ=(\S+) | (?:in )?\(?((?:UTC|GMT)(?: ?[-+]\d[\d:]*)?|\+\d\d:?\d\d|-0\d00"
+    r"^(?:CRON_)?TZ=(\S+) |(?:^| )(?:in )?\(?((?:UTC|GMT)(?: ?[-+]\d[\d:]*)?|\+\d\d:?\d\d|-0\d00"
     r"|(?:Africa|America|Antarctica|Arctic|Asia"
     r"|Atlantic|Australia|Brazil|Canada|Chile|Etc|Europe|Indian|Mexico|Pacific|US)/[\w/+-]+)\)?(?: time)?(?=$|[ ,])",
     re.IGNORECASE,
@@ -60,12 +60,15 @@ def _parse(text: str) -> tuple[Pattern, ZoneInfo | None]:
         raise ValueError("is empty")
     if len(text) > MAX_TEXT:
         raise ValueError(f"has more than {MAX_TEXT} characters")
-    text = re.sub("[\u2010-\u2015\u2212]", "-", " ".join(text.split()))
+    if re.fullmatch("0[0-9]{3}", text):
+        raise ValueError('could be a time of day or a number of seconds: write "09:30" or "930s"')
+    text = re.sub(r"[\u2010-\u2015\u2212\u2026]|\.{2,}", "-", " ".join(text.split()))
+    text = re.sub(r"(?<=:\d\d)Z\b", " UTC", text)
     zone = None
     if named := _ZONE.search(text):
         if named[1] and zones.read_offset(named[1]):
             raise ValueError(f'has TZ={named[1]}, whose sign POSIX reverses: name a zone such as "Europe/Paris"')
-        zone, text = zones.zone(named[1] or named[2]), _ZONE.sub("", text, count=1)
+        zone, text = zones.zone(named[1] or named[2]), _ZONE.sub("", text, count=1).strip()
     if _DURATION.fullmatch(duration := in_figures(_EVERY.sub("", text))):
         return _interval(duration), zone
     return parse_cron(text) if looks_like_cron(text) else parse_english(text), zone
