@@ -88,6 +88,17 @@ def test_each_clients_error_is_a_refusal(sim, api, client):
     assert run(sim, lambda: CLIENTS[client](api.url), room) == ([0, 30], "succeeded", ["api"])
 
 
+@one_store
+def test_spent_credit_is_no_refusal_once_aiohttp_has_read_the_body(sim, api):
+    async def ask():
+        async with aiohttp.ClientSession() as session, session.post(api.url) as reply:
+            await reply.read()
+            check_quota(reply).raise_for_status()
+
+    api.answers = [(429, {}, {"error": {"code": "insufficient_quota"}})]
+    assert run(sim, lambda: asyncio.run(ask()), room_of("openai")) == ([0], "failed", [])
+
+
 def throttled(left):
     bucket = {"maximumAvailable": 1_000.0, "currentlyAvailable": left, "restoreRate": 50.0}
     cost = {"requestedQueryCost": 252, "actualQueryCost": None, "throttleStatus": bucket}
@@ -98,6 +109,8 @@ SPENT = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": "90"}
 REFUSALS = [
     ("http", (503, WAIT, {}), 30),
     ("http", (429, {"RateLimit": '"day";r=0;t=45'}, {}), 45),
+    ("http", (429, {"X-RateLimit-Reset": "45"}, {}), 45),
+    ("http", (429, {"X-RateLimit-Reset": "45", "X-RateLimit-Remaining": "7"}, {}), 0.25),
     ("http", (429, {}, {}), 0.25),
     ("http", (429, {"Retry-After": "soon"}, "not JSON"), 0.25),
     ("openai", (429, {"retry-after-ms": "1500", "retry-after": "2"}, {"error": {"code": "rate_limit_exceeded"}}), 1.5),

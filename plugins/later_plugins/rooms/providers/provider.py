@@ -84,6 +84,9 @@ class Provider:
         quota = self.quota(reply, now)
         if quota.get("remaining") == 0 and "refills" not in quota:
             return quota["reset"]
+        is_counted = self.refills or self._field("remaining", reply).counts()
+        if not is_counted and (resets := self._field("reset", reply).waits(now)):
+            return max(resets)  # a refusal needs no count to say that nothing is left
         if self.backoff is None:
             return 0
         return milliseconds(self.backoff) << min(earlier_refusals(), _MOST_DOUBLINGS)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from traceback import walk_tb
 from typing import Any
 
 _HOLDERS = ("http_response", "response", "last_response")
@@ -61,7 +62,7 @@ def reply_of(given: Any) -> Reply | None:
         headers = _attribute(source, "headers")
         status = next((found for name in _STATUSES if isinstance(found := _attribute(source, name), int)), None)
         if status is not None and hasattr(headers, "items"):
-            kept = _attribute(source, "__dict__") or {}
+            kept = _attribute(_raiser(source, headers) or source, "__dict__") or {}
             body = next((kept[name] for name in _BODIES if isinstance(kept.get(name), bytes | str | dict)), None)
             if body is None and isinstance(source, BaseException):  # PyGithub's keeps it behind a property
                 body = _attribute(source, "data")
@@ -71,6 +72,13 @@ def reply_of(given: Any) -> Reply | None:
     if to_dict := _attribute(_attribute(given, "usage"), "to_dict"):  # an SDK's parsed result, which has no headers
         return Reply(200, {}, {"usage": to_dict()}, client)
     return None
+
+
+def _raiser(error: object, headers: object) -> object:
+    """The reply whose ``raise_for_status`` raised an error. aiohttp's error has that reply's headers, but no body."""
+    frames = walk_tb(error.__traceback__) if isinstance(error, BaseException) else ()
+    replies = (frame.f_locals.get("self") for frame, _ in frames if frame.f_code.co_name == "raise_for_status")
+    return next((reply for reply in replies if _attribute(reply, "headers") is headers), None)
 
 
 def _attribute(source: object, name: str) -> Any:
