@@ -26,6 +26,10 @@ _HOW_OFTEN = regex(
 )
 _HOURS = rf"\b(?:between ({_CLOCK}) and |(?:from |(?={_MARKED}))({_CLOCK}) ?(?:to|until|till|through|-) ?)({_CLOCK})"
 _WINDOW = regex(_HOURS)
+_ONLY_PERIODS = regex(
+    r"(?:\W|\b(?:every|each|of|the|in|a|from|to|and|\d+ months|(?:week|month|quarter|year|annual)(?:ly)?"
+    rf"|{'|'.join(MONTH_NUMBERS)})\b)*"
+)
 _PAST = regex(rf"\bat :\d\d\b(?:{_AND}:\d\d\b)*")
 _PART_OF_DAY = regex(r"(?:\b(?:in the|at) )?\b(morning|afternoon|evening|night)(?:s|ly)?\b")
 # The hours that each can mean. The night's run on into the next day.
@@ -45,6 +49,8 @@ def parse_english(text: str) -> Pattern:
         _STEP.search(text) and re.search(rf"{EXCEPT}.*{_HOURS}", text)
     ):
         raise ValueError('has times after "except", which can leave out only days of the week: give the times first')
+    if re.search(r"\bon (?:the )?\d\d?\.\d", text):
+        raise ValueError('could have a date or a time after "on": write "on 15 march" or "at 15:03"')
     step, text = _take(_STEP, text)
     part = listed = None
     if step:
@@ -63,9 +69,7 @@ def parse_english(text: str) -> Pattern:
         )
     if re.search(r"\bat\b", text):
         raise ValueError('has no time such as "09:00" or "5:30pm" after "at"')
-    if step and re.fullmatch(
-        r"(?:\W|\b(?:every|each|of|the|in|a)\b)*(?:week|month|quarter|year|annual)(?:ly)?\W*", text
-    ):
+    if step and _ONLY_PERIODS.fullmatch(text) and re.search("week|month|quarter|year|annual", text):
         raise ValueError('does not say on which days: name them, as in "hourly on sunday", or leave the period out')
     days = parse_days(text, daily=bool(step or (listed and re.match(r"\W*(?:in|from|between)\b", text))))
     if often:

@@ -52,6 +52,10 @@ _OTHER_WORDS = ["at", "noon", "midnight", "between", "hourly", "hours", "minutes
 _NO_ONE_RULE = 'has days that make no one rule: write "mon, fri", "15th of month" or "last friday of march"'
 _UNEVEN = 'has no clear stride: write "every 3 days", "every 2 weeks on friday" (anchor= moves both) or "quarterly"'
 _STRIDE = regex(r"\b(?:every|each) (?!1 )([0-9]+) (day|week)s?\b")
+_DAY_OR_STRIDE = regex(
+    rf"\b(?:every|each) (?:(?!1st)[0-9]+[a-z][a-z] day of|(?:{'|'.join(ORDINALS[1:])}) "
+    rf"(?:day of|{'|'.join(MONTH_NUMBERS)}))\b"
+)
 EXCEPT = r"\b(?:except(?: for)?|excluding|but(?: not)?)\b"
 
 
@@ -77,7 +81,7 @@ def parse_days(text: str, *, daily: bool = False) -> Days:
     count, in_weeks = int(stride[1]), stride[2] == "week"
     if not (_words(text) or exceptions):
         return days.every(count * 7 if in_weeks else count)
-    if in_weeks and days.weekdays and _is_weekly(days) and not days.months:
+    if in_weeks and _words(text) and days.weekdays and _is_weekly(days) and not days.months:
         return days.every(count)
     raise ValueError(_NO_ONE_RULE)
 
@@ -136,7 +140,7 @@ def _in_quarter_or_year(words: list[_Word]) -> Days | None:
 def _words(text: str) -> list[_Word]:
     """The words that carry meaning, once it is sure that dropping the others changes nothing."""
     text = re.sub(r"\bevery 1 (day|week)s?\b", r"every \1", text)
-    if re.search(r"\b(?:every|each) (?:second|third|fourth|fifth|(?!1st)[0-9]+[a-z]{2}) day of\b", text):
+    if _DAY_OR_STRIDE.search(text):
         raise ValueError('could mean one day or a stride: write "3rd of month" or "every 3 days"')
     text = re.sub(r"\b([0-9]+) ?months?\b", r"\1 months", text)
     words = [_word(word) for word in re.findall(r"[^\s,&/.-]+|[,&/-]", text)]
@@ -144,7 +148,7 @@ def _words(text: str) -> list[_Word]:
     if re.match("_*(?:n[DW]|o[MW])", shape):
         raise ValueError(_UNEVEN)
     # Such as "last 3 days", "second last day", "2 mondays a month", "1st of month and friday", "1 may 9", "last month".
-    if re.search("n[Dwb]|[onl][onl]|[onl][_&Mm]+[wb]|[on]_*m_*n|lM", shape):
+    if re.search("n[Dwb]|[onl][onl]|[onl][_&Mm]+[wb]|[on]_*m_*n|l[Mm]", shape):
         raise ValueError(_NO_ONE_RULE)
     shape = shape.replace("_", "")
     if re.search("<(?!D?.D?-)", shape):

@@ -25,6 +25,8 @@ _SYNONYMS = {
     r"\bm ?- ?f\b": "mon-fri",
     r"\bweek-(day|end)": r"week\1",
     r"\bweeknights?\b": "weekday night",
+    r"\b(?:in|during) the months? of\b": "in",
+    r"\b(every other|alternate) (morning|afternoon|evening|night)s?\b": r"\1 day \2",
     r"\bminutely\b": "every minute",
     r"\bonce (?:an?|per) (?=hour|minute|quarter)": "every ",
     r"\bonce (?=(?:every|each) (?!(?:day|week|month|year)\b)|hourly|quarterly|annually)": "",
@@ -67,7 +69,7 @@ def plain(text: str) -> str:
     text = re.sub(r"\b(?:fortnightly|(?:every|each|once a) fortnight)\b", "every 2 weeks", text)
     text = re.sub(r"\b(?:every other|(?:on )?alternate) (minute|hour|day|week|month)s?\b", r"every 2 \1s", text)
     return re.sub(
-        r"\b(?:every other|(?:on )?alternate) (?!(?:week|work|working|business) ?day)", "every 2 weeks ", text
+        r"\b(?:every other|(?:on )?alternate) (?=mon|tue|wed|thu|fri|sat|sun|weekend)", "every 2 weeks ", text
     )
 
 
