@@ -101,6 +101,8 @@ class RedisStore(Store):
         self._meta = self.prefix + "meta"
         self._servers = Servers(given, self._meta)
         self._allow_eviction = allow_eviction
+        self._is_denied = False
+        """The ACL has stopped a step, and every repeat of it would do the same half again."""
 
     @property
     def client(self) -> Any:
@@ -111,7 +113,7 @@ class RedisStore(Store):
         """Run one step. It may run twice if a reply is lost. Fields that are ``None`` reach Lua as ``nil``."""
         if (replay := replaying.get()) and (replayed := replay.reply_to(self, script, request)):
             return replayed[0]
-        known = self.id
+        known = self.identify() if self._is_denied else self.id
         # No reply means that the store has been wiped or upgraded since, and that nothing was done.
         while (reply := self._evaluate(script, request, known)) is None:
             known = self.identify()
@@ -119,7 +121,7 @@ class RedisStore(Store):
 
     def run_each(self, steps: Sequence[tuple[Script, Mapping[str, Any]]]) -> list[Any]:
         """Like ``run`` for each, in one round trip. One that fails there is run again alone."""
-        known = self.id
+        known = self.identify() if self._is_denied else self.id
 
         def send() -> list[Any]:
             with self.client.pipeline(transaction=False) as pipeline:
@@ -127,9 +129,11 @@ class RedisStore(Store):
                     pipeline.evalsha(script.sha, 1, self._meta, *self._arguments(request, known))
                 return list(pipeline.execute(raise_on_error=False))
 
+        replies = self.attempt(send)
+        self._is_denied |= any(isinstance(reply, Exception) and is_denied(reply) for reply in replies)
         return [
             _parsed(reply) if isinstance(reply, bytes | str) else self.run(script, **request)
-            for (script, request), reply in zip(steps, self.attempt(send), strict=True)
+            for (script, request), reply in zip(steps, replies, strict=True)
         ]
 
     def run_in_any_format(self, script: Script, /, **request: Any) -> Any:
@@ -173,7 +177,7 @@ class RedisStore(Store):
     def identify(self) -> str:
         if self._id is None and not self._allow_eviction:
             self._refuse_eviction()
-        ask = partial(self.run_in_any_format, IDENTIFY, id=self._id or self.new_id(), format=FORMAT)
+        ask = partial(self._identity, self._id or self.new_id())
         while (found := ask())["format"] < FORMAT or (found["format"] == FORMAT and found["upgrading"]):
             self._upgrade()
         if found["format"] > FORMAT:
@@ -184,6 +188,16 @@ class RedisStore(Store):
         self.upgraded = found["upgraded"]
         self._created, self._id = int(found["created"]), str(found["id"])
         return self._id
+
+    def _identity(self, new_id: str) -> Any:
+        found = self.run_in_any_format(IDENTIFY, id=new_id, format=FORMAT)
+        self._is_denied = bool(found["forbidden"])
+        if self._is_denied:
+            raise StoreUnavailable(
+                f"the store {self.location} is unavailable: its Redis user may not run {found['forbidden']}, "
+                "so add that to the user's ACL"
+            )
+        return found
 
     def now(self) -> int:
         if self.clock:
@@ -220,7 +234,9 @@ class RedisStore(Store):
                 return client.eval(script.source, 1, self._meta, *arguments)
         except exceptions.ResponseError as error:
             script.locate_error(error)
-            if "WRONGTYPE" in str(error):  # something has overwritten a key: ask the pumps for a repair
+            self._is_denied |= is_denied(error)
+            # Something has overwritten a key, or the step has stopped half way: ask the pumps for a repair.
+            if "WRONGTYPE" in str(error) or is_denied(error):
                 with suppress(exceptions.RedisError):
                     client.hset(self._meta, "damaged", 0)
             raise
