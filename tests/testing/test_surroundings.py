@@ -5,6 +5,7 @@ import logging
 import select
 import socket
 import threading
+import time
 from datetime import datetime, timedelta, timezone
 from types import SimpleNamespace
 
@@ -221,3 +222,16 @@ def test_a_rejected_job_is_not_dead_lettered_on_the_real_broker(later, caplog):
         later.drain()
         assert rejects == have_run(1)
         assert select.select([broker], [], [], 0)[0] == []
+
+
+@WaitingRoom("at the epoch", times=1, period="1m", concurrency=1)
+def at_the_epoch():
+    return time.time()
+
+
+def test_a_clock_that_is_frozen_at_zero_is_a_clock_like_any_other(later, caplog):
+    with time_machine.travel(0, tick=False):
+        jobs = [defer(later_plugins.call(at_the_epoch)) for _ in range(3)]
+        later.advance("3m")
+        assert [job.result(0) for job in jobs] == [0, 60, 120]
+    assert [record.getMessage() for record in caplog.records if record.levelname != "INFO"] == []

@@ -143,7 +143,7 @@ def _move_job(jobs: SqlJobs, new: records.NewJob) -> None:
     job = Job.load(new.id, dict(new.record))
     row = jobs.rows[job.id] = Row(new.history)
     jobs.save(job)
-    for limit, _ in jobs.part(RoomGate).limits(job) if job.charged else ():
+    for limit, _ in jobs.part(RoomGate).limits(job) if job.charged is not None else ():
         limit.running += 1
 
     if new.goes == "parked":

@@ -28,7 +28,9 @@ def gather(jobs: Jobs, job_id: str, token: str, have: int, most: int, most_bytes
         return {"items": [_describe(jobs, job) for job in taken], "more": True}
     gate, limit = jobs.part(RoomGate), _gathering(jobs, leader)
     # Another call may have been refused since this one's start. Its items are first in the lane, and must wait.
-    overtaken = leader.charged and (limit.probe != leader.id or OpenLimit(gate.records, limit).paused_until > jobs.now)
+    overtaken = leader.charged is not None and (
+        limit.probe != leader.id or OpenLimit(gate.records, limit).paused_until > jobs.now
+    )
     if overtaken and not have:
         attempts.complete(jobs, Completion.unbegun(job_id, token))
         return None

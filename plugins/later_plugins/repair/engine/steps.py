@@ -123,7 +123,7 @@ def job_records(check: Check, ids: Sequence[str]) -> dict[str, Any]:
             _check_job(check, job)
         elif check.tables.jobs.indexes(one):
             check.finds("job", one)
-        if job and (job.parked or job.charged):
+        if job and (job.parked or job.charged is not None):
             limited.append((one, job.lease, [need["limit"] for need in job.needs or ()]))
     return {"found": check.found, "limited": limited}
 
@@ -220,7 +220,7 @@ def _need_in(job: Job | None, scope: str) -> Need | None:
 
 
 def _running_in(jobs: Jobs, scope: str, ids: Iterable[str]) -> int:
-    return sum(1 for job in map(jobs.get, ids) if job and job.charged and _need_in(job, scope))
+    return sum(1 for job in map(jobs.get, ids) if job and job.charged is not None and _need_in(job, scope))
 
 
 def _check_job(check: Check, job: Job) -> None:
@@ -256,7 +256,11 @@ def _check_limit(check: Check, limit: Limit) -> None:
         needs = [_need_in(jobs.get(one), limit.id) for one in check.tables.lines.first_parked(limit.id, BACKLOG_SAMPLE)]
         limit.waiting = waiting
         limit.backlog = sum(need["cost"] for need in needs if need) * waiting // (len(needs) or 1)
-    if limit.probe and not ((probe := jobs.get(limit.probe)) and probe.charged) and finds("count", limit.id):
+    if (
+        limit.probe
+        and not ((probe := jobs.get(limit.probe)) and probe.charged is not None)
+        and finds("count", limit.id)
+    ):
         limit.probe = None
 
 

@@ -119,7 +119,7 @@ class RoomGate:
     def terms(self, job: Job) -> tuple[dict[str, bool], str | None]:
         limits = [limit for limit, _ in self.lines.needs(job)]
         rules = {f"{limit.room} {rule}": True for limit in limits for rule in self.records.room_of(limit).rules}
-        if job.charged or not (oversize := self.lines.oversize(job)):
+        if job.charged is not None or not (oversize := self.lines.oversize(job)):
             return rules, None
         limit, cost, capacity = oversize
         sizes = f"a cost of {cost / UNIT:.14g} is more than the whole capacity, {capacity / UNIT:.14g},"
@@ -128,7 +128,7 @@ class RoomGate:
     def undo(self, job: Job, quietly: bool) -> None:
         if job.followers:
             gathering.release_followers(self._jobs, job, unstarted=True)
-        if job.charged:
+        if job.charged is not None:
             for limit, need in self.limits(job):
                 OpenLimit(self.records, limit).undo(need, job.charged)
                 if not quietly:
@@ -149,7 +149,7 @@ class RoomGate:
     def _release(self, job: Job, outcome: str | None) -> None:
         if job.parked:
             self._unpark(job)
-        if not job.charged:
+        if job.charged is None:
             return
         started, job.charged = job.charged, None
         self._count_running(job, -1)

@@ -51,7 +51,7 @@ def _as_charged(job: Job | None, given: Mapping[str, Any]) -> tuple[dict[str, An
 
 def _charged_job(jobs: Jobs, job_id: str, token: str) -> Job | None:
     job = jobs.get(job_id) if job_id else None
-    return job if job and job.charged and job.token == token else None
+    return job if job and job.charged is not None and job.token == token else None
 
 
 def report(jobs: Jobs, job_id: str, token: str, reports: Sequence[Mapping[str, Any]]) -> None:

@@ -61,7 +61,7 @@ def _inherit(jobs: Jobs, turn: Job, inside: Mapping[str, Any]) -> bool:
     if held := [need for need in job.needs or () if need.get("entered")]:
         jobs.gate.undo(Job(job.id, job.task, job.route, needs=held, charged=job.charged), quietly=True)
         job.needs = [need for need in job.needs or () if not need.get("entered")] or None
-        job.charged = (job.needs and job.charged) or None
+        job.charged = job.charged if job.needs else None
     jobs.save(job)
     turn.front = True
     return True
