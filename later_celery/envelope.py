@@ -18,10 +18,11 @@ from .internals import JSONEncoder, json_object_hook
 from .record_ref import HEADER, SEALED, RecordRef
 from .send_ids import PROPERTY, send_id_of
 
-# Whatever else a message has describes one delivery, or a body that has been decompressed since.
-_PROPERTIES = (
-    *("correlation_id", "reply_to", "priority", "delivery_mode", "message_id", "type", "app_id", "compression"),
-    *("MessageGroupId", "MessageDeduplicationId", "message_attributes"),  # SQS
+_DROPPED_PROPERTIES = frozenset(
+    {"delivery_info", "delivery_tag", "body_encoding", "expiration", "DelaySeconds"}  # of one delivery
+    | {"body", "content_type", "content_encoding", "headers", "application_headers"}  # kept elsewhere
+    | {"exchange", "routing_key", "declare", "serializer", "mandatory", "immediate"}  # the rest tell kombu how to send
+    | {"retry", "retry_policy", "timeout", "confirm_timeout"}
 )
 _DROPPED_HEADERS = (HEADER, "compression")
 _DELIVERY_HEADERS = ("redelivered", "x-delivery-count")
@@ -60,7 +61,7 @@ class Envelope:
             content_type,
             content_encoding,
             {name: value for name, value in headers.items() if name not in dropped} | {"eta": None},
-            {name: properties[name] for name in _PROPERTIES if properties.get(name) is not None},
+            {name: value for name, value in properties.items() if name not in _DROPPED_PROPERTIES and _keeps(value)},
             retries,
             eta if isinstance(eta, str) else None,
             delivery,
@@ -94,6 +95,14 @@ class Envelope:
         base = ticket.attempt - self.retries
         ref = RecordRef(ticket.store, ticket.id, base, job.published, self.content_type, self.eta)
         return replace(named, content_type=SEALED, headers={**named.headers, HEADER: ref.dumps()})
+
+
+def _keeps(value: object) -> bool:
+    """Celery passes on any option that it does not know as a property, and AMQP ignores one that it cannot send."""
+    try:
+        return isinstance(value, str | int) or (value is not None and bool(_encode(value)))
+    except (TypeError, ValueError):
+        return False
 
 
 def rank(app: Any, priority: object) -> int:

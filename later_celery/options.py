@@ -11,7 +11,7 @@ from later_plugins.core.calls import Call, overrides, refuse_mistyped
 from later_plugins.core.durations import milliseconds
 from later_plugins.core.errors import ConfigurationError
 
-from .envelope import _PROPERTIES, broker_priority
+from .envelope import broker_priority
 from .internals import MapRoute
 from .record_ref import RETRIES_HEADER
 
@@ -21,7 +21,8 @@ _KNOWN = (
     *("exchange", "exchange_type", "routing_key", "router", "route_name", "declare", "mandatory", "immediate"),
     *("retry", "retry_policy", "confirm_timeout", "add_to_parent", "result_cls", "root_id", "parent_id"),
     *("group_id", "group_index", "chord", "chain", "replaced_task_nesting"),
-    *_PROPERTIES,
+    *("correlation_id", "reply_to", "priority", "delivery_mode", "message_id", "type", "app_id", "compression"),
+    *("MessageGroupId", "MessageDeduplicationId", "message_attributes"),  # SQS
 )
 
 

@@ -101,6 +101,9 @@ def _exists(connection: Any, queue: str) -> bool:
 
 
 def _publish(producer: Any, key: str, envelope: Envelope, exchange: str = "") -> None:
+    properties = dict(envelope.properties)
+    if "user_id" in properties and producer.connection.transport.driver_type == "amqp":
+        del properties["user_id"]  # RabbitMQ refuses a message in the name of any user but the connection's
     producer.publish(
         envelope.body,
         exchange=exchange,
@@ -110,7 +113,7 @@ def _publish(producer: Any, key: str, envelope: Envelope, exchange: str = "") ->
         headers=dict(envelope.headers),
         timeout=_TIMEOUT,
         confirm_timeout=_TIMEOUT,
-        **envelope.properties,
+        **properties,
     )
 
 
