@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
 from typing import Any
 
 from celery import states
@@ -11,6 +10,7 @@ from kombu.exceptions import EncodeError
 from later_plugins.core import resultjson
 from later_plugins.core.errors import Failure, SerializationError
 from later_plugins.core.messages import Outcome
+from later_plugins.rooms.entries import Entry
 from later_plugins.runtime.attempt import Attempt
 
 from .record_ref import part_of
@@ -22,8 +22,8 @@ def finish_attempt(task: Any, retval: Any, state: str | None, **_: Any) -> None:
     attempt = request.get("later_attempt")
     if not isinstance(task, Tracked):
         return
-    if isinstance(request.get("later_exit"), ExitStack):
-        request.later_exit.close()
+    if isinstance(entry := request.get("later_entry"), Entry):
+        entry.end()  # the signal's other handlers may yet call a limited function
     if state == states.FAILURE and (whole := part_of(request)):
         task._later_runtime.report_unstarted(whole, Outcome.failed(retval))
     if not isinstance(attempt, Attempt):

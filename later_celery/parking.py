@@ -20,7 +20,7 @@ from .send_ids import keep_send_id
 
 def run_unrecorded(task: Any, body: Callable[..., Any], args: Any, kwargs: Any) -> Any:
     request = task.request
-    if not request.get("later_exit"):  # it is called directly, or eagerly
+    if not request.get("later_entry"):  # it is called directly, or eagerly
         return body(*args, **kwargs)
     try:
         with body_run(None, None, partial(_park, task, request)):

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import functools
-from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from celery.exceptions import Ignore
 
 from later_plugins.core.errors import ConfigurationError
-from later_plugins.rooms.entries import in_worker
+from later_plugins.jobs.running import Running
+from later_plugins.rooms.entries import Entry, current_entry, in_worker
 from later_plugins.rooms.task_rooms import TaskRooms, rooms_of
 from later_plugins.runtime.arrival import Start
 from later_plugins.runtime.attempt import Attempt
@@ -29,7 +29,7 @@ else:
 
 _NOTES = (
     *("aborted", "attempt", "awaits", "capture", "context", "declined", "eager"),
-    *("entered", "exit", "next", "replaced", "replay", "retry", "unbegun"),
+    *("entered", "entry", "next", "replaced", "replay", "retry", "unbegun"),
 )
 _BLANK = {f"later_{name}": None for name in _NOTES}
 """A header of any name becomes an attribute of the request, and must not be taken for one of our notes."""
@@ -47,6 +47,24 @@ class Tracked(_Task):  # type: ignore[misc]
     def _later_task_rooms(self) -> TaskRooms:
         return rooms_of(self._later_runtime.host, self, self.name)
 
+    @property
+    def __trace__(self) -> Any:
+        """Celery's tracer, which also sends the signals that come before ``before_start`` and after our own."""
+        tracer = vars(self).get("__trace__")
+        return tracer and functools.partial(self._later_trace, tracer)
+
+    @__trace__.setter
+    def __trace__(self, tracer: Any) -> None:
+        self.__dict__["__trace__"] = tracer
+
+    def _later_trace(self, tracer: Any, task_id: str, args: Any, kwargs: Any, request: Any = None) -> Any:
+        with in_worker() as entry:
+            tracking = (request or {}).get(KEY)
+            if isinstance(tracking, Tracking) and (start := tracking.start) and start.verdict.action == "run":
+                store, needs = self._later_runtime.store, start.verdict.needs or ()
+                entry.turn = Running(store, start.ticket.id, start.token, needs=needs)  # it holds its slots already
+            return tracer(task_id, args, kwargs, request)
+
     def start_strategy(self, app: Any, consumer: Any, **options: Any) -> Gate:
         make = functools.partial(super().start_strategy, app, **options)
         pooled = uses_the_pool(self, consumer, make)
@@ -58,8 +76,7 @@ class Tracked(_Task):  # type: ignore[misc]
         if request.is_eager:
             request.later_eager = eager_attempts.get(task_id)
         else:
-            request.later_unbegun, request.later_exit = True, ExitStack()
-            request.later_entry = request.later_exit.enter_context(in_worker())
+            request.later_unbegun, request.later_entry = True, current_entry() or Entry()
             tracking = request.get(KEY)
             if isinstance(tracking, Tracking):
                 headers = {name: value for name, value in headers_of(request).items() if name != KEY}

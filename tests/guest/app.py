@@ -127,6 +127,7 @@ if HOST == "rq":
 
 if HOST == "celery":
     import celery
+    import celery.signals
     from celery.exceptions import Reject
     from celery_batches import Batches
 
@@ -251,3 +252,42 @@ if HOST == "celery":
     @later.waiting_room(times=1, period=0.3)
     def rejected(self, how):
         raise Reject(requeue=False) if how == "reject" else OSError(how)
+
+    @task(bind=True)
+    @later.waiting_room(times=100, period=1)
+    def own_properties(self):
+        return self.request.properties
+
+    signalled = hourly("signalled", 100, concurrency=1)
+
+    @signalled
+    def from_a_hook(): ...
+
+    class Hooked(celery.Task):
+        def before_start(self, *_):
+            from_a_hook()
+
+        on_success = after_return = before_start
+
+    @task(base=Hooked, name="hooked")
+    @signalled
+    def hooked(): ...
+
+    @task(base=Hooked, name="hooked_plain")
+    def hooked_plain(): ...
+
+    def on_signal(sender, **_):
+        if sender.name.startswith("hooked"):
+            from_a_hook()
+
+    def after_ours(sender, **_):
+        if sender.name.startswith("hooked"):
+            from_a_hook()
+            note("hooks ran", sender.name)
+
+    for signal in (celery.signals.task_prerun, celery.signals.task_success, celery.signals.task_postrun):
+        signal.connect(on_signal)
+
+    @celery.signals.worker_process_init.connect
+    def connect_late(**_):
+        celery.signals.task_postrun.connect(after_ours)

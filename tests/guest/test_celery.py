@@ -206,3 +206,22 @@ def test_a_limit_holds_for_a_task_that_is_added_as_the_worker_starts(request, po
         late_worker(rig, pool, IMPORTS_AT_ONCE="1")
         rig.jobs.app.send_task("added").get(60)
         rig.wait_for_state(rig.jobs.app.send_task("added").id, "waiting")
+
+
+@on_both
+def test_a_parked_job_keeps_the_properties_of_its_message_and_not_of_its_delivery(rig):
+    given = {"timestamp": 1_700_000_000, "cluster_id": "east", "user_id": "guest"}
+    given |= {"tenant": {"id": 7}} if rig.broker_url.startswith("redis") else {}
+    found = rig.jobs.own_properties.apply_async(countdown=0.05, expires=3_600, **given).get(60)
+    assert found.items() >= given.items()
+    assert found.keys() - given.keys() <= {"correlation_id", "reply_to", "message_id", "delivery_mode", "priority"}
+
+
+@on_redis
+def test_a_limited_helper_is_counted_in_every_hook_and_signal_and_never_waits_for_its_own_job(rig):
+    rig.jobs.hooked.delay()
+    rig.notes("hooks ran", 1)
+    assert rig.jobs.signalled.status().available == 100 - 1 - 7
+    rig.jobs.hooked_plain.delay()
+    rig.notes("hooks ran", 2)
+    assert rig.jobs.signalled.status().available == 100 - 1 - 7 - 7

@@ -39,6 +39,10 @@ class Entry:
         self.rooms, self.unpassed, self.last_look, self.has_paid = rooms, list(rooms.guards), last_look, True
         self.turn = running.get()
 
+    def end(self) -> None:
+        """The job gives up its slots, and whatever its worker still runs for it takes turns of its own."""
+        self.rooms, self.unpassed, self.last_look, self.turn = NO_ROOMS, [], None, None
+
 
 _current: ContextVar[Entry | None] = ContextVar("later_entry", default=None)
 _jobs: set[Entry] = set()
