@@ -33,7 +33,7 @@ local function is_forbidden(name)
     return not (is_known and is_allowed)
   end
   local reply = redis.pcall(unpack(command, 1, 2 + NEEDED[name]))
-  local refusal = type(reply) == 'table' and reply.err or ''
+  local refusal = type(reply) == 'table' and tostring(reply.err) or ''
   return string.find(refusal, 'user executing the script', 1, true) or string.find(refusal, 'Unknown Redis command')
 end
 
