@@ -75,7 +75,7 @@ def _writes(store: RedisStore) -> Finding:
         store.run(PROBE)
     except StoreUnavailable as error:
         if is_full(error.__cause__ or error):
-            fix = "raise maxmemory, cancel jobs, or keep a worker running to delete the records that expire"
+            fix = "raise maxmemory; or, if a worker can still run, cancel jobs or wait for records to expire"
             return Finding("writes", "fault", "Redis has reached its maxmemory, and takes nothing new", fix)
         return Finding("writes", "fault", str(error), "mend what the server names; workers then carry on by themselves")
     return Finding("writes", "ok", "the server takes writes")
