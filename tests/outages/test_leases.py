@@ -1,7 +1,9 @@
 """Leases in workers that run jobs in their main process."""
 
 import signal
+from contextlib import suppress
 
+import psutil
 import pytest
 import redis
 
@@ -15,7 +17,12 @@ APP = "tests.outages.app"
 
 
 def deputies(worker):
-    return [process for process in worker.tree() if "lease_process.main" in " ".join(process.cmdline())]
+    found = []
+    for process in worker.tree():
+        with suppress(psutil.NoSuchProcess):  # one that was killed may end as it is read
+            if "lease_process.main" in " ".join(process.cmdline()):
+                found.append(process)
+    return found
 
 
 @pytest.mark.parametrize(
