@@ -213,7 +213,7 @@ class Attempt:
 
     def _ask_once(self, step: Callable[[], T]) -> T:
         link = store_link(self._store)
-        return in_time(lambda: link.ask(step), self.time_limits) if self.time_limits else link.ask(step)
+        return in_time(lambda: link.ask(step), self.time_limits)
 
     def _leave_context(self) -> None:
         if self._context is not None:

@@ -94,8 +94,9 @@ class Pump:
             rooms = {name: rule for task in self._rooms() for name, rule in task.definitions.items()}
             store = self.store
             store.identify()  # gives a wiped Redis its id back
-            routes = [str(Route(self.host.broker, queue)) for queue in self._queues()]
-            self.host.served_queues = [queue for queue in self._queues() if queue != EVERY_QUEUE]
+            queues = self._queues()
+            routes = [str(Route(self.host.broker, queue)) for queue in queues]
+            self.host.served_queues = [queue for queue in queues if queue != EVERY_QUEUE]
             worker = Worker(self._id, self._name, routes, tasks=task_marks(self.host.known_tasks()))
             job_store(store).beat(worker, with_boundaries(rooms, store))
             self.host.standing_by = False
